@@ -1,0 +1,39 @@
+"""Storing a retro on request, and passing it on to the next session."""
+
+from axctl import clock
+from axctl.derive import retro_blocks
+from axctl.errors import NotFoundError
+from axctl.loop import delivery
+from axctl.loop.retros import heuristic, save_authored, stored_session
+from axctl.queries import common
+from axctl.records import Retro, RetroSource, Session
+from axctl.store import retros
+from axctl.store.database import Store
+
+
+def _session(store: Store, given: str | None, directory: str) -> Session:
+    """The session meant. One that is not ingested yet is known only by the id given."""
+    if not given:
+        sql = "SELECT id FROM session WHERE repository_id = ? AND id = root_id ORDER BY ended_at DESC LIMIT 1"
+        if not (given := store.value(sql, (common.repository_here(store, directory),))):
+            raise NotFoundError("This repository has no session yet. Run `ax ingest`, or name one with --session.")
+    try:
+        given = common.session_id(store, given) if len(given) >= common.SHORTEST_PREFIX else given
+    except NotFoundError:
+        return Session(given, "", cwd=directory)
+    return stored_session(store, given) or Session(given, "", cwd=directory)
+
+
+def emit_retro(store: Store, content: object, session_id: str | None, source: RetroSource, directory: str) -> Retro:
+    """Store the retro given, or with no content the heuristic one. Gives the session's current retro."""
+    session = _session(store, session_id, directory)
+    if content is not None:
+        retro = retro_blocks.authored(content, session, source, clock.now())
+        save_authored(store, retro)
+    elif session.source:
+        retro = heuristic(store, session)
+        retros.save(store, retro)
+    else:
+        raise NotFoundError(f"Session {session.id} is not in the graph. Run `ax ingest`, or give --tried.")
+    delivery.refresh_briefing(store)
+    return retros.current(store, session.id) or retro

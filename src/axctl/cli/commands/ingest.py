@@ -1,0 +1,71 @@
+"""`ax ingest`."""
+
+import os
+import sys
+
+import click
+
+from axctl import paths
+from axctl.cli import progress
+from axctl.cli.options import comma_list, emit, json_flag, say, since_flag, warn
+from axctl.ingest import pipeline
+from axctl.ingest.plan import plan
+from axctl.ingest.request import Request
+from axctl.present import ingest as present
+from axctl.store import database
+
+_FIRST_LESSONS = 3
+
+
+@click.command("ingest")
+@since_flag()
+@click.option("--stages", metavar="A,B", help="Run only these stages.")
+@click.option("--derive-only", is_flag=True, help="Run only the stages that read the graph.")
+@click.option("--reset", is_flag=True, help="Rebuild from what is on disk. What is no longer there is kept.")
+@click.option("--reparse", metavar="STAGES|all", help="Read unchanged files again.")
+@click.option("--dry-run", is_flag=True, help="Say what would be read, and write nothing.")
+@click.option(
+    "--progress",
+    "style",
+    type=click.Choice(["auto", "plain", "json", "off"]),
+    default="auto",
+    envvar="AX_PROGRESS",
+    help="How progress is shown on standard error.",
+)
+@json_flag
+def command(
+    since: int | None,
+    stages: str | None,
+    derive_only: bool,
+    reset: bool,
+    reparse: str | None,
+    dry_run: bool,
+    style: str,
+    as_json: bool,
+) -> None:
+    """Read new transcripts into the graph."""
+    request = Request(since, comma_list(stages), derive_only, reset, comma_list(reparse))
+    if dry_run:
+        with database.reading() as store:
+            emit({"sources": plan(store, request)}, as_json, lambda result: present.plan(result["sources"]))
+        return
+    is_first = not os.path.exists(paths.store_file())
+    with progress.listener(style) as listener:
+        report = pipeline.ingest(request, listener)
+    if warnings := present.warnings(report):
+        warn(warnings)
+    emit(report, as_json, present.report)
+    if is_first and not as_json:
+        _show_first_lessons()
+    if report.status == "failed":
+        sys.exit(1)
+
+
+def _show_first_lessons() -> None:
+    from axctl.present.lessons import entries
+    from axctl.queries.lessons import lessons
+
+    with database.reading() as store:
+        found = lessons(store, limit=_FIRST_LESSONS)
+    if found.lessons:
+        say(f"\nWhat keeps failing:\n\n{entries(found.lessons)}\n\n`ax lessons` lists more, of {found.total_count}.")

@@ -1,0 +1,67 @@
+"""The root command. It finds subcommands by their module's name, and turns errors into messages."""
+
+import os
+import sys
+from importlib import import_module
+
+import apsw
+import click
+
+from axctl import __version__
+from axctl.cli.options import warn
+from axctl.errors import AxError
+from axctl.store.database import explained
+
+BANNER = "ax: the retro loop for AI coding agents"
+EVERYDAY = "ingest lessons sessions improve retro recall skills serve mcp tui share install setup"
+_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name.removesuffix(".py") for name in os.listdir(_COMMANDS) if not name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        found: click.Command = import_module(f"axctl.cli.commands.{cmd_name}").command
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        commands = ((name, self.get_command(ctx, name)) for name in EVERYDAY.split())
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, found.get_short_help_str(70)) for name, found in commands if found])
+
+
+@click.group(
+    "ax",
+    cls=_Root,
+    help=BANNER,
+    epilog="More commands work by name, such as `ax costs`, `ax insights`, `ax doctor` and `ax demo`.",
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, "-V", "--version", message="%(version)s")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show stack traces. It works after any command too.")
+@click.pass_context
+def root(ctx: click.Context) -> None:
+    if not ctx.invoked_subcommand:
+        click.echo(ctx.get_help())
+
+
+def run(arguments: list[str]) -> None:
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    is_debugging = "--debug" in own
+    # An argument that is not valid UTF-8 arrives with surrogates, which SQLite refuses.
+    cleaned = [os.fsencode(word).decode(errors="replace") for word in arguments]
+    if is_debugging:
+        cleaned.remove("--debug")
+    try:
+        root.main(cleaned, "ax")
+    except Exception as error:
+        if is_debugging:
+            raise
+        known = explained(error) if isinstance(error, apsw.Error) else error
+        is_expected = isinstance(known, AxError | OSError)
+        warn(f"Error: {known}" if is_expected else f"Error: {known!r}. This is a bug in ax; --debug shows where.")
+        sys.exit(known.exit_code if isinstance(known, AxError) else 1)

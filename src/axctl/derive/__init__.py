@@ -1,0 +1,1 @@
+"""Records in, facts out, with no store."""

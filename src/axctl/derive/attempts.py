@@ -1,0 +1,73 @@
+"""A shell line as the simple commands that it tries, each with its variables and directory."""
+
+import shlex
+
+from msgspec import Struct
+
+from axctl.derive.calls import resolved
+from axctl.rules import commands
+from axctl.rules.shell import segments
+
+_MOST_ATTEMPTS = 30
+_MOST_WORDS = 60
+# Programs that only look. They are never a prerequisite, and never a replacement for something else.
+_LOOKING = {
+    *commands.READ_PROGRAMS,
+    *commands.SEARCH_PROGRAMS,
+    *commands.word_set("ls tree pwd echo printf wc which type command file stat du df ps lsof sleep true false test"),
+    *commands.word_set("[ [[ jq yq awk sort uniq cut tr tee xargs diff cmp date whoami uname printenv realpath man"),
+    *(f"git {name}" for name in commands.word_set("status log diff show branch blame ls-files rev-parse grep remote")),
+}
+
+
+class Attempt(Struct):
+    # Unquoted, from the first word after any `NAME=value`.
+    words: list[str]
+    variables: dict[str, str]
+    directory: str | None
+    # What `source` loaded earlier in the line.
+    sourced: str | None = None
+    # It only filters the output of the command before it.
+    is_piped_to: bool = False
+    writes: bool = False
+
+    @property
+    def name(self) -> str:
+        return " ".join(commands.head(self.words))
+
+    @property
+    def only_looks(self) -> bool:
+        return self.name in _LOOKING or "--help" in self.words or "--version" in self.words
+
+    @property
+    def text(self) -> str:
+        return " ".join(
+            [*(f"{name}={shlex.quote(value)}" for name, value in self.variables.items()), shlex.join(self.words)]
+        )
+
+
+def attempts(line: str, directory: str | None) -> list[Attempt]:
+    found: list[Attempt] = []
+    exported: dict[str, str] = {}
+    sourced, is_piped_to = None, False
+    for segment in segments(line)[:_MOST_ATTEMPTS]:
+        words = segment.words[1:] if segment.words[0] in ("env", "export") else segment.words
+        start = next((index for index, word in enumerate(words) if not commands.ASSIGNMENT.match(word)), len(words))
+        variables = {name: value for name, _, value in (word.partition("=") for word in words[:start])}
+        words = words[start : start + _MOST_WORDS]
+        if segment.words[0] == "export":
+            exported |= variables
+        elif words:
+            writes = any(not path.startswith(("/dev/", "/tmp/")) for path in segment.writes)
+            found.append(Attempt(words, exported | variables, directory, sourced, is_piped_to, writes))
+            if words[0] in ("cd", "pushd") and len(words) == 2:
+                directory = resolved(words[1], directory)
+            elif words[0] in ("source", ".") and len(words) > 1:
+                sourced = words[1]
+        is_piped_to = segment.then in ("|", "|&")
+    return found
+
+
+def working(tried: list[Attempt]) -> list[Attempt]:
+    """Those that a line is run for."""
+    return [one for one in tried if not one.is_piped_to and one.words[0] not in commands.SETUP_COMMANDS and one.name]

@@ -1,0 +1,180 @@
+"""Comparing a failed command with a later one, token by token, to learn the edit between them."""
+
+import posixpath
+from difflib import SequenceMatcher
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from axctl.derive.attempts import Attempt
+from axctl.rules import commands
+
+# Flags that choose what to run or how much to print. A red check that passes with one of these was only narrowed.
+_NARROWING = commands.word_set(
+    "-run -skip -k -m -t -g -x -v -vv -vvv -q -s -count -short -list -n -p -l -h --filter --grep --deselect "
+    "--ignore --lf --tb --verbose --quiet --silent --testNamePattern --fix --write -w --update -u --dry-run "
+    "--help --version --new-from-rev --disable --enable --no-color --color -json --json --maxfail --reporter "
+)
+_FAMILIES = (
+    {"npm", "pnpm", "yarn", "bun", "npx", "bunx", "deno"},
+    {"python", "python3", "py", "uv", "poetry", "pipenv", "pdm", "hatch", "pip", "pip3", "conda", "pytest"},
+    {"make", "just", "task", "mise", "rake"},
+    {"node", "tsx", "ts-node", "bun", "deno"},
+    {"sh", "bash", "zsh"},
+)
+_LONGEST_PREFIX = 5
+_MOST_FLAG_CHANGES = 2
+
+
+class Edit(Struct, frozen=True, omit_defaults=True):
+    """Equal for the same change, whatever else was on the line."""
+
+    type: Literal["word", "flag", "wrapper", "program", "variable", "source", "directory", "before", "path", "instead"]
+    # The program and subcommand; empty when the change holds for any.
+    of: str = ""
+    drop: tuple[str, ...] = ()
+    add: tuple[str, ...] = ()
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def decode(text: str) -> Edit:
+    return msgspec.json.decode(text, type=Edit)
+
+
+def _flags(words: list[str]) -> list[str]:
+    return [word.partition("=")[0] for word in words if word.startswith("-") and word != "--"]
+
+
+def _has(attempt: Attempt, word: str) -> bool:
+    if len(word) == 2 and word[0] == "-":
+        return any(flag[1:2] != "-" and word[1] in flag for flag in _flags(attempt.words))
+    return any(word == part for argument in attempt.words for part in argument.partition("=")[0].split(","))
+
+
+def without_word(failed: Attempt, name: str, word: str, later: Attempt) -> Edit | None:
+    """The edit when the error named a flag or subcommand, and the same program then ran without it."""
+    prefix = name.split()
+    if _has(later, word) or commands.head(later.words)[: len(prefix)] != prefix or later.only_looks > failed.only_looks:
+        return None
+    if word.startswith("-"):
+        added = [flag for flag in _flags(later.words) if flag not in _flags(failed.words)]
+        is_same_call = [w for w in later.words if w[:1] != "-"] == [w for w in failed.words if w[:1] != "-"]
+        return Edit("word", name, (word,), tuple(added) if len(added) == 1 and is_same_call else ())
+    before = [part for argument in failed.words for part in argument.split(",")]
+    after = [part for argument in later.words for part in argument.split(",")]
+    changes = [change for change in SequenceMatcher(None, before, after).get_opcodes() if change[0] != "equal"]
+    for _, start, end, new_start, new_end in changes:
+        is_swap = new_end > new_start or word not in failed.words
+        if before[start:end] == [word] and new_end - new_start <= 2 and len(changes) == 1 and is_swap:
+            return Edit("word", name, (word,), tuple(after[new_start:new_end]))
+    return None
+
+
+def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edit | None:
+    """The one change that makes `later` a variation of `failed`; None for the same command or another one."""
+    if failed.words == later.words or (failed.name == later.name and _same_arguments(failed, later)):
+        return _surroundings(failed, later) or _flag_change(failed, later)
+    if failed.name == later.name and failed.words[0] == later.words[0]:
+        moved = _surroundings(failed, later)
+        is_same_work = len(set(failed.words) & set(later.words)) * 2 > len(failed.words)
+        return moved if moved and moved.type != "directory" and is_same_work else None
+    return _prefix_change(failed, later, is_missing=is_missing)
+
+
+def _same_arguments(failed: Attempt, later: Attempt) -> bool:
+    """One has the other's words but for flags and their values."""
+    kept = [_positional(one.words, set(other.words)) for one, other in ((failed, later), (later, failed))]
+    return kept[0] == kept[1]
+
+
+def _positional(words: list[str], shared: set[str]) -> list[str]:
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if word[:1] != "-" and (word in shared or before[:1] != "-" or before in shared or "=" in before)
+    ]
+
+
+def _surroundings(failed: Attempt, later: Attempt) -> Edit | None:
+    if changed := sorted(name for name, value in later.variables.items() if failed.variables.get(name) != value):
+        return Edit("variable", failed.name.partition(" ")[0], add=tuple(changed))
+    if later.sourced and later.sourced != failed.sourced:
+        return Edit("source", add=(later.sourced,))
+    if failed.directory and later.directory and failed.directory != later.directory and not failed.only_looks:
+        return Edit("directory", failed.name, add=(posixpath.relpath(later.directory, failed.directory),))
+    return None
+
+
+def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
+    old, new = (set(_flags(one.words)) - _NARROWING for one in (failed, later))
+    is_narrowed = not _NARROWING.isdisjoint(set(_flags(later.words)) - set(_flags(failed.words)) - {"-v", "-q"})
+    if failed.only_looks or is_narrowed or not 0 < len(old ^ new) <= _MOST_FLAG_CHANGES:
+        return None
+    return Edit("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
+
+
+def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit | None:
+    """A wrapper added, dropped or swapped, or another program before the same arguments."""
+    old, new = failed.words, later.words
+    anchors = (
+        (start, new.index(word))
+        for start, word in enumerate(old[: _LONGEST_PREFIX + 1])
+        if word in new[: _LONGEST_PREFIX + 1] and (start or new.index(word)) and word not in ("run", "exec", "--")
+    )
+    start, new_start = next(anchors, (len(old), len(new)))
+    dropped, added, rest, new_rest = old[:start], new[:new_start], old[start:], new[new_start:]
+    is_alike = rest == new_rest or SequenceMatcher(None, rest, new_rest).ratio() >= (0.5 if is_missing else 0.75)
+    if not is_alike or max(start, new_start) > _LONGEST_PREFIX or (later.only_looks and not is_missing):
+        return None
+    if not dropped:
+        return Edit("wrapper", rest[0], add=_without_numbers(added)) if _can_wrap(added) else None
+    if not added:
+        return Edit("wrapper", drop=_without_numbers(dropped)) if not new_rest[0].startswith("-") else None
+    first, second = posixpath.basename(dropped[0]), posixpath.basename(added[0])
+    is_related = first in second or second in first or any({first, second} <= family for family in _FAMILIES)
+    if dropped[0] == added[0] and not (_is_runner(dropped) or _is_runner(added)):
+        return None
+    if (is_related and (rest or len(old) == 1)) or (is_missing and rest and rest == new_rest and not later.only_looks):
+        return Edit("program", drop=_without_numbers(dropped), add=_without_numbers(added))
+    return None
+
+
+def _is_runner(words: list[str]) -> bool:
+    return " ".join(words) in commands.RUNNERS
+
+
+def _can_wrap(prefix: list[str]) -> bool:
+    return prefix[0] not in (
+        "git",
+        "gh",
+        "which",
+        "type",
+        "echo",
+        "man",
+        "brew",
+        "pkill",
+        "killall",
+        "time",
+        "rm",
+    ) and not ({"install", "add", "uninstall", "remove", "show", "info"} & set(prefix))
+
+
+def _without_numbers(words: list[str]) -> tuple[str, ...]:
+    """`timeout 30` and `timeout 5m` are one wrapper."""
+    return tuple(word for word in words if not word[:1].isdigit())
+
+
+def is_similar_path(missing: str, found: str) -> bool:
+    """Whether an agent that wanted the first was plausibly after the second."""
+    (folder, name), (other_folder, other_name) = posixpath.split(missing), posixpath.split(found)
+    if missing == found or missing.startswith(found + "/"):
+        return False
+    if folder != other_folder:
+        return name == other_name and SequenceMatcher(None, folder.split("/"), other_folder.split("/")).ratio() >= 0.6
+    first, second = (
+        posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)
+    )
+    return first.strip(".") == second.strip(".") or SequenceMatcher(None, first, second).ratio() >= 0.88

@@ -1,0 +1,175 @@
+"""Which failures could teach something, and which part of a command is to blame."""
+
+import posixpath
+import re
+
+from msgspec import Struct
+
+from axctl.derive.attempts import Attempt, attempts, working
+from axctl.derive.calls import resolved
+from axctl.records import Mistake, MistakeKind, ToolCall, content_id
+from axctl.rules import commands
+from axctl.rules.error_forms import complaint, may_complain, sandbox_refusal
+from axctl.rules.outcomes import HARMLESS_OUTCOMES
+from axctl.rules.signatures import error_line, output_lines
+from axctl.rules.text import one_line
+
+ERROR_LENGTH = 120
+_MOST_PER_CALL = 3
+_NO_SUCH_PATH = re.compile(r"(?i)does not exist|no such file|ENOENT|(?:file|path|directory) not found")
+_NO_SUCH_NAME = (
+    ("skill", re.compile(r"(?i)unknown (?:skill|slash command): /?([\w:.-]+)|skill \"([\w:.-]+)\" not found")),
+    (
+        "tool",
+        re.compile(r"No such tool available: ([\w.-]+)|^Tool \"?([\w.-]+)\"? not found|unavailable tool '([\w.-]+)"),
+    ),
+    ("agent", re.compile(r"Agent type '([\w:.-]+)' not found|Unknown agent type: ([\w:.-]+)")),
+)
+# The name that a sandbox's refusal keeps of a path under the home directory.
+_HOME_FOLDER = re.compile(r"/(?:Users|home)/[^/]+/((?:Library/\w+|\.cache|\.local/\w+|\.config)/[^/]+|\.[^/]+|go/pkg)")
+
+
+class Failure(Struct):
+    """A mistake, with what is needed to recognise its fix."""
+
+    mistake: Mistake
+    # The simple commands that may be to blame.
+    suspects: list[Attempt] = []
+    # The word of the command that the error names.
+    word: str | None = None
+    # A check that ran and found something, which is usually the work itself.
+    is_finding: bool = False
+
+
+def _failure(call: ToolCall, kind: MistakeKind, subject: str, mistake: str, line: str) -> Failure:
+    record = Mistake(
+        content_id(call.id, subject),
+        call.ts,
+        call.id,
+        call.turn_seq,
+        kind,
+        subject,
+        mistake[:500],
+        one_line(line, ERROR_LENGTH),
+        hidden=call.status == "ok",
+    )
+    return Failure(record)
+
+
+def failures(call: ToolCall) -> list[Failure]:
+    if call.status not in ("ok", "error"):
+        return []
+    if call.command:
+        return _of_command(call, call.command)
+    if call.status == "ok":
+        return []
+    line = error_line(call.output)
+    for noun, pattern in _NO_SUCH_NAME:
+        if match := pattern.search(line):
+            name = next(filter(None, match.groups())).removesuffix(".")
+            return [_failure(call, "missing", f"{noun}:{name}", name, match[0])]
+    if call.kind in ("read", "search") and call.target and (match := _NO_SUCH_PATH.search(line)):
+        path = resolved(call.target, call.cwd)
+        return [_failure(call, "path", f"path:{path}", path, line.partition(". ")[0])]
+    return []
+
+
+def _of_command(call: ToolCall, command: str) -> list[Failure]:
+    found: dict[str, Failure] = {}
+    if may_complain(call.output):
+        tried = attempts(command, call.cwd)
+        for line in output_lines(call.output):
+            if failure := _named(call, tried, line) or _refused(call, tried, line):
+                found.setdefault(failure.mistake.subject, failure)
+    if found or call.status == "ok" or call.outcome in HARMLESS_OUTCOMES:
+        return list(found.values())[:_MOST_PER_CALL]
+    suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
+    if not suspects or not call.signature:
+        return []
+    failure = _failure(call, "command", f"error:{call.signature}", suspects[-1].text, error_line(call.output))
+    failure.suspects, failure.is_finding = suspects, call.outcome == "expected_feedback"
+    return [failure]
+
+
+def _named(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
+    """A line in a known error form. It counts only when it names a word of the command that ran."""
+    if not (said := complaint(line)):
+        return None
+    form, word = said
+    if form in ("glob", "reserved_variable", "equals", "history"):
+        if word not in (call.command or "").replace("'", "").replace('"', ""):
+            return None
+        shell = "fish" if line.startswith("fish") else "bash" if "bash" in line.partition(":")[0] else "zsh"
+        detail = {"glob": "option" if word.startswith("-") else "path", "reserved_variable": word}.get(form, "")
+        return _failure(call, "environment", f"shell:{shell}:{form}:{detail}", word, line)
+    if form == "path":
+        return _missing_path(call, tried, word, line)
+    if form == "module":
+        suspects = [one for one in working(tried) if not one.only_looks]
+        is_told = call.status == "error" or any(word in re.findall(r"[\w.@/-]+", one.text) for one in suspects)
+        return _blame(_failure(call, "missing", f"module:{word}", word, line), suspects) if is_told else None
+    for one in tried:
+        if form == "program" and word in one.words[: commands.program_start(one.words) + len(one.name.split())]:
+            return _blame(_failure(call, "missing", f"program:{word}", word, line), [one], word)
+        if form == "word" and (written := _as_written(word, one)) and _may_speak(one, line):
+            name = " ".join(commands.head(one.words[: one.words.index(written)]))
+            token = _token(word, written)
+            return _blame(_failure(call, "command", f"word:{name} {token}", one.text, line), [one], token)
+    return None
+
+
+def _blame(failure: Failure, suspects: list[Attempt], word: str | None = None) -> Failure:
+    failure.suspects, failure.word = suspects, word
+    return failure
+
+
+def _as_written(word: str, attempt: Attempt) -> str | None:
+    """The argument that an error names, though the error may drop its dashes or value."""
+    bare = word.partition("=")[0].lstrip("-")
+    for argument in attempt.words[1:]:
+        is_bundled = len(bare) == 1 and re.fullmatch(r"-[A-Za-z]+", argument) and bare in argument
+        if bare and (argument.partition("=")[0].lstrip("-") == bare or is_bundled or bare in argument.split(",")):
+            return argument
+    return None
+
+
+def _token(word: str, written: str) -> str:
+    bare = word.partition("=")[0].lstrip("-")
+    if len(bare) == 1 and written.startswith("-"):
+        return f"-{bare}"
+    return bare if "," in written and not written.startswith("-") else written.partition("=")[0]
+
+
+def _may_speak(attempt: Attempt, line: str) -> bool:
+    """A reader's or searcher's output is other text, unless the line opens with the program's own name."""
+    program = attempt.name.partition(" ")[0]
+    is_reader = program in commands.READ_PROGRAMS | commands.SEARCH_PROGRAMS or program in ("echo", "printf")
+    return bool(program) and (not is_reader or posixpath.basename(line.partition(":")[0]) == program)
+
+
+def _missing_path(call: ToolCall, tried: list[Attempt], word: str, line: str) -> Failure | None:
+    for one in tried:
+        if word == one.words[0]:
+            return _blame(_failure(call, "missing", f"program:{word}", word, line), [one], word)
+        if (
+            word in one.words
+            and one.name in commands.PATH_PROGRAMS
+            and not any(character in word for character in "*?$")
+        ):
+            path = resolved(word, one.directory)
+            return _failure(call, "path", f"path:{path}", path, "No such file or directory")
+        if word in one.words and call.status == "error":
+            return _blame(_failure(call, "command", f"error:{call.signature}", one.text, line), [one])
+    return None
+
+
+def _refused(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
+    suspects = [one for one in working(tried) if not one.only_looks]
+    if call.status != "error" or not suspects or not (refusal := sandbox_refusal(line)):
+        return None
+    kind, path = refusal
+    if path:
+        if not (folder := _HOME_FOLDER.match(path)):
+            return None
+        kind = f"write:~/{folder[1]}"
+    return _blame(_failure(call, "environment", f"sandbox:{kind}", suspects[0].name, line[-ERROR_LENGTH:]), suspects)

@@ -1,0 +1,1 @@
+"""What harnesses call. Nothing here writes SQLite."""

@@ -1,0 +1,55 @@
+"""The Stop hook's view of a transcript. It reads only what the file has gained since the last call."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from axctl import paths
+from axctl.derive.fold import FOLD_VERSION, Fold
+from axctl.records import Retro, Session
+from axctl.sources import source
+from axctl.sources.base import Cursor, file_unit
+from axctl.store import journal
+
+
+class Progress(Struct):
+    version: tuple[int, int]
+    cursor: Cursor | None = None
+    session: Session | None = None
+    fold: Fold = msgspec.field(default_factory=Fold)
+
+
+def advance(harness: str, session_id: str, path: str) -> tuple[Progress, list[Retro]]:
+    """The session so far, and the retros that its new replies hold."""
+    saved = os.path.join(paths.data_directory("progress"), journal.file_name(session_id))
+    progress = Progress((source(harness).version, FOLD_VERSION))
+    with suppress(OSError, msgspec.DecodeError), open(saved, "rb") as file:
+        stored = msgspec.msgpack.decode(file.read(), type=Progress)
+        progress = stored if stored.version == progress.version else progress
+    retros: list[Retro] = []
+    while unit := file_unit(harness, path, path):
+        reading = source(harness).read(unit, progress.cursor)
+        progress.cursor = reading.cursor
+        if not reading.resumed:
+            progress.fold = Fold()
+        for facts in reading.sessions[:1]:
+            progress.session = facts.session
+            retros += progress.fold.add(facts)
+        if not reading.has_more:
+            paths.replace_file(saved, msgspec.msgpack.encode(progress))
+            break
+    return progress, retros
+
+
+def tool_outputs(harness: str, path: str) -> list[str]:
+    """All that a session's tools printed, as the graph would keep it."""
+    outputs, cursor = [], None
+    while unit := file_unit(harness, path, path):
+        reading = source(harness).read(unit, cursor)
+        outputs += [call.output for facts in reading.sessions for call in facts.calls.values()]
+        if not reading.has_more:
+            break
+        cursor = reading.cursor
+    return outputs

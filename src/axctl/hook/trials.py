@@ -1,0 +1,21 @@
+"""Which trials a session is given."""
+
+from axctl.hook.event import Event
+from axctl.rules import notes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.rules.notes import Item
+
+
+def given_trials(event: Event, lessons: "list[Item]") -> set[str]:
+    """A new top-level session is put in an arm. Subagents and resumes keep their root's; a fork joins neither."""
+    trials = {lesson["trial"] for lesson in lessons if lesson["trial"]}
+    if not trials:
+        return set()
+    arms = {entry["experiment_id"]: entry["arm"] for entry in event.history("assignment")}
+    if event.name == "SessionStart" and event.text("source") in ("startup", "clear", ""):
+        for trial in sorted(trials - set(arms)):
+            arms[trial] = "given" if notes.is_given(event.session_id, trial) else "withheld"
+            event.record("assignment", experiment_id=trial, arm=arms[trial])
+    return {trial for trial in trials if arms.get(trial) == "given"}

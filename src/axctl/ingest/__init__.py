@@ -1,0 +1,1 @@
+"""The pipeline that brings the graph up to date."""

@@ -1,0 +1,151 @@
+"""Running the stages in order, and telling the stream how it goes."""
+
+import pkgutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from importlib import import_module
+
+import apsw
+
+from axctl.errors import AxError, RefusedError
+from axctl.ingest import lock, stream, transcripts
+from axctl.ingest import stages as stage_modules
+from axctl.ingest.request import Context, Counts, Problem, Request, Stage
+from axctl.ingest.settle import settle
+from axctl.store import database
+from axctl.store.database import Store
+
+Listener = Callable[[stream.Event], None]
+
+_SECONDS_BETWEEN_PROGRESS = 0.1
+# Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
+_SETTLE, _BRIEFING = "spawned", "briefing"
+
+
+@dataclass(frozen=True)
+class StageReport:
+    stage: str
+    status: str
+    duration_ms: int
+    counts: Counts
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    # completed, failed, or queued for the ingest that is running.
+    status: str
+    run_id: str | None = None
+    duration_ms: int = 0
+    stages: list[StageReport] = field(default_factory=list)
+    skipped: list[Problem] = field(default_factory=list)
+    holder_pid: int | None = None
+
+
+def all_stages() -> list[Stage]:
+    names = [module.name for module in pkgutil.iter_modules(stage_modules.__path__)]
+    found: list[Stage] = [import_module(f"{stage_modules.__name__}.{name}").STAGE for name in names]
+    later = {stage.name: stage for stage in found}
+    order = TopologicalSorter({stage.name: stage.after for stage in found}).static_order()
+    ordered = sorted((later[name] for name in order if name in later), key=lambda stage: stage.name == _BRIEFING)
+    return [*transcripts.stages(), Stage(_SETTLE, settle), *ordered]
+
+
+def chosen_stages(request: Request) -> list[Stage]:
+    stages = all_stages()
+    names = [stage.name for stage in stages]
+    if unknown := sorted({*request.stages, *set(request.reparse) - {"all"}} - set(names)):
+        raise RefusedError(f"Unknown stage {', '.join(unknown)}. The stages are: {', '.join(names)}")
+    if request.reset and (request.stages or request.derive_only):
+        raise RefusedError("--reset rebuilds everything, so it does not go with --stages or --derive-only")
+    wanted = {*(request.stages or names), _SETTLE, _BRIEFING}
+    return [stage for stage in stages if stage.name in wanted and (stage.is_derive or not request.derive_only)]
+
+
+def ingest(request: Request | None = None, listener: Listener | None = None) -> Report:
+    """Bring the graph up to date; or, while another ingest runs, leave the request for it."""
+    request = request or Request()
+    chosen_stages(request)
+    with lock.attempt() as is_held:
+        report = _run(request, listener) if is_held else None
+    if not report:
+        lock.enqueue(request)
+    # The queue is checked after the lock is let go, so a request that came at the last moment is not lost.
+    while lock.queued():
+        with lock.attempt() as is_held:
+            if not is_held:
+                break
+            drained = [_run(lock.take(path), None if report else listener) for path in lock.queued()]
+            report = report or next(iter(drained), None)
+    return report or Report("queued", holder_pid=lock.holder_pid())
+
+
+def _elapsed_ms(started: float) -> int:
+    return round((time.monotonic() - started) * 1000)
+
+
+def _run(request: Request, listener: Listener | None) -> Report:
+    stages, started = chosen_stages(request), time.monotonic()
+    stream.tidy()
+    events = stream.Stream(stream.new_run_id())
+
+    def publish(kind: str, **fields: object) -> None:
+        event = events.append(kind, **fields)
+        if listener:
+            listener(event)
+
+    status, reports = "failed", []
+    problems: list[Problem] = []
+    publish("run_started", label=request.label, stages=[stage.name for stage in stages])
+    try:
+        with database.writing() as store:
+            for index, stage in enumerate(stages):
+                publish("stage_started", stage=stage.name)
+                progress = _progress(publish, stage.name, index)
+                reports.append(_run_stage(stage, Context(store, request, progress, problems)))
+                publish("stage_finished", **vars(reports[-1]))
+        status = "completed" if all(report.status == "ok" for report in reports) else "failed"
+    finally:
+        publish("run_finished", status=status, duration_ms=_elapsed_ms(started))
+    return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
+
+
+def _forget_mark(store: Store, stage: str) -> None:
+    store.run("DELETE FROM stage_mark WHERE stage = ?", (stage,))
+
+
+def _run_stage(stage: Stage, context: Context) -> StageReport:
+    started, known_problems = time.monotonic(), len(context.problems)
+    try:
+        if context.request.rereads(stage.name):
+            _forget_mark(context.store, stage.name)
+        counts = stage.run(context)
+    except (AxError, OSError, apsw.FullError, apsw.IOError, apsw.BusyError) as error:
+        message = str(database.explained(error) if isinstance(error, apsw.Error) else error)
+        return StageReport(stage.name, "error", _elapsed_ms(started), {}, message)
+    if skipped := len(context.problems) - known_problems:
+        counts["skipped"] = skipped
+    return StageReport(stage.name, "ok", _elapsed_ms(started), counts)
+
+
+def _progress(publish: Callable[..., None], stage: str, index: int) -> Callable[[int, int], None]:
+    started = published = time.monotonic()
+
+    def report(current: int, total: int) -> None:
+        nonlocal published
+        if (now := time.monotonic()) - published < _SECONDS_BETWEEN_PROGRESS:
+            return
+        published, rate = now, current / (now - started)
+        publish(
+            "stage_progress",
+            stage=stage,
+            stage_index=index,
+            current=current,
+            total=total,
+            rate_per_sec=round(rate, 1),
+            eta_left_ms=round((total - current) / rate * 1000) if rate else None,
+        )
+
+    return report

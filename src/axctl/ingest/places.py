@@ -1,0 +1,107 @@
+"""Linking sessions and files to checkouts and repositories."""
+
+import os
+import re
+
+from axctl import paths
+from axctl.records import content_id
+from axctl.sources import git
+from axctl.store.database import Store
+
+_INSIDE_WORKTREES = re.compile(r"(.+?)/\.(?:claude/)?worktrees/[^/]+")
+
+
+class Places:
+    """Finds and registers the checkout of a directory. It remembers its answers, so use one per run."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._identified: set[str] = set()
+        self._real_paths: dict[str, str] = {}
+        sql = "SELECT path, checkout.id, repository_id FROM checkout JOIN repository ON repository.id = repository_id"
+        self._checkouts = {path: (id, owner) for path, id, owner in store.rows(f"{sql} WHERE NOT is_workspace")}
+        self.has_new_checkout = False
+
+    def real(self, directory: str) -> str:
+        if directory not in self._real_paths:
+            self._real_paths[directory] = os.path.realpath(directory) if os.path.isabs(directory) else directory
+        return self._real_paths[directory]
+
+    def register(self, directory: str, remote: str | None = None) -> None:
+        """Note the checkout that holds a directory, from the disk or else from the remote that a transcript names."""
+        directory = self.real(directory)
+        root = paths.checkout_root(directory) if os.path.isabs(directory) else None
+        if root and root not in self._identified:
+            self._identified.add(root)
+            identity = git.identify(root)
+            owner = self._repository(identity.names, root, identity.remote, identity.root_commit)
+            self._add_checkout(root, owner)
+        if remote and not os.path.isdir(directory):
+            owner = self._repository([f"remote:{remote}"], directory, remote, None)
+            if (self._deepest(directory) or ("", "", ""))[2] != owner:
+                self._add_checkout(directory, owner)
+
+    def locate(self, directory: str) -> tuple[str, str]:
+        """The checkout id and repository id of a directory. Outside any checkout it is a workspace."""
+        directory = self.real(directory)
+        if found := self._deepest(directory):
+            return found[1], found[2]
+        above = match[1] if (match := _INSIDE_WORKTREES.match(directory)) else directory
+        owner = content_id("workspace", above)
+        name = re.split(r"[/\\]", above.rstrip("/\\"))[-1] or above
+        self._store.run("INSERT OR IGNORE INTO repository VALUES (?, ?, 1, NULL, ?, NULL, NULL)", (owner, name, above))
+        return self._save_checkout(match[0] if match else directory, owner), owner
+
+    def file(self, path: str) -> tuple[str, str | None]:
+        """A file's name in the graph and its repository: relative inside a checkout, else absolute."""
+        directory, name = os.path.split(path)
+        path = os.path.join(self.real(directory), name)
+        if not (found := self._deepest(path)):
+            return path, None
+        nested = _INSIDE_WORKTREES.match(path)
+        root = nested[0] if nested and len(nested[0]) > len(found[0]) else found[0]
+        return path[len(root) :].lstrip("/") or ".", found[2]
+
+    def _deepest(self, path: str) -> tuple[str, str, str] | None:
+        while path:
+            if path in self._checkouts:
+                return path, *self._checkouts[path]
+            path = path.rpartition("/")[0]
+        return None
+
+    def _repository(self, names: list[str], root: str, remote: str | None, root_commit: str | None) -> str:
+        store = self._store
+        known = (
+            # A weaker name must not join two repositories that have different remotes.
+            store.value(
+                """SELECT id FROM repository_alias JOIN repository ON id = repository_id
+                WHERE repository_alias.name = ?1
+                AND (remote_url IS NULL OR remote_url = ?2 OR ?1 GLOB 'directory:*')""",
+                (name, remote),
+            )
+            for name in names
+        )
+        owner: str = next(filter(None, known), None) or content_id(names[0])
+        main = os.path.dirname(names[-1].removeprefix("directory:")) if names[-1].endswith("/.git") else root
+        store.run(
+            """INSERT INTO repository (id, name, is_workspace, remote_url, root_path, initial_commit)
+            VALUES (?1, ?2, 0, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET
+                name = iif(?3 IS NULL, min(name, ?2), ?2), remote_url = coalesce(?3, remote_url),
+                root_path = min(root_path, ?4), initial_commit = coalesce(?5, initial_commit)""",
+            (owner, os.path.basename(remote or main), remote, main, root_commit),
+        )
+        store.run_many("INSERT OR REPLACE INTO repository_alias VALUES (?, ?)", [(name, owner) for name in names])
+        return owner
+
+    def _add_checkout(self, path: str, owner: str) -> None:
+        self.has_new_checkout |= self._checkouts.get(path, ("", ""))[1] != owner
+        self._checkouts[path] = (self._save_checkout(path, owner), owner)
+
+    def _save_checkout(self, path: str, owner: str) -> str:
+        checkout_id = content_id("checkout", path)
+        self._store.run(
+            """INSERT INTO checkout (id, repository_id, path) VALUES (?1, ?2, ?3)
+            ON CONFLICT DO UPDATE SET repository_id = ?2""",
+            (checkout_id, owner, path),
+        )
+        return checkout_id

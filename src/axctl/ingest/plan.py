@@ -1,0 +1,34 @@
+"""What an ingest would read, without writing anything."""
+
+from dataclasses import dataclass
+
+from axctl.ingest import transcripts
+from axctl.ingest.pipeline import chosen_stages
+from axctl.ingest.request import Request
+from axctl.store.database import Store
+
+# A cautious figure for two cores; see docs/performance.md.
+_BYTES_PER_SECOND = 80e6
+
+
+@dataclass(frozen=True)
+class SourcePlan:
+    source: str
+    files: int
+    bytes: int
+    pending_files: int
+    pending_bytes: int
+    estimated_seconds: float
+
+
+def plan(store: Store, request: Request) -> list[SourcePlan]:
+    chosen, plans = {stage.name for stage in chosen_stages(request)}, []
+    for stage in transcripts.stages():
+        if stage.name in chosen:
+            found = transcripts.units(stage.name, request)
+            todo = transcripts.pending(store, stage.name, request, found)
+            size, unread = sum(unit.size for unit in found), sum(unit.size for unit in todo)
+            plans.append(
+                SourcePlan(stage.name, len(found), size, len(todo), unread, round(unread / _BYTES_PER_SECOND, 1))
+            )
+    return plans

@@ -1,0 +1,138 @@
+"""The stages that read transcripts: find what changed, read it, and store it with its read position."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
+
+import msgspec
+
+from axctl import clock
+from axctl.derive.fold import FOLD_VERSION, Fold
+from axctl.ingest import pool
+from axctl.ingest.reader import Job, Result
+from axctl.ingest.request import Context, Counts, Problem, Request, Stage
+from axctl.loop.retros import save_authored
+from axctl.sources import HARNESSES, source
+from axctl.sources.base import Cursor, Reading, Unit
+from axctl.store import evidence, search_index
+from axctl.store.database import Store
+
+# Results gather this long before they are committed, which keeps other writers' waits short.
+_SECONDS_PER_BATCH = 0.1
+SUBAGENTS = "subagents"
+
+
+def stages() -> list[Stage]:
+    return [Stage(name, partial(_run, name), is_derive=False) for name in (*HARNESSES, SUBAGENTS)]
+
+
+def _harness(stage: str) -> str:
+    return "claude" if stage == SUBAGENTS else stage
+
+
+def _parser_version(harness: str) -> int:
+    return source(harness).version * 1000 + FOLD_VERSION
+
+
+def units(stage: str, request: Request) -> list[Unit]:
+    oldest = clock.parse(clock.days_ago(request.since_days)).timestamp() if request.since_days else 0
+    return [
+        unit
+        for unit in source(_harness(stage)).discover()
+        if (unit.source == "claude" and unit.is_subagent) == (stage == SUBAGENTS)
+        and (unit.modified is None or unit.modified >= oldest)
+    ]
+
+
+def pending(store: Store, stage: str, request: Request, found: list[Unit]) -> list[Unit]:
+    if request.rereads(stage) or not found:
+        return found
+    harness = _harness(stage)
+    sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version = ?"
+    current = set(store.rows(sql, (harness, _parser_version(harness))))
+    return [unit for unit in found if (unit.key, unit.stamp, unit.path) not in current]
+
+
+def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
+    sql = "SELECT parser_version, cursor, folds FROM unit WHERE source = ? AND key = ?"
+    for version, packed, folds in store.rows(sql, (unit.source, unit.key)):
+        cursor = msgspec.msgpack.decode(packed, type=Cursor)
+        if from_start or version != _parser_version(unit.source):
+            return Job(unit, msgspec.structs.replace(cursor, state=b""))
+        return Job(unit, cursor, msgspec.msgpack.decode(folds, type=dict[str, Fold]))
+    return Job(unit)
+
+
+def _run(stage: str, context: Context) -> Counts:
+    store, request = context.store, context.request
+    found = units(stage, request)
+    # Largest first, so that no worker is left alone with a long file at the end.
+    todo = sorted(pending(store, stage, request, found), key=lambda unit: -unit.size)
+    jobs = deque(_job(store, unit, from_start=request.rereads(stage)) for unit in todo)
+    counts = Counter(files=len(found), read=0)
+    total, done = sum(unit.size for unit in todo), 0
+    for batch in _batches(pool.results(jobs), jobs):
+        with store.transaction():
+            for result in batch:
+                if result.reading:
+                    _store(store, result, result.reading)
+            search_index.index_pending(store)
+        for result in batch:
+            unit, reading = result.unit, result.reading
+            if not reading:
+                context.problems.append(Problem(unit.path, None, result.error or ""))
+                continue
+            context.problems.extend(Problem(unit.path, skip.line, skip.reason) for skip in reading.skipped)
+            counts["turns"] += sum(len(facts.turns) for facts in reading.sessions)
+            counts["tool_calls"] += sum(len(facts.calls) for facts in reading.sessions)
+            if not reading.has_more:
+                counts["read"] += 1
+                done += unit.size
+        context.progress(done, total)
+    return dict(counts)
+
+
+def _batches(results: Iterator[Result], jobs: deque[Job]) -> Iterator[list[Result]]:
+    """Group results into transactions, and queue the rest of each long file."""
+    batch: list[Result] = []
+    started = time.monotonic()
+    for result in results:
+        if result.reading and result.reading.has_more:
+            jobs.appendleft(Job(result.unit, result.reading.cursor, deepcopy(result.folds)))
+        batch.append(result)
+        if time.monotonic() - started > _SECONDS_PER_BATCH:
+            yield batch
+            batch, started = [], time.monotonic()
+    if batch:
+        yield batch
+
+
+def _store(store: Store, result: Result, reading: Reading) -> None:
+    unit = result.unit
+    name = (unit.source, unit.key)
+    was_cut = reading.was_cut or bool(store.value("SELECT was_cut FROM unit WHERE source = ? AND key = ?", name))
+    for facts in reading.sessions:
+        session_id = facts.session.id
+        if store.value("SELECT 1 FROM forgotten WHERE id IN (?, ?)", (session_id, facts.session.parent_id)):
+            continue
+        holders = store.rows("SELECT source, key FROM unit_session WHERE session_id = ?", (session_id,))
+        # Only a whole file that is the session's one source may replace what is stored.
+        if holders == [name] and not (reading.resumed or was_cut):
+            evidence.clear(store, session_id)
+        evidence.write(store, facts)
+        store.run("INSERT OR IGNORE INTO unit_session VALUES (?, ?, ?)", (session_id, *name))
+        tally = result.folds[session_id].tally
+        store.run(
+            "UPDATE session SET tally = ?1 WHERE id = ?2 AND coalesce(tally ->> 'turns', 0) <= ?3",
+            (msgspec.json.encode(tally).decode(), session_id, tally.turns),
+        )
+    for retro in result.retros:
+        save_authored(store, retro)
+    stamp = "" if reading.has_more else unit.stamp
+    packed = map(msgspec.msgpack.encode, (reading.cursor, result.folds))
+    store.run(
+        "INSERT OR REPLACE INTO unit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (*name, unit.path, stamp, _parser_version(unit.source), was_cut, *packed),
+    )

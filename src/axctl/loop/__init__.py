@@ -1,0 +1,1 @@
+"""Retros, lessons, proposals, experiments and verdicts."""

@@ -1,0 +1,102 @@
+"""Working out, at ingest, what the hooks will serve."""
+
+import json
+import os
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from axctl import clock
+from axctl.rules import notes
+from axctl.rules.text import counted
+from axctl.store import briefing, retros
+from axctl.store.database import Store
+from axctl.store.repositories import known_places
+
+Item = dict[str, Any]
+
+# A hit counts half as much after this many later sessions.
+_HALF_LIFE_SESSIONS = 50
+_LESSONS = """
+    SELECT lesson.*, proposal.status, experiment.id AS experiment_id, mode, state, locked_verdict
+    FROM lesson
+    LEFT JOIN proposal ON proposal.trigger = 'lesson:' || lesson.id
+    LEFT JOIN experiment ON experiment.proposal_id = proposal.id
+    WHERE retired_reason IS NULL ORDER BY lesson.id"""
+_SESSIONS_SINCE_HIT = """
+    SELECT (SELECT count(*) FROM session
+        WHERE session.id = session.root_id AND started_at > hit.ts AND repository_id = hit.repository_id)
+    FROM lesson_hit AS hit WHERE lesson_id = ? GROUP BY root_id"""
+
+
+def weight(sessions_since_each_hit: list[int]) -> float:
+    """How likely a mistake is to recur, for ranking."""
+    return round(sum(0.5 ** (later / _HALF_LIFE_SESSIONS) for later in sessions_since_each_hit), 4)
+
+
+def lesson_line(text: str, sessions: int) -> str:
+    return f"{text} [{counted(sessions, 'session')}]"
+
+
+def refresh_briefing(store: Store) -> int:
+    """Call it after anything that changes what sessions should be told."""
+    posted = retros.store_posted(store)
+    places = known_places(store)
+    scopes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
+    for scope, item in _lesson_items(store):
+        scopes[scope]["lessons"].append(item)
+    for scope, item in _note_items(store, places):
+        scopes[scope]["notes"].append(item)
+    sql = "SELECT repository_id, count(*) FROM verdict_due JOIN proposal ON proposal.id = proposal_id GROUP BY 1"
+    for scope, count in store.rows(sql):
+        line = f"ax has {counted(count, 'verdict')} for the user to review with `ax improve verdict`."
+        scopes[scope or briefing.EVERYWHERE]["verdicts"].append({"id": "verdict-due", "line": line})
+    briefing.write(places, dict(scopes))
+    for path in posted:
+        with suppress(FileNotFoundError):
+            os.remove(path)
+    return len(scopes)
+
+
+def _lesson_items(store: Store) -> list[tuple[str, Item]]:
+    rows_by_lesson: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in store.dicts(_LESSONS):
+        rows_by_lesson[row["id"]].append(row)
+    found = []
+    for lesson_id, rows in rows_by_lesson.items():
+        lesson, statuses = rows[0], {row["status"] for row in rows}
+        if "accepted" not in statuses and ("rejected" in statuses or lesson["risk"]):
+            continue
+        running = {row["mode"]: row for row in rows if row["state"] == "applied" and _is_in_force(row)}
+        item = {
+            "id": lesson_id,
+            "line": lesson_line(lesson["text"], lesson["sessions"]),
+            "text": lesson["text"],
+            "weight": weight(store.column(_SESSIONS_SINCE_HIT, (lesson_id,))),
+            "harness": lesson["harness"],
+            "trigger": json.loads(lesson["trigger"]),
+            "phrases": [phrase.lower() for phrase in lesson["text"].split("`")[1::2]],
+            "is_stated": any(mode not in ("trial", "guard") for mode in running),
+            "trial": running.get("trial", {}).get("experiment_id"),
+            "guard": running.get("guard", {}).get("experiment_id"),
+        }
+        found.append((lesson["repository_id"] if lesson["scope"] == "repository" else briefing.EVERYWHERE, item))
+    return found
+
+
+def _is_in_force(experiment: dict[str, Any]) -> bool:
+    """A lock ends a trial. A guard or an instruction stays unless the verdict was against it."""
+    verdict = experiment["locked_verdict"]
+    return verdict is None or (experiment["mode"] != "trial" and verdict in ("adopted", "partial"))
+
+
+def _note_items(store: Store, places: dict[str, dict[str, str]]) -> list[tuple[str, Item]]:
+    found = []
+    for retro in retros.deliverable_since(store, clock.days_ago(notes.NOTE_DAYS)):
+        scope = store.value("SELECT repository_id FROM session WHERE id = ?", (retro.session_id,))
+        place = scope or (retro.cwd and briefing.place_of(retro.cwd, places))
+        if place:
+            found += [(briefing.scope_name(place), item) for item in notes.note_items(msgspec.structs.asdict(retro))]
+    return found

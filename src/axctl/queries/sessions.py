@@ -1,0 +1,85 @@
+"""Which sessions were there?"""
+
+import json
+import shlex
+from dataclasses import dataclass
+
+from axctl.queries.common import NextStep
+from axctl.store.database import Store
+
+_RESUME = {"claude": "claude --resume", "codex": "codex resume"}
+
+
+@dataclass(frozen=True)
+class SessionRow:
+    id: str
+    source: str
+    parent_id: str | None
+    relation: str | None
+    project: str | None
+    repository_id: str | None
+    cwd: str | None
+    branch: str | None
+    model: str | None
+    started_at: str | None
+    ended_at: str | None
+    turns: int
+    tool_calls: int
+    failed_tool_calls: int
+    compactions: int
+    summary: str | None
+
+
+@dataclass(frozen=True)
+class Sessions:
+    sessions: list[SessionRow]
+    total_count: int
+    hidden_subagents: int
+    next: list[NextStep]
+
+
+SELECT_SESSIONS = """
+    SELECT session.id, source, parent_id, relation, repository.name AS project, repository_id, cwd, branch, model,
+        started_at, ended_at, turns, tool_calls, failed_tool_calls, compactions,
+        coalesce(label, title, description) AS summary
+    FROM session LEFT JOIN repository ON repository.id = repository_id"""
+_FILTER = """
+    (:source IS NULL OR source = :source)
+    AND (:repositories IS NULL OR repository_id IN (SELECT value FROM json_each(:repositories)))
+    AND (:after IS NULL OR ended_at >= :after) AND (:before IS NULL OR started_at <= :before)"""
+
+
+def list_sessions(
+    store: Store,
+    *,
+    repository_ids: list[str] | None = None,
+    source: str | None = None,
+    after: str | None = None,
+    before: str | None = None,
+    include_subagents: bool = False,
+    limit: int = 50,
+    offset: int = 0,
+) -> Sessions:
+    """Sessions whose span overlaps the window, newest first."""
+    repositories = None if repository_ids is None else json.dumps(repository_ids)
+    filters = {"source": source, "repositories": repositories, "after": after, "before": before}
+    rows = store.all(
+        SessionRow,
+        f"""{SELECT_SESSIONS} WHERE {_FILTER} AND (:subagents OR relation IS NOT 'subagent')
+        ORDER BY started_at DESC, session.id LIMIT :limit OFFSET :offset""",
+        filters | {"subagents": include_subagents, "limit": limit, "offset": offset},
+    )
+    sql = f"SELECT count(*), count(*) FILTER (WHERE relation = 'subagent') FROM session WHERE {_FILTER}"
+    [(count, subagents)] = store.rows(sql, filters)
+    hidden = 0 if include_subagents else subagents
+    steps = [step for row in rows[:1] for step in (open_step(row.id), *resume_steps(row))]
+    return Sessions(rows, count - hidden, hidden, steps)
+
+
+def open_step(session_id: str, description: str = "Open the session") -> NextStep:
+    return NextStep(description, f"ax sessions show {shlex.quote(session_id)}")
+
+
+def resume_steps(session: SessionRow) -> list[NextStep]:
+    command = None if session.relation == "subagent" else _RESUME.get(session.source)
+    return [NextStep("Resume it", f"{command} {shlex.quote(session.id)}")] if command else []

@@ -1,0 +1,52 @@
+"""What kind of result a finished call had."""
+
+import re
+
+from axctl.rules.commands import SEARCH_PROGRAMS, head, working_segments
+from axctl.rules.signatures import output_lines
+
+# Outcomes of calls that exited badly although nothing went wrong.
+HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
+
+_PROBES = frozenset(("test", "[", "[[", "which", "command", "type", "diff", "cmp", "pgrep", "git check-ignore"))
+_PROBE_FLAGS = frozenset(("--exit-code", "--is-ancestor"))
+_ENVIRONMENT = re.compile(
+    r"(?i)command not found|: not found$|no module named|cannot find module|connection refused|econnrefused"
+    r"|address already in use|permission denied|operation not permitted|not (?:authenticated|logged in)"
+    r"|authentication (?:failed|required)|timed out|read-only file system|could not resolve host",
+    re.MULTILINE,
+)
+_FINDINGS = re.compile(
+    r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
+    r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
+)
+_WORKFLOW = re.compile(
+    r"(?i)no such file|does not exist|not a (?:git repository|directory)|is a directory|EISDIR|ENOENT|usage:"
+    r"|(?:unknown|unrecognized|invalid|illegal|unexpected) (?:\w+ )?(?:option|flag|argument|command|revision|skill)"
+    r"|did not match|string to replace|has not been read|modified since read|matches of the string|no matches found"
+    r"|verification failed|could not find|InputValidationError|missing script|no rule to make|exceeds maximum"
+)
+
+
+def _is_probe(words: list[str]) -> bool:
+    name = " ".join(head(words))
+    return name in _PROBES or not _PROBE_FLAGS.isdisjoint(words) or (name == "git diff" and "--quiet" in words)
+
+
+def outcome(status: str, exit_code: int | None, command: str | None, output: str, *, is_check: bool) -> str:
+    if status == "ok":
+        return "success"
+    if status != "error":
+        return "guardrail"
+    if command and exit_code in (1, None) and (parts := working_segments(command)):
+        last = parts[-1].words
+        is_quiet = not (_WORKFLOW.search(output) or _ENVIRONMENT.search(output))
+        if is_quiet and _is_probe(last):
+            return "guardrail"
+        if head(last)[0] in SEARCH_PROGRAMS and (not output_lines(output) or (len(parts) > 1 and is_quiet)):
+            return "search_miss"
+    if exit_code in (126, 127) or _ENVIRONMENT.search(output):
+        return "environment_blocker"
+    if is_check:
+        return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"
+    return "workflow_error" if _WORKFLOW.search(output) else "unknown"

@@ -1,0 +1,46 @@
+"""The error signature: the one line that says what went wrong, without what varies from run to run."""
+
+import re
+
+from axctl.rules.text import one_line, without_escapes
+
+SIGNATURE_LENGTH = 200
+_LONGEST_LINE = 400
+
+_EXCEPTION = re.compile(r"(?:E +)?(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: \S")
+_CUE = re.compile(
+    r"(?i)\b(?:error|fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
+    r"|denied|refused|unknown|unrecognized|invalid|illegal|not permitted|does not exist|no matches found|no module"
+    r"|not recognized|missing|timed out)\b|\bERR"
+)
+_BOILERPLATE = re.compile(r"(?:Error: )?Exit code:? -?\d+$|Command exited with code \d+$|</?tool_use_error>$|\[…\]$")
+_MASKS = (
+    (re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*+Z?|\b\d\d:\d\d:\d\d[\d.]*+"), "<time>"),
+    (re.compile(r"(?<![\w.~@+/-])(?!@)[\w.~@+-]*+(?:/[\w.~@+*-]++)++/?"), "<path>"),
+    (re.compile(r"\b(?=[a-f-]*+\d)[0-9a-f][0-9a-f-]{6,}+\b|\b0x[0-9a-fA-F]++"), "<hash>"),
+    (re.compile(r"(?<![\w<-])\d++(?:\.\d++)*+"), "<n>"),
+)
+
+
+def output_lines(output: str) -> list[str]:
+    """The lines of a result that say something."""
+    text = without_escapes(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    lines = (line.strip()[:_LONGEST_LINE] for line in text.split("\n"))
+    return [line for line in lines if line and not _BOILERPLATE.match(line)]
+
+
+def error_line(output: str) -> str:
+    """The last exception line, else the first line with an error cue, else the first line."""
+    lines = output_lines(output)
+    telling = next(filter(_EXCEPTION.match, reversed(lines)), None) or next(filter(_CUE.search, lines), None)
+    return telling or (lines[0] if lines else "")
+
+
+def masked(line: str) -> str:
+    for pattern, placeholder in _MASKS:
+        line = pattern.sub(placeholder, line)
+    return one_line(line, SIGNATURE_LENGTH)
+
+
+def signature(output: str) -> str:
+    return masked(error_line(output))

@@ -1,0 +1,79 @@
+"""The contract between a harness and the pipeline."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from axctl.records import Facts
+
+
+class Unit(Struct):
+    """The smallest thing that can be read again alone: a file, or one conversation in a database."""
+
+    source: str
+    # Stays the same when the file is moved or compressed.
+    key: str
+    path: str
+    # Changes whenever the content does.
+    stamp: str
+    size: int
+    modified: float | None = None
+    is_subagent: bool = False
+
+
+class Cursor(Struct):
+    """Where reading stopped, and what the parser knew there."""
+
+    offset: int = 0
+    line: int = 0
+    fingerprint: str = ""
+    state: bytes = b""
+
+
+class Skipped(Struct):
+    line: int | None
+    reason: str
+
+
+class Reading(Struct):
+    sessions: list[Facts]
+    cursor: Cursor
+    # False when the unit was read from its start.
+    resumed: bool = False
+    # A long file is read in parts, to bound memory.
+    has_more: bool = False
+    # The unit no longer holds all that an earlier reading saw.
+    was_cut: bool = False
+    skipped: list[Skipped] = []
+
+
+class Source(NamedTuple):
+    name: str
+    # Raise it when the parser changes, and files are read again.
+    version: int
+    discover: Callable[[], Iterable[Unit]]
+    read: Callable[[Unit, Cursor | None], Reading]
+
+
+def walk_files(root: str) -> list[str]:
+    """Every file under a directory, following links but entering no directory twice."""
+    found, seen = [], set()
+    for directory, children, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(directory)) in seen:
+            children.clear()
+            continue
+        seen.add(real)
+        found += [os.path.join(real, name) for name in names]
+    return sorted(found)
+
+
+def file_unit(source: str, key: str, path: str, *, is_subagent: bool = False) -> Unit | None:
+    """None when the file has vanished."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    stamp = f"{status.st_size}:{status.st_mtime_ns}"
+    return Unit(source, key, path, stamp, status.st_size, status.st_mtime, is_subagent)

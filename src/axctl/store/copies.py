@@ -1,0 +1,77 @@
+"""Deciding which of several sessions owns the history that they share."""
+
+import json
+
+from axctl.store.database import Store
+from axctl.store.evidence import TABLES
+
+_SHARERS = """
+    SELECT other.session_id FROM turn_row AS own JOIN turn_row AS other USING (id)
+    WHERE own.session_id = ?1 AND other.session_id != ?1
+    UNION
+    SELECT other.session_id FROM usage_row AS own JOIN usage_row AS other USING (id)
+    WHERE own.session_id = ?1 AND other.session_id != ?1"""
+_FIRST_OWN_TIME = """
+    SELECT min(ts) FROM turn_row AS own WHERE session_id = ?1
+    AND NOT EXISTS (SELECT 1 FROM turn_row WHERE id = own.id AND session_id != ?1)"""
+_SHARED_TURNS = """
+    SELECT count(*) FROM turn_row AS own JOIN turn_row AS other USING (id)
+    WHERE own.session_id = ? AND other.session_id = ?"""
+
+
+def resolve(store: Store, session_ids: list[str]) -> set[str]:
+    """Mark copied records and link forks. Gives every session that shares history with those named."""
+    touched: set[str] = set()
+    for session_id in session_ids:
+        if session_id not in touched and len(group := _group(store, session_id)) > 1:
+            touched |= group
+            _resolve_group(store, group)
+    return touched
+
+
+def sharers(store: Store, session_id: str) -> list[str]:
+    return store.column(_SHARERS, (session_id,))
+
+
+def _group(store: Store, session_id: str) -> set[str]:
+    group, waiting = {session_id}, [session_id]
+    while waiting:
+        found = set(sharers(store, waiting.pop())) - group
+        group |= found
+        waiting += found
+    return group
+
+
+def _resolve_group(store: Store, group: set[str]) -> None:
+    store.run(
+        """UPDATE session SET parent_id = NULL, relation = NULL, is_fork_inferred = 0
+        WHERE is_fork_inferred AND id IN (SELECT value FROM json_each(?))""",
+        (json.dumps(sorted(group)),),
+    )
+    ranked = sorted(group, key=lambda session_id: _rank(store, session_id, group))
+    for position, session_id in enumerate(ranked):
+        earlier = ranked[:position]
+        for table in TABLES:
+            is_copy = f"""EXISTS (SELECT 1 FROM {table} AS other
+                WHERE other.id = own.id AND +other.session_id IN (SELECT value FROM json_each(?2)))"""
+            store.run(
+                f"UPDATE {table} AS own SET copied = NOT copied WHERE session_id = ?1 AND copied != {is_copy}",
+                (session_id, json.dumps(earlier)),
+            )
+        shared = {other: store.value(_SHARED_TURNS, (session_id, other)) for other in earlier}
+        if any(shared.values()):
+            store.run(
+                """UPDATE session SET parent_id = ?, relation = 'fork', is_fork_inferred = 1
+                WHERE id = ? AND relation IS NULL""",
+                (max(shared, key=shared.__getitem__), session_id),
+            )
+
+
+def _rank(store: Store, session_id: str, group: set[str]) -> tuple[bool, int, bool, str, str]:
+    """Originals sort first. With nothing declared, the original is the one that went its own way first."""
+    [(relation, background)] = store.rows("SELECT relation, background FROM session WHERE id = ?", (session_id,))
+    lineage = [session_id]
+    while (parent := store.value("SELECT parent_id FROM session WHERE id = ?", lineage[-1:])) in group - {*lineage}:
+        lineage.append(parent)
+    first_own = store.value(_FIRST_OWN_TIME, (session_id,)) or ""
+    return relation == "subagent", len(lineage), bool(background), first_own, session_id

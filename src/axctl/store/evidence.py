@@ -1,0 +1,81 @@
+"""Writing and loading a session's records. Writing the same facts twice changes nothing."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, astuple
+
+from axctl import records
+from axctl.records import Facts, Row, Session
+from axctl.store.database import Store
+
+# Each field of `Facts`, with its table and record type.
+KINDS: dict[str, tuple[str, type[Row]]] = {
+    "turns": ("turn_row", records.Turn),
+    "calls": ("tool_call_row", records.ToolCall),
+    "files": ("file_use_row", records.FileUse),
+    "usage": ("usage_row", records.Usage),
+    "plans": ("plan_row", records.Plan),
+    "compactions": ("compaction_row", records.Compaction),
+    "skills": ("skill_use_row", records.SkillUse),
+    "hooks": ("hook_run_row", records.HookRun),
+    "pull_requests": ("pull_request_row", records.PullRequest),
+    "mistakes": ("mistake_row", records.Mistake),
+}
+TABLES = [table for table, _ in KINDS.values()]
+
+# A file that was cut short and read again must not undo what the archive knows.
+_REPLACE_ONLY_WHEN = {
+    "turns": "length(excluded.text) >= length(text)",
+    "calls": "excluded.status != 'unknown' OR status = 'unknown'",
+    "usage": "excluded.output_tokens >= output_tokens",
+    "mistakes": "excluded.fix_call_id IS NOT NULL OR fix_call_id IS NULL",
+}
+_KEPT_FROM_FIRST = {"usage": ("id", "ts", "turn_seq")}
+_SESSION_DETAILS = [name for name in Session.__struct_fields__ if name not in ("id", "started_at", "ended_at")]
+_WRITE_SESSION = f"""
+    INSERT INTO session (id, opened_at, ended_at, {", ".join(_SESSION_DETAILS)})
+    VALUES (:id, :started_at, :ended_at, {", ".join(f":{name}" for name in _SESSION_DETAILS)})
+    ON CONFLICT DO UPDATE SET is_settled = 0,
+        is_fork_inferred = is_fork_inferred AND excluded.parent_id IS NULL,
+        opened_at = coalesce(min(opened_at, excluded.opened_at), opened_at, excluded.opened_at),
+        ended_at = coalesce(max(ended_at, excluded.ended_at), ended_at, excluded.ended_at),
+        {", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in _SESSION_DETAILS)}"""
+
+
+@cache
+def _upsert(kind: str) -> str:
+    table, record = KINDS[kind]
+    names = record.__struct_fields__
+    updates = (f"{name} = excluded.{name}" for name in names if name not in _KEPT_FROM_FIRST.get(kind, ("id",)))
+    return f"""INSERT INTO {table} (session_id, {", ".join(names)}) VALUES (?{", ?" * len(names)})
+        ON CONFLICT DO UPDATE SET {", ".join(updates)} WHERE {_REPLACE_ONLY_WHEN.get(kind, "true")}"""
+
+
+def write(store: Store, facts: Facts) -> None:
+    store.run(_WRITE_SESSION, asdict(facts.session))
+    for kind in KINDS:
+        write_rows(store, facts, kind)
+
+
+def write_rows(store: Store, facts: Facts, kind: str) -> None:
+    if rows := getattr(facts, kind):
+        store.run_many(_upsert(kind), [(facts.session.id, *astuple(row)) for row in rows.values()])
+
+
+def clear(store: Store, session_id: str) -> None:
+    """Drop a session's records, and keep its own row."""
+    for table in TABLES:
+        store.run(f"DELETE FROM {table} WHERE session_id = ?", (session_id,))
+
+
+def load(store: Store, session_id: str, *kinds: str) -> Facts:
+    """A stored session's records of the given kinds, a fork's copies included."""
+    [details] = store.dicts(f"SELECT {', '.join(Session.__struct_fields__)} FROM session WHERE id = ?", (session_id,))
+    loaded: dict[str, Any] = {"session": details}
+    for kind in kinds:
+        table, record = KINDS[kind]
+        sql = f"SELECT {', '.join(record.__struct_fields__)} FROM {table} WHERE session_id = ? ORDER BY row"
+        loaded[kind] = {row[0]: row for row in store.rows(sql, (session_id,))}
+    return msgspec.convert(loaded, Facts, strict=False)

@@ -1,0 +1,29 @@
+"""An installed ax works from outside the checkout."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from support.needs import ROOT, need
+
+# The package index's settings may live in the real home, which the scratch one hides.
+INSTALL_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_from_an_install(home, tmp_path, source):
+    need(os.environ.get("CI") or os.environ.get("AX_TEST_INSTALL"), "a package index; set AX_TEST_INSTALL=1")
+    target = tmp_path / "installed"
+    requirement = ROOT if source == "wheel" else f"git+file://{ROOT}"
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, requirement]
+    subprocess.run(install, check=True, env=INSTALL_ENVIRONMENT)
+
+    def python(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(target)}
+        return subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True, text=True)
+
+    assert python("-c", "import axctl; print(axctl.__file__)").stdout.startswith(str(target))
+    shown = python(target / "bin/ax", "demo").stdout
+    assert "Run `uv run pytest`, not `pytest`" in shown
+    assert "Keep prices in whole cents" in shown.partition("next session starts")[2]
