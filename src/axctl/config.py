@@ -98,4 +98,5 @@ def _set(settings: Settings, path: str, key: str, value: object) -> None:
         raise RefusedError(f"{path}: {key} must be {_TYPE_NAMES[type(current)]}, not {value!r}")
     if key in _CHOICES and value not in _CHOICES[key]:
         raise RefusedError(f"{path}: {key} must be one of {', '.join(_CHOICES[key])}, not {value!r}")
-    setattr(settings, attributes[key], {**current, **value} if isinstance(value, dict) else value)
+    merged = current | value if isinstance(current, dict) and isinstance(value, dict) else value
+    setattr(settings, attributes[key], merged)

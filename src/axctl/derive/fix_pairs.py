@@ -89,7 +89,7 @@ def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> tuple[Edit, str]
     for suspect in reversed(entry.failure.suspects):
         for index, later in enumerate(tried):
             if edit := _variation(entry, suspect, later, call):
-                if noun == "error":
+                if noun in ("error", "module", "program"):
                     mistake.mistake = suspect.text
                 return edit, later.text
             if later.words == suspect.words and call.status == "ok" and noun != "sandbox":

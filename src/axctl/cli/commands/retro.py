@@ -41,7 +41,7 @@ def emit_(
         try:
             content = json.load(from_file) or {}
         except (ValueError, RecursionError) as error:
-            raise RefusedError(f"{from_file.name} is not valid JSON: {error}") from error
+            raise RefusedError(f"The retro is not valid JSON: {error}") from error
     with database.writing() as store:
         emit(emit_retro(store, content, session, source, os.getcwd()), as_json, present.retro)
 
