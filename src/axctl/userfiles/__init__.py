@@ -1,0 +1,1 @@
+"""Safe edits of files that belong to the user."""

@@ -1,0 +1,82 @@
+"""Reading and replacing a user's text file. Callers see no BOM and only `\\n`; the file keeps its own."""
+
+import codecs
+import os
+import shutil
+import stat
+from collections import defaultdict, deque
+from contextlib import suppress
+
+from axctl.errors import RefusedError
+
+LARGEST_FILE = 64 * 2**20
+
+
+def read_text(path: str) -> str:
+    """The file's text; empty when there is no file."""
+    return _decoded(path, _content(path) or b"").replace("\r\n", "\n")
+
+
+def write_text(path: str, text: str, *, backup: bool = True) -> bool:
+    """Replace the text atomically, keeping the old in `<path>.bak`. False when there was nothing to change."""
+    before = _content(path)
+    content = text.encode() if before is None else _styled_like(path, before, text)
+    if content == before:
+        return False
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    if before is not None and backup:
+        _replace(f"{path}.bak", before, like=target)
+    _replace(target, content, like=None if before is None else target)
+    return True
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise RefusedError(f"{path} is not a regular file")
+    if status.st_size > LARGEST_FILE:
+        raise RefusedError(f"{path} is larger than {LARGEST_FILE // 2**20} MB")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _decoded(path: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise RefusedError(f"{path} is not UTF-8 (byte {error.start}), so it was left alone") from error
+
+
+def _styled_like(path: str, before: bytes, text: str) -> bytes:
+    """A line that was there keeps its line end; a new one gets the most common."""
+    old = _decoded(path, before)
+    if "\r\n" in old:
+        usual = "\r\n" if 2 * old.count("\r\n") >= old.count("\n") else "\n"
+        ends: defaultdict[str, deque[str]] = defaultdict(deque)
+        for line in old.split("\n")[:-1]:
+            ends[line.removesuffix("\r")].append("\r\n" if line.endswith("\r") else "\n")
+        *whole, last = text.replace("\r\n", "\n").split("\n")
+        text = "".join(line + (ends[line].popleft() if ends[line] else usual) for line in whole) + last
+    return text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _replace(path: str, content: bytes, like: str | None) -> None:
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            # The mode comes first: settings may hold keys.
+            if like:
+                shutil.copymode(like, draft)
+                with suppress(PermissionError):
+                    os.chown(draft, os.stat(like).st_uid, os.stat(like).st_gid)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(draft)
