@@ -2,11 +2,14 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from axctl.queries.common import NextStep
+from axctl.errors import RefusedError
+from axctl.queries.common import NextStep, project_repositories, repository_here
 from axctl.store.database import Store
 
+_SHORT_ID = 8
 _RESUME = {"claude": "claude --resume", "codex": "codex resume"}
 
 
@@ -74,6 +77,44 @@ def list_sessions(
     hidden = 0 if include_subagents else subagents
     steps = [step for row in rows[:1] for step in (open_step(row.id), *resume_steps(row))]
     return Sessions(rows, count - hidden, hidden, steps)
+
+
+def chosen_repositories(store: Store, project: str | None, *, here: bool = False) -> list[str] | None:
+    """What `--project` or `--here` selects; None for every repository."""
+    if project and here:
+        raise RefusedError("Give --project or --here, not both")
+    return project_repositories(store, project) if project else [repository_here(store)] if here else None
+
+
+def known_source(source: str | None) -> str | None:
+    from axctl.sources import HARNESSES
+
+    if source is not None and source not in HARNESSES:
+        raise RefusedError(f"Unknown source {source}. The sources are: {', '.join(HARNESSES)}")
+    return source
+
+
+def with_subagents(store: Store, session_ids: list[str]) -> list[str]:
+    """These sessions, then their subagents at any depth."""
+    return store.column(
+        """WITH RECURSIVE family (id) AS (
+            SELECT value FROM json_each(?)
+            UNION SELECT session.id FROM session JOIN family ON parent_id = family.id WHERE relation = 'subagent')
+        SELECT id FROM family""",
+        (json.dumps(session_ids),),
+    )
+
+
+def short_ids(store: Store, session_ids: Iterable[str]) -> dict[str, str]:
+    """For each id, a short prefix that no other session has."""
+    sql = """SELECT (SELECT max(id) FROM session WHERE id < ?1), (SELECT min(id) FROM session WHERE id > ?1)"""
+    short = {}
+    for session_id in set(session_ids):
+        [neighbours] = store.rows(sql, (session_id,))
+        prefixes = (session_id[:length] for length in range(_SHORT_ID, len(session_id)))
+        unique = (text for text in prefixes if not any(other and other.startswith(text) for other in neighbours))
+        short[session_id] = next(unique, session_id)
+    return short
 
 
 def open_step(session_id: str, description: str = "Open the session") -> NextStep:

@@ -4,6 +4,7 @@ import os
 import subprocess
 from typing import NamedTuple
 
+from axctl import clock
 from axctl.rules.remotes import normalized_remote
 
 _TIMEOUT_SECONDS = 120
@@ -21,6 +22,16 @@ def git(directory: str, *arguments: str) -> str | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout.decode(errors="replace").rstrip("\n") if done.returncode == 0 else None
+
+
+def log(directory: str, *arguments: str) -> str | None:
+    """`git log`, whatever the user's or the repository's settings say about its output and its helper programs."""
+    fixed = ("--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", "--encoding=UTF-8")
+    return git(directory, "log", *fixed, *arguments)
+
+
+def time_of(epoch_seconds: str) -> str:
+    return (epoch_seconds.isdigit() and clock.normalize(int(epoch_seconds))) or "1970-01-01T00:00:00.000Z"
 
 
 class Identity(NamedTuple):
