@@ -1,6 +1,7 @@
 """A shell line as the simple commands that it tries, each with its variables and directory."""
 
 import shlex
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from axctl.rules.shell import segments
 
 _MOST_ATTEMPTS = 30
 _MOST_WORDS = 60
+_NESTED_SUBCOMMANDS = commands.word_set("gh glab aws az gcloud")
 # Programs that only look. They are never a prerequisite, and never a replacement for something else.
 _LOOKING = {
     *commands.READ_PROGRAMS,
@@ -34,6 +36,15 @@ class Attempt(Struct):
     @property
     def name(self) -> str:
         return " ".join(commands.head(self.words))
+
+    @property
+    def full_name(self) -> str:
+        """With the second subcommand, for the programs that have one: `gh pr diff`."""
+        name = commands.head(self.words)
+        if not name or name[0] not in _NESTED_SUBCOMMANDS:
+            return self.name
+        rest = self.words[commands.program_start(self.words) + 1 :][:2]
+        return " ".join([name[0], *takewhile(lambda word: word.replace("-", "").isalpha() and word[0] != "-", rest)])
 
     @property
     def only_looks(self) -> bool:

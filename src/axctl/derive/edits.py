@@ -30,7 +30,9 @@ _MOST_FLAG_CHANGES = 2
 class Edit(Struct, frozen=True, omit_defaults=True):
     """Equal for the same change, whatever else was on the line."""
 
-    type: Literal["word", "flag", "wrapper", "program", "variable", "source", "directory", "before", "path", "instead"]
+    type: Literal[
+        "word", "flag", "wrapper", "program", "variable", "source", "directory", "before", "path", "nearby", "instead"
+    ]
     # The program and subcommand; empty when the change holds for any.
     of: str = ""
     drop: tuple[str, ...] = ()
@@ -57,7 +59,7 @@ def _has(attempt: Attempt, word: str) -> bool:
 def without_word(failed: Attempt, name: str, word: str, later: Attempt) -> Edit | None:
     """The edit when the error named a flag or subcommand, and the same program then ran without it."""
     prefix = name.split()
-    if _has(later, word) or commands.head(later.words)[: len(prefix)] != prefix or later.only_looks > failed.only_looks:
+    if _has(later, word) or later.full_name.split()[: len(prefix)] != prefix or later.only_looks > failed.only_looks:
         return None
     if word.startswith("-"):
         added = [flag for flag in _flags(later.words) if flag not in _flags(failed.words)]
@@ -178,3 +180,11 @@ def is_similar_path(missing: str, found: str) -> bool:
         posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)
     )
     return first.strip(".") == second.strip(".") or SequenceMatcher(None, first, second).ratio() >= 0.88
+
+
+def is_nearby_path(missing: str, found: str) -> bool:
+    """Its folder, or a file of the same type beside it. This is a fix only when sessions agree on it."""
+    folder, extension = posixpath.dirname(missing), posixpath.splitext(missing)[1]
+    if not extension:
+        return found == folder
+    return found != missing and posixpath.dirname(found) == folder and found.endswith(extension)

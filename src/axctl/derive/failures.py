@@ -11,7 +11,7 @@ from axctl.records import Mistake, MistakeKind, ToolCall, content_id
 from axctl.rules import commands
 from axctl.rules.error_forms import complaint, may_complain, sandbox_refusal
 from axctl.rules.outcomes import HARMLESS_OUTCOMES
-from axctl.rules.signatures import error_line, output_lines
+from axctl.rules.signatures import error_line, masked, output_lines
 from axctl.rules.text import one_line
 
 ERROR_LENGTH = 120
@@ -25,8 +25,12 @@ _NO_SUCH_NAME = (
     ),
     ("agent", re.compile(r"Agent type '([\w:.-]+)' not found|Unknown agent type: ([\w:.-]+)")),
 )
+# Harnesses whose default sandbox has no network, so that a failed lookup is its doing.
+_OFFLINE_SANDBOXES = ("codex",)
 # The name that a sandbox's refusal keeps of a path under the home directory.
-_HOME_FOLDER = re.compile(r"/(?:Users|home)/[^/]+/((?:Library/\w+|\.cache|\.local/\w+|\.config)/[^/]+|\.[^/]+|go/pkg)")
+_HOME_FOLDER = re.compile(
+    r"/(?:Users|home)/[^/]+/((?:Library/\w+|\.cache|\.local/\w+|\.config)/[^/:]+|\.[^/:]+|go/pkg)"
+)
 
 
 class Failure(Struct):
@@ -56,11 +60,11 @@ def _failure(call: ToolCall, kind: MistakeKind, subject: str, mistake: str, line
     return Failure(record)
 
 
-def failures(call: ToolCall) -> list[Failure]:
+def failures(call: ToolCall, harness: str) -> list[Failure]:
     if call.status not in ("ok", "error"):
         return []
     if call.command:
-        return _of_command(call, call.command)
+        return _of_command(call, call.command, harness)
     if call.status == "ok":
         return []
     line = error_line(call.output)
@@ -74,19 +78,22 @@ def failures(call: ToolCall) -> list[Failure]:
     return []
 
 
-def _of_command(call: ToolCall, command: str) -> list[Failure]:
+def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
     found: dict[str, Failure] = {}
     if may_complain(call.output):
         tried = attempts(command, call.cwd)
         for line in output_lines(call.output):
-            if failure := _named(call, tried, line) or _refused(call, tried, line):
+            if failure := _named(call, tried, line) or _refused(call, tried, line, harness):
                 found.setdefault(failure.mistake.subject, failure)
     if found or call.status == "ok" or call.outcome in HARMLESS_OUTCOMES:
         return list(found.values())[:_MOST_PER_CALL]
     suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
     if not suspects or not call.signature:
         return []
-    failure = _failure(call, "command", f"error:{call.signature}", suspects[-1].text, error_line(call.output))
+    line = error_line(call.output)
+    # In a compound command, the part that failed often signs its message.
+    suspects = [one for one in suspects if line.startswith(f"{one.name.partition(' ')[0]}:")] or suspects
+    failure = _failure(call, "command", f"error:{call.signature}", suspects[-1].text, line)
     failure.suspects, failure.is_finding = suspects, call.outcome == "expected_feedback"
     return [failure]
 
@@ -106,13 +113,17 @@ def _named(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
         return _missing_path(call, tried, word, line)
     if form == "module":
         suspects = [one for one in working(tried) if not one.only_looks]
-        is_told = call.status == "error" or any(word in re.findall(r"[\w.@/-]+", one.text) for one in suspects)
-        return _blame(_failure(call, "missing", f"module:{word}", word, line), suspects) if is_told else None
+        if call.status == "error" or any(word in re.findall(r"[\w.@/-]+", one.text) for one in suspects):
+            return _blame(_failure(call, "missing", f"module:{word}", word, line), suspects)
+        # Behind a pipe this may be only the log of a passing test, so it takes a fix to make it a lesson.
+        if suspects and any(one.is_piped_to for one in tried):
+            return _blame(_failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line), suspects)
+        return None
     for one in tried:
         if form == "program" and word in one.words[: commands.program_start(one.words) + len(one.name.split())]:
             return _blame(_failure(call, "missing", f"program:{word}", word, line), [one], word)
         if form == "word" and (written := _as_written(word, one)) and _may_speak(one, line):
-            name = " ".join(commands.head(one.words[: one.words.index(written)]))
+            name = Attempt(one.words[: one.words.index(written, 1)], {}, None).full_name
             token = _token(word, written)
             return _blame(_failure(call, "command", f"word:{name} {token}", one.text, line), [one], token)
     return None
@@ -149,7 +160,7 @@ def _may_speak(attempt: Attempt, line: str) -> bool:
 
 def _missing_path(call: ToolCall, tried: list[Attempt], word: str, line: str) -> Failure | None:
     for one in tried:
-        if word == one.words[0]:
+        if word == one.words[0] and "/" in word:
             return _blame(_failure(call, "missing", f"program:{word}", word, line), [one], word)
         if (
             word in one.words
@@ -163,13 +174,17 @@ def _missing_path(call: ToolCall, tried: list[Attempt], word: str, line: str) ->
     return None
 
 
-def _refused(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
+def _refused(call: ToolCall, tried: list[Attempt], line: str, harness: str) -> Failure | None:
     suspects = [one for one in working(tried) if not one.only_looks]
     if call.status != "error" or not suspects or not (refusal := sandbox_refusal(line)):
         return None
-    kind, path = refusal
-    if path:
-        if not (folder := _HOME_FOLDER.match(path)):
+    kind, said = refusal
+    if kind == "write":
+        if not (folder := _HOME_FOLDER.search(said)):
             return None
         kind = f"write:~/{folder[1]}"
-    return _blame(_failure(call, "environment", f"sandbox:{kind}", suspects[0].name, line[-ERROR_LENGTH:]), suspects)
+    elif kind == "lookup":
+        if harness not in _OFFLINE_SANDBOXES:
+            return None
+        kind = "network"
+    return _blame(_failure(call, "environment", f"sandbox:{kind}", suspects[0].name, said[-ERROR_LENGTH:]), suspects)

@@ -16,92 +16,118 @@ from axctl.rules.signatures import masked, output_lines
 
 # How soon a fix must follow, in finished calls.
 _WINDOW = 12
+_CALLS_TO_CHOOSE_ANOTHER = 2
 _CHANGES_SOURCE = re.compile(
-    r"\b(?:go)?fmt\b|format|prettier|\bblack\b|--fix|--write|^(?:sed|perl) .*-\w*i|^(?:patch|mv|rm|python3? -\s*$)"
+    r"\b(?:go)?fmt\b|format|prettier|\bblack\b|--fix|--write|^(?:sed|perl) .{0,40}-\w*i|^(?:patch|mv|tee)\b"
+    r"|^(?:python3?|node|ruby) -[ce]?(?: |$)"
     r"|^git (?:stash|checkout|switch|apply|reset|restore|merge|rebase|pull|revert|cherry-pick|add|commit|rm|mv)"
 )
+
+Found = tuple[Edit, str]
 
 
 class _Open(Struct):
     failure: Failure
-    # Commands since that did more than look.
-    steps: list[Attempt] = []
+    # The latest command since that did more than look.
+    step: Attempt | None = None
     calls: int = 1
 
 
 class FixPairs(Struct):
     waiting: list[_Open] = []
 
-    def add(self, call: ToolCall) -> list[Mistake]:
+    def add(self, call: ToolCall, harness: str) -> list[Mistake]:
         """The mistakes that a call makes or fixes."""
-        made = failures(call)
+        made = failures(call, harness)
         changed = [failure.mistake for failure in made]
         if self.waiting and call.kind != "poll":
             tried = attempts(call.command or "", call.cwd)
             # A red check got past any error in how it was run; any other failure fixes nothing.
             got_past = call.status == "ok" or call.outcome == "expected_feedback"
-            may_fix = got_past and not any(failure.mistake.hidden or failure.word for failure in made)
+            may_fix = got_past and all(failure.is_finding for failure in made)
             still_waiting = []
             for entry in self.waiting:
-                mistake = entry.failure.mistake
-                if may_fix and (found := _fix(entry, call, tried)):
-                    mistake.edit, mistake.fix = found[0].encode(), found[1][:500]
-                    mistake.fix_call_id, mistake.fix_turn_seq, mistake.fixed_at = call.id, call.turn_seq, call.ended_at
-                    mistake.kind = "prerequisite" if found[0].type == "before" else mistake.kind
-                    mistake.calls = entry.calls
-                    changed.append(mistake)
-                elif _still_open(entry, call, tried, made):
+                if found := _fix(entry, call, tried) if may_fix else None:
+                    changed.append(_fixed(entry, call, *found))
+                # A nearby path is only a guess, so a closer one may still replace it.
+                if (not found or found[0].type == "nearby") and _still_open(entry, call, tried, made):
                     still_waiting.append(entry)
             self.waiting = still_waiting
         self.waiting += map(_Open, made)
         return changed
 
 
+def _fixed(entry: _Open, call: ToolCall, edit: Edit, fix: str) -> Mistake:
+    mistake = entry.failure.mistake
+    mistake.edit, mistake.fix, mistake.calls = edit.encode(), fix[:500], entry.calls
+    mistake.fix_call_id, mistake.fix_turn_seq, mistake.fixed_at = call.id, call.turn_seq, call.ended_at
+    if edit.type == "before":
+        mistake.kind = "prerequisite"
+    return mistake
+
+
+def _changes_source(attempt: Attempt) -> bool:
+    return attempt.writes or bool(_CHANGES_SOURCE.search(" ".join(attempt.words)))
+
+
 def _still_open(entry: _Open, call: ToolCall, tried: list[Attempt], made: list[Failure]) -> bool:
     failure = entry.failure
+    subject = failure.mistake.subject
     entry.calls += 1
     # The newer failure of the same kind takes over, so that one fix is one pair.
-    if entry.calls > _WINDOW or any(other.mistake.subject == failure.mistake.subject for other in made):
+    if entry.calls > _WINDOW or any(other.mistake.subject == subject for other in made):
         return False
-    steps = [one for one in working(tried) if not one.only_looks]
-    changes_source = any(one.writes for one in tried) or any(_CHANGES_SOURCE.search(one.text) for one in steps)
-    is_edit = call.status == "ok" and (call.kind == "edit" or changes_source)
-    if is_edit and failure.mistake.subject.startswith(("error:", "module:")):
+    if call.status != "ok":
+        return True
+    if call.kind == "edit" and subject == f"path:{resolved(call.target or '', call.cwd)}":
         return False
-    if call.status == "ok":
-        if any(one.words == suspect.words for one in tried for suspect in failure.suspects):
-            return False
-        entry.steps = [*entry.steps, *steps][-3:]
+    is_edit = call.kind == "edit" or any(_changes_source(one) for one in tried if one.writes or not one.only_looks)
+    if is_edit and subject.startswith(("error:", "module:")):
+        return False
+    if any(one.words == suspect.words for one in tried for suspect in failure.suspects):
+        return False
+    entry.step = _last_step(failure, tried) or entry.step
     return True
 
 
-def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> tuple[Edit, str] | None:
-    mistake = entry.failure.mistake
-    noun, _, name = mistake.subject.partition(":")
+def _last_step(failure: Failure, tried: list[Attempt]) -> Attempt | None:
+    """The last command that could have prepared the way: not a look, a check, or a part of the failed line."""
+    names = {suspect.name for suspect in failure.suspects}
+    steps = [
+        one
+        for one in working(tried)
+        if not one.only_looks and one.name not in names and commands.check_kind_of(one.words) in (None, "build")
+    ]
+    return steps[-1] if steps else None
+
+
+def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> Found | None:
+    failure = entry.failure
+    noun, _, name = failure.mistake.subject.partition(":")
     if noun == "path":
-        return _similar_path(name, call, tried) if call.status == "ok" else None
+        return _other_path(failure.mistake, name, call, tried) if call.status == "ok" else None
     if noun in ("skill", "tool", "agent"):
-        is_other_skill = noun == "skill" and call.kind == "skill" and call.target
-        used = call.target if is_other_skill else tried and (call.command_norm or "").partition(" ")[0]
-        return (Edit("instead", add=(used,)), used) if used and entry.calls <= 2 else None
-    if not entry.failure.suspects or not tried or _shows_again(mistake, call):
+        used = call.target if call.kind == "skill" else (call.command_norm or "").partition(" ")[0]
+        return (Edit("instead", add=(used,)), used) if used and entry.calls <= _CALLS_TO_CHOOSE_ANOTHER else None
+    if not (failure.suspects and tried) or _shows_again(failure.mistake, call):
         return None
-    for suspect in reversed(entry.failure.suspects):
+    for suspect in reversed(failure.suspects):
         for index, later in enumerate(tried):
-            if edit := _variation(entry, suspect, later, call):
-                if noun in ("error", "module", "program"):
-                    mistake.mistake = suspect.text
-                return edit, later.text
-            if later.words == suspect.words and call.status == "ok" and noun != "sandbox":
-                steps = [*entry.steps, *(one for one in working(tried[:index]) if not one.only_looks)]
-                steps = [step for step in steps if step not in entry.failure.suspects and step.name != suspect.name]
-                if (
-                    steps
-                    and not _CHANGES_SOURCE.search(steps[-1].text)
-                    and commands.check_kind_of(steps[-1].words) not in ("test", "lint", "typecheck")
-                ):
-                    return Edit("before", suspect.name, add=(steps[-1].name,)), steps[-1].text
+            if found := _variation(failure, suspect, later, call) or _prerequisite(entry, suspect, tried, index, call):
+                if noun != "sandbox":
+                    failure.mistake.mistake = suspect.text[:500]
+                return found
     return None
+
+
+def _prerequisite(entry: _Open, suspect: Attempt, tried: list[Attempt], index: int, call: ToolCall) -> Found | None:
+    if tried[index].words != suspect.words or call.status != "ok" or entry.failure.mistake.kind == "environment":
+        return None
+    step = _last_step(entry.failure, tried[:index]) or entry.step
+    if not step or any(map(_changes_source, [step, *tried[:index]])):
+        return None
+    words = [word for word in step.words if not word.startswith("-")]
+    return Edit("before", suspect.name, add=(" ".join(words[:3]),)), step.text
 
 
 def _shows_again(mistake: Mistake, call: ToolCall) -> bool:
@@ -110,25 +136,30 @@ def _shows_again(mistake: Mistake, call: ToolCall) -> bool:
     return any(error in masked(line) for line in output_lines(call.output))
 
 
-def _variation(entry: _Open, suspect: Attempt, later: Attempt, call: ToolCall) -> Edit | None:
-    failure = entry.failure
+def _variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall) -> Found | None:
     noun, _, name = failure.mistake.subject.partition(":")
-    if noun == "word" and failure.word:
-        edit = edits.without_word(suspect, name.removesuffix(f" {failure.word}"), failure.word, later)
-        other = None if edit else edits.between(suspect, later)
-        return edit or (other if other and other.type != "flag" else None)
     edit = edits.between(suspect, later, is_missing=noun in ("program", "module"))
-    if edit and failure.is_finding and (call.status != "ok" or edit.type in ("directory", "program") or edit.drop):
-        return None
-    return edit
+    if noun == "word" and failure.word:
+        without = edits.without_word(suspect, name.removesuffix(f" {failure.word}"), failure.word, later)
+        edit = without or (edit if edit and edit.type != "flag" else None)
+    elif edit and (failure.is_finding or noun == "sandbox"):
+        # The same work must pass, with something only added; anything else may just have run less of it.
+        is_added = edit.type in ("variable", "source", "wrapper", "flag") and not edit.drop
+        edit = edit if is_added and call.status == "ok" and set(suspect.words) <= set(later.words) else None
+    return (edit, later.text) if edit else None
 
 
-def _similar_path(missing: str, call: ToolCall, tried: list[Attempt]) -> tuple[Edit, str] | None:
+def _other_path(mistake: Mistake, missing: str, call: ToolCall, tried: list[Attempt]) -> Found | None:
     used = [resolved(call.target, call.cwd)] if call.target and call.kind in ("read", "search") else []
     for one in tried:
         if one.name in commands.PATH_PROGRAMS:
             used += [resolved(path, one.directory) for path in commands.file_arguments(one.words)]
+    folder = posixpath.dirname(missing) or "."
     for path in used:
         if edits.is_similar_path(missing, path):
-            return Edit("path", add=(posixpath.relpath(path, posixpath.dirname(missing) or "."),)), path
+            return Edit("path", add=(posixpath.relpath(path, folder),)), path
+    # Calls of the failure's own turn were made before the agent saw it.
+    for path in used if not mistake.edit and call.turn_seq > mistake.turn_seq else ():
+        if edits.is_nearby_path(missing, path):
+            return Edit("nearby", add=(posixpath.relpath(path, folder),)), path
     return None

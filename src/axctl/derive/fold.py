@@ -32,7 +32,7 @@ class Fold(Struct):
             calls.annotate(facts, call)
         for call in facts.finished_calls():
             self.tally.add_call(call)
-            for mistake in self.fix_pairs.add(call):
+            for mistake in self.fix_pairs.add(call, facts.session.source):
                 facts.mistakes[mistake.id] = mistake
                 if mistake.fix:
                     self.tally.add_fix(mistake)

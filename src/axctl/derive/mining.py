@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from axctl.derive import edits
 from axctl.derive.edits import Edit
@@ -39,6 +40,8 @@ class Recurrence(Struct):
     hits: list[Sighting]
     # The fix that sessions agree on.
     edit: Edit | None
+    # The wider lesson that took its place. It is kept, because an experiment may be measuring it.
+    merged_into: str | None = None
 
     @property
     def harness(self) -> str | None:
@@ -75,7 +78,8 @@ def recurrences(sightings: list[Sighting]) -> list[Recurrence]:
     for key, same in by_key.items():
         if len(same) >= REPOSITORIES_FOR_GLOBAL and not key.startswith("path:"):
             hits = sorted((hit for one in same for hit in one.hits), key=lambda hit: (hit.ts, hit.id))
-            found.append(Recurrence(key, "global", hits, max(same, key=lambda one: one.sessions).edit))
+            widened = Recurrence(key, "global", hits, max(same, key=lambda one: one.sessions).edit)
+            found += [widened, *(replace(one, merged_into=widened.id) for one in same if one.id != widened.id)]
         else:
             found += same
     return found
@@ -100,35 +104,36 @@ def _of_machine(hits: list[Sighting]) -> list[Recurrence]:
 
 def _of_repository(hits: list[Sighting]) -> list[Recurrence]:
     by_edit: dict[str, list[Sighting]] = defaultdict(list)
+    by_subject: dict[str, list[Sighting]] = defaultdict(list)
     for hit in hits:
+        by_subject[hit.subject].append(hit)
         if hit.edit and hit.subject.startswith(("error:", "module:", "program:")):
             by_edit[hit.edit].append(hit)
     found, claimed = [], set[str]()
     for encoded, pairs in sorted(by_edit.items(), key=lambda item: -_sessions(item[1])):
-        if _sessions(pairs) >= LEAST_SESSIONS:
-            edit, subjects = edits.decode(encoded), {pair.subject for pair in pairs}
-            group = [
-                hit
-                for hit in hits
-                if hit.edit == encoded or (hit.subject in subjects and hit.id not in claimed and _is_alike(hit, edit))
-            ]
-            claimed |= {hit.id for hit in group}
-            found.append(Recurrence(f"edit:{encoded}", "repository", group, edit))
-    by_subject: dict[str, list[Sighting]] = defaultdict(list)
-    for hit in hits:
-        if hit.id not in claimed and not hit.subject.startswith("error:"):
-            by_subject[hit.subject].append(hit)
-    for subject, group in by_subject.items():
-        # The error itself names a wrong path or word, so one fix is evidence enough.
-        agreed = _agreed(group, 1 if subject.startswith(("path:", "word:")) else LEAST_SESSIONS)
-        if _sessions(group) >= LEAST_SESSIONS and (agreed or not subject.startswith("path:")):
-            found.append(Recurrence(subject, "repository", group, agreed))
+        if _sessions(pair for pair in pairs if pair.id not in claimed) >= LEAST_SESSIONS:
+            edit, subjects = edits.decode(encoded), sorted({pair.subject for pair in pairs})
+            alike = (hit for subject in subjects for hit in by_subject[subject] if _is_alike(hit, edit))
+            group = {hit.id: hit for hit in (*pairs, *alike) if hit.id not in claimed}
+            claimed |= group.keys()
+            # A missing program keeps its id when sessions come to agree on a fix.
+            key = subjects[0] if len(subjects) == 1 and subjects[0].startswith("program:") else f"edit:{encoded}"
+            found.append(Recurrence(key, "repository", sorted(group.values(), key=lambda hit: (hit.ts, hit.id)), edit))
+    for subject, same in by_subject.items():
+        rest = [hit for hit in same if hit.id not in claimed]
+        if not subject.startswith("error:") and _sessions(rest) >= LEAST_SESSIONS:
+            # The error itself names a wrong path or word, so one close fix is enough; with none it is no lesson.
+            is_named = subject.startswith(("path:", "word:"))
+            close = [hit for hit in rest if is_named and hit.edit and edits.decode(hit.edit).type != "nearby"]
+            agreed = _agreed(rest, LEAST_SESSIONS) or _agreed(close, 1)
+            if agreed or not is_named:
+                found.append(Recurrence(subject, "repository", rest, agreed))
     return found
 
 
 def _is_alike(hit: Sighting, edit: Edit) -> bool:
     """Whether a failure with the same error, but not this fix, was the same mistake."""
-    if not hit.subject.startswith("error:"):
+    if hit.subject.startswith("program:") or (hit.subject.startswith("module:") and not hit.edit):
         return True
     words = {word.partition("=")[0] for word in hit.mistake.split()}
     has_fix = edit.type in ("wrapper", "flag", "variable") and bool(edit.add) and set(edit.add) <= words

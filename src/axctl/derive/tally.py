@@ -54,6 +54,8 @@ class Tally(Struct):
             _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
 
     def add_fix(self, mistake: Mistake) -> None:
+        if edits.decode(mistake.edit or "").type == "nearby":
+            return
         self.fix_pairs += 1
         if (advice := _advice(mistake)) not in self.advice:
             self.advice = [*self.advice, advice][-3:]

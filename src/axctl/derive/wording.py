@@ -14,6 +14,7 @@ from axctl.rules.signatures import masked
 from axctl.rules.text import one_line
 
 _LONGEST_CODE = 100
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.])/(?:[^\s/]+/){2,}")
 _SHELL = {
     "glob:option": "{shell} rejects an unquoted {word}; quote the pattern.",
     "glob:path": "{shell} aborts a command when an unquoted pattern such as {word} matches no file; quote it.",
@@ -21,11 +22,17 @@ _SHELL = {
     "equals": "{shell} expands a word that starts with `=`; quote separators such as `'==='`.",
     "history": "{shell} expands `!` inside double quotes; use single quotes.",
 }
+_SHELL_ERRORS = {
+    "glob": "no matches found",
+    "reserved_variable": "read-only variable",
+    "equals": "= not found",
+    "history": "event not found",
+}
 _SANDBOX = {
     "listen": "{word} cannot open a port inside the {harness} sandbox; that failure is not a bug in the code.",
-    "network": "{word} cannot reach the network inside the {harness} sandbox.",
-    "git": "{word} cannot write to `.git` inside the {harness} sandbox.",
-    "write": "{word} cannot write to {detail} inside the {harness} sandbox.",
+    "network": "Commands such as {word} cannot reach the network inside the {harness} sandbox.",
+    "git": "Commands such as {word} cannot write to `.git` inside the {harness} sandbox.",
+    "write": "Commands such as {word} cannot write to {detail} inside the {harness} sandbox.",
 }
 _MISSING = {
     "program": "{word} is not installed",
@@ -62,40 +69,58 @@ def worded(found: Recurrence) -> Wording:
     fix = example.fix if edit else None
     trigger: dict[str, Any] = {"error": masked(example.error.removesuffix("…"))}
     kind: MistakeKind
-    if noun in ("shell", "sandbox"):
-        kind, text = "environment", _environment(noun, name, example, edit)
-        trigger["error"] = (
-            trigger["error"].rpartition(": ")[0 if noun == "shell" else 2].rpartition(": ")[2] or trigger["error"]
-        )
+    if noun == "shell":
+        kind, text = "environment", _of_shell(name, example)
+        trigger["error"] = _SHELL_ERRORS[name.split(":")[1]] + (": -" if name.endswith("option") else "")
+    elif noun == "sandbox":
+        kind, text = "environment", _of_sandbox(name, example, edit)
+        trigger = {"refusal": name.partition(":")[0]}
     elif noun == "path":
-        kind, text = "path", f"The path is {_code(fix or '')}; {_code(example.mistake)} does not exist."
-        trigger = {"path": example.mistake}
+        kind, trigger = "path", {"path": example.mistake}
+        wrong, right = _code(example.mistake), _code(fix or "")
+        is_guess = edit and edit.type == "nearby"
+        text = (
+            f"{wrong} does not exist; sessions used {right}."
+            if is_guess
+            else f"The path is {right}; {wrong} does not exist."
+        )
     elif edit and edit.type != "instead":
         kind = "prerequisite" if edit.type == "before" else "command"
-        text = f"{_instruction(edit, example)}{_quoted(example.error)}."
-        trigger |= _failing_form(edit, example)
-    elif noun == "word":
-        program, _, word = name.rpartition(" ")
-        kind, text = "command", f"{_code(program)} does not accept {_code(word)}{_quoted(example.error)}."
-        trigger["words"] = name.split()
+        settings = _shared_settings(found) if noun == "error" else []
+        condition = f" when {_code(' '.join(settings))} is set" if settings else ""
+        text = f"{_instruction(edit, example)}{condition}{_quoted(example.error)}."
+        trigger |= _failing_form(edit, example) | {"with": settings}
     else:
         kind = "missing"
         text = _MISSING[noun].format(word=_code(name)) + (f"; sessions used {_code(fix)} instead." if fix else ".")
         trigger |= {"program": {"words": [name]}, "module": {}}.get(noun, {"name": name})
-    said = f"{' '.join(edit.add)} {fix}" if edit else ""
+    # The fix is judged whole, and so is what the sentence says of it.
+    said = f"{fix} {' '.join(edit.add)}" if edit and kind != "path" else text
     return Wording(kind, text, example.mistake, fix, example.error, trigger, risk(said))
 
 
+def _shared_settings(found: Recurrence) -> list[str]:
+    """The variables that every failing command set. The mistake may be one only under them."""
+    failed = [one for pair in found.fix_pairs for one in attempts(pair.mistake, None)[:1]]
+    settings = [{f"{name}={value}" for name, value in one.variables.items()} for one in failed]
+    return sorted(set.intersection(*settings)) if settings else []
+
+
 def _quoted(error: str) -> str:
-    return f' ("{error.replace(chr(34), chr(39))}")' if is_safe_note(error) and not reads_as_instruction(error) else ""
+    """The signature, unless it could pass for advice."""
+    if not is_safe_note(error) or reads_as_instruction(error):
+        return ""
+    return ' ("{}")'.format(_ABSOLUTE_PATH.sub("…/", error).replace('"', "'"))
 
 
-def _environment(noun: str, name: str, example: Sighting, edit: Edit | None) -> str:
-    word = _code(example.mistake)
-    if noun == "shell":
-        shell, form, detail = name.split(":")
-        return (_SHELL.get(f"{form}:{detail}") or _SHELL[form]).format(shell=shell, word=word)
+def _of_shell(name: str, example: Sighting) -> str:
+    shell, form, detail = name.split(":")
+    return (_SHELL.get(f"{form}:{detail}") or _SHELL[form]).format(shell=shell, word=_code(example.mistake))
+
+
+def _of_sandbox(name: str, example: Sighting, edit: Edit | None) -> str:
     form, _, detail = name.partition(":")
+    word = _code(example.mistake)
     text = _SANDBOX[form].format(word=word, harness=example.harness.capitalize(), detail=_code(detail))
     return f"{text} {_instruction(edit, example)}." if edit else text
 
@@ -114,7 +139,7 @@ def _instruction(edit: Edit, example: Sighting) -> str:
         settings = " ".join(f"{name}={shlex.quote(variables.get(name, ''))}" for name in edit.add)
         return f"Set {_code(settings)} when you run {of}"
     if edit.type == "wrapper" and dropped:
-        return f"Run commands such as {_code(' '.join(words[:2]))} directly, without {_code(dropped)}"
+        return f"Run commands directly, without {_code(dropped)} before them"
     if edit.type == "wrapper":
         return f"Run {_code(' '.join(words[: words.index(edit.of) + 1]) if edit.of in words else added)}, not {of}"
     if edit.type == "program":
@@ -131,6 +156,8 @@ def _with_value(flag: str, words: list[str]) -> str:
             return word
         if word == flag and flag[0] == "-" and re.fullmatch(r"\w[\w,:-]*", following) and following != words[-1]:
             return f"{flag} {following}"
+        if word == flag and flag[0] == "-" and following.startswith("/"):
+            return f"{flag} <path>"
     return flag
 
 
@@ -143,4 +170,5 @@ def _failing_form(edit: Edit, example: Sighting) -> dict[str, list[str]]:
         "directory": ["cd "],
         "before": list(edit.add),
     }
-    return {"words": [*edit.of.split(), *edit.drop], "unless": unless.get(edit.type, [])}
+    form = {"words": [*edit.of.split(), *edit.drop], "unless": unless.get(edit.type, [])}
+    return form | {"outside": list(edit.add)} if edit.type == "directory" else form

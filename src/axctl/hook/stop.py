@@ -46,7 +46,9 @@ def handle(event: Event) -> "Answer | None":
         _post(retro_blocks.vouch(retro, progress.tool_outputs(event.harness, path)))
         event.record("retro", subject=subject, counts=_counts(tally))
         return None
-    may_ask = settings.retro_subagents == "continue" if is_subagent else bool(read.session and read.session.interactive)
+    # A plugin knows whether its harness has a terminal; the others say so in the transcript.
+    is_interactive = event.payload.get("interactive", read.session and read.session.interactive) is True
+    may_ask = settings.retro_subagents == "continue" if is_subagent else is_interactive
     if settings.retro_mode == "ask" and may_ask and _should_ask(event, subject, tally):
         # Codex and Pi have no loop cap. If the count cannot be written, this raises and nothing is asked.
         event.record("asked", subject=subject, counts=_counts(tally))

@@ -1,6 +1,7 @@
 """Tool events: a guard before a known-bad call, and a hint after a known failure."""
 
 import os
+from importlib import import_module
 
 from axctl import config, paths
 from axctl.hook.event import Event
@@ -14,14 +15,25 @@ if TYPE_CHECKING:
     from axctl.rules.notes import Item
 
 _TARGET_FIELDS = ("file_path", "filePath", "path", "skill", "subagent_type")
+_READING_TOOLS = ("read", "grep", "glob", "webfetch", "websearch")
 _WRITING_TOOLS = ("write", "edit", "multiedit", "apply_patch", "notebookedit")
 
 
 def handle(event: Event) -> "Answer | None":
-    if not event.cwd or event.text("tool_name").lower() in _WRITING_TOOLS:
+    if not event.cwd:
         return None
-    lessons = Served(event.cwd, event.harness).lessons
-    return _guard(event, lessons) if event.name == "PreToolUse" else _hint(event, lessons)
+    is_writing = event.text("tool_name").lower() in _WRITING_TOOLS
+    lessons = [] if is_writing else Served(event.cwd, event.harness).lessons
+    if event.name != "PreToolUse":
+        return _hint(event, lessons)
+    return _guard(event, lessons) or _file_memory(event)
+
+
+def _file_memory(event: Event) -> "Answer | None":
+    if not config.load(event.cwd).hooks_file_memory:
+        return None
+    answer: Answer | None = import_module("axctl.hook.file_memory").handle(event)
+    return answer
 
 
 def _is_attempted(event: Event, lesson: "Item") -> bool:
@@ -63,6 +75,9 @@ def _has_failed_so(event: Event, lesson: "Item", output: str) -> bool:
         is_missing = event.name == "PostToolUseFailure" or "no such file" in output.lower()
         return is_missing and _is_attempted(event, lesson)
     has_form = "words" in trigger or "name" in trigger
+    # Error-like text in a file that was read is no failure.
+    if not has_form and event.name == "PostToolUse" and event.text("tool_name").lower() in _READING_TOOLS:
+        return False
     return (not has_form or _is_attempted(event, lesson)) and triggers.shows_error(trigger, output)
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from axctl import clock
 from axctl.rules import notes
-from axctl.rules.text import counted
+from axctl.rules.text import counted, one_line
 from axctl.store import briefing, retros
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
@@ -25,6 +25,10 @@ _LESSONS = """
     LEFT JOIN proposal ON proposal.trigger = 'lesson:' || lesson.id
     LEFT JOIN experiment ON experiment.proposal_id = proposal.id
     WHERE retired_reason IS NULL ORDER BY lesson.id"""
+_OTHER_TRIALS = """
+    SELECT proposal.id, repository_id, text, experiment.id FROM proposal JOIN experiment ON proposal_id = proposal.id
+    WHERE mode = 'trial' AND state = 'applied' AND locked_verdict IS NULL
+        AND coalesce(trigger, '') NOT GLOB 'lesson:*'"""
 _SESSIONS_SINCE_HIT = """
     SELECT (SELECT count(*) FROM session
         WHERE session.id = session.root_id AND started_at > hit.ts AND repository_id = hit.repository_id)
@@ -45,7 +49,7 @@ def refresh_briefing(store: Store) -> int:
     posted = retros.store_posted(store)
     places = known_places(store)
     scopes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
-    for scope, item in _lesson_items(store):
+    for scope, item in [*_lesson_items(store), *_other_trial_items(store)]:
         scopes[scope]["lessons"].append(item)
     for scope, item in _note_items(store, places):
         scopes[scope]["notes"].append(item)
@@ -84,6 +88,19 @@ def _lesson_items(store: Store) -> list[tuple[str, Item]]:
         }
         found.append((lesson["repository_id"] if lesson["scope"] == "repository" else briefing.EVERYWHERE, item))
     return found
+
+
+def _other_trial_items(store: Store) -> list[tuple[str, Item]]:
+    """Proposals on trial that are not lessons, such as a rule from the user's corrections."""
+    unset: Item = {"weight": 0, "harness": None, "trigger": {}, "is_stated": False, "guard": None}
+    return [
+        (
+            repository_id or briefing.EVERYWHERE,
+            unset | {"id": id, "line": line, "text": line, "phrases": [line.lower()], "trial": experiment_id},
+        )
+        for id, repository_id, text, experiment_id in store.rows(_OTHER_TRIALS)
+        if (line := one_line(text, notes.MOST_CHARACTERS // 2))
+    ]
 
 
 def _is_in_force(experiment: dict[str, Any]) -> bool:

@@ -35,4 +35,6 @@ def load(store: Store) -> list[Sighting]:
             hit.mistake = _relative(hit.mistake, roots[hit.repository_id])
             hit.subject = f"path:{hit.mistake}"
             hit.fix = hit.fix and _relative(hit.fix, roots[hit.repository_id])
+            if hit.fix == hit.mistake:  # It was found in another checkout.
+                hit.edit = hit.fix = None
     return sightings

@@ -55,8 +55,9 @@ _FORMS = (
 _SANDBOX = (
     ("listen", r"(?i)\b(?:listen|bind)\b.{0,120}(?:operation not permitted|EPERM)"),
     ("network", r"(?i)(?:\b(?:connect|dial|socket)\b.{0,120}operation not permitted|network access .{0,40}sandbox)"),
+    ("lookup", r"(?i)could not resolve host|\bno such host|ENOTFOUND|error connecting to api\.|name resolution"),
     ("git", r"(?i)\.git/\S{0,200}.{0,20}(?:operation not permitted|read-only file system)"),
-    ("write", r"(?i)(?P<path>/[^\s:'\"]{2,300})['\"]?: (?:operation not permitted|read-only file system)"),
+    ("write", r"(?i)(?<![^\s'\"])(?:/[^\s:'\"]{2,300})['\"]?: (?:operation not permitted|read-only file system)"),
 )
 
 
@@ -71,7 +72,11 @@ def may_complain(output: str) -> bool:
     return any(needle in lowered for needle in _NEEDLES)
 
 
-_NEEDLES = (*dict.fromkeys(needle for _, needle, _ in _FORMS), "not permitted", "read-only file system")
+_SANDBOX_NEEDLES = (
+    *("not permitted", "read-only file system", "eperm", "network access"),
+    *("resolve host", "no such host", "enotfound", "error connecting to", "name resolution"),
+)
+_NEEDLES = (*dict.fromkeys(needle for _, needle, _ in _FORMS), *_SANDBOX_NEEDLES)
 
 
 def complaint(line: str) -> tuple[str, str] | None:
@@ -83,11 +88,11 @@ def complaint(line: str) -> tuple[str, str] | None:
     return None
 
 
-def sandbox_refusal(line: str) -> tuple[str, str | None] | None:
-    """What a sandbox refused (listen, network, git or write), and for a write the path."""
+def sandbox_refusal(line: str) -> tuple[str, str] | None:
+    """What a sandbox may have refused (listen, network, lookup, git or write), and the words that say so."""
     lowered = line.lower()
-    if any(needle in lowered for needle in ("not permitted", "read-only file system", "eperm", "sandbox")):
+    if any(needle in lowered for needle in _SANDBOX_NEEDLES):
         for kind, pattern in _SANDBOX:
             if match := _compiled(pattern).search(line):
-                return kind, match.groupdict().get("path")
+                return kind, match[0]
     return None

@@ -2,9 +2,11 @@
 
 - `words`: one simple command holds all of these, and begins with the first.
 - `unless`: but not when the line holds one of these, which means that the fix is there.
+- `with`: and only when it holds all of these settings.
+- `outside`: and not when it runs in this directory.
 - `path`: the call reads this path, relative to the checkout.
 - `name`: the call asks for this skill, tool or agent.
-- `error`: the masked signature of the failure.
+- `error`: the masked signature of the failure; for a sandbox, `refusal` names what was refused.
 """
 
 import posixpath
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Trigger = dict[str, Any]
+
+_MOST_OUTPUT = 6_000
 
 
 def is_attempted(
@@ -29,6 +33,13 @@ def is_attempted(
     words = trigger.get("words")
     if not words or not command or words[0] not in command or any(fix in command for fix in trigger.get("unless", ())):
         return False
+    if not all(setting in command for setting in trigger.get("with", ())):
+        return False
+    if any(
+        cwd == root if set(place) <= set("./") else (cwd or "").endswith(f"/{place}")
+        for place in trigger.get("outside", ())
+    ):
+        return False
     from axctl.rules.shell import segments
 
     return any(_holds(segment.words, words) for segment in segments(command))
@@ -37,11 +48,12 @@ def is_attempted(
 def _holds(written: list[str], words: list[str]) -> bool:
     from axctl.rules.commands import program_start
 
-    if words[0] not in written[: program_start(written) + 1]:
+    start = written[: program_start(written) + 1]
+    if words[0] not in start and words[0] != posixpath.basename(start[-1]):
         return False
     parts = {part for word in written for part in word.partition("=")[0].split(",")}
     bundled = {f"-{letter}" for word in written if word[:1] == "-" and word[1:].isalpha() for letter in word[1:]}
-    return set(words) <= parts | bundled
+    return set(words[1:]) <= parts | bundled
 
 
 def _paths(command: str | None, target: str | None, directory: str) -> list[str]:
@@ -62,8 +74,20 @@ def _paths(command: str | None, target: str | None, directory: str) -> list[str]
 
 
 def shows_error(trigger: "Trigger", output: str) -> bool:
-    from axctl.rules.signatures import masked, output_lines
+    """Whether a call's output holds the lesson's error."""
+    error, refusal = trigger.get("error", ""), trigger.get("refusal")
+    # Most output lacks even the error's longest word, and then nothing more need be imported.
+    longest = max((word for word in error.split() if "<" not in word), key=len, default="")
+    if not (refusal or (error and longest in output)):
+        return False
     from axctl.rules.text import head_and_tail
 
-    error = trigger.get("error", "")
-    return bool(error) and any(error in masked(line) for line in output_lines(head_and_tail(output, 6000)))
+    output = head_and_tail(output, _MOST_OUTPUT)
+    if refusal:
+        from axctl.rules.error_forms import sandbox_refusal
+
+        said = filter(None, map(sandbox_refusal, output.split("\n")))
+        return any(kind.replace("lookup", "network") == refusal for kind, _ in said)
+    from axctl.rules.signatures import masked, output_lines
+
+    return any(error in masked(line) for line in output_lines(output) if longest in line)

@@ -82,5 +82,8 @@ def store_posted(store: Store) -> list[str]:
     """Store the inbox, and give the files that may go once the briefing holds them."""
     posted = _posted()
     for retro in posted.values():
-        save(store, retro)
+        # Ingest's own heuristic retro also knows the commits, so a hook's stands in only while it is ahead.
+        old = stored(store, retro.session_id) if retro.source == "heuristic" else None
+        if not old or old.facts.get("calls") != retro.facts.get("calls"):
+            save(store, retro)
     return list(posted)

@@ -37,3 +37,15 @@ def show(lesson_id: str, as_json: bool) -> None:
     """One lesson, with its evidence."""
     with database.reading() as store:
         emit(queries.lesson(store, lesson_id), as_json, present.lesson)
+
+
+@command.command()
+@here_flag
+@json_flag
+def backtest(here: bool, as_json: bool) -> None:
+    """Replay the history: which mistakes would the agent already have been told about?"""
+    from axctl.loop.backtest import backtest as replay
+    from axctl.present.backtest import backtest as as_text
+
+    with database.reading() as store:
+        emit(replay(store, repository_here(store) if here else None), as_json, as_text)

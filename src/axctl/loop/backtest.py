@@ -1,0 +1,119 @@
+"""Replaying the history: which mistakes would an agent already have been told about?"""
+
+import json
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+
+from axctl.derive.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
+from axctl.derive.wording import Wording, worded
+from axctl.loop import sightings
+from axctl.loop.delivery import lesson_line, weight
+from axctl.loop.lesson_use import WorkingCall, working_calls
+from axctl.loop.lessons import total
+from axctl.rules import notes
+from axctl.store.database import Store
+
+CAVEAT = "This is an upper bound: it shows that the agent would have been told, not that it would have listened."
+_LEARNED_AT = """
+    SELECT ended_at FROM session WHERE id IN (SELECT root_id FROM lesson_hit WHERE lesson_id = ?)
+    ORDER BY ended_at LIMIT 1 OFFSET ?"""
+
+
+@dataclass(frozen=True)
+class LessonBacktest:
+    id: str
+    text: str
+    mistakes: int
+    preventable: int
+    false_alarms: int
+    preventable_cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class Backtest:
+    mistakes: int
+    preventable: int
+    false_alarms: int
+    preventable_cost_usd: float | None
+    lessons: list[LessonBacktest]
+    note: str = CAVEAT
+
+
+def false_alarms(store: Store, lesson_id: str) -> list[WorkingCall]:
+    """Working calls that a guard would have denied, from when the lesson could first have been learned."""
+    sql = "SELECT trigger, iif(scope = 'repository', repository_id, NULL) FROM lesson WHERE id = ? AND kind IN (?, ?)"
+    learned_at = store.value(_LEARNED_AT, (lesson_id, LEAST_SESSIONS - 1)) or ""
+    return [
+        call
+        for trigger, repository_id in store.rows(sql, (lesson_id, "command", "path"))
+        for call in working_calls(store, json.loads(trigger), repository_id, learned_at)
+    ]
+
+
+class _Replay:
+    def __init__(self, store: Store, hits: list[Sighting]) -> None:
+        sql = "SELECT id, repository_id, source, coalesce(started_at, ''), coalesce(ended_at, '') FROM session"
+        self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE id = root_id ORDER BY started_at")}
+        self._starts: dict[str, list[str]] = defaultdict(list)
+        for repository_id, _, started_at, _ in self._sessions.values():
+            self._starts[repository_id].append(started_at)
+        self._hits = sorted((hit for hit in hits if hit.root_id in self._sessions), key=self._ended_at)
+        self._mined: dict[int, list[Recurrence]] = {}
+        self._wordings: dict[tuple[str, int], Wording] = {}
+
+    def _ended_at(self, hit: Sighting) -> str:
+        return str(self._sessions[hit.root_id][3])
+
+    def told(self, root_id: str) -> set[str]:
+        """The earlier mistakes whose lessons would have been in a session's start block."""
+        if root_id not in self._sessions:
+            return set()
+        repository_id, harness, started_at, _ = self._sessions[root_id]
+        known = bisect_right(self._hits, started_at, key=self._ended_at)
+        if known not in self._mined:
+            self._mined[known] = [found for found in recurrences(self._hits[:known]) if not found.merged_into]
+        items = [
+            {"id": found.id, "line": lesson_line(wording.text, found.sessions), "hits": found.hits}
+            | {"weight": self._weight(found, started_at)}
+            for found in self._mined[known]
+            if (found.scope != "repository" or found.hits[0].repository_id == repository_id)
+            and found.harness in (None, harness)
+            and not (wording := self._wording(found)).risk
+        ]
+        return {hit.id for item in notes.start_items(items, [], "") for hit in item["hits"]}
+
+    def _wording(self, found: Recurrence) -> Wording:
+        if (key := (found.id, len(found.hits))) not in self._wordings:
+            self._wordings[key] = worded(found)
+        return self._wordings[key]
+
+    def _weight(self, found: Recurrence, now: str) -> float:
+        latest = {hit.root_id: (self._starts[hit.repository_id], hit.ts) for hit in found.hits}
+        return weight([bisect_right(starts, now) - bisect_right(starts, ts) for starts, ts in latest.values()])
+
+
+def backtest(store: Store, repository_id: str | None = None) -> Backtest:
+    by_id = {hit.id: hit for hit in sightings.load(store)}
+    hits: dict[str, list[Sighting]] = defaultdict(list)
+    for lesson_id, mistake_id in store.rows("SELECT lesson_id, mistake_id FROM lesson_hit"):
+        hits[lesson_id] += filter(None, [by_id.get(mistake_id)])
+    replay = _Replay(store, list({hit.id: hit for group in hits.values() for hit in group}.values()))
+    rows = []
+    for lesson_id, text in store.rows("SELECT id, text FROM lesson WHERE retired_reason IS NULL"):
+        own = [hit for hit in hits[lesson_id] if repository_id in (None, hit.repository_id)]
+        roots, ids = {hit.root_id for hit in own}, {hit.id for hit in hits[lesson_id]}
+        told = {root for root in roots if replay.told(root) & ids}
+        cost = total(hit.cost_usd for hit in own if hit.root_id in told) if told else 0.0
+        if roots:
+            rows.append(
+                LessonBacktest(lesson_id, text, len(roots), len(told), len(false_alarms(store, lesson_id)), cost)
+            )
+    rows.sort(key=lambda row: (-row.preventable, -row.mistakes, row.id))
+    return Backtest(
+        sum(row.mistakes for row in rows),
+        sum(row.preventable for row in rows),
+        sum(row.false_alarms for row in rows),
+        total(row.preventable_cost_usd for row in rows if row.preventable) if any(r.preventable for r in rows) else 0.0,
+        rows,
+    )

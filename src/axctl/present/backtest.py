@@ -1,0 +1,21 @@
+"""A backtest as text."""
+
+from axctl.loop.backtest import Backtest
+from axctl.present.output import dollars, lines, table, wrapped
+from axctl.rules.text import counted
+
+
+def backtest(result: Backtest) -> str:
+    if not result.lessons:
+        return "There are no lessons to replay. Run `ax ingest`."
+    headers = ("id", "mistakes", "preventable", "false alarms", "cost", "lesson")
+    rows = [
+        (row.id, row.mistakes, row.preventable, row.false_alarms, dollars(row.preventable_cost_usd), row.text)
+        for row in result.lessons
+    ]
+    summary = (
+        f"Of {counted(result.mistakes, 'mistake')}, {result.preventable} came after ax would have warned of them at "
+        f"the start of the session; those cost {dollars(result.preventable_cost_usd)}. Guards would have denied "
+        f"{counted(result.false_alarms, 'working call')}."
+    )
+    return lines(table(headers, rows, shrink=("lesson",)), "", wrapped(summary), wrapped(result.note))
