@@ -92,8 +92,8 @@ def _read(definition: Definition, size: int) -> Definition:
         # A blank stamp has the next scan try again.
         return replace(definition, body="", stamp="", problem=error.strerror)
     except ValueError as error:
-        problem = "the file is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
-        return replace(definition, body="", problem=problem)
+        reason = "the file is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
+        return replace(definition, body="", problem=reason)
     body, problem = document.body.strip(), document.error
     description = document.text("description") or body.partition("\n")[0].lstrip("# ")
     if definition.kind == "agent":
@@ -130,7 +130,9 @@ def survey(store: Store, kinds: Sequence[str], directory: str | None = None) -> 
     result = Survey(table, {known.id: known for known in store.all(Definition, sql, (json.dumps(kinds),))})
     owners = dict(store.rows("SELECT path, repository_id FROM checkout"))
     here = [checkout_at(directory)] if directory else []
-    places = dict.fromkeys([*here, *sorted(owners), *filter(None, (known.checkout for known in result.stored.values()))])
+    places = dict.fromkeys(
+        [*here, *sorted(owners), *filter(None, (known.checkout for known in result.stored.values()))]
+    )
     checkouts = [path for path in places if os.path.isdir(path)]
     # A worktree that was removed takes its copies with it; a disk that is not mounted says nothing.
     result.unreachable = {path for path in places.keys() - checkouts if not os.path.isdir(os.path.dirname(path))}

@@ -133,16 +133,15 @@ def _commits(store: Store, days: int | None) -> dict[str, int]:
 def _mentions(store: Store, names: list[str], days: int | None) -> dict[str, set[str]]:
     """For each skill, the sessions in which the assistant named it and never invoked it."""
     spellings = dict(store.rows("SELECT bare, name FROM skill_alias")) | {name: name for name in names}
-    phrases = [name for name in spellings if len(name) >= rules.SHORTEST_MENTION and '"' not in name]
-    found: dict[str, set[str]] = defaultdict(set)
-    if not phrases:
-        return found
     invoked = set(store.rows("SELECT name, session_id FROM skill_invocation"))
-    sql = """SELECT session_id, text FROM turn WHERE role = 'assistant' AND coalesce(ts, '') >= ?
-        AND row IN (SELECT rowid FROM turn_search WHERE turn_search MATCH ?)"""
-    for session_id, text in store.rows(sql, (since(days), search.match_expression(phrases, need_all=False))):
-        for name in rules.mentions(text, spellings):
-            if (name, session_id) not in invoked:
+    sql = """SELECT session_id, text FROM turn WHERE row IN (SELECT rowid FROM turn_search WHERE turn_search MATCH ?)
+        AND role = 'assistant' AND coalesce(ts, '') >= ? AND instr(text, ?)"""
+    found: dict[str, set[str]] = defaultdict(set)
+    for spelling, name in spellings.items():
+        if len(spelling) < rules.SHORTEST_MENTION or '"' in spelling:
+            continue
+        for session_id, text in store.rows(sql, (search.match_expression([spelling]), since(days), spelling)):
+            if (name, session_id) not in invoked and rules.is_mentioned(spelling, text):
                 found[name].add(session_id)
     return found
 
@@ -161,8 +160,8 @@ def taste(store: Store, *, days: int | None = 30, limit: int | None = 30, includ
         suggestion, reason = rules.suggestion(
             uses_30d=skill.uses_30d, uses=skill.invocations, corrections=skill.corrections, score=score
         )
-        triage = {"suggestion": suggestion, "suggestion_reason": reason, "decision": decided.get(skill.name)}
-        rows.append(TasteRow(**vars(skill) | triage, commits=made, mentions=named, score=score))
+        row = TasteRow(**vars(skill), commits=made, mentions=named, score=score)
+        rows.append(replace(row, suggestion=suggestion, suggestion_reason=reason, decision=decided.get(skill.name)))
     rows.sort(key=lambda row: (-row.score, -row.uses_30d, -row.total, row.name))
     return Taste(days, len(rows), rows[:limit])
 

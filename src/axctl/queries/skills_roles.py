@@ -134,12 +134,16 @@ def weighted(
     used = [skill for skill in known if skill.invocations and skill.status != "deleted"]
     used.sort(key=lambda skill: (-skill.invocations * weight(skill), -skill.invocations, skill.name))
     rows = [
-        WeightedRow(rank, s.name, s.invocations, s.sessions, roles.get(s.name, []), weight(s), s.invocations * weight(s))
+        WeightedRow(
+            rank, s.name, s.invocations, s.sessions, roles.get(s.name, []), weight(s), s.invocations * weight(s)
+        )
         for rank, s in enumerate(used[:limit], 1)
     ]
     waiting = len(unclassified(store))
     advice = f"No role yet for {counted(waiting, 'skill')} with {USES_TO_CLASSIFY} or more invocations."
-    doctor = Doctor(waiting, doctor_threshold, f"{advice} Run `ax skills classify`." if waiting >= doctor_threshold else None)
+    doctor = Doctor(
+        waiting, doctor_threshold, f"{advice} Run `ax skills classify`." if waiting >= doctor_threshold else None
+    )
     steps = [_stats_step(skill.name) for skill in used if not skill.scope.endswith("-tool")][:1]
     steps += [_role_step(row.roles[0]) for row in rows if row.roles][:1]
     return Weighted(window, rows, doctor, [*steps, *([_CLASSIFY] if waiting else []), _ALL_ROLES])

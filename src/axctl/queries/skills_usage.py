@@ -108,7 +108,9 @@ def skill_graph(store: Store, *, min_count: int = 1) -> list[Edge]:
 def pairs(store: Store, skill: str, *, limit: int | None = 20) -> Pairs:
     name = skill_name(store, skill)
     edges = [edge for edge in skill_graph(store) if name in (edge.first, edge.second)][:limit]
-    return Pairs(name, [Partner(e.second if e.first == name else e.first, e.count, e.sessions, e.last_seen) for e in edges])
+    return Pairs(
+        name, [Partner(e.second if e.first == name else e.first, e.count, e.sessions, e.last_seen) for e in edges]
+    )
 
 
 def recovery(store: Store, *, limit: int = 20) -> list[Recovery]:

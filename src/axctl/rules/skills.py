@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from axctl.errors import RefusedError
 
@@ -19,11 +19,10 @@ DECISIONS = ("keep", "review", "archive")
 SHORTEST_MENTION = 4
 
 _ROLE = re.compile(r"[a-z][a-z0-9_-]{0,63}")
-_WORD = re.compile(r"\w[\w:-]*")
-_SKILL_BEFORE = re.compile(r"\bskill:? [*\"']{0,2}\Z", re.IGNORECASE)
-_SKILL_AFTER = re.compile(r"[*\"']{0,2} skill\b", re.IGNORECASE)
-_SLASH_BEFORE = re.compile(r"(?:\A|[\s(`*\"'])[/$]\Z")
-_PATH_AFTER = re.compile(r"/|\.\w")
+_JOINED_BEFORE = re.compile(r"(?:[\w-]|\w:)\Z")
+_JOINED_AFTER = re.compile(r"[\w/]|[-:.]\w")
+_MARK_BEFORE = re.compile(r"(?:\bskill:? [*\"']{0,2}|(?:\A|[\s(`*\"'])[/$])\Z", re.IGNORECASE)
+_MARK_AFTER = re.compile(r"[*\"']{0,2} skill\b", re.IGNORECASE)
 
 
 def is_role(text: str) -> bool:
@@ -70,21 +69,18 @@ def suggestion(*, uses_30d: int, uses: int, corrections: int, score: float) -> t
     return "review", "too few uses to judge"
 
 
-def mentions(text: str, names: Mapping[str, str]) -> Iterator[str]:
-    """The skills that a text names. `names` maps each spelling to its skill."""
-    for word in _WORD.finditer(text):
-        if (spelling := word[0].rstrip(":-")) not in names or len(spelling) < SHORTEST_MENTION:
-            continue
-        start, end = word.start(), word.start() + len(spelling)
+def is_mentioned(name: str, text: str) -> bool:
+    """Whether the text uses the whole name as a skill's name, not as a word or a part of a path."""
+    end = 0
+    while (start := text.find(name, end)) >= 0:
+        end = start + len(name)
         before, after = text[max(0, start - 12) : start], text[end : end + 10]
-        if (
-            ":" in spelling
-            or (before.endswith("`") and after.startswith("`"))
-            or (_SLASH_BEFORE.search(before) and not _PATH_AFTER.match(after))
-            or _SKILL_BEFORE.search(before)
-            or _SKILL_AFTER.match(after)
-        ):
-            yield names[spelling]
+        if _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after):
+            continue
+        is_quoted = before.endswith("`") and after.startswith("`")
+        if ":" in name or is_quoted or _MARK_BEFORE.search(before) or _MARK_AFTER.match(after):
+            return True
+    return False
 
 
 def slug(name: str) -> str:

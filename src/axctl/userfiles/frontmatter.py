@@ -47,7 +47,8 @@ def _span(text: str) -> tuple[int, int, int] | None:
 
 
 def _load(header: str) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         loaded = YAML(typ="safe", pure=True).load(header)
