@@ -82,7 +82,7 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
     found: dict[str, Failure] = {}
     if may_complain(call.output):
         tried = attempts(command, call.cwd)
-        for line in output_lines(call.output):
+        for line in filter(may_complain, output_lines(call.output)):
             if failure := _named(call, tried, line) or _refused(call, tried, line, harness):
                 found.setdefault(failure.mistake.subject, failure)
     if found or call.status == "ok" or call.outcome in HARMLESS_OUTCOMES:

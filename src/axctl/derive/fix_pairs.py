@@ -41,7 +41,7 @@ class FixPairs(Struct):
         made = failures(call, harness)
         changed = [failure.mistake for failure in made]
         if self.waiting and call.kind != "poll":
-            tried = attempts(call.command or "", call.cwd)
+            tried = attempts(call.command, call.cwd) if call.command else []
             # A red check got past any error in how it was run; any other failure fixes nothing.
             got_past = call.status == "ok" or call.outcome == "expected_feedback"
             may_fix = got_past and all(failure.is_finding for failure in made)

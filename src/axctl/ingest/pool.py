@@ -1,5 +1,6 @@
 """Running reading jobs, in worker processes when there is enough work to repay starting them."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -48,6 +49,8 @@ def _from_workers(jobs: deque[Job], workers: int) -> Iterator[Result]:
 def _start_worker() -> None:
     from threading import Thread
 
+    # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
+    gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
 

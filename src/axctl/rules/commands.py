@@ -1,6 +1,8 @@
 """What a shell line is about: its program, whether it checks the work, and the files that it reads."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from axctl.rules.shell import Segment, segments
 
@@ -31,6 +33,7 @@ _WRAPPER_OPTIONS_WITH_VALUE = word_set("-u -k -s -n -g")
 _OPTIONS_WITH_VALUE = word_set(
     "-C -c -R -f -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
 )
+_MOST_HEAD_WORDS = 40
 _SUBCOMMAND = re.compile(r"[A-Za-z@][\w:.@/-]*")
 
 _CHECK_PROGRAMS = {
@@ -48,13 +51,13 @@ _CHECK_SCRIPTS = {
 _NOT_CHECKERS = word_set("git gh kubectl brew pip pip3")
 
 
-def program_start(words: list[str]) -> int:
+def program_start(words: Sequence[str]) -> int:
     """The index of the program, after variable assignments and wrappers such as `timeout 30`."""
     index, is_wrapped = 0, False
     while index < len(words):
         word = words[index]
         if word in WRAPPERS:
-            if words[index : index + 2] == ["command", "-v"]:
+            if list(words[index : index + 2]) == ["command", "-v"]:
                 break
             is_wrapped = True
         elif is_wrapped and word in _WRAPPER_OPTIONS_WITH_VALUE:
@@ -67,7 +70,12 @@ def program_start(words: list[str]) -> int:
 
 def head(words: list[str]) -> list[str]:
     """The program, with its subcommand and the target of a runner: `npm run test`."""
-    words = words[program_start(words) :]
+    return _head(tuple(words[:_MOST_HEAD_WORDS]))
+
+
+@lru_cache(maxsize=1024)
+def _head(written: tuple[str, ...]) -> list[str]:
+    words = list(written[program_start(written) :])
     if not words:
         return []
     found = [words[0].rpartition("/")[2] or words[0]]

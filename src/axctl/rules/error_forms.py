@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from axctl.rules.needles import Needles
+
 _Q = "[`'\"\u2018\u2019\u201c\u201d]?"
 _NAME = rf"{_Q}(?P<word>[^\s`'\"\u2019\u201d:,]+)"
 # How a shell or program starts its own message: `zsh:1:`, `(eval):3:`, `bash: line 2:`, `cat:`.
@@ -68,15 +70,14 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def may_complain(output: str) -> bool:
     """A quick test that spares most output from being read line by line."""
-    lowered = output.lower()
-    return any(needle in lowered for needle in _NEEDLES)
+    return bool(_NEEDLES.found_in(output))
 
 
 _SANDBOX_NEEDLES = (
     *("not permitted", "read-only file system", "eperm", "network access"),
     *("resolve host", "no such host", "enotfound", "error connecting to", "name resolution"),
 )
-_NEEDLES = (*dict.fromkeys(needle for _, needle, _ in _FORMS), *_SANDBOX_NEEDLES)
+_NEEDLES = Needles((*dict.fromkeys(needle for _, needle, _ in _FORMS), *_SANDBOX_NEEDLES))
 
 
 def complaint(line: str) -> tuple[str, str] | None:

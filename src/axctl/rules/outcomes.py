@@ -3,6 +3,7 @@
 import re
 
 from axctl.rules.commands import SEARCH_PROGRAMS, head, working_segments
+from axctl.rules.needles import Needles
 from axctl.rules.signatures import output_lines
 
 # Outcomes of calls that exited badly although nothing went wrong.
@@ -10,11 +11,10 @@ HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
 
 _PROBES = frozenset(("test", "[", "[[", "which", "command", "type", "diff", "cmp", "pgrep", "git check-ignore"))
 _PROBE_FLAGS = frozenset(("--exit-code", "--is-ancestor"))
-_ENVIRONMENT = re.compile(
-    r"(?i)command not found|: not found$|no module named|cannot find module|connection refused|econnrefused"
-    r"|address already in use|permission denied|operation not permitted|not (?:authenticated|logged in)"
-    r"|authentication (?:failed|required)|timed out|read-only file system|could not resolve host",
-    re.MULTILINE,
+_ENVIRONMENT = Needles(
+    "command not found|: not found\n|no module named|cannot find module|connection refused|econnrefused"
+    "|address already in use|permission denied|operation not permitted|not authenticated|not logged in"
+    "|authentication failed|authentication required|timed out|read-only file system|could not resolve host".split("|")
 )
 _FINDINGS = re.compile(
     r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
@@ -40,12 +40,12 @@ def outcome(status: str, exit_code: int | None, command: str | None, output: str
         return "guardrail"
     if command and exit_code in (1, None) and (parts := working_segments(command)):
         last = parts[-1].words
-        is_quiet = not (_WORKFLOW.search(output) or _ENVIRONMENT.search(output))
+        is_quiet = not (_WORKFLOW.search(output) or _ENVIRONMENT.found_in(f"{output}\n"))
         if is_quiet and _is_probe(last):
             return "guardrail"
         if head(last)[0] in SEARCH_PROGRAMS and (not output_lines(output) or (len(parts) > 1 and is_quiet)):
             return "search_miss"
-    if exit_code in (126, 127) or _ENVIRONMENT.search(output):
+    if exit_code in (126, 127) or _ENVIRONMENT.found_in(f"{output}\n"):
         return "environment_blocker"
     if is_check:
         return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"

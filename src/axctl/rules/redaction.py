@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from axctl.rules.needles import Needles
 from axctl.rules.text import head_and_tail
 
 PLACEHOLDER = "[REDACTED_SECRET]"
@@ -34,7 +35,7 @@ _RULES = [
     ),
     *_token("api_key", "sk-", r"(?=[\w-]{0,200}[0-9A-Z]|[a-z]{20})[\w-]{16,}"),
     _rule("stripe_key", "k_live_|k_test_", r"\b(?P<secret>[sr]k_(?:live|test)_\w{16,})"),
-    *_token("github_token", "gh", r"[pousr]_[A-Za-z0-9]{16,}"),
+    *_token("github_token", "ghp_|gho_|ghu_|ghs_|ghr_", r"[A-Za-z0-9]{16,}"),
     *_token("github_token", "github_pat_", r"\w{20,}"),
     *_token("gitlab_token", "glpat-", r"[\w-]{20,}"),
     *_token("slack_token", "xox", r"[a-z]-[A-Za-z0-9-]{10,}"),
@@ -112,9 +113,15 @@ def _replace(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join([*parts, text[position:]])
 
 
+_LOWER_CASE_NEEDLES = {needle.lower() for _, needles, _ in _RULES for needle in needles}
+_NEEDLES = Needles(sorted({*_LOWER_CASE_NEEDLES, *_SECRET_WORDS}))
+
+
 def redact(text: str, on_rule: Callable[[str], object] | None = None) -> str:
     """Replace every secret. `on_rule` hears the name of each rule that fired."""
-    for name, needles, pattern in _RULES:
+    if not (found := _NEEDLES.found_in(text)):
+        return text
+    for name, needles, pattern in _RULES if not _LOWER_CASE_NEEDLES.isdisjoint(found) else ():
         for needle in needles:
             if needle in text:
                 if spans := [match.span("secret") for match in pattern.finditer(text)]:
@@ -133,6 +140,6 @@ def storable(text: str, limit: int | None = None) -> str:
     """Text as the store keeps it: no secret, no NUL, and only the head and tail past `limit`."""
     if not text:
         return text
-    if limit is None:
+    if limit is None or len(text) <= limit // 2:
         return redact(text.replace("\0", "\ufffd"))
     return head_and_tail(storable(head_and_tail(text, limit + 2 * _LONGEST_SECRET)), limit)

@@ -106,7 +106,7 @@ def explained(error: apsw.Error) -> AxError:
     """A database error, in words that say what to do."""
     advice = ""
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-        advice = " It was left as it is. Restore a backup, or move it away and run `ax ingest`."
+        advice = " It was left as it is. Use `ax restore <backup>`, or move it away and run `ax ingest`."
     elif isinstance(error, apsw.FullError):
         advice = " Free some space and try again; finished work is kept."
     return AxError(f"The store {paths.store_file()} cannot be used: {error}.{advice}")

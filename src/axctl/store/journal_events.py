@@ -2,6 +2,8 @@
 
 import json
 import os
+import time
+from contextlib import suppress
 
 from axctl import paths
 from axctl.records import content_id
@@ -9,12 +11,31 @@ from axctl.store import journal
 from axctl.store.database import Store
 
 
+_SECONDS_KEPT = 60 * 86400
+
+
+def _is_old(entry: os.DirEntry[str]) -> bool:
+    return entry.stat().st_mtime < time.time() - _SECONDS_KEPT
+
+
+def drop_old_progress() -> None:
+    """The Stop hook's cursors only save time, so those of sessions long over can go."""
+    folder = paths.data("progress")
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        with suppress(FileNotFoundError):
+            if _is_old(entry):
+                os.remove(entry.path)
+
+
 def store_events(store: Store) -> int:
-    """Copy what the journals have gained into `journal_event`."""
+    """Copy what the journals have gained into `journal_event`, and remove old ones that it holds whole."""
     folder, added = paths.data("journal"), 0
     marks = dict(store.rows("SELECT name, size FROM journal_mark"))
     for entry in os.scandir(folder) if os.path.isdir(folder) else ():
         if (size := entry.stat().st_size) == (mark := marks.get(entry.name, 0)):
+            if _is_old(entry):
+                store.run("DELETE FROM journal_mark WHERE name = ?", (entry.name,))
+                os.remove(entry.path)
             continue
         with open(entry.path, "rb") as file:
             start = file.seek(mark if mark < size else 0)

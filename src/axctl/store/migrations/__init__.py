@@ -24,6 +24,12 @@ def bring_up_to_date(connection: apsw.Connection, path: str) -> None:
         return
     if found > VERSION:
         raise AxError(f"{path} has format {found}, and this ax reads up to {VERSION}. Run `ax update`.")
+    if (
+        not found
+        and connection.execute("SELECT count(*) FROM sqlite_schema").get
+        and not connection.pragma("user_version")
+    ):
+        raise AxError(f"{path} is some other program's database. It was left as it is; move it away.")
     if found and not os.path.exists(backup := f"{path}.format-{found}.bak"):
         connection.execute("VACUUM INTO ?", (backup,))
     connection.pragma("journal_mode", "wal")

@@ -1,0 +1,149 @@
+"""Measure ax, and agentsview beside it, on the transcripts in a home directory.
+
+    python benchmarks/speed.py HOME [--peer PATH_TO_AGENTSVIEW] [--wrap "COMMAND THAT RUNS THE PEER"]
+
+HOME is only read: the run uses a scratch home that links to its transcripts. Times are of whole processes.
+Memory is read from /proc, so it is measured on Linux only.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from axctl import clock
+from axctl.app.made_up import Transcript
+
+AX = str(Path(sys.executable).with_name("ax"))
+READ_COMMANDS = (
+    "lessons",
+    "lessons backtest",
+    "sessions list",
+    "costs summary",
+    "skills taste",
+    "improve list",
+    "retro list",
+    "insights tools",
+    "insights friction",
+    "insights user-language",
+)
+
+
+def memory_mb(pid):
+    """The proportional set size of a process and all its descendants."""
+    total = 0.0
+    with suppress(OSError, StopIteration):
+        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        total = int(next(line for line in rollup if line.startswith("Pss:")).split()[1]) / 1024
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(map(memory_mb, children.read_text().split()))
+    return total
+
+
+def size_mb(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 2**20
+
+
+class Bench:
+    def __init__(self, scratch, history):
+        self.home = scratch
+        for folder in (".claude/projects", ".codex/sessions"):
+            (scratch / folder).mkdir(parents=True)
+            for source in filter(Path.is_file, (history / folder).rglob("*")):
+                target = scratch / source.relative_to(history)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    target.hardlink_to(source)
+                except OSError:
+                    shutil.copy2(source, target)
+        self.environment = {"HOME": str(scratch), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "AX_PROGRESS": "off"}
+        self.start = self.median([sys.executable, "-c", "pass"], runs=41)
+
+    def _launch(self, command, stdin):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, env=self.environment, cwd=self.home, **streams)
+        process.stdin.write(stdin.encode())
+        process.stdin.close()
+        return process
+
+    def median(self, command, stdin="", runs=9, before=lambda: None):
+        times = []
+        for _ in range(runs):
+            before()
+            started = time.perf_counter()
+            assert self._launch(command, stdin).wait() == 0, command
+            times.append(time.perf_counter() - started)
+        return statistics.median(times)
+
+    def cold(self, name, command, store, runs):
+        times, peak = [], 0.0
+        for _ in range(runs):
+            shutil.rmtree(store, ignore_errors=True)
+            started, process = time.perf_counter(), self._launch(command, "")
+            while process.returncode is None:
+                peak = max(peak, memory_mb(process.pid))
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.2)
+            assert process.returncode == 0, command
+            times.append(time.perf_counter() - started)
+        print(f"{name:<36}{statistics.median(times):8.2f} s  {peak:5.0f} MB memory  {size_mb(store):5.0f} MB stored")
+        return statistics.median(times)
+
+    def report(self, name, target, arguments, **options):
+        seconds = self.median([AX, *arguments], **options)
+        starts = seconds / self.start
+        print(f"{name:<36}{seconds * 1000:8.0f} ms {starts:5.1f} starts, target {target}{' MISSED' * (starts > target)}")
+
+
+def hooks(bench):
+    listed = subprocess.check_output([AX, "sessions", "list", "--json", "--limit=1"], env=bench.environment)
+    cwd = json.loads(listed)["sessions"][0]["cwd"]
+    session = Transcript(str(bench.home), cwd, "benchmark-long", clock.now()).user("Go")
+    common = {"session_id": session.id, "transcript_path": session.path, "cwd": cwd}
+    call = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
+    events = {"SessionStart": {}, "PreToolUse": call, "PostToolUseFailure": call | {"error": "Exit code 2\nfailed"}}
+    for name, fields in events.items():
+        event = json.dumps(common | fields | {"hook_event_name": name})
+        bench.report(f"hook fire: {name}", 4, ["hook", "fire"], stdin=event, runs=21)
+    while os.path.getsize(session.path) < 100e6:
+        session.run("cat notes.txt", "a line of the file\n" * 1000)
+    stop = json.dumps(common | {"hook_event_name": "Stop"})
+    bench.median([AX, "hook", "fire"], stop, runs=1)
+    bench.report("hook fire: Stop, 100 MB transcript", 10, ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi"))
+    assert not (bench.home / ".local/share/ax/logs/hooks.log").exists(), "a hook failed"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--peer", help="the agentsview program")
+    parser.add_argument("--wrap", default="", help="a command to run the peer under; {home} is the scratch home")
+    parser.add_argument("--runs", type=int, default=3, help="cold runs of each program")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="ax-bench-") as folder:
+        bench = Bench(Path(folder), options.home.resolve())
+        print(f"{size_mb(bench.home):.0f} MB of transcripts; a start is {bench.start * 1000:.1f} ms")
+        own = bench.cold("ax ingest, cold", [AX, "ingest"], bench.home / ".local/share/ax", options.runs)
+        if options.peer:
+            command = [*shlex.split(options.wrap.format(home=folder)), options.peer, "sync"]
+            peer = bench.cold("agentsview sync, cold", command, bench.home / ".agentsview", options.runs)
+            print(f"ax is {peer / own:.2f} times as fast; the target is 3")
+        bench.report("ingest, nothing new", 25, ["ingest"])
+        growing = Transcript(folder, folder, "benchmark-growing", clock.now()).user("Go")
+        bench.report("ingest, one more turn", 40, ["ingest"], before=lambda: growing.say("More"))
+        bench.report("recall", 12, ["recall", "checkpoint", "branch"])
+        for command in READ_COMMANDS:
+            bench.report(command, 30, command.split(), runs=5)
+        hooks(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""`ax backup`."""
+
+import click
+
+from axctl.cli.options import emit, json_flag
+from axctl.rules.text import counted
+
+
+@click.command("backup")
+@click.argument("file", required=False)
+@json_flag
+def command(file: str | None, as_json: bool) -> None:
+    """Write all that ax has stored to one file; by default under the data directory."""
+    from axctl.app.backup import backup
+
+    emit(
+        backup(file),
+        as_json,
+        lambda made: (
+            f"Backed up {counted(made.sessions, 'session')} and {counted(made.retros, 'retro')} to {made.path}"
+        ),
+    )
