@@ -100,7 +100,9 @@ class Bench:
     def report(self, name, target, arguments, **options):
         seconds = self.median([AX, *arguments], **options)
         starts = seconds / self.start
-        print(f"{name:<36}{seconds * 1000:8.0f} ms {starts:5.1f} starts, target {target}{' MISSED' * (starts > target)}")
+        print(
+            f"{name:<36}{seconds * 1000:8.0f} ms {starts:5.1f} starts, target {target}{' MISSED' * (starts > target)}"
+        )
 
 
 def hooks(bench):
@@ -117,7 +119,9 @@ def hooks(bench):
         session.run("cat notes.txt", "a line of the file\n" * 1000)
     stop = json.dumps(common | {"hook_event_name": "Stop"})
     bench.median([AX, "hook", "fire"], stop, runs=1)
-    bench.report("hook fire: Stop, 100 MB transcript", 10, ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi"))
+    bench.report(
+        "hook fire: Stop, 100 MB transcript", 10, ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi")
+    )
     assert not (bench.home / ".local/share/ax/logs/hooks.log").exists(), "a hook failed"
 
 

@@ -20,7 +20,8 @@ EVERY_PATTERN_ON_LONG_TEXT = """
         lambda line: [error_forms.complaint(one) for one in signatures.output_lines(line + " no such file")],
     ]
     units = [
-        "a", "A", "aB", " ", "\\n", "/", "a/", "-", "1", ".", "a:", '"', "'", "`", "\\\\", "$(", "(", "<<a\\n", "\\x1b[", "\\x1b]",
+        "a", "A", "aB", " ", "\\n", "/", "a/", "-", "1", ".", "a:", '"', "'", "`", "\\\\", "$(", "(", "<<a\\n",
+        "\\x1b[", "\\x1b]",
         "sk-", "eyJ", "token", "token=", "://", "-----BEGIN ", "curl ", "git push ", "```ax-retro\\n", "a;", "sudo ",
     ]
     for unit in units:
@@ -47,7 +48,9 @@ def test_a_line_past_the_limit_and_deep_nesting_are_refused_under_a_memory_cap(h
         file.write(b'\n{"type":"user","message":{"content":[{"input":' + b"[" * 200_000 + b"\n")
     session.say("after")
     command = [sys.executable, "-m", "axctl", "ingest", "--stages=claude", "--json"]
-    done = subprocess.run(command, preexec_fn=limited(resource.RLIMIT_DATA, 900 * 2**20), capture_output=True, text=True)
+    done = subprocess.run(
+        command, preexec_fn=limited(resource.RLIMIT_DATA, 900 * 2**20), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert "longer than 256 MiB" in done.stdout
     assert "Skipped 2 lines" in done.stderr

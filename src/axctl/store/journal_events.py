@@ -10,7 +10,6 @@ from axctl.records import content_id
 from axctl.store import journal
 from axctl.store.database import Store
 
-
 _SECONDS_KEPT = 60 * 86400
 
 
