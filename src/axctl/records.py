@@ -45,6 +45,8 @@ class Session(Struct):
     description: str | None = None
     spawn_call_id: str | None = None
     context_window: int | None = None
+    # When a fork was made, if the harness says. Copies keep their old times, so this is what tells them apart.
+    forked_at: str | None = None
     started_at: str | None = None
     ended_at: str | None = None
 

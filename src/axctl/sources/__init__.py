@@ -4,7 +4,7 @@ from importlib import import_module
 
 from axctl.sources.base import Source
 
-HARNESSES = ("claude", "codex")
+HARNESSES = ("claude", "codex", "pi", "omp")
 
 
 def source(name: str) -> Source:

@@ -2,8 +2,11 @@
 
 import io
 import json
+import re
+from collections.abc import Callable
+from functools import partial
 from hashlib import blake2b
-from typing import IO, Any, Self, TypeVar, cast
+from typing import IO, Any, ClassVar, Self, TypeVar, cast
 
 import msgspec
 from msgspec import Raw, Struct
@@ -18,11 +21,14 @@ _BYTES_PER_READING = 32 * 2**20
 _BUFFER = 2**20
 _FINGERPRINT_BYTES = 1024
 # What a line of the wrong shape can raise inside a parser.
-_BAD_LINE = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
+BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
 
 
 class LineParser(Struct, kw_only=True):
     """A fold over lines. Its fields are all that it remembers, and are saved between readings."""
+
+    # So many bytes at the start of a file may change without the rest being new.
+    rewritten_bytes: ClassVar[int] = 0
 
     recorders: dict[str, Recorder] = {}
 
@@ -47,6 +53,13 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | Raw | str) -> T:
 
 
 _ANY = msgspec.json.Decoder()
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def json_line(data: bytes | str) -> dict[str, Any]:
+    """The object that some JSON text must hold."""
+    return decode(_OBJECT, data)
 
 
 def json_object(data: Any) -> dict[str, Any]:
@@ -54,67 +67,119 @@ def json_object(data: Any) -> dict[str, Any]:
     if isinstance(data, str | bytes | Raw):
         try:
             data = decode(_ANY, data) if len(data) else None
-        except ValueError:
+        except (ValueError, RecursionError, msgspec.MsgspecError):
             return {}
     return data if isinstance(data, dict) else {}
 
 
-def _open(path: str) -> IO[bytes]:
-    if not path.endswith(".zst"):
-        return open(path, "rb", buffering=_BUFFER)
-    import zstandard
+class _Decompressed(io.RawIOBase):
+    """A zstd file's content, up to any damage."""
 
-    return io.BufferedReader(cast("io.RawIOBase", zstandard.open(path, "rb")), _BUFFER)
+    def __init__(self, path: str) -> None:
+        import zstandard
+
+        self._stream, self._damage = zstandard.open(path, "rb"), zstandard.ZstdError
+        self.problem: str | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return 0 if self.problem else int(self._stream.readinto(buffer))
+        except self._damage as error:
+            self.problem = f"the rest of the file is damaged ({error})"
+            return 0
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
 
 
-def _fingerprint(path: str, offset: int) -> str:
-    """A hash of the first and last bytes before an offset, which an append leaves alone."""
+def open_lines(path: str) -> IO[bytes]:
+    return io.BufferedReader(_Decompressed(path)) if path.endswith(".zst") else open(path, "rb", buffering=_BUFFER)
+
+
+def _fingerprint(path: str, start: int, offset: int) -> str:
+    """A hash of the first and last bytes of a stretch of a file, which an append leaves alone."""
+    length = max(0, min(offset - start, _FINGERPRINT_BYTES))
     with open(path, "rb") as file:
-        head = file.read(min(offset, _FINGERPRINT_BYTES))
-        file.seek(max(0, offset - _FINGERPRINT_BYTES))
-        return blake2b(head + file.read(min(offset, _FINGERPRINT_BYTES)), digest_size=8).hexdigest()
+        file.seek(start)
+        head = file.read(length)
+        file.seek(offset - length)
+        return blake2b(head + file.read(length), digest_size=8).hexdigest()
 
 
-def read_lines(parser_type: type[LineParser], unit: Unit, cursor: Cursor | None) -> Reading:
-    """Read what a file has gained. A cursor with no state only tells whether the file is still whole."""
-    is_plain = not unit.path.endswith(".zst")
-    is_whole = cursor is not None and is_plain and cursor.fingerprint == _fingerprint(unit.path, cursor.offset)
-    resumed = bool(cursor and is_whole and cursor.state)
-    if cursor and resumed:
-        parser, offset, number = msgspec.msgpack.decode(cursor.state, type=parser_type), cursor.offset, cursor.line
-    else:
-        parser, offset, number = parser_type.begin(unit), 0, 0
+def _run_together(line: bytes) -> list[bytes]:
+    """The records of a line that holds several, as when two processes write at once."""
+    text, decoder, records, start = line.decode(errors="replace"), json.JSONDecoder(), [], 0
+    while (space := _SPACE.match(text, start)) and space.end() < len(text):
+        start = decoder.raw_decode(text, space.end())[1]
+        records.append(text[space.end() : start].encode())
+    return records
+
+
+def describe(error: Exception) -> str:
+    return str(error)[:200] or type(error).__name__
+
+
+def _feed_line(feed: Callable[[bytes], object], line: bytes) -> str | None:
+    """Gives what is wrong with the line, if anything."""
+    try:
+        try:
+            feed(line)
+        except json.JSONDecodeError:
+            for record in _run_together(line):
+                feed(record)
+    except BAD_RECORD as error:
+        return describe(error)
+    return None
+
+
+def feed_lines(
+    feed: Callable[[bytes], object], path: str, cursor: Cursor, stop_at: float = float("inf")
+) -> list[Skipped]:
+    """Give each line after the cursor to `feed`, and move the cursor past them."""
     skipped: list[Skipped] = []
-    stop_at = offset + _BYTES_PER_READING if is_plain else float("inf")
-    with _open(unit.path) as file:
-        if offset:
-            file.seek(offset)
-        while offset < stop_at and (line := file.readline(LONGEST_LINE + 1)):
+    with open_lines(path) as file:
+        if cursor.offset:
+            file.seek(cursor.offset)
+        while cursor.offset < stop_at and (line := file.readline(LONGEST_LINE + 1)):
             size, is_complete, problem = len(line), line.endswith(b"\n"), None
             if size > LONGEST_LINE:
                 problem = f"the line is longer than {LONGEST_LINE >> 20} MiB"
                 while not is_complete and (line := file.readline(_BUFFER)):
                     size, is_complete = size + len(line), line.endswith(b"\n")
             elif not line.isspace():
-                try:
-                    parser.feed(line)
-                except _BAD_LINE as error:
-                    problem = str(error)[:200] or type(error).__name__
-            if problem and not is_complete:
+                problem = _feed_line(feed, line)
+            if problem and not is_complete and not path.endswith(".zst"):
                 break  # Still being written.
             if problem:
-                skipped.append(Skipped(number + 1, problem))
-            offset += size
-            number += is_complete
-    sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
-    fingerprint = _fingerprint(unit.path, offset) if is_plain else ""
-    return Reading(
-        sessions,
-        Cursor(offset, number, fingerprint, msgspec.msgpack.encode(parser)),
-        resumed=resumed,
-        has_more=offset >= stop_at,
-        was_cut=cursor is not None
-        and not is_whole
-        and (offset < cursor.offset or bool(cursor.fingerprint and is_plain)),
-        skipped=skipped,
+                skipped.append(Skipped(cursor.line + 1, problem))
+            cursor.offset += size
+            cursor.line += is_complete
+        if path.endswith(".zst"):
+            damage = cast("io.BufferedReader[_Decompressed]", file).raw.problem
+            if damage or not cursor.offset:
+                skipped.append(Skipped(cursor.line + 1, damage or "the compressed file holds no whole line"))
+    return skipped
+
+
+def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None) -> Reading:
+    """Read what a file has gained. A cursor with no state only tells whether the file is still whole."""
+    is_plain, fingerprint = (
+        not unit.path.endswith(".zst"),
+        partial(_fingerprint, unit.path, parser_type.rewritten_bytes),
     )
+    is_whole = bool(earlier and is_plain and earlier.fingerprint == fingerprint(earlier.offset))
+    resumed = bool(earlier and is_whole and earlier.state and earlier.offset > parser_type.rewritten_bytes)
+    if earlier and resumed:
+        parser, cursor = msgspec.msgpack.decode(earlier.state, type=parser_type), Cursor(earlier.offset, earlier.line)
+    else:
+        parser, cursor = parser_type.begin(unit), Cursor()
+    stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
+    skipped = feed_lines(parser.feed, unit.path, cursor, stop_at)
+    sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
+    cursor.fingerprint, cursor.state = fingerprint(cursor.offset) if is_plain else "", msgspec.msgpack.encode(parser)
+    was_cut = bool(earlier and not is_whole and (cursor.offset < earlier.offset or (earlier.fingerprint and is_plain)))
+    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped)

@@ -1,6 +1,7 @@
 """Turns what a harness says into records. Numbering, ids, size limits and redaction happen here, once."""
 
 import posixpath
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import msgspec
@@ -38,6 +39,11 @@ _MOST_OPEN_REPLIES = 4
 def text_of(value: object) -> str | None:
     """A field that should be text, when it is."""
     return value if isinstance(value, str) and value else None
+
+
+def whole_number(value: object) -> int | None:
+    """A field that should be a count, when it is one that can be stored."""
+    return int(value) if isinstance(value, int | float) and abs(value) < 2**40 else None
 
 
 def label(value: object) -> str | None:
@@ -85,6 +91,10 @@ class Recorder(Struct):
     has_content: bool = False
     open_calls: dict[str, ToolCall] = {}
     open_replies: dict[str, Turn] = {}
+    # What each open patch would change, by call id: lines added and removed per file.
+    patches: dict[str, dict[str, tuple[int, int]]] = {}
+    # Scripts whose calls are not known yet, by the harness's call id: the scope and the source text.
+    scripts: dict[str, tuple[str, str]] = {}
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -128,6 +138,9 @@ class Recorder(Struct):
         stored = storable(text, None if is_whole else INJECTED_TEXT_LIMIT)
         return self._add_turn(key, "system" if kind == "system_context" else "user", kind, stored)
 
+    def interruption(self, key: str) -> None:
+        self.turn(key, "interruption", "Interrupted by the user.")
+
     def reply(self, key: str, text: str = "") -> Turn:
         """A model response, or one more part of a recent one."""
         stored = storable(text)
@@ -156,15 +169,17 @@ class Recorder(Struct):
         kind: CallKind,
         arguments: Any,
         *,
+        scope: str = "",
         command: object = None,
         target: object = None,
         cwd: object = None,
     ) -> ToolCall:
-        """A tool call in the latest turn. It stays open until `result`."""
-        if key in self.open_calls:
-            return self.open_calls[key]
+        """A tool call in the latest turn. It stays open until `result`. `scope` makes a key unique that is not."""
+        call_id = self.id_of("call", scope + key)
+        if (call := self.open_calls.get(key)) and call.id == call_id:
+            return call
         self.call_seq += 1
-        call = ToolCall(self.id_of("call", key), self.ts, self.turn_seq, self.call_seq, key, label(name) or "?", kind)
+        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, label(name) or "?", kind)
         call.target, call.cwd = label(target), self.resolve(text_of(cwd) or ".") if cwd else self.cwd
         if isinstance(command, str):
             call.command = storable(command, COMMAND_LIMIT)
@@ -235,7 +250,7 @@ class Recorder(Struct):
                 request_id, ts, turn_seq, model or self.model, *counts, priority, self.branch
             )
 
-    def plan(self, key: str, items: list[tuple[object, object]], text: object = None) -> None:
+    def plan(self, key: str, items: Iterable[tuple[object, object]], text: object = None) -> None:
         """A snapshot of the to-do list as (content, status) pairs, or a plan in prose."""
         listed = storable_json([{"content": content, "status": status} for content, status in items])
         plan = Plan(self.id_of("plan", key), self.ts, self.turn_seq, listed)
@@ -245,7 +260,7 @@ class Recorder(Struct):
     def compaction(self, key: str, trigger: object = None, tokens_before: object = None, summary: str = "") -> None:
         event = Compaction(self.id_of("compaction", key), self.ts, self.turn_seq, summary=storable(summary) or None)
         event.trigger = "auto" if trigger == "auto" else "manual" if trigger == "manual" else "unknown"
-        event.tokens_before = tokens_before if isinstance(tokens_before, int) else None
+        event.tokens_before = whole_number(tokens_before)
         self.facts.compactions[event.id] = event
 
     def skill(

@@ -18,6 +18,13 @@ _SHARED_TURNS = """
     SELECT count(*) FROM turn_row AS own JOIN turn_row AS other USING (id)
     WHERE own.session_id = ? AND other.session_id = ?"""
 
+# A subagent that a fork copied belongs to the session that really made the call.
+_ADOPT_SUBAGENTS = """
+    UPDATE session SET parent_id = original.session_id, is_settled = 0
+    FROM tool_call_row AS copy JOIN tool_call AS original USING (id)
+    WHERE session.parent_id IN (SELECT value FROM json_each(?)) AND copy.session_id = session.parent_id
+        AND copy.copied AND copy.native_id = session.spawn_call_id"""
+
 
 def resolve(store: Store, session_ids: list[str]) -> set[str]:
     """Mark copied records and link forks. Gives every session that shares history with those named."""
@@ -44,7 +51,7 @@ def _group(store: Store, session_id: str) -> set[str]:
 
 def _resolve_group(store: Store, group: set[str]) -> None:
     store.run(
-        """UPDATE session SET parent_id = NULL, relation = NULL, is_fork_inferred = 0
+        """UPDATE session SET parent_id = NULL, relation = iif(forked_at IS NULL, NULL, 'fork'), is_fork_inferred = 0
         WHERE is_fork_inferred AND id IN (SELECT value FROM json_each(?))""",
         (json.dumps(sorted(group)),),
     )
@@ -62,16 +69,18 @@ def _resolve_group(store: Store, group: set[str]) -> None:
         if any(shared.values()):
             store.run(
                 """UPDATE session SET parent_id = ?, relation = 'fork', is_fork_inferred = 1
-                WHERE id = ? AND relation IS NULL""",
+                WHERE id = ? AND parent_id IS NULL AND relation IS NOT 'subagent'""",
                 (max(shared, key=shared.__getitem__), session_id),
             )
+    store.run(_ADOPT_SUBAGENTS, (json.dumps(ranked),))
 
 
-def _rank(store: Store, session_id: str, group: set[str]) -> tuple[bool, int, bool, str, str]:
+def _rank(store: Store, session_id: str, group: set[str]) -> tuple[bool, int, str, bool, str, str]:
     """Originals sort first. With nothing declared, the original is the one that went its own way first."""
-    [(relation, background)] = store.rows("SELECT relation, background FROM session WHERE id = ?", (session_id,))
+    sql = "SELECT relation, forked_at, background FROM session WHERE id = ?"
+    [(relation, forked_at, background)] = store.rows(sql, (session_id,))
     lineage = [session_id]
     while (parent := store.value("SELECT parent_id FROM session WHERE id = ?", lineage[-1:])) in group - {*lineage}:
         lineage.append(parent)
     first_own = store.value(_FIRST_OWN_TIME, (session_id,)) or ""
-    return relation == "subagent", len(lineage), bool(background), first_own, session_id
+    return relation == "subagent", len(lineage), forked_at or "", bool(background), first_own, session_id

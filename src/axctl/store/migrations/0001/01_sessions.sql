@@ -15,6 +15,7 @@ CREATE TABLE session (
     description TEXT,
     spawn_call_id TEXT,
     context_window INTEGER,
+    forked_at TEXT,
     -- The first time in the transcript; a fork's `started_at` is that of its first own turn.
     opened_at TEXT,
     ended_at TEXT,
