@@ -1,0 +1,26 @@
+"""Typed AI functions and tool calling. This package imports no provider SDK, and nothing else from `axctl`."""
+
+from axctl.ai.calls import ahandle_tool_calls, handle_tool_calls, is_tool_call_requested
+from axctl.ai.errors import AIError, InvalidOutput, Refused, ToolError, TooManySteps, Truncated
+from axctl.ai.functions import AI, AIFunction, make_ai
+from axctl.ai.providers import Mode
+from axctl.ai.tools import Tool, format_tools, make_tool
+
+__all__ = [
+    "AI",
+    "AIError",
+    "AIFunction",
+    "InvalidOutput",
+    "Mode",
+    "Refused",
+    "TooManySteps",
+    "Tool",
+    "ToolError",
+    "Truncated",
+    "ahandle_tool_calls",
+    "format_tools",
+    "handle_tool_calls",
+    "is_tool_call_requested",
+    "make_ai",
+    "make_tool",
+]
