@@ -29,3 +29,11 @@ $(VENV)/.installed: pyproject.toml
 $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@
+
+# Opt-in: fetches llama.cpp and a tiny model (about 1.5 GB; needs micromamba), and runs axctl.ai against them.
+MODEL_DIR ?= $(abspath $(VENV))/model
+.PHONY: test-model
+test-model: dev
+	$(BIN)/pip install --quiet --disable-pip-version-check huggingface_hub
+	PATH="$(abspath $(BIN)):$$PATH" tests/ai/real/fetch_model.sh $(MODEL_DIR)
+	AX_TEST_MODEL_DIR=$(MODEL_DIR) $(BIN)/pytest -s tests/ai/real

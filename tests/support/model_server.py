@@ -52,7 +52,8 @@ def _check_strict(root, *, may_recur=True):
         if node.get("type") == "object":
             assert node.get("additionalProperties") is False, "objects must be closed"
             assert set(node["required"]) == set(node["properties"]), "all keys must be required"
-            assert (depth := depth + 1) <= 10, "too deep"
+            depth += 1
+            assert depth <= 10, "too deep"
         assert len(node.get("enum", ())) <= 1000, "too many enum values"
         children = [*node.get("properties", {}).values(), *node.get("anyOf", ())]
         for child in children + ([node["items"]] if node.get("type") == "array" else []):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from types import FrameType
 from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
@@ -31,12 +32,12 @@ def is_async(function: Callable[..., Any]) -> bool:
     return any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__)))
 
 
-def _callers_names() -> dict[str, Any]:
-    """The local names where the decorator was used, which string annotations may mention."""
+def _callers_scopes() -> list[FrameType]:
+    """Where the decorator was used, and what encloses it if that is a class: string annotations may use their names."""
     frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
-    return frame.f_locals
+    return [frame.f_back, frame] if frame.f_back and "__qualname__" in frame.f_locals else [frame]
 
 
 class Signature:
@@ -44,7 +45,8 @@ class Signature:
         self.name: str = getattr(function, "__name__", type(function).__name__)
         self.description = description or inspect.cleandoc(function.__doc__ or "")
         self._function, self._signature = function, inspect.signature(function)
-        self._local_names = _callers_names()
+        # A function from another module must not be read with this one's names.
+        self._scopes = [scope for scope in _callers_scopes() if scope.f_globals.get("__name__") == function.__module__]
         self._parameters = list(self._signature.parameters.values())
         if self._parameters and self._parameters[0].name in ("self", "cls"):
             del self._parameters[0]
@@ -63,8 +65,9 @@ class Signature:
 
     @cached_property
     def hints(self) -> dict[str, Any]:
-        hints = get_type_hints(self._function, localns=self._local_names, include_extras=True)
-        self._local_names = {}
+        names = {name: value for scope in self._scopes for name, value in scope.f_locals.items()}
+        hints = get_type_hints(self._function, localns=names, include_extras=True)
+        self._scopes = []
         return hints
 
     @cached_property

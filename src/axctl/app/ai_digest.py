@@ -65,7 +65,7 @@ def _cut(text: str, limit: int) -> str:
 def _turns(store: Store, session_id: str, longest: int) -> list[_Entry]:
     sql = """
         SELECT seq, role, text FROM turn
-        WHERE session_id = ? AND (kind = 'task' OR role = 'assistant') AND text != '' ORDER BY seq
+        WHERE session_id = ? AND kind IN ('human', 'subagent_task', 'assistant') AND text != '' ORDER BY seq
     """
     rows = store.rows(sql, (session_id,))
     entries = []
