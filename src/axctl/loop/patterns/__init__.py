@@ -1,0 +1,1 @@
+"""One module per pattern that gives proposals. Each has `found(store)`."""
