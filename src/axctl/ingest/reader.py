@@ -25,6 +25,8 @@ class Result(Struct):
 
 
 def read(job: Job) -> Result:
+    if job.unit.problem:
+        return Result(job.unit, error=job.unit.problem)
     try:
         reading = source(job.unit.source).read(job.unit, job.cursor)
         folds = job.folds if reading.resumed else {}

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from axctl.sources.base import Source
 
-HARNESSES = ("claude", "codex", "pi", "omp")
+HARNESSES = ("claude", "codex", "pi", "omp", "opencode", "cursor", "gemini", "copilot")
 
 
 def source(name: str) -> Source:

@@ -21,6 +21,14 @@ class Unit(Struct):
     size: int
     modified: float | None = None
     is_subagent: bool = False
+    # Where the session ran, when listing it shows that.
+    directory: str | None = None
+    # Of several stores that can hold one session, the richest ranks highest.
+    rank: int = 0
+    # What listing learned from other files, for the reader. The stamp covers it.
+    hints: dict[str, str] = {}
+    # Why it cannot be read.
+    problem: str | None = None
 
 
 class Cursor(Struct):
@@ -30,6 +38,7 @@ class Cursor(Struct):
     line: int = 0
     fingerprint: str = ""
     state: bytes = b""
+    rank: int = 0
 
 
 class Skipped(Struct):

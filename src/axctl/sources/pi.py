@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from axctl import paths
-from axctl.records import CallStatus, Session, ToolCall, TurnKind, content_id
+from axctl.records import CallStatus, Session, ToolCall, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit, walk_files
 from axctl.sources.lines import LineParser, json_line, json_object, read_lines
@@ -117,8 +117,7 @@ class PiParser(LineParser, kw_only=True):
             recorder.skill(key, skill[1], "user", "injected", path=skill[2])
             if not (text := text.strip()):
                 return
-        kind: TurnKind = "subagent_task" if recorder.session.relation == "subagent" else "human"
-        recorder.turn(key, kind, text or "[attachment]")
+        recorder.turn(key, recorder.prompt_kind, text or "[attachment]")
 
     def _assistant(self, recorder: Recorder, message: dict[str, Any], key: str, text: str) -> None:
         recorder.model = label(message.get("model")) or recorder.model

@@ -41,9 +41,9 @@ def text_of(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def whole_number(value: object) -> int | None:
+def whole_number(value: object, below: int = 2**40) -> int | None:
     """A field that should be a count, when it is one that can be stored."""
-    return int(value) if isinstance(value, int | float) and abs(value) < 2**40 else None
+    return int(value) if isinstance(value, int | float) and abs(value) < below else None
 
 
 def label(value: object) -> str | None:
@@ -103,6 +103,11 @@ class Recorder(Struct):
     @property
     def session(self) -> Session:
         return self.facts.session
+
+    @property
+    def prompt_kind(self) -> TurnKind:
+        """A subagent's prompts come from its parent, not from a person."""
+        return "subagent_task" if self.session.relation == "subagent" else "human"
 
     def drain(self) -> Facts | None:
         """The records made since the last call; None while the session has no message."""
