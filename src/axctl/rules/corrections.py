@@ -9,31 +9,41 @@ CORRECTION_LENGTH = 500
 OWN_WORDS_LENGTH = 2000
 
 _QUOTED = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|\u201c[^\u201c\u201d\n]*\u201d|^>[^\n]*", re.DOTALL | re.MULTILINE
+    r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|\u201c[^\u201c\u201d\n]*\u201d"
+    # Quoted lines, and those pasted from a terminal.
+    r"|^(?:>|[$\u276f] |error:|fatal:)[^\n]*",
+    re.DOTALL | re.MULTILINE,
 )
 # The start of a sentence or clause, and the small words that may open it.
 CLAUSE = r"(?:^|[.,;:!?\n] ?|\s-+ )(?:(?:and|but|so|also|then|now|ok|okay|please|just|let's|lets) )*"
-_FILLER = r"^(?:(?:oh|ah|hm+|uh+|um+|er+|ok|okay|sorry|oops)\W{1,4}){0,3}"
-_CORRECTIONS = {
-    "refusal": _FILLER + r"(?:no+(?: no)*(?:[,.!:;]|\s-|$)|no(?= (?:i|we|you|it|that|the|this|don't|not|just|let's)\b)"
-    r"|nope\b|nah\b|not (?:quite|exactly|that|like that)\b|wrong\b"
-    r"|stop(?:[,.!]|$| (?:that|it|there|\w+ing)\b)|wait(?:[,.!]|\s-| (?:no|what|why)\b)"
-    r"|actually\b|hold on\b|hang on\b)",
-    "wrong": r"\b(?:that|this|it)(?:'s| is| was| looks| seems)(?: still| just| all)? "
-    r"(?:wrong|incorrect|backwards|not (?:quite )?(?:right|correct|true|what|how|the (?:right|one)))\b"
-    r"|\b(?:that|this|it) (?:isn't|wasn't|doesn't (?:look|seem|sound)) (?:quite )?(?:right|correct|true|what)\b"
-    r"|\bnot what (?:i|we) (?:asked|meant|want|wanted|said)\b|\byou(?:'re| are) (?:wrong|mistaken)\b"
-    r"|\byou(?:'ve| have)? (?:misunderstood|misread|broke|broken|ignored)\b"
-    r"|\byou(?:'re| are|'ve)? \w+ (?:\w+ )?the wrong\b"
-    r"|\byou (?:shouldn't|should not|weren't supposed|were supposed)\b",
-    "undo": CLAUSE + r"(?:(?:can|could) (?:you|we) )?(?:undo|revert|roll back|(?:put|change) (?:it|that|them) back)\b",
-    "forbids": CLAUSE + r"(?:don't|do not|never) do (?:that|this|it)\b",
-    "repeats": r"\bi (?:already |just )?(?:told you|said|meant|asked (?:you|for)|didn't (?:ask|mean|say|want))\b",
-    "omission": r"\byou(?:'ve| have)? (?:still |also )?(?:forgot|forgotten|missed|skipped|left out|didn't|did not|haven't)\b",
-    "replaces": r"\binstead(?:[.!?]|$)|" + CLAUSE + r"(?:instead\b"
-    r"|(?:use|make|put|do|keep) [^.?!\n]{1,60}(?: instead of|, not) )",
-}
-_CORRECTION = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _CORRECTIONS.items()))
+_OPENING = r"^(?:(?:oh|ah|hm+|uh+|um+|er+|ok|okay|sorry|oops)\W{1,4}){0,3}"
+_REQUEST = r"(?:(?:can|could) (?:you|we)|(?:you|we) (?:should|need to)|i want you to) (?:just |please )?"
+_NOT_A_CONDITION = r"(?<!if )(?<!unless )(?<!in case )(?<!when )(?<!whether )"
+_CORRECTIONS = (
+    # A refusal or a pause. A `no` that runs on into a noun, as in "no problem", is neither.
+    _OPENING + r"no+(?: no)*(?:[,.!:;]|\s-|$|(?= (?:i|we|you|it|that|the|this|don't|do|not|just|let'?s|use|keep)\b))",
+    _OPENING + r"(?:nope|nah|not (?:quite|exactly|that|like that)|wrong|actually|hold on|hang on)\b",
+    _OPENING + r"(?:stop(?:[,.!]|$| (?:that|it|there|\w+ing)\b)|wait(?:[,.!]|$|\s-| (?:no|what|why)\b))",
+    # The work was wrong, or the request misunderstood.
+    rf"{CLAUSE}(?:i think )?(?:that|this|it|these|those|(?:the|this|that|your)(?: [\w.-]+){{1,3}})"
+    r"(?:(?:'s| is| are| was| were| looks?| seems?)(?: still| just| all)? "
+    r"(?:wrong|incorrect|backwards|too (?:verbose|complex|complicated)|not (?:quite )?(?:right|correct|true|the one))"
+    r"| (?:isn't|aren't|wasn't|(?:doesn't|don't|does not) (?:look|seem|sound)) (?:quite )?(?:right|correct|true))\b",
+    r"(?:\bnot|n't) (?:quite )?(?:what|how) (?:i|we) (?:asked|meant|want|wanted|said)\b",
+    rf"\b{_NOT_A_CONDITION}you(?:'re| are|'ve| have)? (?:wrong|mistaken|misunderstood|misread|broke|broken|ignored"
+    r"|\w+(?:ed|ing) (?:\w+ )?the wrong|shouldn't have|should not have|(?:were|weren't) supposed)\b",
+    # Undo it, or do not do it again.
+    rf"(?:{CLAUSE}|^no |\b{_REQUEST})(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:it|that|them) back)\b",
+    rf"{CLAUSE}(?:don't|do not|never) do (?:that|this|it)\b",
+    # An instruction said again, or an omission.
+    r"\bi (?:already |just |also |actually )?(?:told you|said|meant|asked (?:you|for)|didn't (?:ask|mean|say))\b",
+    rf"\b{_NOT_A_CONDITION}you(?:'ve| have)? (?:still |also )?"
+    r"(?:forgot|forgotten|missed|skipped|left out|didn't|did not|haven't)\b",
+    # One thing in place of another.
+    _OPENING + r"(?:instead|rather than)\b",
+    rf"{CLAUSE}(?:{_REQUEST}|(?:let'?s|use|make|put|do|keep|try) )[^.?!\n]{{0,60}}(?: instead| rather than|, not)\b",
+)
+_CORRECTION = "|".join(_CORRECTIONS)
 _PREFERENCE = re.compile(rf"\bi(?:'d| would)? prefer\b|{CLAUSE}(?:always|never(?! mind))\b|\bfrom now on\b")
 _PASTED_LINE = re.compile(r"\s*(?:[+-]{1,3}[^ ]|@@|diff |at |\d{4}-\d\d|\[|#+ |\||\S+:\d+)")
 _PASTED_LINES = 15
@@ -41,7 +51,10 @@ _PASTED_LINES = 15
 
 def own_words(text: str, gap: str = " ") -> str:
     """The start of a turn in lower case, with `gap` in place of its code and quotations."""
-    return _QUOTED.sub(gap, text[:OWN_WORDS_LENGTH].replace("\u2019", "'")).lower().strip()
+    words = text[:OWN_WORDS_LENGTH].replace("\u2019", "'")
+    if "\n" in words or "`" in words or '"' in words or "\u201c" in words or _QUOTED.match(words):
+        words = _QUOTED.sub(gap, words)
+    return words.lower().strip()
 
 
 def matched_words(match: re.Match[str]) -> str:
@@ -54,7 +67,7 @@ def correction_cue(text: str, previous_reply: str | None) -> str | None:
         return None
     words = own_words(text)
     answers_question = previous_reply.rstrip().endswith("?") and words.rstrip(".!") in ("no", "nope", "nah")
-    match = None if answers_question else _CORRECTION.search(words)
+    match = None if answers_question else re.search(_CORRECTION, words)
     return matched_words(match) if match else None
 
 

@@ -47,75 +47,75 @@ ASSENT = (
     r"|go for it|(?:let's )?do it|perfect|great|nice|good|cool|awesome|excellent|agreed|approved|correct|exactly"
     r"|proceed|makes sense|that works|thanks|thank you|\U0001f44d)"
 )
-_ONLY_ASSENT = re.compile(rf"{ASSENT}(?:[\s,.!]+(?:{ASSENT}|please)){{0,4}}[\s.!]*")
+# Every ingest imports this module, so patterns are left for `re` to compile on first use.
+_ONLY_ASSENT = rf"{ASSENT}(?:[\s,.!]+(?:{ASSENT}|please)){{0,4}}[\s.!]*"
 
 
-def _compiled(patterns: dict[str, str]) -> dict[str, re.Pattern[str]]:
-    return {label: re.compile(pattern) for label, pattern in patterns.items()}
-
-
-_CORRECTIONS = _compiled(
-    {
-        "wrong_target": r"\bwrong (?:file|branch|dir\w*|folder|repo\w*|place|one|function|package|project|test|thing)\b"
-        r"|\bnot (?:that|this) (?:one|file)\b|\bthe other (?:one|file|branch)\b",
-        "stop_doing": rf"{CLAUSE}(?:stop|don't|do not|never)\b|\b(?:undo|revert|roll back)\b",
-        "factual_clarification": r"\bi (?:meant?|said|told you)\b|\bnot (?:true|correct)\b|\bincorrect\b|\bin fact\b",
-        "simplify_output": r"\b(?:simpler|simplify|shorter|concise|overkill"
-        r"|too (?:long|verbose|complex|complicated))\b",
-        "runtime_state_correction": r"\b(?:already|still|not|isn't) "
-        r"(?:running|started|installed|deployed|merged|pushed)\b",
-        "implementation_preference": r"\b(?:instead|rather|prefer)\b|\buse\b[^.?!\n]{1,60}\bnot\b",
-        "revise_direction": r"\b(?:actually|wait|hold on|hang on|on second thought)\b",
-    }
-)
+_CORRECTIONS = {
+    "wrong_target": r"\bwrong (?:file|branch|dir\w*|folder|repo\w*|place|one|function|package|project|test|thing)\b"
+    r"|\bnot (?:that|this) (?:one|file)\b|\bthe other (?:one|file|branch)\b",
+    "stop_doing": rf"{CLAUSE}(?:stop|don't|do not|never)\b|\b(?:undo|revert|roll back)\b",
+    "factual_clarification": r"\bi (?:meant?|said|told you)\b|\bnot (?:true|correct)\b|\bincorrect\b|\bin fact\b",
+    "simplify_output": r"\b(?:simpler|simplify|shorter|concise|overkill"
+    r"|too (?:long|verbose|complex|complicated))\b",
+    "runtime_state_correction": r"\b(?:already|still|not|isn't) "
+    r"(?:running|started|installed|deployed|merged|pushed)\b",
+    "implementation_preference": r"\b(?:instead|rather|prefer)\b|\buse\b[^.?!\n]{1,60}\bnot\b",
+    "revise_direction": r"\b(?:actually|wait|hold on|hang on|on second thought)\b",
+}
 _FEEDBACK = (
     (
         Analysis("rejection", "reject", 0.82, "feedback", "user_friction"),
-        re.compile(
+        (
             r"\bstill (?:not|no|broken|wrong|fail\w*|(?:does|do|is|ca|wo)n'?t)\b|\bwhy (?:didn't|haven't|won't) you\b"
             r"|\b(?:ugh+|argh+|wtf|ffs|frustrating|you keep|(?:that|it) didn't work|same (?:error|problem) again)\b"
         ),
     ),
     (
         Analysis("exploration", "explore", 0.76, "feedback", "exploration"),
-        re.compile(r"\b(?:what if|i wonder|i'm wondering|what about|how about|would it (?:be|make)|maybe we)\b"),
+        (r"\b(?:what if|i wonder|i'm wondering|what about|how about|would it (?:be|make)|maybe we)\b"),
     ),
     (
         Analysis("clarification", "explore", 0.72, "feedback", "uncertainty"),
-        re.compile(
+        (
             r"\b(?:not sure|unsure|confused|i don't (?:understand|know|follow|get)|what do you mean"
             r"|what does (?:that|this|it) mean)\b"
         ),
     ),
 )
-_ASKS = _compiled(
-    {
-        "needs_verification": r"\b(?:verify|double[- ]check|did you (?:test|check|run)|(?:re-?)?run (?:\w+ ){0,3}"
-        r"(?:tests?|lint\w*|checks|build))\b",
-        "debug_fix": r"\b(?:fix|debug|bugs?|broken|crash\w*|errors?|fail(?:s|ed|ing|ures?)?)\b",
-        "planning": r"\b(?:plan|design|brainstorm|roadmap|architecture|next steps)\b",
-        "ui_improvement": r"\b(?:ui|ux|layout|css|styling|buttons?|fonts?|colou?rs?|spacing|padding|modal)\b",
-        "query_request": r"^(?:what|which|where|when|who|why|how|is|are|does|show|list|find|explain|tell me)\b",
-    }
-)
+_ASKS = {
+    "needs_verification": r"\b(?:verify|double[- ]check|did you (?:test|check|run)|(?:re-?)?run (?:\w+ ){0,3}"
+    r"(?:tests?|lint\w*|checks|build))\b",
+    "debug_fix": r"\b(?:fix|debug|bugs?|broken|crash\w*|errors?|fail(?:s|ed|ing|ures?)?)\b",
+    "planning": r"\b(?:plan|design|brainstorm|roadmap|architecture|next steps)\b",
+    "ui_improvement": r"\b(?:ui|ux|layout|css|styling|buttons?|fonts?|colou?rs?|spacing|padding|modal)\b",
+    "query_request": r"^(?:what|which|where|when|who|why|how|is|are|does|show|list|find|explain|tell me)\b",
+}
 
 
-def of_human(text: str, *, is_correction: bool) -> Analysis:
+def analyse(intent: str, text: str) -> Analysis | None:
+    """For a human turn, or an assistant's. An assistant turn with no signal gives None."""
+    if intent == "assistant":
+        return _of_assistant(text)
+    return _of_human("" if intent == "pasted_reference" else text, is_correction=intent == "correction")
+
+
+def _of_human(text: str, *, is_correction: bool) -> Analysis:
     words = own_words(text)
     if is_correction:
         label = _first_label(_CORRECTIONS, words)
         return Analysis("correction", "revise", 0.85 if label else 0.75, "correction", label or "generic_correction")
-    if _ONLY_ASSENT.fullmatch(words):
+    if re.fullmatch(_ONLY_ASSENT, words):
         return Analysis("approval", "accept", 0.92, "feedback", "approval")
     for analysis, pattern in _FEEDBACK:
-        if pattern.search(words):
+        if re.search(pattern, words):
             return analysis
     label = _first_label(_ASKS, words)
     return Analysis("request", "none", 0.65, "ask", label) if label else Analysis("request", "none", 0.42)
 
 
-def _first_label(patterns: dict[str, re.Pattern[str]], words: str) -> str | None:
-    return next((label for label, pattern in patterns.items() if pattern.search(words)), None)
+def _first_label(patterns: dict[str, str], words: str) -> str | None:
+    return next((label for label, pattern in patterns.items() if re.search(pattern, words)), None)
 
 
 def _behavior(act: str, label: str, confidence: float) -> Analysis:
@@ -127,32 +127,39 @@ _CHANGED = "added|updated|implemented|fixed|removed|renamed|refactored|created|c
 _BEHAVIORS = (
     (
         _behavior("blocker", "agent_blocked", 0.78),
-        re.compile(
+        (
             r" i(?:'m| am)? (?:blocked|stuck|(?:can't|cannot|unable to|won't be able to) "
             r"(?:proceed|continue|go on|complete|finish|access|run|do))\b"
         ),
     ),
     (
         _behavior("verification", "verification_intent", 0.70),
-        re.compile(
+        (
             r" (?:let me|let's|i'll|i will|i'm going to) (?:now |also |just |first )?"
             r"(?:verify|confirm|double-check|test|(?:re-?)?run (?:\w+ ){0,3}(?:tests?|lint\w*|checks|build))\b"
         ),
     ),
     (
         _behavior("verification", "verification_claim", 0.74),
-        re.compile(
+        (
             r" (?:tests?|checks?|lint|build|suite|ci|all|everything) (?:(?:are|is|now|still|all) ){0,2}"
             r"(?:pass(?:e[sd]|ing)?|green|succeed(?:s|ed))\b"
         ),
     ),
     (
         _behavior("implementation", "implementation_update", 0.68),
-        re.compile(rf" (?:i(?:'ve| have)?(?: now| also)? |(?<=[.!] )|(?<=^ ))(?:{_CHANGED})\b"),
+        (rf" (?:i(?:'ve| have)?(?: now| also)? |(?<=[.!\n] )|(?<=^ ))(?:{_CHANGED})\b"),
     ),
 )
 
 
-def of_assistant(text: str) -> Analysis | None:
-    words = " " + own_words(text[:REPLY_OPENING]).replace("\n", ". ").replace("*", "")
-    return next((analysis for analysis, pattern in _BEHAVIORS if pattern.search(words)), None)
+_ANY_BEHAVIOR = f" (?:{'|'.join(pattern.removeprefix(' ') for _, pattern in _BEHAVIORS)})"
+
+
+def _of_assistant(text: str) -> Analysis | None:
+    opening = text[:REPLY_OPENING].replace("\n", "\n ").replace("*", "").replace("\u2019", "'")
+    # Most replies have no signal, and one pass says so.
+    if not re.search(_ANY_BEHAVIOR, " " + opening.lower()):
+        return None
+    words = " " + own_words(opening)
+    return next((analysis for analysis, pattern in _BEHAVIORS if re.search(pattern, words)), None)

@@ -3,8 +3,19 @@
 from axctl.errors import RefusedError
 from axctl.queries.insights import classified, commits, failures, inventory, language, workflow
 from axctl.queries.insights.view import DEFAULT_LIMIT, Insight, Row
+from axctl.store.database import Store
 
-__all__ = ["DEFAULT_LIMIT", "DEFAULT_VIEW", "GROUPS", "INSIGHTS", "Insight", "Row", "insight"]
+__all__ = [
+    "DEFAULT_LIMIT",
+    "DEFAULT_VIEW",
+    "GROUPS",
+    "INSIGHTS",
+    "Insight",
+    "Row",
+    "has_sessions",
+    "insight",
+    "why_empty",
+]
 
 GROUPS = {
     "Inventory": inventory.VIEWS,
@@ -22,3 +33,15 @@ def insight(name: str) -> Insight:
     if name not in INSIGHTS:
         raise RefusedError(f"Unknown view {name}. The views are: {', '.join(INSIGHTS)}")
     return INSIGHTS[name]
+
+
+def has_sessions(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM session LIMIT 1"))
+
+
+def why_empty(store: Store, view: Insight, *, is_filtered: bool = False) -> str:
+    """What to tell someone who got no rows."""
+    if not has_sessions(store):
+        return "The graph has no sessions yet. Run `ax ingest`."
+    advice = "Try a wider `--since`, or leave out `--here`." if is_filtered else "`ax ingest` reads what is new."
+    return f"{view.when_empty} {advice}"

@@ -93,4 +93,5 @@ def examples(same_group: str, count: int) -> str:
 def failures_before(window: str, count: int) -> str:
     """A query for the latest tool failures between a row of `turn_window` and the human turn before it."""
     return f"""SELECT summary FROM tool_failure WHERE session_id = {window}.session_id
-        AND turn_seq BETWEEN {window}.since_seq AND {window}.seq - 1 ORDER BY seq DESC LIMIT {count}"""
+        AND turn_seq BETWEEN {window}.since_seq AND {window}.seq - 1
+        ORDER BY turn_seq DESC, seq DESC LIMIT {count}"""

@@ -26,6 +26,9 @@ CREATE VIEW tool_failure AS
 SELECT session_id, id, ts, turn_seq, seq, coalesce(command_norm, name) || ': ' || coalesce(signature, '') AS summary
 FROM tool_call_row WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss');
 
+CREATE INDEX tool_call_trouble ON tool_call_row (session_id, turn_seq, seq)
+    WHERE status IN ('error', 'blocked') OR status = 'rejected';
+CREATE INDEX tool_call_checks ON tool_call_row (session_id) WHERE check_kind NOT NULL;
 CREATE INDEX turn_by_human ON turn_row (session_id, seq) WHERE kind = 'human';
 
 -- Each human turn, with where the last one was (`since_seq`) and where the assistant last spoke (`reply_seq`).
@@ -171,7 +174,7 @@ CREATE TABLE fix_chain (
 );
 
 -- A directory where fix chains gather. `files` (the most fixed) and `fix_shas` are JSON lists.
--- Its proposal has the trigger `skill_candidate:<id>`.
+-- Its proposal has the trigger `fix-chain:<directory>`.
 CREATE TABLE skill_candidate (
     id TEXT PRIMARY KEY,
     repository_id TEXT NOT NULL,

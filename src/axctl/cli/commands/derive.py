@@ -1,0 +1,28 @@
+"""`ax derive`."""
+
+import click
+
+from axctl.app.derive import derive_intents, derive_signals
+from axctl.cli.options import emit, json_flag, since_flag
+from axctl.present import derive as present
+
+
+@click.group("derive")
+def command() -> None:
+    """Work out derived data again from stored rows."""
+
+
+@command.command()
+@since_flag()
+@json_flag
+def signals(since: int | None, as_json: bool) -> None:
+    """Recompute corrections, friction, diagnostics and skill signals."""
+    emit(derive_signals(since), as_json, present.signals)
+
+
+@command.command()
+@click.option("--dry-run", is_flag=True, help="Count the changes, and write nothing.")
+@json_flag
+def intents(dry_run: bool, as_json: bool) -> None:
+    """Classify each turn's intent again."""
+    emit(derive_intents(dry_run=dry_run), as_json, present.intents)

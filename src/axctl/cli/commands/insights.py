@@ -1,0 +1,38 @@
+"""`ax insights`."""
+
+import click
+
+from axctl.cli.options import emit, here_flag, json_flag, limit_flag, since_flag, warn
+from axctl.present import insights as present
+from axctl.queries.common import repository_here
+from axctl.queries.insights import DEFAULT_LIMIT, DEFAULT_VIEW, GROUPS, INSIGHTS, has_sessions, insight, why_empty
+from axctl.queries.short_ids import short_session_ids
+from axctl.store import database
+
+# `\b` keeps Click from joining a paragraph's lines.
+_VIEWS = "\n\n".join(
+    "\n".join(["\b", f"{group}:", *(f"  {view.name:<22} {view.question}" for view in views)])
+    for group, views in GROUPS.items()
+)
+
+
+@click.command("insights", epilog=_VIEWS)
+@click.argument(
+    "name",
+    metavar="[VIEW]",
+    default=DEFAULT_VIEW,
+    shell_complete=lambda _context, _parameter, start: [name for name in INSIGHTS if name.startswith(start)],
+)
+@limit_flag(DEFAULT_LIMIT)
+@since_flag()
+@here_flag
+@json_flag
+def command(name: str, limit: int, since: int | None, here: bool, as_json: bool) -> None:
+    """Answer one question about the graph. The default view is repositories."""
+    view, is_filtered = insight(name), bool(since or here)
+    if is_filtered and not view.is_filtered:
+        warn(f"{name} is about the whole graph, so --since and --here change nothing.")
+    with database.reading() as store:
+        rows = view.rows(store, limit=limit, since_days=since, repository_id=repository_here(store) if here else None)
+        advice = None if rows and has_sessions(store) else why_empty(store, view, is_filtered=is_filtered)
+        emit(rows, as_json, lambda found: present.insight(view, found, short_session_ids(store), advice))

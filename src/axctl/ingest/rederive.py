@@ -1,0 +1,76 @@
+"""Making derived data again from stored rows, which also reaches sessions whose transcripts are gone."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from axctl.ingest.request import Context
+from axctl.store import evidence, marks
+from axctl.store.database import Store
+
+# In the SQL of a refresh, the sessions being refreshed.
+CHANGED = "(SELECT value FROM json_each(:sessions))"
+_SESSIONS_PER_TRANSACTION = 200
+
+
+def refresh_changed(context: Context, stage: str, version: int, refresh: Callable[[Store, dict[str, str]], int]) -> int:
+    """Call `refresh` with the parameters of `CHANGED` for what is new to a stage, and add up what it gives."""
+    store, total = context.store, 0
+    with marks.changed_sessions(store, stage, version) as changed:
+        for start in range(0, len(changed), _SESSIONS_PER_TRANSACTION):
+            chunk = changed[start : start + _SESSIONS_PER_TRANSACTION]
+            with store.transaction():
+                total += refresh(store, {"sessions": json.dumps(chunk)})
+            context.progress(start + len(chunk), len(changed))
+    return total
+
+
+def is_outdated(context: Context, stage: str, version: int) -> bool:
+    """Whether rows may hold what older rules said. Rows that were just read hold what today's say."""
+    stored = context.store.value("SELECT version FROM stage_mark WHERE stage = ?", (stage,))
+    return context.request.rereads(stage) or stored not in (None, version)
+
+
+def unsettle(store: Store, session_id: str) -> None:
+    store.run("UPDATE session SET is_settled = 0 WHERE id = ?", (session_id,))
+
+
+def intents(store: Store, session_ids: Iterable[str], *, dry_run: bool = False) -> Counter[tuple[str, str]]:
+    """Classify turns again, and count them by old and new intent."""
+    from axctl.derive.fold import Fold
+
+    transitions: Counter[tuple[str, str]] = Counter()
+    for session_id in session_ids:
+        facts = evidence.load(store, session_id, "turns")
+        before = [(turn, turn.intent, turn.cue) for turn in facts.turns.values()]
+        Fold().add(facts)
+        transitions.update((intent, turn.intent) for turn, intent, _ in before)
+        rows = [(t.intent, t.cue, t.id, session_id) for t, intent, cue in before if (intent, cue) != (t.intent, t.cue)]
+        if rows and not dry_run:
+            _update(store, session_id, "turn_row SET intent = ?, cue = ?", rows)
+    return transitions
+
+
+def outcomes(store: Store, session_ids: Iterable[str]) -> None:
+    from axctl.derive.calls import annotate
+
+    for session_id in session_ids:
+        facts, rows = evidence.load(store, session_id, "calls"), []
+        for call in facts.calls.values():
+            before = (call.command_norm, call.check_kind, call.outcome, call.signature)
+            annotate(facts, call)
+            if (after := (call.command_norm, call.check_kind, call.outcome, call.signature)) != before:
+                rows.append((*after, call.id, session_id))
+        if rows:
+            _update(
+                store,
+                session_id,
+                "tool_call_row SET command_norm = ?, check_kind = ?, outcome = ?, signature = ?",
+                rows,
+            )
+
+
+def _update(store: Store, session_id: str, change: str, rows: Iterable[tuple[str | None, ...]]) -> None:
+    with store.transaction():
+        store.run_many(f"UPDATE {change} WHERE id = ? AND session_id = ?", rows)
+        unsettle(store, session_id)

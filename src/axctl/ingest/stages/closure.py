@@ -1,0 +1,47 @@
+"""Give each commit a kind, and chain fixes to the features before them."""
+
+import json
+
+from axctl.ingest.request import Context, Counts, Stage
+from axctl.store import marks
+from axctl.store.database import Store
+
+VERSION = 1
+_KNOWN, _KINDED = (f"SELECT repository_id, sha FROM {table}" for table in ("git_commit", "commit_kind"))
+_CHANGED = f"""SELECT repository_id FROM ({_KNOWN} EXCEPT {_KINDED})
+    UNION SELECT repository_id FROM ({_KINDED} EXCEPT {_KNOWN})"""
+_COMMITS = """
+    SELECT sha, ts, subject, body, (SELECT json_group_array(file) FROM commit_file
+        WHERE repository_id = git_commit.repository_id AND sha = git_commit.sha)
+    FROM git_commit WHERE repository_id = ?"""
+
+
+def _refresh(store: Store, repository_id: str) -> int:
+    from axctl.derive.fix_chains import Commit, fix_chains
+    from axctl.rules.commit_kinds import commit_kind
+
+    kinds, commits = [], []
+    for sha, ts, subject, body, files in store.rows(_COMMITS, (repository_id,)):
+        kind, confidence = commit_kind(subject)
+        kinds.append((repository_id, sha, kind, confidence))
+        commits.append(Commit(sha, ts, kind, subject, body, json.loads(files)))
+    chains = [(repository_id, *chain[:-1], len(chain.files), json.dumps(chain.files)) for chain in fix_chains(commits)]
+    with store.transaction():
+        for table in ("commit_kind", "fix_chain"):
+            store.run(f"DELETE FROM {table} WHERE repository_id = ?", (repository_id,))
+        store.run_many("INSERT INTO commit_kind VALUES (?, ?, ?, ?)", kinds)
+        store.run_many("INSERT INTO fix_chain VALUES (?, ?, ?, ?, ?, ?, ?, ?)", chains)
+        # The chains have changed, whether or not a session has.
+        store.run("DELETE FROM stage_mark WHERE stage = 'harness'")
+    return len(chains)
+
+
+def run(context: Context) -> Counts:
+    store = context.store
+    is_current = store.value("SELECT 1 FROM stage_mark WHERE stage = 'closure' AND version = ?", (VERSION,))
+    everything = "SELECT repository_id FROM git_commit UNION SELECT repository_id FROM commit_kind"
+    with marks.changed_sessions(store, "closure", VERSION):
+        return {"fix_chains": sum(_refresh(store, one) for one in store.column(_CHANGED if is_current else everything))}
+
+
+STAGE = Stage("closure", run, after=("git",))
