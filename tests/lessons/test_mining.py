@@ -85,6 +85,41 @@ SAME_TWICE = {
         "command",
         "Run `bundle exec rspec`, not `rspec`",
     ),
+    "runner swapped": (
+        [("poetry run pytest", "Failed to create virtualenv", 1), ("uv run pytest",)],
+        "command",
+        "Run `uv run`, not `poetry run`",
+    ),
+    "script in another package": (
+        [("pnpm test", "ERR_PNPM_NO_SCRIPT Missing script: test", 1), ("pnpm --filter web test",)],
+        "command",
+        "Run `pnpm --filter web test`, not `pnpm test`",
+    ),
+    "another tool for the job": (
+        [("npm test", 'npm ERR! Missing script: "test"', 1), ("npx vitest run",)],
+        "command",
+        "Run `npx vitest`, not `npm test`",
+    ),
+    "argument added": (
+        [("dotnet test", "MSBUILD : error MSB1011: Specify which project", 1), ("dotnet test App.sln",)],
+        "command",
+        "Run `dotnet test App.sln`, not `dotnet test`",
+    ),
+    "other branch": (
+        [("git diff master", "fatal: ambiguous argument 'master': unknown revision", 128), ("git diff main",)],
+        "command",
+        "Run `git diff main`, not `git diff master`",
+    ),
+    "wrapper fails behind a pipe": (
+        [("mise exec -- node a.js | tail", "mise ERROR no config"), ("node a.js | tail",)],
+        "command",
+        "Run commands directly, without `mise exec --`",
+    ),
+    "nothing to source": (
+        [("source venv/on && pytest", "bash: line 1: venv/on: No such file or directory", 1), ("uv run pytest",)],
+        "path",
+        "`venv/on` does not exist; sessions used `uv run pytest`.",
+    ),
     "prerequisite": (
         [("go build ./...", "api.go:4:2: undefined: pb.User", 1), ("ls",), ("make proto",), ("go build ./...",)],
         "prerequisite",
@@ -128,6 +163,7 @@ NOT_LESSONS = {
     "red test, then an edit": [("pytest", RED, 1), edit, ("pytest -p no:cacheprovider",)],
     "red lint, then the formatter": [("make lint", "a.py:1:1: E501\n1 error", 1), ("make format",), ("make lint",)],
     "narrowed test": [("pytest tests", RED, 1), ("pytest tests -k other",)],
+    "one file of the suite": [("pytest", RED, 1), ("pytest tests/b.py",)],
     "other test file": [("pytest tests/a.py", RED, 1), ("pytest tests/b.py",)],
     "identical retry": [("git push", "fatal: unable to access: timed out", 128), ("git push",)],
     "editor error": [lambda s: s.tool("Edit", {"file_path": "a"}, "String to replace not found", failed=True), edit],

@@ -48,6 +48,8 @@ class Attempt(Struct):
 
     @property
     def only_looks(self) -> bool:
+        if self.name == "sed":
+            return not any(word.startswith("-i") for word in self.words)
         return self.name in _LOOKING or "--help" in self.words or "--version" in self.words
 
     @property

@@ -16,6 +16,7 @@ _NARROWING = commands.word_set(
     "--ignore --lf --tb --verbose --quiet --silent --testNamePattern --fix --write -w --update -u --dry-run "
     "--help --version --new-from-rev --disable --enable --no-color --color -json --json --maxfail --reporter "
 )
+_ONLY_TELLING = commands.word_set("-v -vv -q -h --verbose --quiet --silent --help --version --dry-run --debug")
 _FAMILIES = (
     {"npm", "pnpm", "yarn", "bun", "npx", "bunx", "deno"},
     {"python", "python3", "py", "uv", "poetry", "pipenv", "pdm", "hatch", "pip", "pip3", "conda", "pytest"},
@@ -25,6 +26,7 @@ _FAMILIES = (
 )
 _LONGEST_PREFIX = 5
 _MOST_FLAG_CHANGES = 2
+_MOST_INSERTED = 3
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):
@@ -82,8 +84,36 @@ def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edi
     if failed.name == later.name and failed.words[0] == later.words[0]:
         moved = _surroundings(failed, later)
         is_same_work = len(set(failed.words) & set(later.words)) * 2 > len(failed.words)
-        return moved if moved and moved.type != "directory" and is_same_work else None
+        return (
+            moved
+            if moved and moved.type != "directory" and is_same_work
+            else insertion(failed, later, _narrowing(failed))
+        )
     return _prefix_change(failed, later, is_missing=is_missing)
+
+
+def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_TELLING) -> Edit | None:
+    """The same command with a few more arguments, which may differ from one time to the next."""
+    changes = [one for one in SequenceMatcher(None, failed.words, later.words).get_opcodes() if one[0] != "equal"]
+    if failed.only_looks or failed.name != later.name or len(changes) != 1 or changes[0][0] != "insert":
+        return None
+    added = later.words[changes[0][3] : changes[0][4]]
+    if len(added) > _MOST_INSERTED or not ignored.isdisjoint(_flags(added)):
+        return None
+    return Edit("flag", failed.name, add=tuple(_flags(added) or added))
+
+
+def other_tool(failed: Attempt, later: Attempt) -> Edit | None:
+    """After a program or script that is not there, another that does the same job."""
+    job = commands.check_kind_of(failed.words)
+    is_search = {failed.name, later.name} <= commands.SEARCH_PROGRAMS
+    if failed.name != later.name and (is_search or (job and job == commands.check_kind_of(later.words))):
+        return Edit("program", drop=tuple(failed.name.split()), add=tuple(later.name.split()))
+    return None
+
+
+def _narrowing(attempt: Attempt) -> frozenset[str]:
+    return _NARROWING if commands.check_kind_of(attempt.words) else _ONLY_TELLING
 
 
 def _same_arguments(failed: Attempt, later: Attempt) -> bool:
@@ -111,8 +141,9 @@ def _surroundings(failed: Attempt, later: Attempt) -> Edit | None:
 
 
 def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
-    old, new = (set(_flags(one.words)) - _NARROWING for one in (failed, later))
-    is_narrowed = not _NARROWING.isdisjoint(set(_flags(later.words)) - set(_flags(failed.words)) - {"-v", "-q"})
+    narrowing = _narrowing(failed)
+    old, new = (set(_flags(one.words)) - narrowing for one in (failed, later))
+    is_narrowed = not narrowing.isdisjoint(set(_flags(later.words)) - set(_flags(failed.words)) - {"-v", "-q"})
     if failed.only_looks or is_narrowed or not 0 < len(old ^ new) <= _MOST_FLAG_CHANGES:
         return None
     return Edit("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
@@ -121,6 +152,8 @@ def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
 def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit | None:
     """A wrapper added, dropped or swapped, or another program before the same arguments."""
     old, new = failed.words, later.words
+    if old[0].removeprefix("./") in new[1:]:
+        new = [old[0] if word == old[0].removeprefix("./") else word for word in new]
     anchors = (
         (start, new.index(word))
         for start, word in enumerate(old[: _LONGEST_PREFIX + 1])

@@ -10,12 +10,15 @@ from axctl.derive.calls import resolved
 from axctl.records import Mistake, MistakeKind, ToolCall, content_id
 from axctl.rules import commands
 from axctl.rules.error_forms import complaint, may_complain, sandbox_refusal
+from axctl.rules.needles import Needles
 from axctl.rules.outcomes import HARMLESS_OUTCOMES
 from axctl.rules.signatures import error_line, masked, output_lines
 from axctl.rules.text import one_line
 
 ERROR_LENGTH = 120
 _MOST_PER_CALL = 3
+_ERROR_WORDS = Needles(("error", "fatal", "err!"))
+_ERROR_OPENING = re.compile(r"(?i)(?:error|fatal): ")
 _NO_SUCH_PATH = re.compile(r"(?i)does not exist|no such file|ENOENT|(?:file|path|directory) not found")
 _NO_SUCH_NAME = (
     ("skill", re.compile(r"(?i)unknown (?:skill|slash command): /?([\w:.-]+)|skill \"([\w:.-]+)\" not found")),
@@ -85,17 +88,35 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
         for line in filter(may_complain, output_lines(call.output)):
             if failure := _named(call, tried, line) or _refused(call, tried, line, harness):
                 found.setdefault(failure.mistake.subject, failure)
-    if found or call.status == "ok" or call.outcome in HARMLESS_OUTCOMES:
+    if found or (call.status == "error" and call.outcome in HARMLESS_OUTCOMES):
         return list(found.values())[:_MOST_PER_CALL]
-    suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
-    if not suspects or not call.signature:
+    if call.status == "ok" and not (_ERROR_WORDS.found_in(call.output) and ("|" in command or ";" in command)):
         return []
-    line = error_line(call.output)
+    suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
+    line = error_line(call.output) if call.status == "error" else _hidden_error(call.output, suspects)
+    if not (suspects and line):
+        return []
     # In a compound command, the part that failed often signs its message.
-    suspects = [one for one in suspects if line.startswith(f"{one.name.partition(' ')[0]}:")] or suspects
-    failure = _failure(call, "command", f"error:{call.signature}", suspects[-1].text, line)
-    failure.suspects, failure.is_finding = suspects, call.outcome == "expected_feedback"
+    signers = [one for one in suspects if _is_signed(line, one)]
+    suspects = signers or suspects
+    failure = _failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line)
+    is_hidden_finding = call.status == "ok" and bool(call.check_kind) and not signers
+    failure.suspects, failure.is_finding = suspects, is_hidden_finding or call.outcome == "expected_feedback"
     return [failure]
+
+
+def _is_signed(line: str, attempt: Attempt) -> bool:
+    program = attempt.name.partition(" ")[0]
+    return line.lower().startswith((f"{program}:", f"{program} error", f"{program} err!"))
+
+
+def _hidden_error(output: str, suspects: list[Attempt]) -> str:
+    """An error line behind exit code 0. The output of a command that only looks is other text."""
+    if any(one.only_looks for one in suspects):
+        return ""
+    lines = filter(_ERROR_WORDS.found_in, output_lines(output))
+    is_error = (line for line in lines if _ERROR_OPENING.match(line) or any(_is_signed(line, s) for s in suspects))
+    return next(is_error, "")
 
 
 def _named(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
@@ -168,7 +189,8 @@ def _missing_path(call: ToolCall, tried: list[Attempt], word: str, line: str) ->
             and not any(character in word for character in "*?$")
         ):
             path = resolved(word, one.directory)
-            return _failure(call, "path", f"path:{path}", path, "No such file or directory")
+            prepared = [other for other in working(tried) if other.sourced == word]
+            return _blame(_failure(call, "path", f"path:{path}", path, "No such file or directory"), prepared)
         if word in one.words and call.status == "error":
             return _blame(_failure(call, "command", f"error:{call.signature}", one.text, line), [one])
     return None

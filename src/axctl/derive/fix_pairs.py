@@ -105,7 +105,8 @@ def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> Found | None:
     failure = entry.failure
     noun, _, name = failure.mistake.subject.partition(":")
     if noun == "path":
-        return _other_path(failure.mistake, name, call, tried) if call.status == "ok" else None
+        found = _other_path(failure.mistake, name, call, tried) if call.status == "ok" else None
+        return found or _without_sourcing(failure, tried)
     if noun in ("skill", "tool", "agent"):
         used = call.target if call.kind == "skill" else (call.command_norm or "").partition(" ")[0]
         return (Edit("instead", add=(used,)), used) if used and entry.calls <= _CALLS_TO_CHOOSE_ANOTHER else None
@@ -141,12 +142,27 @@ def _variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCal
     edit = edits.between(suspect, later, is_missing=noun in ("program", "module"))
     if noun == "word" and failure.word:
         without = edits.without_word(suspect, name.removesuffix(f" {failure.word}"), failure.word, later)
-        edit = without or (edit if edit and edit.type != "flag" else None)
+        is_flag = failure.word.startswith("-")
+        edit = without or (None if is_flag and edit and edit.type == "flag" else edit)
+        edit = edit or (None if is_flag else edits.insertion(suspect, later) or edits.other_tool(suspect, later))
+    elif noun == "program":
+        edit = edit or edits.other_tool(suspect, later)
     elif edit and (failure.is_finding or noun == "sandbox"):
-        # The same work must pass, with something only added; anything else may just have run less of it.
-        is_added = edit.type in ("variable", "source", "wrapper", "flag") and not edit.drop
-        edit = edit if is_added and call.status == "ok" and set(suspect.words) <= set(later.words) else None
+        # The same work must pass; anything else may just have run less of it.
+        is_same_work = set(suspect.words) - set(edit.drop) <= set(later.words) and edit.type != "directory"
+        adds_only_options = edit.type != "flag" or (not edit.drop and all(word[:1] == "-" for word in edit.add))
+        is_whole = len(later.words) <= len(suspect.words) + len(edit.add) or edit.type == "flag"
+        edit = edit if is_same_work and adds_only_options and is_whole and call.status == "ok" else None
     return (edit, later.text) if edit else None
+
+
+def _without_sourcing(failure: Failure, tried: list[Attempt]) -> Found | None:
+    """A script to `source` was missing, and the command that it prepared for then ran some other way."""
+    for later in tried if not failure.mistake.edit else ():
+        if not later.sourced and any(suspect.words[0] in later.words for suspect in failure.suspects):
+            runner = " ".join(commands.head(later.words))
+            return Edit("nearby", add=(runner,)), runner
+    return None
 
 
 def _other_path(mistake: Mistake, missing: str, call: ToolCall, tried: list[Attempt]) -> Found | None:

@@ -14,6 +14,7 @@ from axctl.rules.signatures import masked
 from axctl.rules.text import one_line
 
 _LONGEST_CODE = 100
+_LONGEST_VERBATIM = 60
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.])/(?:[^\s/]+/){2,}")
 _SHELL = {
     "glob:option": "{shell} rejects an unquoted {word}; quote the pattern.",
@@ -88,7 +89,7 @@ def worded(found: Recurrence) -> Wording:
         kind = "prerequisite" if edit.type == "before" else "command"
         settings = _shared_settings(found) if noun == "error" else []
         condition = f" when {_code(' '.join(settings))} is set" if settings else ""
-        text = f"{_instruction(edit, example)}{condition}{_quoted(example.error)}."
+        text = f"{_verbatim(found) or _instruction(edit, example)}{condition}{_quoted(example.error)}."
         trigger |= _failing_form(edit, example) | {"with": settings}
     else:
         kind = "missing"
@@ -97,6 +98,20 @@ def worded(found: Recurrence) -> Wording:
     # The fix is judged whole, and so is what the sentence says of it.
     said = f"{fix} {' '.join(edit.add)}" if edit and kind != "path" else text
     return Wording(kind, text, example.mistake, fix, example.error, trigger, risk(said))
+
+
+def _verbatim(found: Recurrence) -> str | None:
+    """Where an argument goes can matter, so a short fix that every session wrote alike is given whole."""
+    pairs = {(pair.mistake, pair.fix or "") for pair in found.fix_pairs}
+    mistake, fix = min(pairs)
+    adds_arguments = found.edit and found.edit.type in ("flag", "word") and found.edit.add
+    is_shared = (
+        len(pairs) == 1
+        and len(found.fix_pairs) > 1
+        and len(fix) <= _LONGEST_VERBATIM
+        and "=" not in fix.partition(" ")[0]
+    )
+    return f"Run {_code(fix)}, not {_code(mistake)}" if adds_arguments and is_shared else None
 
 
 def _shared_settings(found: Recurrence) -> list[str]:
@@ -132,7 +147,7 @@ def _instruction(edit: Edit, example: Sighting) -> str:
     if edit.type == "before":
         return f"Run {_code(example.fix or added)} before {of}"
     if edit.type == "source":
-        return f"Run {_code(f'source {added}')} before {_code(words[0])}"
+        return f"Run {_code(f'source {added}')} before {_code(' '.join(words[:1]))}"
     if edit.type == "directory":
         return f"Run {of} from the repository root" if set(added) <= set("./") else f"Run {of} from {_code(added)}"
     if edit.type == "variable":
@@ -151,12 +166,15 @@ def _instruction(edit: Edit, example: Sighting) -> str:
 
 
 def _with_value(flag: str, words: list[str]) -> str:
+    """An added argument as it was written: a flag with its value, and an empty one with the flag before it."""
+    if not flag.startswith("-"):
+        return flag or (f"{words[words.index('') - 1]} ''" if "" in words else "''")
     for word, following in zip(words, [*words[1:], "-"], strict=False):
         if word.startswith(f"{flag}="):
             return word
-        if word == flag and flag[0] == "-" and re.fullmatch(r"\w[\w,:-]*", following) and following != words[-1]:
+        if word == flag and re.fullmatch(r"\w[\w,:-]*", following) and following != words[-1]:
             return f"{flag} {following}"
-        if word == flag and flag[0] == "-" and following.startswith("/"):
+        if word == flag and following.startswith("/"):
             return f"{flag} <path>"
     return flag
 
@@ -166,7 +184,7 @@ def _failing_form(edit: Edit, example: Sighting) -> dict[str, list[str]]:
         return {"words": example.mistake.split()[:1], "unless": list(edit.add)}
     unless = {
         "variable": [f"{name}=" for name in edit.add],
-        "flag": list(edit.add),
+        "flag": [f" {shlex.quote(word)}" for word in edit.add],
         "directory": ["cd "],
         "before": list(edit.add),
     }

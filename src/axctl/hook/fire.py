@@ -6,7 +6,6 @@ import sys
 import time
 from importlib import import_module
 
-from axctl import paths
 from axctl.hook.event import Event
 
 # Each handler is a module here with `handle(event)`, which gives the answer or None.
@@ -21,7 +20,6 @@ _HANDLERS = {
     "SessionEnd": "end",
 }
 LARGEST_EVENT = 64 * 2**20
-_LARGEST_LOG = 2**20
 
 
 def fire(arguments: list[str]) -> None:
@@ -35,7 +33,9 @@ def fire(arguments: list[str]) -> None:
         if handler and (answer := import_module(f"axctl.hook.{handler}").handle(event)):
             print(json.dumps(answer), flush=True)
     except Exception:
-        _log_error()
+        from axctl.store import error_log
+
+        error_log.record("hooks")
 
 
 def _flag(arguments: list[str], name: str) -> str | None:
@@ -43,15 +43,3 @@ def _flag(arguments: list[str], name: str) -> str | None:
         if argument.partition("=")[0] == name:
             return argument.partition("=")[2] or following
     return None
-
-
-def _log_error() -> None:
-    import traceback
-    from contextlib import suppress
-
-    report = traceback.format_exc()
-    with suppress(OSError):
-        path = os.path.join(paths.data_directory("logs"), "hooks.log")
-        is_full = os.path.exists(path) and os.path.getsize(path) > _LARGEST_LOG
-        with open(path, "w" if is_full else "a", encoding="utf-8", errors="replace") as log:
-            log.write(f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {report}\n")

@@ -14,7 +14,7 @@ from axctl.ingest import lock, stream, transcripts
 from axctl.ingest import stages as stage_modules
 from axctl.ingest.request import Context, Counts, Problem, Request, Stage
 from axctl.ingest.settle import settle
-from axctl.store import database
+from axctl.store import database, error_log
 from axctl.store.database import Store
 
 Listener = Callable[[stream.Event], None]
@@ -122,12 +122,21 @@ def _run_stage(stage: Stage, context: Context) -> StageReport:
         if context.request.rereads(stage.name):
             _forget_mark(context.store, stage.name)
         counts = stage.run(context)
-    except (AxError, OSError, apsw.FullError, apsw.IOError, apsw.BusyError) as error:
-        message = str(database.explained(error) if isinstance(error, apsw.Error) else error)
-        return StageReport(stage.name, "error", _elapsed_ms(started), {}, message)
+    except (apsw.CorruptError, apsw.NotADBError):
+        raise
+    except Exception as error:  # The other stages can still do their work.
+        return StageReport(stage.name, "error", _elapsed_ms(started), {}, _explained(error))
     if skipped := len(context.problems) - known_problems:
         counts["skipped"] = skipped
     return StageReport(stage.name, "ok", _elapsed_ms(started), counts)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, apsw.FullError | apsw.IOError | apsw.BusyError):
+        return str(database.explained(error))
+    if isinstance(error, AxError | OSError):
+        return str(error)
+    return f"{error!r}. This is a bug in ax; {error_log.record('ingest')} shows where."
 
 
 def _progress(publish: Callable[..., None], stage: str, index: int) -> Callable[[int, int], None]:

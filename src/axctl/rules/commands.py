@@ -28,7 +28,7 @@ RUNNERS = frozenset(
 )
 SEARCH_PROGRAMS = word_set("rg grep egrep fgrep find fd ag")
 READ_PROGRAMS = word_set("cat sed head tail nl bat less")
-PATH_PROGRAMS = READ_PROGRAMS | SEARCH_PROGRAMS | word_set("cd pushd ls wc")
+PATH_PROGRAMS = READ_PROGRAMS | SEARCH_PROGRAMS | word_set("cd pushd ls wc source .")
 _WRAPPER_OPTIONS_WITH_VALUE = word_set("-u -k -s -n -g")
 _OPTIONS_WITH_VALUE = word_set(
     "-C -c -R -f -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
