@@ -50,6 +50,10 @@ class Skill:
     corrections: int = 0
     clean: int = 0
 
+    @property
+    def is_tool(self) -> bool:
+        return self.scope.endswith("-tool")
+
 
 @dataclass(frozen=True)
 class TasteRow(Skill):
@@ -109,9 +113,13 @@ def known_skills(store: Store, days: int | None = None, *, include_tools: bool =
     return found
 
 
+def skill_names(store: Store) -> list[str]:
+    return store.column("SELECT name FROM skill UNION SELECT name FROM skill_invocation")
+
+
 def skill_name(store: Store, text: str) -> str:
     """The skill that a user means: by its name, or by the bare name of a plugin's skill."""
-    names = store.column("SELECT name FROM skill UNION SELECT name FROM skill_invocation")
+    names = skill_names(store)
     wanted = text if text in names else text.removeprefix("/")
     matches = [wanted] if wanted in names else [name for name in names if name.partition(":")[2] == wanted != ""]
     if len(matches) > 1:
@@ -151,7 +159,7 @@ def taste(store: Store, *, days: int | None = 30, limit: int | None = 30, includ
     known = known_skills(store, days, include_tools=include_tools).values()
     skills = [skill for skill in known if skill.invocations or skill.status != "deleted"]
     commits = _commits(store, days)
-    mentioned = _mentions(store, [skill.name for skill in skills if not skill.scope.endswith("-tool")], days)
+    mentioned = _mentions(store, [skill.name for skill in skills if not skill.is_tool], days)
     decided = {found.skill: found.decision for found in decisions(store)}
     rows = []
     for skill in skills:

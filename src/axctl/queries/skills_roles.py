@@ -144,7 +144,7 @@ def weighted(
     doctor = Doctor(
         waiting, doctor_threshold, f"{advice} Run `ax skills classify`." if waiting >= doctor_threshold else None
     )
-    steps = [_stats_step(skill.name) for skill in used if not skill.scope.endswith("-tool")][:1]
+    steps = [_stats_step(skill.name) for skill in used if not skill.is_tool][:1]
     steps += [_role_step(row.roles[0]) for row in rows if row.roles][:1]
     return Weighted(window, rows, doctor, [*steps, *([_CLASSIFY] if waiting else []), _ALL_ROLES])
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import apsw
 
 from axctl import clock
+from axctl.queries.sessions import short_ids
 from axctl.queries.skills import WITH_REACH, Decision, Skill, decisions, known_skills, skill_name
 from axctl.queries.skills_roles import effective_roles
 from axctl.rules import search
@@ -55,6 +56,8 @@ class Invocation:
     session_id: str
     turn_seq: int
     invoked_by: str
+    # The shortest prefix of the session's id that can be pasted back.
+    session: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +138,9 @@ def recent(store: Store, skill: str | None = None, *, limit: int | None = 20) ->
     sql = """SELECT i.ts, i.name AS skill, r.name AS project, i.session_id, i.turn_seq, i.invoked_by
         FROM skill_invocation i JOIN session s ON s.id = i.session_id LEFT JOIN repository r ON r.id = s.repository_id
         WHERE ?1 IS NULL OR i.name = ?1 ORDER BY i.ts DESC, i.turn_seq DESC, i.id LIMIT ?2"""
-    return store.all(Invocation, sql, (None if skill is None else skill_name(store, skill), limit or -1))
+    rows = store.dicts(sql, (None if skill is None else skill_name(store, skill), limit or -1))
+    short = short_ids(store, {row["session_id"] for row in rows})
+    return [Invocation(**row, session=short[row["session_id"]]) for row in rows]
 
 
 def daily_counts(invocations: list[Invocation]) -> list[int]:

@@ -1,0 +1,18 @@
+"""`ax roles`."""
+
+import os
+
+import click
+
+from axctl.cli.options import emit, json_flag
+from axctl.present import skills as present
+from axctl.queries.skills_roles import roles
+from axctl.store import database
+
+
+@click.command("roles")
+@json_flag
+def command(as_json: bool) -> None:
+    """Every skill role, with its weight and how many skills play it."""
+    with database.reading() as store:
+        emit(roles(store, directory=os.getcwd()), as_json, present.roles)
