@@ -1,0 +1,28 @@
+"""`ax setup`."""
+
+import click
+
+from axctl.cli import first_run
+from axctl.cli.options import comma_list, emit, json_flag
+
+
+@click.command("setup")
+@first_run.agents_flag
+@first_run.no_ingest_flag
+@first_run.yes_flag
+@click.option("--agent-prompt", is_flag=True, help="Only print a setup brief to paste into an agent.")
+@json_flag
+def command(agents: str | None, no_ingest: bool, yes: bool, agent_prompt: bool, as_json: bool) -> None:
+    """Add ax's skills to your agents, read your history, and check it all."""
+    from axctl.install import harnesses, wiring
+    from axctl.install.plan import Plan
+    from axctl.present.install import AGENT_PROMPT
+
+    if agent_prompt:
+        emit({"prompt": AGENT_PROMPT}, as_json, lambda result: result["prompt"])
+        return
+    chosen = harnesses.chosen(comma_list(agents))
+    if not agents and first_run.may_ask(yes):
+        chosen = first_run.asked_harnesses(chosen)
+    done = first_run.carry_out(wiring.add_skills(Plan(), chosen), yes=True, dry_run=False, as_json=as_json)
+    first_run.finish(done, with_ingest=not no_ingest, as_json=as_json)

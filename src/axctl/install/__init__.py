@@ -1,0 +1,1 @@
+"""Wiring ax into harnesses and the system, and taking it out again."""

@@ -1,0 +1,67 @@
+export const Ax = async ({ client, directory }) => {
+  const sessions = new Map()
+  const notes = new Map()
+  const asked = new Set()
+
+  const read = async (what, id) => {
+    try {
+      return (await client.session[what]({ path: { id } })).data
+    } catch {}
+  }
+
+  // As in Claude Code, a subagent's events carry its top-level session's id.
+  const identify = async (id) => {
+    if (!sessions.has(id)) {
+      const info = await read("get", id)
+      const own = { session_id: id, cwd: info?.directory ?? directory, transcript_path: "" }
+      sessions.set(id, info?.parentID ? { ...(await identify(info.parentID)), agent_id: id, agent_type: "task" } : own)
+    }
+    return sessions.get(id)
+  }
+
+  return {
+    "chat.message": async ({ sessionID: id, agent }) => {
+      if (notes.has(id)) return
+      const session = await identify(id)
+      if (session.agent_id && agent) session.agent_type = agent
+      const source = (await read("messages", id))?.length ? "resume" : "startup"
+      notes.set(id, contextOf(await fire(session.agent_id ? "SubagentStart" : "SessionStart", { ...session, source })))
+    },
+
+    // The system prompt outlives a compaction, and keeps ax's words out of the user's turns.
+    "experimental.chat.system.transform": async ({ sessionID: id }, output) => {
+      if (notes.get(id)) output.system.push(notes.get(id))
+    },
+
+    "tool.execute.before": async ({ sessionID: id, tool, callID }, { args }) => {
+      const denial = denialOf(await fire("PreToolUse", { ...(await identify(id)), ...toolCall(tool, args, callID) }))
+      if (denial) throw new Error(denial)
+    },
+
+    "tool.execute.after": async ({ sessionID: id, tool, callID, args }, result) => {
+      if (typeof result?.output !== "string") return
+      const call = { ...(await identify(id)), ...toolCall(tool, args, callID) }
+      const hint = await hintFor(call, result.output, Boolean(result.metadata?.exit))
+      if (hint) result.output += `\n\n${hint}`
+    },
+
+    event: async ({ event }) => {
+      const id = event.properties?.sessionID
+      const session = sessions.get(id)
+      if (event.type !== "session.idle" || !session) return
+      if (!session.agent_id) startIngest(session)
+      const last = (await read("messages", id))?.at(-1)
+      if (last?.info.role !== "assistant" || last.info.error) return
+      const answer = await fire(session.agent_id ? "SubagentStop" : "Stop", {
+        ...session,
+        interactive: !process.argv.includes("run"),
+        stop_hook_active: asked.delete(id),
+        last_assistant_message: textOf(last.parts),
+      })
+      if (answer.decision !== "block") return
+      asked.add(id)
+      const parts = [{ type: "text", text: answer.reason, synthetic: true }]
+      await client.session.prompt({ path: { id }, body: { parts } }).catch(() => {})
+    },
+  }
+}

@@ -1,0 +1,56 @@
+export default function (pi) {
+  let toldSession
+  let isAsked = false
+
+  const identify = (ctx) => ({
+    session_id: ctx.sessionManager.getSessionId(),
+    transcript_path: ctx.sessionManager.getSessionFile() ?? "",
+    cwd: ctx.cwd,
+    interactive: ctx.mode === "tui",
+  })
+  const messagesOf = (ctx) => ctx.sessionManager.getBranch().flatMap((entry) => entry.message ?? [])
+
+  // Pi reports every start as `startup`, so the history tells a new session from the others.
+  const sourceOf = (ctx) => {
+    if (ctx.sessionManager.getHeader()?.parentSession) return "fork"
+    return messagesOf(ctx).some((message) => message.role === "assistant") ? "resume" : "startup"
+  }
+
+  pi.on("session_compact", () => {
+    toldSession = undefined
+  })
+
+  pi.on("before_agent_start", async (_, ctx) => {
+    const session = identify(ctx)
+    isAsked = false
+    if (toldSession === session.session_id) return
+    toldSession = session.session_id
+    const content = contextOf(await fire("SessionStart", { ...session, source: sourceOf(ctx) }))
+    if (content) return { message: { customType: "ax-notes", content, display: false } }
+  })
+
+  pi.on("tool_call", async ({ toolName, input, toolCallId }, ctx) => {
+    const reason = denialOf(await fire("PreToolUse", { ...identify(ctx), ...toolCall(toolName, input, toolCallId) }))
+    if (reason) return { block: true, reason }
+  })
+
+  pi.on("tool_result", async ({ toolName, input, toolCallId, content, structuredContent, isError }, ctx) => {
+    const call = { ...identify(ctx), ...toolCall(toolName, input, toolCallId) }
+    const text = await hintFor(call, textOf(content), isError)
+    if (text) return { content: [...content, { type: "text", text }], structuredContent }
+  })
+
+  pi.on("agent_before_settle", async (event, ctx) => {
+    if (event.outcome !== "completed" || event.continue) return
+    const last = messagesOf(ctx).findLast((message) => message.role === "assistant")
+    const fields = { stop_hook_active: isAsked, last_assistant_message: textOf(last?.content) }
+    const answer = await fire("Stop", { ...identify(ctx), ...fields })
+    // Pi has no loop cap.
+    if (answer.decision !== "block" || isAsked) return
+    isAsked = true
+    const request = { type: "custom_message", customType: "ax-retro", content: answer.reason, display: false }
+    return { continue: true, entries: [...event.entries, request] }
+  })
+
+  pi.on("agent_settled", (_, ctx) => startIngest(identify(ctx)))
+}

@@ -1,0 +1,1 @@
+"""What a checkout says about itself: its changes, stack, checks and guidance."""
