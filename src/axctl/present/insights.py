@@ -18,6 +18,7 @@ _SHAS = ("initial_commit", "head_sha", "feature_commit", "fix_commit")
 _SHORT_SHA = 10
 _WIDEST_CELL = 44
 _ALWAYS_IN_TABLE = 2
+_MOST_NAMES = 5
 
 
 def _shown(name: str, value: Any, short_ids: Mapping[str, str]) -> object:
@@ -94,7 +95,8 @@ def _list(name: str, items: list[Any], short_ids: Mapping[str, str]) -> list[str
     if not items:
         return []
     if all(isinstance(item, str) and " " not in item for item in items):
-        return [wrapped(f"{name}: {', '.join(map(cell, items))}", _INDENT * 2, _INDENT)]
+        more = f" and {len(items) - _MOST_NAMES} more (see --json)" if len(items) > _MOST_NAMES else ""
+        return [wrapped(f"{name}: {', '.join(map(cell, items[:_MOST_NAMES]))}{more}", _INDENT * 2, _INDENT)]
     return [*([] if name == "examples" else [f"{_INDENT}{name}:"]), *(_item(item, short_ids) for item in items)]
 
 

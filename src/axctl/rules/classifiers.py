@@ -75,14 +75,14 @@ class Classifier(NamedTuple):
         for rule in self.rules:
             if found := rule.find(window):
                 confidence = _AFTER_FAILURE_CONFIDENCE if "after_tool_failure" in found.signals else rule.confidence
-                durability = rule.durability if rule.polarity == "accept" else _lasting(rule.durability, window.words)
+                durability = rule.durability if rule.polarity == "accept" else lasting(rule.durability, window.words)
                 return Result(
                     self.key, self.version, rule.label, rule.target, rule.polarity, durability, confidence, *found
                 )
         return None
 
 
-def _lasting(durability: str, words: str) -> str:
+def lasting(durability: str, words: str) -> str:
     if re.search(
         r"\b(?:in|for|across) (?:every|all|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor\w+)\b", words
     ):
@@ -219,6 +219,7 @@ CLASSIFIERS = (
             Rule("correction", "misclassified_intent", _SESSION, 0.82, _correction(_MISREAD)),
             Rule("correction", "wrong_output", _SESSION, 0.74, _correction()),
         ),
+        needs_reply=True,
     ),
     Classifier(
         "direction-event",

@@ -87,8 +87,8 @@ VIEWS = (
     Insight(
         "user-language",
         "Which phrases come with trouble?",
-        "ngram n count sessions near_correction_count near_failed_tool_count near_edit_count near_verification_count "
-        "signal_count first_seen last_seen",
+        "ngram n count sessions signal_count near_correction_count near_failed_tool_count near_edit_count "
+        "near_verification_count first_seen last_seen",
         _user_language,
         "No phrase occurs twice in what you typed.",
     ),

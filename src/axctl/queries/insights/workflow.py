@@ -77,8 +77,8 @@ VIEWS = (
     Insight(
         "codex-health",
         "Which Codex sessions were heaviest?",
-        "session workflow_epoch turns tool_calls tool_errors interruptions subagent_dispatches plan_snapshots "
-        "estimated_tokens context_pressure ts",
+        "session workflow_epoch estimated_tokens turns tool_calls tool_errors interruptions subagent_dispatches "
+        "plan_snapshots context_pressure ts",
         _with_epochs(_CODEX_HEALTH),
         "No Codex session was found.",
     ),
