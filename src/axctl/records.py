@@ -187,6 +187,17 @@ class Mistake(Row):
     calls: int = 1
 
 
+class Insight(Struct):
+    """A harness's own report on a session: a model's opinion."""
+
+    goal: str | None
+    outcome: str | None
+    summary: str | None
+    # The kind of each friction, by the name that the report gives it.
+    friction: dict[str, str]
+    friction_detail: str | None
+
+
 class Facts(Struct):
     """What one reading of a transcript gave for one session. A later record replaces one with the same id."""
 
@@ -201,6 +212,7 @@ class Facts(Struct):
     hooks: dict[str, HookRun] = {}
     pull_requests: dict[str, PullRequest] = {}
     mistakes: dict[str, Mistake] = {}
+    insight: Insight | None = None
 
     def finished_calls(self) -> list[ToolCall]:
         finished = [call for call in self.calls.values() if call.finish_seq is not None]

@@ -44,7 +44,7 @@ def measured(home, session_id):
     }
 
 
-@pytest.mark.parametrize("harness", ["claude-code", "opencode", "pi"])
+@pytest.mark.parametrize("harness", ["claude-code", "codex", "opencode", "pi"])
 def test_recorded_sessions_equal_the_models_own_log(home, harness):
     assert ingest_sample(home, "recorded")["skipped"] == []
     expected, source = json.loads(shared("samples/recorded/expected.json").read_text()), harness.removesuffix("-code")

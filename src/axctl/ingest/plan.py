@@ -25,7 +25,7 @@ def plan(store: Store, request: Request) -> list[SourcePlan]:
     chosen, plans = {stage.name for stage in chosen_stages(request)}, []
     for stage in transcripts.stages():
         if stage.name in chosen:
-            found = transcripts.units(stage.name, request)
+            found = transcripts.units(store, stage.name, request)
             todo = transcripts.pending(store, stage.name, request, found)
             size, unread = sum(unit.size for unit in found), sum(unit.size for unit in todo)
             plans.append(

@@ -11,16 +11,19 @@ import msgspec
 from axctl import clock
 from axctl.derive.fold import FOLD_VERSION, Fold
 from axctl.ingest import pool
+from axctl.ingest.here import in_repository
 from axctl.ingest.reader import Job, Result
 from axctl.ingest.request import Context, Counts, Problem, Request, Stage
 from axctl.loop.retros import save_authored
+from axctl.records import Session
 from axctl.sources import HARNESSES, source
 from axctl.sources.base import Cursor, Reading, Unit
-from axctl.store import evidence, search_index
+from axctl.store import evidence, numbering, search_index
 from axctl.store.database import Store
 
 # Results gather this long before they are committed, which keeps other writers' waits short.
 _SECONDS_PER_BATCH = 0.1
+_SHORTEST_UNIQUE_ID = 12
 SUBAGENTS = "subagents"
 
 
@@ -36,14 +39,15 @@ def _parser_version(harness: str) -> int:
     return source(harness).version * 1000 + FOLD_VERSION
 
 
-def units(stage: str, request: Request) -> list[Unit]:
+def units(store: Store, stage: str, request: Request) -> list[Unit]:
     oldest = clock.parse(clock.days_ago(request.since_days)).timestamp() if request.since_days else 0
-    return [
+    found = [
         unit
         for unit in source(_harness(stage)).discover()
         if (unit.source == "claude" and unit.is_subagent) == (stage == SUBAGENTS)
         and (unit.modified is None or unit.modified >= oldest)
     ]
+    return in_repository(store, found, request.directory) if request.directory else found
 
 
 def pending(store: Store, stage: str, request: Request, found: list[Unit]) -> list[Unit]:
@@ -67,7 +71,7 @@ def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
 
 def _run(stage: str, context: Context) -> Counts:
     store, request = context.store, context.request
-    found = units(stage, request)
+    found = units(store, stage, request)
     # Largest first, so that no worker is left alone with a long file at the end.
     todo = sorted(pending(store, stage, request, found), key=lambda unit: -unit.size)
     jobs = deque(_job(store, unit, from_start=request.rereads(stage)) for unit in todo)
@@ -109,29 +113,50 @@ def _batches(results: Iterator[Result], jobs: deque[Job]) -> Iterator[list[Resul
         yield batch
 
 
+def _stored_id(store: Store, session: Session) -> str:
+    """Some releases give subagents ids so short that two parents can draw the same one."""
+    if session.relation != "subagent" or len(session.id) >= _SHORTEST_UNIQUE_ID:
+        return session.id
+    qualified = f"{session.id}@{session.parent_id}"
+    sql = "SELECT ?1 IN forgotten OR EXISTS (SELECT 1 FROM session WHERE id = ?1 OR (id = ?2 AND parent_id != ?3))"
+    return qualified if store.value(sql, (qualified, session.id, session.parent_id)) else session.id
+
+
+def _is_forgotten(store: Store, session: Session) -> bool:
+    if session.relation == "subagent":
+        store.run("INSERT OR IGNORE INTO forgotten SELECT ? WHERE ? IN forgotten", (session.id, session.parent_id))
+    return bool(store.value("SELECT ? IN forgotten", (session.id,)))
+
+
 def _store(store: Store, result: Result, reading: Reading) -> None:
-    unit = result.unit
+    unit, cursor, folds = result.unit, reading.cursor, result.folds
     name = (unit.source, unit.key)
     was_cut = reading.was_cut or bool(store.value("SELECT was_cut FROM unit WHERE source = ? AND key = ?", name))
+    stored_ids = {}
     for facts in reading.sessions:
-        session_id = facts.session.id
-        if store.value("SELECT 1 FROM forgotten WHERE id IN (?, ?)", (session_id, facts.session.parent_id)):
+        session, tally = facts.session, result.folds[facts.session.id].tally
+        stored_ids[session.id] = _stored_id(store, session)
+        session.id = stored_ids[session.id]
+        if _is_forgotten(store, session):
+            cursor, folds = msgspec.structs.replace(cursor, state=b""), {}  # They hold some of its text.
             continue
-        holders = store.rows("SELECT source, key FROM unit_session WHERE session_id = ?", (session_id,))
-        # Only a whole file that is the session's one source may replace what is stored.
-        if holders == [name] and not (reading.resumed or was_cut):
-            evidence.clear(store, session_id)
+        holders = store.rows("SELECT source, key FROM unit_session WHERE session_id = ?", (session.id,))
+        if was_cut:
+            numbering.continue_archive(store, facts)
+        elif holders == [name] and not reading.resumed:
+            # Only a whole file that is the session's one source may replace what is stored.
+            evidence.clear(store, session.id)
         evidence.write(store, facts)
-        store.run("INSERT OR IGNORE INTO unit_session VALUES (?, ?, ?)", (session_id, *name))
-        tally = result.folds[session_id].tally
+        store.run("INSERT OR IGNORE INTO unit_session VALUES (?, ?, ?)", (session.id, *name))
         store.run(
             "UPDATE session SET tally = ?1 WHERE id = ?2 AND coalesce(tally ->> 'turns', 0) <= ?3",
-            (msgspec.json.encode(tally).decode(), session_id, tally.turns),
+            (msgspec.json.encode(tally).decode(), session.id, tally.turns),
         )
     for retro in result.retros:
+        retro.session_id = stored_ids[retro.session_id]
         save_authored(store, retro)
     stamp = "" if reading.has_more else unit.stamp
-    packed = map(msgspec.msgpack.encode, (reading.cursor, result.folds))
+    packed = map(msgspec.msgpack.encode, (cursor, folds))
     store.run(
         "INSERT OR REPLACE INTO unit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (*name, unit.path, stamp, _parser_version(unit.source), was_cut, *packed),

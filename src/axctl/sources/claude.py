@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any, Self
 
 import msgspec
@@ -12,7 +11,9 @@ from msgspec import Raw, Struct
 
 from axctl import paths
 from axctl.records import CallKind, CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
-from axctl.sources.base import Source, Unit, file_unit, walk_files
+from axctl.sources import claude_insights
+from axctl.sources.base import Cursor, Reading, Source, Unit, file_unit, walk_files
+from axctl.sources.claude_hooks import ClaudeHooks
 from axctl.sources.lines import LineParser, decode, json_object, read_lines
 from axctl.sources.recorder import Recorder, label, text_of
 
@@ -91,6 +92,8 @@ class _Line(Struct, rename="camel", gc=False):
     message: _Message | str | None = None
     tool_use_result: Raw = Raw()
     attachment: Raw = Raw()
+    data: Raw = Raw()
+    tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
     compact_metadata: dict[str, Any] | None = None
     custom_title: str | None = None
     ai_title: str | None = None
@@ -145,6 +148,7 @@ def _record_usage(recorder: Recorder, key: str, usage: dict[str, Any], model: st
 
 class ClaudeParser(LineParser, kw_only=True):
     session_id: str
+    hooks: ClaudeHooks = msgspec.field(default_factory=ClaudeHooks)
     has_custom_title: bool = False
     # A boundary waiting for its summary: key, trigger and tokens before.
     boundary: tuple[str, str | None, int | None] | None = None
@@ -171,14 +175,21 @@ class ClaudeParser(LineParser, kw_only=True):
     def feed(self, data: bytes) -> None:
         line = decode(_LINE, data)
         recorder = self.recorders[self.session_id]
-        key = line.uuid or recorder.local(content_id(data.strip()))
+        is_message = line.message or line.subtype or len(line.attachment) or line.type == "progress"
+        key = line.uuid or (recorder.local(content_id(json_object(data))) if is_message else "")
         if recorder.session.path is None:
             self._side_call(recorder, line, key)
         elif line.type in ("user", "assistant") and isinstance(line.message, _Message):
             recorder = self._place(line, key)
             (self._user if line.type == "user" else self._assistant)(recorder, line, line.message, key)
-        elif line.type == "attachment" and b"queued_command" in data:
+        elif line.type == "attachment" and b'"queued_command"' in data:
             self._queued_prompt(line, key)
+        elif line.type in ("attachment", "progress") and b'"hook_' in data:
+            record = json_object(line.attachment if line.type == "attachment" else line.data)
+            if str(record.get("type")).startswith("hook_"):
+                self.hooks.report(self._place(line, key), key, record.get("toolUseID") or line.tool_use_id, record)
+        elif line.subtype == "stop_hook_summary":
+            self.hooks.stop_summary(self._place(line, key), key, json_object(data))
         elif line.subtype == "compact_boundary":
             metadata = line.compact_metadata or {}
             self.boundary = (key, metadata.get("trigger"), metadata.get("preTokens"))
@@ -280,6 +291,8 @@ class ClaudeParser(LineParser, kw_only=True):
         status = _status(text) if block.is_error else "ok"
         if not (call := recorder.result(key, status, text)):
             return
+        if status == "blocked":
+            self.hooks.blocked_call(recorder, key, text)
         if call.kind == "shell":
             code = _EXIT_CODE.match(text) if status == "error" else None
             call.exit_code = int(code[1]) if code else 0 if status == "ok" else None
@@ -308,13 +321,25 @@ def _changed_lines(details: dict[str, Any]) -> tuple[int | None, int | None]:
 
 
 def discover() -> Iterator[Unit]:
+    reports = claude_insights.report_stamps()
     for root in dict.fromkeys((paths.claude_home("projects"), paths.config_home("claude", "projects"))):
         for path in walk_files(root):
             name = os.path.basename(path)
             is_transcript = name.endswith(".jsonl") and name != "journal.jsonl" and "/tool-results/" not in path
-            if is_transcript or name == _SIDE_CALLS_FILE:
-                unit = file_unit("claude", path, path, is_subagent=name.startswith("agent-"))
-                yield from filter(None, [unit])
+            if not (is_transcript or name == _SIDE_CALLS_FILE):
+                continue
+            if unit := file_unit("claude", path, path, is_subagent=name.startswith("agent-")):
+                if stamp := reports.get(session_id := name.removesuffix(".jsonl")):
+                    unit.hints["report"] = claude_insights.report_path(session_id)
+                    unit.stamp += f"/{stamp}"
+                yield unit
 
 
-SOURCE = Source("claude", 1, discover, partial(read_lines, ClaudeParser))
+def read(unit: Unit, cursor: Cursor | None) -> Reading:
+    reading = read_lines(ClaudeParser, unit, cursor)
+    if reading.sessions and (report := unit.hints.get("report")):
+        reading.sessions[0].insight = claude_insights.read_report(report)
+    return reading
+
+
+SOURCE = Source("claude", 2, discover, read)

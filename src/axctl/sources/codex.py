@@ -2,22 +2,27 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
 from typing import Any, Self
+from zlib import crc32
 
 import msgspec
 from msgspec import Raw, Struct
 
 from axctl import paths
-from axctl.records import Session, TurnKind, content_id
+from axctl.records import Session, TurnKind
 from axctl.rules.remotes import normalized_remote
-from axctl.sources.base import Source, Unit, file_unit, walk_files
-from axctl.sources.codex_tools import CodexTools, content_text
-from axctl.sources.lines import LineParser, decode, json_object, read_lines
-from axctl.sources.recorder import Recorder, label, text_of
+from axctl.sources.base import Cursor, Reading, Source, Unit, file_unit, walk_files
+from axctl.sources.codex_tools import CodexTools
+from axctl.sources.lines import LineParser, decode, feed_lines, json_line, json_object, read_lines
+from axctl.sources.recorder import Recorder, label, text_of, whole_number
+from axctl.sources.tools import content_text
 
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NUMBERS_PER_FILE = 1_000_000
+_FAST_TIERS = ("priority", "fast")
 _OWN_WORDS_HEADING = "## My request for Codex:"
 _SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
 _INJECTED: tuple[tuple[str | tuple[str, ...], TurnKind | None], ...] = (
@@ -52,6 +57,10 @@ class CodexParser(LineParser, kw_only=True):
     first_own_ordinal: int | None = None
     is_inherited: bool = False
     may_inherit: bool = False
+    # Where times cannot tell, a copy is known by its key: the first thread of the line, the turn, and the place in it.
+    first_thread: str = ""
+    turn_id: str = ""
+    turn_start: int = 0
     previous_total: dict[str, int] | None = None
     turn_has_usage_records: bool = False
     has_user_events: bool = False
@@ -63,7 +72,12 @@ class CodexParser(LineParser, kw_only=True):
     def begin(cls, unit: Unit) -> Self:
         name = os.path.basename(unit.path)
         thread = match[0] if (match := _THREAD_ID.search(name)) else name.partition(".")[0]
-        return cls(recorders={"": Recorder.of(Session(thread, "codex", unit.path))})
+        recorder = Recorder.of(Session(thread, "codex", unit.path))
+        # A reverted thread goes on in a new file, whose records are numbered after those of the last.
+        recorder.turn_seq = recorder.call_seq = recorder.finish_seq = int(unit.hints.get("file", 0)) * _NUMBERS_PER_FILE
+        if recorder.turn_seq:
+            recorder.session.path = None
+        return cls(recorders={"": recorder}, first_thread=thread)
 
     def feed(self, data: bytes) -> None:
         line, recorder = decode(_LINE, data), self.recorders[""]
@@ -76,13 +90,14 @@ class CodexParser(LineParser, kw_only=True):
         self._note_inheritance(recorder, line, payload)
         if kind == "turn_context":
             recorder.model = text_of(payload.get("model")) or recorder.model
-            self.is_priority = payload.get("service_tier") == "priority"
+            self.is_priority = payload["service_tier"] in _FAST_TIERS if "service_tier" in payload else self.is_priority
         if self.is_inherited:
             if payload.get("type") == "token_count" and payload.get("info"):
                 self.previous_total = _counts(payload["info"].get("total_token_usage"))
             return
         recorder.at(line.timestamp, cwd=text_of(payload.get("cwd")) if kind == "turn_context" else None)
-        key = recorder.local(f"{line.timestamp}/{line.ordinal or recorder.turn_seq}")
+        self.tools.scope = f"{self.first_thread}/{self.turn_id}/"
+        key = f"{self.tools.scope}{recorder.turn_seq - self.turn_start}/{crc32(line.payload or data)}"
         if kind == "response_item":
             self._response_item(recorder, payload, key)
         elif kind == "event_msg":
@@ -98,7 +113,8 @@ class CodexParser(LineParser, kw_only=True):
     def _header(self, recorder: Recorder, payload: dict[str, Any], time: object) -> None:
         session = recorder.session
         if self.has_header:
-            self.is_inherited |= self.may_inherit and payload.get("id") != session.id
+            if self.may_inherit and payload.get("id") != session.id:
+                self.first_thread = text_of(payload.get("forked_from_id") or payload.get("id")) or self.first_thread
             return
         self.has_header = True
         git, origin = json_object(payload.get("git")), payload.get("source")
@@ -119,11 +135,16 @@ class CodexParser(LineParser, kw_only=True):
         if isinstance(ordinal := payload.get("subagent_history_start_ordinal"), int):
             self.first_own_ordinal = ordinal
         self.may_inherit = bool(forked_from) and not payload.get("history_base")
+        self.first_thread = forked_from if forked_from and self.may_inherit else session.id
+        self.tools.reports_commands = payload.get("history_mode") == "paginated"
 
     def _note_inheritance(self, recorder: Recorder, line: _Line, payload: dict[str, Any]) -> None:
+        opens_turn = line.type == "turn_context" or payload.get("type") == "task_started"
+        if opens_turn and (turn_id := text_of(payload.get("turn_id"))) and turn_id != self.turn_id:
+            self.turn_id, self.turn_start = turn_id, recorder.turn_seq
         if self.first_own_ordinal is not None and line.ordinal is not None:
             self.is_inherited = line.ordinal < self.first_own_ordinal
-        elif self.may_inherit and (line.type == "turn_context" or payload.get("type") == "task_started"):
+        elif self.may_inherit and opens_turn:
             turn_time, own_time = _uuid_time(payload.get("turn_id")), _uuid_time(recorder.session.id)
             self.is_inherited = self.may_inherit = bool(turn_time and own_time and turn_time < own_time)
 
@@ -152,9 +173,7 @@ class CodexParser(LineParser, kw_only=True):
             self.prompt_awaiting_event = key
 
     def _prompt(self, recorder: Recorder, key: str, text: str) -> None:
-        kind: TurnKind = "subagent_task" if recorder.session.relation == "subagent" else "human"
-        if text.startswith("<hook_prompt"):
-            kind = "system_context"
+        kind: TurnKind = "system_context" if text.startswith("<hook_prompt") else recorder.prompt_kind
         recorder.turn(key, kind, text.rpartition(_OWN_WORDS_HEADING)[2].strip())
         self.tools.end_reply()
 
@@ -175,12 +194,15 @@ class CodexParser(LineParser, kw_only=True):
             recorder.plan(key, [], item.get("text"))
         elif kind == "task_started":
             self.turn_has_usage_records = False
-            if isinstance(window := event.get("model_context_window"), int):
+            if window := whole_number(event.get("model_context_window")):
                 recorder.session.context_window = window
         elif kind == "turn_aborted" and event.get("reason") == "interrupted":
-            recorder.turn(key, "interruption", "Interrupted by the user.")
+            self.tools.abandon_scripts(recorder)
+            recorder.interruption(key)
         elif kind == "thread_name_updated":
             recorder.session.title = label(event.get("thread_name"))
+        elif kind == "thread_settings_applied":
+            self.is_priority = json_object(event.get("thread_settings")).get("service_tier") in _FAST_TIERS
         else:
             self.tools.structured_result(recorder, item or event, key)
 
@@ -191,7 +213,7 @@ class CodexParser(LineParser, kw_only=True):
         self.previous_total = total
         if not self.turn_has_usage_records:
             gained = {name: max(0, count - previous.get(name, 0)) for name, count in total.items()}
-            self._usage(recorder, f"{key}/{content_id(total)}", _counts(info.get("last_token_usage")) or gained)
+            self._usage(recorder, key, _counts(info.get("last_token_usage")) or gained)
 
     def _usage(self, recorder: Recorder, key: str, counts: dict[str, int], model: object = None) -> None:
         read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
@@ -211,6 +233,13 @@ def _counts(usage: object) -> dict[str, int]:
     return {name: count for name, count in sorted(json_object(usage).items()) if isinstance(count, int)}
 
 
+def _titles() -> dict[object, str]:
+    entries: list[dict[str, Any]] = []
+    with suppress(OSError):
+        feed_lines(lambda line: entries.append(json_line(line)), paths.codex_home("session_index.jsonl"), Cursor())
+    return {text_of(entry.get("id")): name for entry in entries if (name := text_of(entry.get("thread_name")))}
+
+
 def discover() -> Iterator[Unit]:
     found: dict[str, str] = {}
     for folder in ("sessions", "archived_sessions"):
@@ -218,7 +247,24 @@ def discover() -> Iterator[Unit]:
             key = os.path.basename(path).removesuffix(".zst")
             if key.endswith(".jsonl") and (key not in found or found[key].endswith(".zst")):
                 found[key] = path
-    return filter(None, (file_unit("codex", key, path) for key, path in found.items()))
+    titles, reverts = _titles(), Counter[str]()
+    for key, path in sorted(found.items()):
+        if unit := file_unit("codex", key, path):
+            thread = match[0] if (match := _THREAD_ID.search(key)) else key
+            if f"{thread}_" in key:
+                reverts[thread] += 1
+                unit.hints["file"] = str(reverts[thread])
+            if title := titles.get(thread):
+                unit.hints["title"] = title
+                unit.stamp += f"/{crc32(title.encode())}"
+            yield unit
 
 
-SOURCE = Source("codex", 1, discover, partial(read_lines, CodexParser))
+def read(unit: Unit, cursor: Cursor | None) -> Reading:
+    reading = read_lines(CodexParser, unit, cursor)
+    for facts in reading.sessions:
+        facts.session.title = label(unit.hints.get("title")) or facts.session.title
+    return reading
+
+
+SOURCE = Source("codex", 2, discover, read)

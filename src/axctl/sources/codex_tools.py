@@ -10,8 +10,18 @@ from msgspec import Struct
 from axctl.records import CallKind, CallStatus, ToolCall
 from axctl.rules.redaction import storable
 from axctl.rules.shell import shell_script
+from axctl.sources.codex_scripts import ScriptCall, calls_in
 from axctl.sources.lines import json_object
-from axctl.sources.recorder import FAILED_OUTPUT_LIMIT, Recorder, storable_json, text_of
+from axctl.sources.recorder import (
+    COMMAND_LIMIT,
+    FAILED_OUTPUT_LIMIT,
+    INPUT_LIMIT,
+    Recorder,
+    storable_json,
+    text_of,
+    whole_number,
+)
+from axctl.sources.tools import content_text, objects, patch_changes, status_of
 
 _CALL_KINDS: dict[str, CallKind] = {
     **dict.fromkeys(("exec_command", "shell_command", "shell", "local_shell", "container.exec"), "shell"),
@@ -30,7 +40,12 @@ _HEADERLESS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", re.compile(r".{0,200}rejected by user")),
     ("error", re.compile(r"(?:exec_command|write_stdin|apply_patch verification|collab spawn) failed|failed to parse")),
 )
-_PATCH_FILE = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)")
+_SCRIPT_TOOL = "exec"
+_CELL = re.compile(r"Script running with cell ID (\S+)")
+_SCRIPT_ERROR = "Script error:"
+_FAULT_OF_SCRIPT = re.compile(r"(?:Uncaught )?(?:Syntax|Reference|Type|Range)Error")
+_MOST_OPEN_SCRIPTS = 20
+_MOST_KEPT_BLOCKS = 50
 _STRUCTURED_RESULTS = {
     "exec_command_end": "exec_command",
     "CommandExecution": "exec_command",
@@ -41,12 +56,6 @@ _STRUCTURED_RESULTS = {
 }
 
 
-def content_text(content: object) -> str:
-    if isinstance(content, list):
-        return "\n".join(text for block in content if (text := text_of(json_object(block).get("text"))))
-    return text_of(content) or ""
-
-
 def _command_line(command: object) -> str | None:
     if isinstance(command, list):
         words = [str(word) for word in command]
@@ -54,22 +63,25 @@ def _command_line(command: object) -> str | None:
     return text_of(command)
 
 
-def _patch_changes(patch: str) -> dict[str, tuple[int, int]]:
-    changes: dict[str, list[str]] = {}
-    signs: list[str] = []
-    for line in patch.split("\n"):
-        if header := _PATCH_FILE.match(line):
-            signs = changes.setdefault(header[1].strip(), [])
-        else:
-            signs.append(line[:1])
-    return {path: (signs.count("+"), signs.count("-")) for path, signs in changes.items()}
+class _Script(Struct):
+    source: str
+    # The calls that it names and that no event has reported yet.
+    unreported: list[ScriptCall]
+    has_reported: bool = False
+    output: list[str] = []
+    # Set while it runs on in the background.
+    cell: str | None = None
 
 
 class CodexTools(Struct):
+    # What makes a call's id unique across threads.
+    scope: str = ""
     reply_key: str | None = None
+    scripts: dict[str, _Script] = {}
+    # Whether this release writes an event for each command that a script runs.
+    reports_commands: bool = False
     # Commands still running, by process number: the call and its output so far.
     running: dict[str, tuple[str, str]] = {}
-    patches: dict[str, dict[str, tuple[int, int]]] = {}
 
     def reply(self, recorder: Recorder, key: str, text: str) -> None:
         self.reply_key = key
@@ -80,10 +92,16 @@ class CodexTools(Struct):
 
     def response_item(self, recorder: Recorder, item: dict[str, Any], line_key: str) -> None:
         kind = str(item.get("type"))
-        key = recorder.local(text_of(item.get("call_id")) or line_key)
+        key = text_of(item.get("call_id")) or line_key
         if kind.endswith("_output"):
+            output = item.get("output")
+            self._output(recorder, key, content_text(output))
+            self._script_output(
+                recorder, key, [content_text([block]) for block in objects(output)] or [content_text(output)]
+            )
             self.end_reply()
-            self._output(recorder, key, content_text(item.get("output")))
+        elif kind == "custom_tool_call" and item.get("name") == _SCRIPT_TOOL:
+            self._open_script(recorder, key, text_of(item.get("input")) or "")
         elif kind.endswith("_call"):
             name = text_of(item.get("name")) or kind.removesuffix("_call")
             if str(item.get("namespace")).startswith("mcp__"):
@@ -95,17 +113,18 @@ class CodexTools(Struct):
 
     def _call(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
         if not self.reply_key:
-            self.reply(recorder, key, "")
+            self.reply(recorder, self.scope + key, "")
         kind = _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
         command = _command_line(arguments.get("cmd") or arguments.get("command")) if kind == "shell" else None
-        target = arguments.get("path")
-        if kind == "edit":
-            self.patches[key] = _patch_changes(text_of(arguments.get("input")) or "")
-            target = next(iter(self.patches[key]), None)
-        call = recorder.call(key, name, kind, arguments, command=command, target=target, cwd=arguments.get("workdir"))
-        call.native_id = key.partition("/")[2]
+        patch = patch_changes(text_of(arguments.get("input")) or "") if kind == "edit" else {}
+        target, cwd = next(iter(patch), arguments.get("path")), arguments.get("workdir")
+        call = recorder.call(key, name, kind, arguments, scope=self.scope, command=command, target=target, cwd=cwd)
+        if patch:
+            recorder.patches[key] = patch
+        if name == "wait" and (cell := arguments.get("cell_id")):
+            self._follow_cell(key, str(cell))
         if kind == "plan" and isinstance(steps := arguments.get("plan"), list):
-            recorder.plan(key, [(step.get("step"), step.get("status")) for step in map(json_object, steps)])
+            recorder.plan(call.id, [(step.get("step"), step.get("status")) for step in map(json_object, steps)])
         return call
 
     def _output(self, recorder: Recorder, key: str, text: str) -> None:
@@ -120,8 +139,7 @@ class CodexTools(Struct):
         codes = _EXIT_CODE.findall(header)
         code = int(codes[-1]) if codes else None
         if not header:
-            status: CallStatus = next((status for status, pattern in _HEADERLESS if pattern.match(text)), "ok")
-            self._finish(recorder, key, status, text)
+            self._finish(recorder, key, status_of(text, _HEADERLESS, "ok"), text)
         elif call.kind == "poll":
             self._poll(recorder, str(json_object(call.input).get("session_id")), code, body)
             recorder.result(key, "ok", body)
@@ -141,7 +159,7 @@ class CodexTools(Struct):
             self._finish(recorder, key, "error" if code else "ok", output + body, code)
 
     def _finish(self, recorder: Recorder, key: str, status: CallStatus, output: str, code: int | None = None) -> None:
-        changes = self.patches.pop(key, {})
+        changes = recorder.patches.pop(key, {})
         if (call := recorder.result(key, status, output, exit_code=code)) and status == "ok":
             for path, (additions, deletions) in changes.items():
                 recorder.edited(call, path, additions, deletions, "patch")
@@ -150,11 +168,10 @@ class CodexTools(Struct):
         """Finish a call from its event. A call made inside a script has no other record."""
         if not (name := _STRUCTURED_RESULTS.get(str(event.get("type")))):
             return
-        native_id = text_of(event.get("call_id") or event.get("id")) or line_key
-        key = recorder.local(native_id)
-        if native_id.startswith("exec-"):
-            self._call_from_script(recorder, key, name, event)
-        code = event.get("exit_code") if isinstance(event.get("exit_code"), int) else None
+        key = text_of(event.get("call_id") or event.get("id")) or line_key
+        if key.startswith("exec-"):
+            self._strike_off(self._call_from_script(recorder, key, name, event))
+        code = whole_number(event.get("exit_code"))
         result = json_object(event.get("result"))
         answer = json_object(result.get("Ok")) or result
         has_failed = code or event.get("status") == "failed" or event.get("success") is False
@@ -164,15 +181,120 @@ class CodexTools(Struct):
         self._finish(recorder, key, "rejected" if event.get("status") == "declined" else status, text, code)
         self.running = {process: entry for process, entry in self.running.items() if entry[0] != key}
 
-    def _call_from_script(self, recorder: Recorder, key: str, name: str, event: dict[str, Any]) -> None:
+    def _call_from_script(self, recorder: Recorder, key: str, name: str, event: dict[str, Any]) -> ToolCall:
         if name == "mcp":
             invocation = json_object(event.get("invocation")) or event
-            name = f"mcp__{invocation.get('server')}__{invocation.get('tool')}"
-            self._call(recorder, key, name, {}).input = storable_json(invocation.get("arguments"))
-        elif name == "apply_patch":
+            call = self._call(recorder, key, f"mcp__{invocation.get('server')}__{invocation.get('tool')}", {})
+            call.input = storable_json(invocation.get("arguments"))
+            return call
+        if name == "apply_patch":
             changes = json_object(event.get("changes")).items()
-            patch = "".join(f"*** Update File: {path}\n{change.get('unified_diff', '')}\n" for path, change in changes)
-            self._call(recorder, key, name, {"input": patch})
+            patch = "".join(f"*** Update File: {path}\n{_diff(json_object(change))}\n" for path, change in changes)
+            return self._call(recorder, key, name, {"input": patch})
+        self.reports_commands = True
+        directory = unquote(str(event.get("cwd") or "").removeprefix("file://"))
+        return self._call(recorder, key, name, {"cmd": _command_line(event.get("command")), "workdir": directory})
+
+    def _open_script(self, recorder: Recorder, key: str, source: str) -> None:
+        """A script is no call of its own: it stands for the calls that it makes."""
+        if not self.reply_key:
+            self.reply(recorder, self.scope + key, "")
+        # Open scripts are saved with the parser, so their text is redacted now.
+        calls = [
+            ScriptCall(one.name, json_object(storable_json(one.arguments, COMMAND_LIMIT))) for one in calls_in(source)
+        ]
+        self.scripts[key] = _Script(storable(source, INPUT_LIMIT), calls)
+        if len(self.scripts) > _MOST_OPEN_SCRIPTS:
+            self._end_script(recorder, next(iter(self.scripts)), "unknown")
+
+    def _follow_cell(self, key: str, cell: str) -> None:
+        """The rest of a background script's output comes as the result of a `wait`."""
+        for earlier in [earlier for earlier, script in self.scripts.items() if script.cell == cell]:
+            self.scripts[key] = self.scripts.pop(earlier)
+
+    def _strike_off(self, call: ToolCall) -> None:
+        """Note that an event has reported one of the calls that a script names."""
+        scripts = list(reversed(self.scripts.values()))
+        named = [(script, one) for script in scripts for one in script.unreported if _is_same_tool(one.name, call)]
+        exact = [(script, one) for script, one in named if one.arguments.get("cmd") == call.command]
+        for script, one in (exact or named)[:1]:
+            script.unreported.remove(one)
+            script.has_reported = True
+        if scripts and not named:
+            scripts[0].has_reported = True
+
+    def _script_output(self, recorder: Recorder, key: str, blocks: list[str]) -> None:
+        if not (script := self.scripts.get(key)):
+            return
+        header, has_header, first = blocks[0].partition("\nOutput:\n")
+        script.output += filter(None, (first if has_header else header, *blocks[1:]))
+        if cell := _CELL.match(header):
+            script.cell = cell[1]
+            script.output = [storable(block, FAILED_OUTPUT_LIMIT) for block in script.output[-_MOST_KEPT_BLOCKS:]]
+        elif header.startswith("Script completed"):
+            self._end_script(recorder, key, "ok")
         else:
-            directory = unquote(str(event.get("cwd") or "").removeprefix("file://"))
-            self._call(recorder, key, name, {"cmd": _command_line(event.get("command")), "workdir": directory})
+            self._end_script(
+                recorder, key, "cancelled" if header.startswith(("Script terminated", "aborted")) else "error"
+            )
+
+    def abandon_scripts(self, recorder: Recorder) -> None:
+        for key in list(self.scripts):
+            self._end_script(recorder, key, "cancelled")
+
+    def _end_script(self, recorder: Recorder, key: str, status: CallStatus) -> None:
+        """Record the calls that left no event, from the script's text and what it printed."""
+        script = self.scripts.pop(key)
+        printed, _, error = "\n".join(script.output).partition(_SCRIPT_ERROR)
+        error = (error or printed).strip()
+        ran, stopped = self._what_ran(script.unreported, status, error)
+        results = [
+            result for block in script.output if block.startswith("{") and "output" in (result := json_object(block))
+        ]
+        commands = [one for one in ran if _CALL_KINDS.get(one.name) in ("shell", "poll")]
+        for index, one in enumerate(ran):
+            self._call(recorder, inner := f"{key}/{index}", one.name, one.arguments)
+            if one in commands and len(results) == len(commands):
+                self._output(recorder, inner, _as_direct_output(results[commands.index(one)]))
+            else:
+                self._finish(recorder, inner, "ok", printed if one in commands or len(ran) == 1 else "")
+        if not (stopped or ran or script.has_reported) or (status == "error" and not stopped and script.unreported):
+            stopped = ScriptCall(_SCRIPT_TOOL, {"input": script.source})
+        if stopped:
+            self._call(recorder, last := f"{key}/last", stopped.name, stopped.arguments)
+            if status != "unknown":
+                self._finish(recorder, last, status_of(error, _HEADERLESS, status), error)
+
+    def _what_ran(
+        self, calls: list[ScriptCall], status: CallStatus, error: str
+    ) -> tuple[list[ScriptCall], ScriptCall | None]:
+        """Of the calls with no event, those that ran, and the one at which the script stopped."""
+        stopped = None
+        if status == "error" and _FAULT_OF_SCRIPT.match(error):
+            return [], None
+        if status != "ok":
+            suspects = [one for one in calls if error.startswith(one.name)]
+            suspects += [one for one in calls if _CALL_KINDS.get(one.name) in ("shell", "edit")]
+            stopped = next(iter(suspects or calls), None)
+            calls = calls[: calls.index(stopped)] if stopped else []
+        # A call of a kind that leaves an event, and left none, was on a branch not taken or is still running.
+        reported = ("edit", "shell") if self.reports_commands else ("edit",)
+        return [one for one in calls if _CALL_KINDS.get(one.name) not in reported], stopped
+
+
+def _is_same_tool(name: str, call: ToolCall) -> bool:
+    return call.kind == (_CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else None))
+
+
+def _diff(change: dict[str, Any]) -> str:
+    if not (content := text_of(change.get("content"))):
+        return text_of(change.get("unified_diff")) or ""
+    sign = "-" if change.get("type") == "delete" else "+"
+    return "\n".join(sign + line for line in content.removesuffix("\n").split("\n"))
+
+
+def _as_direct_output(result: dict[str, Any]) -> str:
+    """What a script printed of a command's result, in the words of a direct call's output."""
+    code = result.get("exit_code")
+    state = f"running with session ID {result.get('session_id')}" if code is None else f"exited with code {code}"
+    return f"Process {state}\nOutput:\n{result['output']}"

@@ -46,7 +46,8 @@ _LISTING = msgspec.json.Decoder(_Listing)
 
 
 def _units(path: str) -> Iterator[Unit]:
-    found, parents = [], {}
+    found: list[Unit] = []
+    parents: dict[str, str] = {}
     with foreign_database(path, _TABLES) as database:
         for composer_id, value in database.rows(_WITH_PREFIX, "composerData") if database.columns(_TABLES[0]) else ():
             listing = _Listing()

@@ -95,7 +95,8 @@ def record_user(recorder: Recorder, key: str, text: str) -> None:
 def _text_messages(path: str) -> list[dict[str, Any]]:
     """The oldest transcripts are plain text. This gives them the shape of the newer ones."""
     messages: list[tuple[str, list[str], list[dict[str, Any]]]] = []
-    is_speech, arguments = True, {}
+    arguments: dict[str, str] = {}
+    is_speech = True
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         for line in file:
             if line.rstrip() in ("user:", "assistant:"):

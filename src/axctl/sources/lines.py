@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
 from typing import IO, Any, ClassVar, Self, TypeVar, cast
@@ -12,7 +14,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from axctl.sources.base import Cursor, Reading, Skipped, Unit
-from axctl.sources.recorder import Recorder
+from axctl.sources.recorder import Recorder, text_of
 
 T = TypeVar("T")
 
@@ -20,6 +22,7 @@ LONGEST_LINE = 256 * 2**20
 _BYTES_PER_READING = 32 * 2**20
 _BUFFER = 2**20
 _FINGERPRINT_BYTES = 1024
+_OPENING_LINES = 200
 # What a line of the wrong shape can raise inside a parser.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
 
@@ -98,6 +101,18 @@ class _Decompressed(io.RawIOBase):
 
 def open_lines(path: str) -> IO[bytes]:
     return io.BufferedReader(_Decompressed(path)) if path.endswith(".zst") else open(path, "rb", buffering=_BUFFER)
+
+
+def first_directory(path: str) -> str | None:
+    """The first working directory that a transcript names near its start."""
+    with suppress(OSError, *BAD_RECORD), open_lines(path) as file:
+        for _ in range(_OPENING_LINES if ".jsonl" in os.path.basename(path) else 0):
+            if b'"cwd"' in (line := file.readline(_BUFFER)):
+                record = json_line(line)
+                holders = (record, record.get("payload"), json_object(record.get("data")).get("context"))
+                if found := next(filter(None, (text_of(json_object(one).get("cwd")) for one in holders)), None):
+                    return found
+    return None
 
 
 def _fingerprint(path: str, start: int, offset: int) -> str:

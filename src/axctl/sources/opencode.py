@@ -100,7 +100,8 @@ class _Conversation:
         recorder.model = label(data.get("modelID") or json_object(data.get("model")).get("id")) or recorder.model
         calls = [part for part in parts if part.get("type") == "tool"]
         if data.get("summary") is True:
-            recorder.compaction(*(self._compaction or (key, None)), summary=text)
+            marker, trigger = self._compaction or (key, None)
+            recorder.compaction(marker, trigger, summary=text)
             self._compaction = None
         elif text or calls or not data.get("error"):
             recorder.reply(key, text)

@@ -39,7 +39,7 @@ def _root(*parts: str) -> str:
 
 
 def _sessions(database: ForeignDatabase, session_id: str | None = None) -> dict[str, dict[str, Any]]:
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for table in ("session", "session_v2"):
         if names := [name for name in database.columns(table) if name in _SESSION_COLUMNS]:
             sql = f"SELECT {', '.join(names)} FROM {table}"

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, Self
 
+import msgspec
+
 from axctl import paths
 from axctl.records import CallStatus, Session, ToolCall, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit, walk_files
 from axctl.sources.lines import LineParser, json_line, json_object, read_lines
-from axctl.sources.recorder import Recorder, label, text_of
+from axctl.sources.recorder import Recorder, label, storable_json, text_of
 from axctl.sources.tools import content_text, objects
 
 _MAIN = ""
@@ -51,6 +53,8 @@ class PiParser(LineParser, kw_only=True):
     has_header: bool = False
     # Releases that time their responses also time each tool that really ran.
     records_durations: bool = False
+    # Scripts whose calls are not known yet, by call id: the key of the response, and the arguments.
+    scripts: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
 
     @classmethod
     def begin(cls, unit: Unit) -> Self:
@@ -129,7 +133,7 @@ class PiParser(LineParser, kw_only=True):
         for block in calls:
             native_id, name, arguments = str(block.get("id")), block.get("name"), block.get("arguments")
             if name == _SCRIPT_TOOL:
-                recorder.scripts[native_id] = (key, str(json_object(arguments).get("code")))
+                self.scripts[native_id] = (key, storable_json(arguments))
             else:
                 tools.open_call(recorder, key, native_id, name, arguments)
         if message.get("stopReason") == "aborted":
@@ -137,11 +141,11 @@ class PiParser(LineParser, kw_only=True):
 
     def _tool_result(self, recorder: Recorder, message: dict[str, Any], text: str) -> None:
         native_id, details = str(message.get("toolCallId")), json_object(message.get("details"))
-        if script := recorder.scripts.pop(native_id, None):
+        if script := self.scripts.pop(native_id, None):
             if inner := objects(details.get("calls")):
                 self._script_calls(recorder, script[0], native_id, inner, text)
                 return
-            tools.open_call(recorder, script[0], native_id, _SCRIPT_TOOL, {"code": script[1]})
+            tools.open_call(recorder, script[0], native_id, _SCRIPT_TOOL, script[1])
         never_ran = self.records_durations and "durationMs" not in message
         call = _finish(recorder, native_id, text, bool(message.get("isError")), details, never_ran=never_ran)
         if not call:

@@ -93,8 +93,6 @@ class Recorder(Struct):
     open_replies: dict[str, Turn] = {}
     # What each open patch would change, by call id: lines added and removed per file.
     patches: dict[str, dict[str, tuple[int, int]]] = {}
-    # Scripts whose calls are not known yet, by the harness's call id: the scope and the source text.
-    scripts: dict[str, tuple[str, str]] = {}
 
     @classmethod
     def of(cls, session: Session) -> Self:

@@ -36,6 +36,14 @@ def resolve(store: Store, session_ids: list[str]) -> set[str]:
     return touched
 
 
+def release(store: Store, session_ids: list[str]) -> None:
+    """Make sessions own all that they hold, until they next settle."""
+    chosen = "(SELECT value FROM json_each(?))"
+    for table in TABLES:
+        store.run(f"UPDATE {table} SET copied = 0 WHERE copied AND session_id IN {chosen}", (json.dumps(session_ids),))
+    store.run(f"UPDATE session SET is_settled = 0 WHERE id IN {chosen}", (json.dumps(session_ids),))
+
+
 def sharers(store: Store, session_id: str) -> list[str]:
     return store.column(_SHARERS, (session_id,))
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import asdict, astuple
 
 from axctl import records
-from axctl.records import Facts, Row, Session
+from axctl.records import Facts, Insight, Row, Session, content_id
 from axctl.store.database import Store
 
 # Each field of `Facts`, with its table and record type.
@@ -24,6 +24,8 @@ KINDS: dict[str, tuple[str, type[Row]]] = {
     "mistakes": ("mistake_row", records.Mistake),
 }
 TABLES = [table for table, _ in KINDS.values()]
+# The confidence given to friction that a model reported.
+_OPINION = 0.5
 
 # A file that was cut short and read again must not undo what the archive knows.
 _REPLACE_ONLY_WHEN = {
@@ -57,6 +59,22 @@ def write(store: Store, facts: Facts) -> None:
     store.run(_WRITE_SESSION, asdict(facts.session))
     for kind in KINDS:
         write_rows(store, facts, kind)
+    if facts.insight:
+        _write_insight(store, facts.session, facts.insight)
+
+
+def _write_insight(store: Store, session: Session, insight: Insight) -> None:
+    sql = "INSERT OR REPLACE INTO insight (session_id, goal, outcome, summary) VALUES (?, ?, ?, ?)"
+    store.run(sql, (session.id, insight.goal, insight.outcome, insight.summary))
+    store.run("DELETE FROM friction WHERE session_id = ? AND source = 'imported'", (session.id,))
+    store.run_many(
+        """INSERT INTO friction (session_id, id, ts, kind, target, text, confidence, source)
+        VALUES (?1, ?2, ?3, ?4, ?5, coalesce(?6, ?5), ?7, 'imported')""",
+        [
+            (session.id, content_id(session.id, name), session.ended_at, kind, name, insight.friction_detail, _OPINION)
+            for name, kind in insight.friction.items()
+        ],
+    )
 
 
 def write_rows(store: Store, facts: Facts, kind: str) -> None:

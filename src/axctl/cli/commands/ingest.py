@@ -9,6 +9,7 @@ from axctl import paths
 from axctl.cli import progress
 from axctl.cli.options import comma_list, emit, json_flag, say, since_flag, warn
 from axctl.ingest import pipeline
+from axctl.ingest.here import checkout_of
 from axctl.ingest.plan import plan
 from axctl.ingest.request import Request
 from axctl.present import ingest as present
@@ -18,6 +19,7 @@ _FIRST_LESSONS = 3
 
 
 @click.command("ingest")
+@click.argument("where", type=click.Choice(["here"]), required=False, metavar="[here]")
 @since_flag()
 @click.option("--stages", metavar="A,B", help="Run only these stages.")
 @click.option("--derive-only", is_flag=True, help="Run only the stages that read the graph.")
@@ -34,6 +36,7 @@ _FIRST_LESSONS = 3
 )
 @json_flag
 def command(
+    where: str | None,
     since: int | None,
     stages: str | None,
     derive_only: bool,
@@ -43,8 +46,9 @@ def command(
     style: str,
     as_json: bool,
 ) -> None:
-    """Read new transcripts into the graph."""
-    request = Request(since, comma_list(stages), derive_only, reset, comma_list(reparse))
+    """Read new transcripts into the graph. With `here`, only those of the current repository."""
+    directory = checkout_of(os.getcwd()) if where else None
+    request = Request(since, comma_list(stages), derive_only, reset, comma_list(reparse), directory)
     if dry_run:
         with database.reading() as store:
             emit({"sources": plan(store, request)}, as_json, lambda result: present.plan(result["sources"]))

@@ -1,0 +1,54 @@
+"""Which transcripts belong to one repository."""
+
+import os
+from functools import cache
+
+from axctl import paths
+from axctl.errors import RefusedError
+from axctl.ingest.reader import Job, read
+from axctl.sources import git
+from axctl.sources.base import Unit
+from axctl.sources.lines import first_directory
+from axctl.store.database import Store
+
+
+def checkout_of(directory: str) -> str:
+    if not (root := paths.checkout_root(directory)):
+        raise RefusedError(f"{directory} is not inside a git repository")
+    return root
+
+
+def _directory(store: Store, unit: Unit) -> str | None:
+    """Where a unit's session ran, by the cheapest means that tells."""
+    sql = """SELECT cwd FROM unit_session JOIN session ON id = session_id
+        WHERE unit_session.source = ? AND key = ? AND cwd NOT NULL ORDER BY relation IS 'subagent'"""
+    found: str | None = unit.directory or store.value(sql, (unit.source, unit.key)) or first_directory(unit.path)
+    if found or not (reading := read(Job(unit)).reading):
+        return found
+    return next((facts.session.cwd for facts in reading.sessions), None)
+
+
+def in_repository(store: Store, units: list[Unit], directory: str) -> list[Unit]:
+    """The units whose session ran in any checkout or worktree of the repository that holds a directory."""
+    if not units:
+        return units
+    identity = git.identify(root := checkout_of(directory))
+    # The graph also knows the checkouts that have since been deleted.
+    sql = "SELECT path FROM checkout WHERE repository_id = (SELECT repository_id FROM checkout WHERE path = ?)"
+    known = {root, *store.column(sql, (root,))}
+
+    @cache
+    def is_inside(path: str) -> bool:
+        for above in paths.ancestors(os.path.realpath(path)):
+            if above in known:
+                return True
+            if os.path.exists(os.path.join(above, ".git")):
+                return is_same_repository(above)
+        return False
+
+    @cache
+    def is_same_repository(checkout: str) -> bool:
+        other = git.identify(checkout)
+        return other.names[0] == identity.names[0] or other.shared_directory == identity.shared_directory
+
+    return [unit for unit in units if (path := _directory(store, unit)) and os.path.isabs(path) and is_inside(path)]

@@ -1,0 +1,69 @@
+"""Removing sessions for good."""
+
+import json
+import os
+from contextlib import suppress
+
+from axctl import paths
+from axctl.store import copies, journal
+from axctl.store.database import Store
+
+_CHOSEN = "(SELECT value FROM json_each(?1))"
+_WITH_SUBAGENTS = f"""
+    WITH RECURSIVE family (id) AS (
+        SELECT * FROM {_CHOSEN}
+        UNION SELECT session.id FROM session JOIN family ON parent_id = family.id WHERE relation = 'subagent')
+    SELECT id FROM family ORDER BY id"""
+_TABLES_OF_SESSIONS = """
+    SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+    WHERE tables.type = 'table' AND columns.name = 'session_id'"""
+_SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
+
+
+def with_subagents(store: Store, session_ids: list[str]) -> list[str]:
+    return store.column(_WITH_SUBAGENTS, (json.dumps(session_ids),))
+
+
+def remove(store: Store, session_ids: list[str]) -> list[str]:
+    """Gives the sessions that share history with those removed. They keep their copy, and must settle again."""
+    chosen = (json.dumps(session_ids),)
+    with store.transaction():
+        sharers = {other for one in session_ids for other in copies.sharers(store, one)} - set(session_ids)
+        store.run(f"INSERT OR IGNORE INTO forgotten SELECT * FROM {_CHOSEN}", chosen)
+        # A saved parser holds the text of its latest turns and open calls.
+        store.run(
+            f"""UPDATE unit SET parser_version = 0, folds = x'80', cursor = x'80', was_cut = 1
+            WHERE (source, key) IN (SELECT source, key FROM unit_session WHERE session_id IN {_CHOSEN})""",
+            chosen,
+        )
+        for table in store.column(_TABLES_OF_SESSIONS):
+            store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
+        store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)
+        store.run(f"UPDATE session SET parent_id = NULL, is_settled = 0 WHERE parent_id IN {_CHOSEN}", chosen)
+        copies.release(store, sorted(sharers))
+        store.run(
+            """DELETE FROM checkout WHERE repository_id IN (SELECT id FROM repository WHERE is_workspace)
+                AND id NOT IN (SELECT checkout_id FROM session WHERE checkout_id NOT NULL);
+            DELETE FROM repository WHERE is_workspace AND id NOT IN (SELECT repository_id FROM checkout)"""
+        )
+    _remove_hook_files(set(session_ids))
+    return sorted(sharers)
+
+
+def _remove_hook_files(session_ids: set[str]) -> None:
+    names = [journal.file_name(session_id) for session_id in session_ids]
+    files = [path for name in names for path in (paths.data("journal", f"{name}.jsonl"), paths.data("progress", name))]
+    for path, retro in journal.inbox().items():
+        if {str(retro.get("session_id")), str(retro.get("parent_id"))} & session_ids:
+            files.append(path)
+    for path in files:
+        with suppress(FileNotFoundError):
+            os.remove(path)
+
+
+def erase_traces(store: Store) -> None:
+    """Deleted text lingers in search indexes, free pages and the write-ahead log until each is rewritten."""
+    for index in store.column(_SEARCH_INDEXES):
+        store.run(f"""INSERT INTO "{index}" ("{index}") VALUES ('optimize')""")
+    store.run("VACUUM")
+    store.run("PRAGMA wal_checkpoint(TRUNCATE)")
