@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from contextlib import suppress
+from math import log2
 from typing import Any
 
 import msgspec
@@ -40,8 +41,8 @@ def weight(sessions_since_each_hit: list[int]) -> float:
     return round(sum(0.5 ** (later / _HALF_LIFE_SESSIONS) for later in sessions_since_each_hit), 4)
 
 
-def lesson_line(text: str, sessions: int) -> str:
-    return f"{text} [{counted(sessions, 'session')}]"
+def lesson_line(text: str, sessions: int, origin: str = "local") -> str:
+    return f"{text} [{counted(sessions, 'team session' if origin == 'team' else 'session')}]"
 
 
 def refresh_briefing(store: Store) -> int:
@@ -76,17 +77,43 @@ def _lesson_items(store: Store) -> list[tuple[str, Item]]:
         running = {row["mode"]: row for row in rows if row["state"] == "applied" and _is_in_force(row)}
         item = {
             "id": lesson_id,
-            "line": lesson_line(lesson["text"], lesson["sessions"]),
+            "line": lesson_line(lesson["text"], lesson["sessions"], lesson["origin"]),
             "text": lesson["text"],
-            "weight": weight(store.column(_SESSIONS_SINCE_HIT, (lesson_id,))),
+            "weight": _weight_of(store, lesson),
             "harness": lesson["harness"],
             "trigger": json.loads(lesson["trigger"]),
             "phrases": [phrase.lower() for phrase in lesson["text"].split("`")[1::2]],
             "is_stated": any(mode not in ("trial", "guard") for mode in running),
-            "trial": running.get("trial", {}).get("experiment_id"),
+            "trial": running.get("trial", {}).get("experiment_id") or (None if running else _team_trial(store, lesson)),
             "guard": running.get("guard", {}).get("experiment_id"),
         }
         found.append((lesson["repository_id"] if lesson["scope"] == "repository" else briefing.EVERYWHERE, item))
+    return found
+
+
+def _weight_of(store: Store, lesson: dict[str, Any]) -> float:
+    if lesson["origin"] != "team":
+        return weight(store.column(_SESSIONS_SINCE_HIT, (lesson["id"],)))
+    # Only its last hit has a time, and a large team's counts must not crowd out what happened here.
+    sql = "SELECT count(*) FROM session WHERE id = root_id AND started_at > ? AND repository_id = ?"
+    return round(
+        weight(store.column(sql, (lesson["last_seen"], lesson["repository_id"]))) * log2(lesson["sessions"]), 4
+    )
+
+
+def _team_trial(store: Store, lesson: dict[str, Any]) -> str | None:
+    """A teammate's trial of the lesson, unless the user has settled the question here."""
+    if not store.value("SELECT 1 FROM team_trial WHERE is_running"):
+        return None
+    from axctl.loop.team_lessons import trial_id
+
+    sql = """
+        SELECT id FROM team_trial WHERE is_running AND id = :trial
+            AND (:scope != 'repository' OR repository_id = :owner)
+            AND NOT EXISTS (SELECT 1 FROM experiment JOIN proposal ON proposal.id = proposal_id
+                WHERE trigger = 'lesson:' || :lesson AND locked_verdict NOT NULL)"""
+    known = {"trial": trial_id(lesson["key"]), "scope": lesson["scope"], "owner": lesson["repository_id"]}
+    found: str | None = store.value(sql, known | {"lesson": lesson["id"]})
     return found
 
 

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterable
 
-from axctl.derive.mining import Recurrence, recurrences
+from msgspec.structs import asdict, replace
+
+from axctl.derive.mining import Recurrence, Sighting, recurrences
 from axctl.derive.wording import worded
-from axctl.loop import lesson_upkeep, sightings
+from axctl.loop import lesson_upkeep, sightings, team_lessons
 from axctl.store.database import Store
 
 VERSION = 1
@@ -13,12 +15,14 @@ VERSION = 1
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:
     if has_new_evidence:
-        found = recurrences(sightings.load(store))
-        rows = [_row(store, recurrence) for recurrence in found]
+        seen = sightings.load(store)
+        found = recurrences(seen)
+        rows = [(_row(store, recurrence), recurrence.hits) for recurrence in found]
+        rows += _team_rows(store, found, seen)
         with store.transaction():
             store.run("DELETE FROM lesson; DELETE FROM lesson_hit")
-            for recurrence, row in zip(found, rows, strict=True):
-                _save(store, recurrence, row)
+            for row, hits in rows:
+                _save(store, row, hits)
     lesson_upkeep.check_files(store)
     return int(store.value("SELECT count(*) FROM lesson WHERE retired_reason IS NULL"))
 
@@ -52,10 +56,38 @@ def _row(store: Store, found: Recurrence) -> dict[str, object]:
     }
 
 
-def _save(store: Store, found: Recurrence, row: dict[str, object]) -> None:
-    hits = found.hits
+def _team_rows(
+    store: Store, local: list[Recurrence], seen: list[Sighting]
+) -> list[tuple[dict[str, object], list[Sighting]]]:
+    """The team's lessons that this machine has not learned by itself. Each stays in the repository that joined."""
+    known = {(one.key, one.hits[0].repository_id if one.scope == "repository" else None) for one in local}
+    ids, rows = {one.id for one in local}, []
+    for lesson in team_lessons.stored(store):
+        found, owner = lesson.found, lesson.found.hits[0].repository_id
+        if known & {(found.key, owner), (found.key, None)}:
+            continue
+        # It has the id that it would have locally, unless another repository's copy of a machine's lesson took that.
+        lesson_id = replace(found, scope="repository").id if found.id in ids else found.id
+        ids.add(lesson_id)
+        wording = team_lessons.wording(found)
+        row: dict[str, object] = wording._asdict() | asdict(lesson.totals)
+        row |= {
+            "id": lesson_id,
+            "origin": "team",
+            "scope": "repository",
+            "repository_id": owner,
+            "harness": found.harness,
+            "key": found.key,
+            "trigger": json.dumps(wording.trigger),
+            "retired_reason": lesson_upkeep.why_ended(store, wording.trigger, owner, lesson.totals.last_seen or ""),
+        }
+        rows.append((row, team_lessons.own_hits(found, seen)))
+    return rows
+
+
+def _save(store: Store, row: dict[str, object], hits: list[Sighting]) -> None:
     store.run(f"INSERT INTO lesson ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     store.run_many(
         "INSERT OR IGNORE INTO lesson_hit VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(found.id, hit.session_id, hit.id, hit.root_id, hit.repository_id, hit.ts, hit.cost_usd) for hit in hits],
+        [(row["id"], hit.session_id, hit.id, hit.root_id, hit.repository_id, hit.ts, hit.cost_usd) for hit in hits],
     )

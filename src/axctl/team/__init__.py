@@ -1,0 +1,1 @@
+"""Pooling redacted evidence on a PostgreSQL server, and bringing the lessons back."""
