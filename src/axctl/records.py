@@ -70,6 +70,8 @@ class Turn(Row):
     # Derived.
     intent: str = ""
     cue: str | None = None
+    # What the harness calls the latest record of the turn, where its other records refer to it so.
+    native_id: str | None = None
 
 
 class ToolCall(Row):

@@ -2,14 +2,13 @@
 
 import json
 import shutil
+import subprocess
 from collections import Counter
 
 import pytest
 from support.needs import shared
+from support.stores import read
 
-from axctl.sources import HARNESSES
-
-STAGES = f"--stages={','.join(HARNESSES)},subagents"
 TOKENS = {
     "input": "input_tokens",
     "cache_read": "cache_read_tokens",
@@ -23,7 +22,7 @@ def ingest_sample(home, name):
     shutil.copytree(shared("samples", name, "home"), home.path, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for folder in (home.path, *home.path.rglob("*/")):
         folder.chmod(0o755)
-    return home.ingest(STAGES)
+    return read(home)
 
 
 def tokens(home, where, *parameters):
@@ -62,3 +61,29 @@ def test_recorded_sessions_equal_the_models_own_log(home, harness):
     assert home.sql(
         "SELECT count(*), sum(tool_calls), sum(failed_tool_calls) FROM session WHERE source = ?", source
     ) == [(total["sessions"], total["tool_calls"], total["failed_tool_calls"])]
+
+
+def test_every_public_transcript_is_read(home):
+    assert ingest_sample(home, "public")["skipped"] == []
+    counts = dict(home.sql("SELECT source, count(*) FROM session WHERE turns AND source != 'claude' GROUP BY 1"))
+    assert counts == {"codex": 10, "pi": 2, "opencode": 6, "cursor": 2, "gemini": 1, "copilot": 2}
+    with_messages = {str(path) for path in (home.path / ".claude").rglob("*.jsonl") if b'"role"' in path.read_bytes()}
+    assert {path for (path,) in home.sql("SELECT path FROM session WHERE source = 'claude'")} == with_messages
+    own_tokens = {"019d7d08": 61_054_470, "019d7e2f": 276_780, "019d7e30": 4_282_556, "019e03b2": 26_821}
+    for prefix, total in own_tokens.items():
+        found = tokens(home, "session_id GLOB ?", f"{prefix}*")
+        assert sum(found.values()) - found["reasoning"] == total
+
+
+def test_the_totals_of_a_real_history(home, monkeypatch):
+    unpacked = home.path / "history"
+    subprocess.run([shared("tools/history"), unpacked], check=True, capture_output=True)
+    monkeypatch.setenv("HOME", str(unpacked))
+    assert read(home)["skipped"] == []
+    assert home.sql("SELECT source, count(*) FROM session GROUP BY 1") == [("claude", 317), ("codex", 51)]
+    of_source = "session_id IN (SELECT id FROM session WHERE source = ?)"
+    claude = tokens(home, of_source, "claude")
+    del claude["reasoning"]
+    assert claude == {"input": 816_126, "output": 5_623_407, "cache_read": 2_786_103_096, "cache_write": 88_266_154}
+    assert tokens(home, of_source, "codex")["output"] == pytest.approx(1_052_500, rel=0.0003)
+    shutil.rmtree(unpacked)

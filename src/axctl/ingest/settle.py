@@ -31,14 +31,27 @@ _COUNT = f"""
             ORDER BY copied, kind = 'wrapper_instruction', intent = 'pasted_reference', seq LIMIT 1)
     WHERE id = :id"""
 
+_UNSETTLE_NEWLY_TITLED = """
+    UPDATE session SET is_settled = 0 WHERE id IN (
+        SELECT session_id FROM turn_row WHERE native_id IN (SELECT native_id FROM turn_title WHERE is_new));
+    UPDATE turn_title SET is_new = 0 WHERE is_new"""
+_TITLE_FROM_TURNS = """
+    UPDATE session SET is_title_from_turn = 1, title = (
+        SELECT turn_title.title FROM turn_row JOIN turn_title USING (native_id)
+        WHERE session_id = session.id ORDER BY seq DESC LIMIT 1)
+    WHERE NOT is_settled AND (title IS NULL OR is_title_from_turn)"""
+
 
 def settle(context: Context) -> Counts:
     store = context.store
+    if store.value("SELECT 1 FROM turn_title WHERE is_new LIMIT 1"):
+        store.run(_UNSETTLE_NEWLY_TITLED)
     if not (changed := store.column("SELECT id FROM session WHERE NOT is_settled")):
         return {"sessions": 0}
     with store.transaction():
         _unsettle(store, copies.resolve(store, changed))
         _link(store)
+        store.run(_TITLE_FROM_TURNS)
     waiting = store.column("SELECT id FROM session WHERE NOT is_settled")
     for start in range(0, len(waiting), _SESSIONS_PER_TRANSACTION):
         with store.transaction():

@@ -152,6 +152,8 @@ def _store(store: Store, result: Result, reading: Reading) -> None:
             "UPDATE session SET tally = ?1 WHERE id = ?2 AND coalesce(tally ->> 'turns', 0) <= ?3",
             (msgspec.json.encode(tally).decode(), session.id, tally.turns),
         )
+    if reading.titles:
+        evidence.write_titles(store, reading.titles)
     for retro in result.retros:
         retro.session_id = stored_ids[retro.session_id]
         save_authored(store, retro)

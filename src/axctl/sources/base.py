@@ -56,6 +56,8 @@ class Reading(Struct):
     # The unit no longer holds all that an earlier reading saw.
     was_cut: bool = False
     skipped: list[Skipped] = []
+    # Titles for whichever session holds a turn, by its `native_id`.
+    titles: dict[str, str] = {}
 
 
 class Source(NamedTuple):

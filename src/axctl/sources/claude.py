@@ -95,6 +95,8 @@ class _Line(Struct, rename="camel", gc=False):
     data: Raw = Raw()
     tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
     compact_metadata: dict[str, Any] | None = None
+    leaf_uuid: str | None = None
+    summary: Any = None
     custom_title: str | None = None
     ai_title: str | None = None
     pr_number: int | None = None
@@ -132,12 +134,12 @@ def _turn_kind(line: _Line, text: str) -> TurnKind:
 def _record_usage(recorder: Recorder, key: str, usage: dict[str, Any], model: str | None = None) -> None:
     recorder.usage(
         key,
-        fresh=usage.get("input_tokens") or 0,
-        output=usage.get("output_tokens") or 0,
-        cache_read=usage.get("cache_read_input_tokens") or 0,
-        cache_write=usage.get("cache_creation_input_tokens") or 0,
-        cache_write_1h=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
-        reasoning=(usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0,
+        fresh=usage.get("input_tokens"),
+        output=usage.get("output_tokens"),
+        cache_read=usage.get("cache_read_input_tokens"),
+        cache_write=usage.get("cache_creation_input_tokens"),
+        cache_write_1h=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
+        reasoning=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),
         priority=usage.get("speed") == "fast",
         model=model,
     )
@@ -197,6 +199,8 @@ class ClaudeParser(LineParser, kw_only=True):
         elif line.custom_title or (line.ai_title and not self.has_custom_title):
             recorder.session.title = label(line.custom_title or line.ai_title)
             self.has_custom_title = bool(line.custom_title)
+        elif line.type == "summary" and line.leaf_uuid and (title := label(line.summary)):
+            self.titles[line.leaf_uuid] = max(title, self.titles.get(line.leaf_uuid, ""))
         elif line.pr_number:
             link_id = recorder.id_of("pr", recorder.local(line.pr_number))
             recorder.facts.pull_requests[link_id] = PullRequest(link_id, None, line.pr_number, label(line.pr_url))
@@ -240,11 +244,13 @@ class ClaudeParser(LineParser, kw_only=True):
 
     def _assistant(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
         if message.model == "<synthetic>":
-            recorder.turn(key, "system_context", _text(message.content))
+            recorder.turn(key, "system_context", _text(message.content)).native_id = line.uuid
             return
         key = message.id or key
         recorder.model = message.model or recorder.model
         turn = recorder.reply(key, _text(message.content))
+        turn.native_id = line.uuid
+        recorder.facts.turns[turn.id] = turn
         if message.usage:
             _record_usage(recorder, key, message.usage)
         for block in message.content if isinstance(message.content, list) else ():
@@ -279,7 +285,7 @@ class ClaudeParser(LineParser, kw_only=True):
                 kind = _turn_kind(line, text)
             else:
                 kind = "system_context"
-        recorder.turn(key, kind, text)
+        recorder.turn(key, kind, text).native_id = line.uuid
         if line.is_compact_summary:
             recorder.compaction(*(self.boundary or (key, None, None)), summary=text)
             self.boundary = None

@@ -17,7 +17,7 @@ from axctl.rules.remotes import normalized_remote
 from axctl.sources.base import Cursor, Reading, Source, Unit, file_unit, walk_files
 from axctl.sources.codex_tools import CodexTools
 from axctl.sources.lines import LineParser, decode, feed_lines, json_line, json_object, read_lines
-from axctl.sources.recorder import Recorder, label, text_of, whole_number
+from axctl.sources.recorder import Recorder, label, text_of, token_count, whole_number
 from axctl.sources.tools import content_text
 
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -41,7 +41,7 @@ class _Line(Struct, gc=False):
     payload: Raw = Raw()
 
 
-_LINE = msgspec.json.Decoder(_Line)
+_LINE = msgspec.json.Decoder(_Line, strict=False)
 
 
 def _uuid_time(identifier: object) -> str | None:
@@ -132,8 +132,7 @@ class CodexParser(LineParser, kw_only=True):
             session.description = label(spawn.get("agent_path") or spawn.get("agent_nickname"))
         elif forked_from:
             session.relation, session.parent_id = "fork", forked_from
-        if isinstance(ordinal := payload.get("subagent_history_start_ordinal"), int):
-            self.first_own_ordinal = ordinal
+        self.first_own_ordinal = whole_number(payload.get("subagent_history_start_ordinal"))
         self.may_inherit = bool(forked_from) and not payload.get("history_base")
         self.first_thread = forked_from if forked_from and self.may_inherit else session.id
         self.tools.reports_commands = payload.get("history_mode") == "paginated"
@@ -219,7 +218,7 @@ class CodexParser(LineParser, kw_only=True):
         read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
         recorder.usage(
             key,
-            fresh=counts.get("input_tokens", 0) - read - written,
+            fresh=max(0, counts.get("input_tokens", 0) - read - written),
             output=counts.get("output_tokens", 0),
             cache_read=read,
             cache_write=written,
@@ -230,7 +229,7 @@ class CodexParser(LineParser, kw_only=True):
 
 
 def _counts(usage: object) -> dict[str, int]:
-    return {name: count for name, count in sorted(json_object(usage).items()) if isinstance(count, int)}
+    return {name: token_count(count) for name, count in json_object(usage).items() if name.endswith("_tokens")}
 
 
 def _titles() -> dict[object, str]:

@@ -14,7 +14,7 @@ from axctl.records import CallStatus, HookRun, Session, Usage, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit
 from axctl.sources.lines import LineParser, json_line, json_object, read_lines
-from axctl.sources.recorder import Recorder, label, text_of, whole_number
+from axctl.sources.recorder import Recorder, label, text_of, token_count, whole_number
 from axctl.sources.tools import objects
 
 _MAIN = ""
@@ -103,7 +103,7 @@ class CopilotParser(LineParser, kw_only=True):
         recorder = self.recorders[agent]
         recorder.model = label(data.get("model")) or recorder.model
         recorder.reply(key, text_of(data.get("content")) or "")
-        recorder.usage(key, fresh=0, output=data.get("outputTokens") or 0)
+        recorder.usage(key, fresh=0, output=data.get("outputTokens"))
         if usage := recorder.facts.usage.get(recorder.id_of("usage", key)):
             self.requests.setdefault(recorder.model or "", []).append((agent, usage))
         for request in objects(data.get("toolRequests")):
@@ -115,7 +115,7 @@ class CopilotParser(LineParser, kw_only=True):
     def _spread(self, key: str, model: str, metrics: dict[str, Any], run: str) -> None:
         """Input is reported only as a sum. It is shared evenly among the requests, as prices go by each one's size."""
         usage, main = json_object(metrics.get("usage")), self.recorders[_MAIN]
-        totals = [whole_number(usage.get(name)) or 0 for name in _TOTALS]
+        totals = [token_count(usage.get(name)) for name in _TOTALS]
         totals.append(whole_number(json_object(metrics.get("requests")).get("count")) or 0)
         before, self.reported[run] = self.reported.get(run), totals
         if before and all(now >= then for now, then in zip(totals, before, strict=True)):

@@ -134,7 +134,7 @@ def read(unit: Unit) -> Snapshot:
 def _units(path: str) -> Iterator[Unit]:
     """None for a database with no blobs, so that a transcript of the same session is read in its place."""
     with foreign_database(path, _TABLES) as database:
-        has_blobs = database.value("SELECT 1 FROM blobs LIMIT 1")
+        has_blobs = database.columns("blobs") and database.value("SELECT 1 FROM blobs LIMIT 1")
     if has_blobs and (unit := file_unit("cursor", os.path.basename(os.path.dirname(path)), path)):
         unit.stamp = database_stamp(path)
         with suppress(OSError):

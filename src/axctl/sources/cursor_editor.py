@@ -170,7 +170,7 @@ def _bubble(recorder: Recorder, bubble_id: str, bubble: dict[str, Any]) -> None:
         recorder.reply(key, text)
     if call.get("name"):
         _tool(recorder, key, call)
-    recorder.usage(key, fresh=tokens.get("inputTokens") or 0, output=tokens.get("outputTokens") or 0)
+    recorder.usage(key, fresh=tokens.get("inputTokens"), output=tokens.get("outputTokens"))
 
 
 def read(unit: Unit) -> Snapshot:

@@ -13,7 +13,7 @@ from axctl.records import CallStatus, Session
 from axctl.sources import tools
 from axctl.sources.base import Cursor, Reading, Skipped, Source, Unit, file_unit, walk_files
 from axctl.sources.lines import feed_lines, json_line, json_object
-from axctl.sources.recorder import Recorder, label, text_of, whole_number
+from axctl.sources.recorder import Recorder, label, text_of, token_count
 from axctl.sources.snapshots import Snapshot
 from axctl.sources.tools import content_text, objects
 
@@ -89,9 +89,11 @@ def _message(recorder: Recorder, key: str, message: dict[str, Any]) -> None:
         recorder.reply(key, text)
         tokens = json_object(message.get("tokens"))
         prompt, output, cached, thoughts = (
-            whole_number(tokens.get(name)) or 0 for name in ("input", "output", "cached", "thoughts")
+            token_count(tokens.get(name)) for name in ("input", "output", "cached", "thoughts")
         )
-        recorder.usage(key, fresh=prompt - cached, output=output + thoughts, cache_read=cached, reasoning=thoughts)
+        recorder.usage(
+            key, fresh=max(0, prompt - cached), output=output + thoughts, cache_read=cached, reasoning=thoughts
+        )
         for call in objects(message.get("toolCalls")):
             _tool(recorder, key, call)
 
@@ -101,7 +103,7 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     project, _, inside = unit.path.rpartition(f"{os.sep}chats{os.sep}")
     session = Session(label(file.header.get("sessionId")) or os.path.basename(unit.key), "gemini", unit.path)
     session.title = label(file.header.get("summary"))
-    if parent := os.path.dirname(inside):
+    if project and (parent := os.path.dirname(inside)):
         session.relation, session.parent_id = "subagent", os.path.basename(parent)
     snapshot = Snapshot(Recorder.of(session))
     snapshot.skipped += file.skipped

@@ -8,7 +8,7 @@ from axctl.records import CallStatus, Session, content_id
 from axctl.sources import opencode_stores, tools
 from axctl.sources.base import Cursor, Reading, Source, Unit
 from axctl.sources.lines import json_line, json_object
-from axctl.sources.recorder import Recorder, label, text_of, whole_number
+from axctl.sources.recorder import Recorder, label, text_of, token_count, whole_number
 from axctl.sources.snapshots import Snapshot
 from axctl.sources.tools import content_text, objects
 
@@ -115,9 +115,9 @@ class _Conversation:
 
     def _usage(self, key: str, tokens: dict[str, Any]) -> None:
         cache = json_object(tokens.get("cache"))
-        fresh, output, reasoning = (tokens.get(name) or 0 for name in ("input", "output", "reasoning"))
-        read, written = cache.get("read") or 0, cache.get("write") or 0
-        if total := tokens.get("total"):
+        fresh, output, reasoning = (token_count(tokens.get(name)) for name in ("input", "output", "reasoning"))
+        read, written = token_count(cache.get("read")), token_count(cache.get("write"))
+        if total := token_count(tokens.get("total")):
             is_inside = total == fresh + output + read + written
         else:
             release = tuple(map(int, re.findall(r"\d{1,6}", self.recorder.session.version or "")[:2]))

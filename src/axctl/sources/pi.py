@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import msgspec
 
-from axctl import paths
+from axctl import clock, paths
 from axctl.records import CallStatus, Session, ToolCall, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit, walk_files
 from axctl.sources.lines import LineParser, json_line, json_object, read_lines
-from axctl.sources.recorder import Recorder, label, storable_json, text_of
+from axctl.sources.recorder import Recorder, label, storable_json, text_of, token_count
 from axctl.sources.tools import content_text, objects
 
 _MAIN = ""
@@ -31,16 +31,20 @@ def _named_session(reference: str) -> str:
     return next(reversed(_SESSION_STEM.findall(reference)), None) or os.path.basename(reference).removesuffix(".jsonl")
 
 
+def _sizes(holder: dict[str, Any]) -> list[int]:
+    return [token_count(json_object(holder.get("usage")).get(name)) for name in ("input", "output")]
+
+
 def _record_usage(recorder: Recorder, key: str, holder: dict[str, Any]) -> None:
     usage = json_object(holder.get("usage"))
     recorder.usage(
         key,
-        fresh=usage.get("input") or 0,
-        output=usage.get("output") or 0,
-        cache_read=usage.get("cacheRead") or 0,
-        cache_write=usage.get("cacheWrite") or 0,
-        cache_write_1h=usage.get("cacheWrite1h") or 0,
-        reasoning=usage.get("reasoning") or 0,
+        fresh=usage.get("input"),
+        output=usage.get("output"),
+        cache_read=usage.get("cacheRead"),
+        cache_write=usage.get("cacheWrite"),
+        cache_write_1h=usage.get("cacheWrite1h"),
+        reasoning=usage.get("reasoning"),
         model=label(holder.get("model")),
     )
 
@@ -69,7 +73,7 @@ class PiParser(LineParser, kw_only=True):
         kind, time = entry.get("type"), entry.get("timestamp")
         if kind == "message":
             recorder.at(time)
-            self._message(recorder, entry["message"], time)
+            self._message(recorder, entry["message"])
         elif kind == "session" and not self.has_header:
             self._header(recorder, entry)
         elif kind == "model_change":
@@ -79,7 +83,7 @@ class PiParser(LineParser, kw_only=True):
         elif kind in ("custom_message", "compaction", "branch_summary", "model_usage"):
             recorder.at(time)
             text = content_text(entry.get("content") or entry.get("summary"))
-            key = content_id(time, kind, text, entry.get("usage"))
+            key = content_id(recorder.ts, kind, text, _sizes(entry))
             if kind == "compaction":
                 recorder.compaction(key, None, entry.get("tokensBefore"), text)
             elif text:
@@ -96,13 +100,13 @@ class PiParser(LineParser, kw_only=True):
         if parent and not session.relation:
             session.relation, session.parent_id, session.forked_at = "fork", _named_session(parent), recorder.ts
 
-    def _message(self, recorder: Recorder, message: dict[str, Any], time: object) -> None:
+    def _message(self, recorder: Recorder, message: dict[str, Any], scope: str = "") -> None:
         role, text = message.get("role"), content_text(message.get("content"))
         if role == "toolResult":
             self._tool_result(recorder, message, text)
             return
-        identity = message.get("responseId") or (message.get("model"), message.get("usage"), text)
-        key = content_id(time, message.get("timestamp"), role, identity)
+        identity = message.get("responseId") or (message.get("model"), _sizes(message), text)
+        key = content_id(scope, recorder.ts, clock.normalize(message.get("timestamp")), role, identity)
         if role == "assistant":
             self._assistant(recorder, message, key, text)
         elif role == "user":

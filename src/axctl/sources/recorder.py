@@ -32,6 +32,7 @@ FAILED_OUTPUT_LIMIT = 6_000
 INJECTED_TEXT_LIMIT = 8_000
 LABEL_LIMIT = 500
 # Bounds on what a parser carries from one reading to the next.
+_MOST_TOKENS = 2**40
 _MOST_OPEN_CALLS = 500
 _MOST_OPEN_REPLIES = 4
 
@@ -44,6 +45,17 @@ def text_of(value: object) -> str | None:
 def whole_number(value: object, below: int = 2**40) -> int | None:
     """A field that should be a count, when it is one that can be stored."""
     return int(value) if isinstance(value, int | float) and abs(value) < below else None
+
+
+def token_count(value: object) -> int:
+    """Zero when it is missing. Anything else that is no count is an error, so that it is never silently lost."""
+    try:
+        count = value if type(value) is int else msgspec.convert(value or 0, int, strict=False)
+    except msgspec.ValidationError:
+        count = -1
+    if not 0 <= count < _MOST_TOKENS:
+        raise ValueError("a token count is not a plausible whole number")
+    return count
 
 
 def label(value: object) -> str | None:
@@ -230,23 +242,22 @@ class Recorder(Struct):
         self,
         key: str,
         *,
-        fresh: int,
-        output: int,
-        cache_read: int = 0,
-        cache_write: int = 0,
-        cache_write_1h: int = 0,
-        reasoning: int = 0,
+        fresh: object,
+        output: object,
+        cache_read: object = 0,
+        cache_write: object = 0,
+        cache_write_1h: object = 0,
+        reasoning: object = 0,
         priority: bool = False,
         model: str | None = None,
     ) -> None:
         """One model request. `cache_write` includes its one-hour part. Of repeats, the largest output is kept."""
-        hour = min(cache_write_1h, cache_write)
-        counts = (max(0, fresh), output, cache_read, cache_write - hour, hour, reasoning)
-        if not all(type(count) is int and 0 <= count < 2**40 for count in counts):
-            raise ValueError("a token count is not a plausible whole number")
+        written, produced = token_count(cache_write), token_count(output)
+        hour = min(token_count(cache_write_1h), written)
+        counts = (token_count(fresh), produced, token_count(cache_read), written - hour, hour, token_count(reasoning))
         request_id = self.id_of("usage", key)
         earlier = self.facts.usage.get(request_id)
-        if any(counts) and (not earlier or output >= earlier.output_tokens):
+        if any(counts) and (not earlier or produced >= earlier.output_tokens):
             self.has_content = True
             ts, turn_seq = (earlier.ts, earlier.turn_seq) if earlier else (self.ts, self.turn_seq)
             self.facts.usage[request_id] = Usage(

@@ -41,6 +41,7 @@ _WRITE_SESSION = f"""
     VALUES (:id, :started_at, :ended_at, {", ".join(f":{name}" for name in _SESSION_DETAILS)})
     ON CONFLICT DO UPDATE SET is_settled = 0,
         is_fork_inferred = is_fork_inferred AND excluded.parent_id IS NULL,
+        is_title_from_turn = is_title_from_turn AND excluded.title IS NULL,
         opened_at = coalesce(min(opened_at, excluded.opened_at), opened_at, excluded.opened_at),
         ended_at = coalesce(max(ended_at, excluded.ended_at), ended_at, excluded.ended_at),
         {", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in _SESSION_DETAILS)}"""
@@ -75,6 +76,11 @@ def _write_insight(store: Store, session: Session, insight: Insight) -> None:
             for name, kind in insight.friction.items()
         ],
     )
+
+
+def write_titles(store: Store, titles: dict[str, str]) -> None:
+    sql = "INSERT INTO turn_title VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE SET title = ?2, is_new = 1 WHERE ?2 > title"
+    store.run_many(sql, titles.items())
 
 
 def write_rows(store: Store, facts: Facts, kind: str) -> None:

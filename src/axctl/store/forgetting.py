@@ -17,6 +17,16 @@ _WITH_SUBAGENTS = f"""
 _TABLES_OF_SESSIONS = """
     SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
     WHERE tables.type = 'table' AND columns.name = 'session_id'"""
+_IS_CHOSEN_QUOTE = f"coalesce(value ->> 'session_id', '') IN {_CHOSEN}"
+_HAS_CHOSEN_QUOTE = f"EXISTS (SELECT 1 FROM json_each(proposal.evidence) WHERE {_IS_CHOSEN_QUOTE})"
+# One that other sessions still support is derived again. One that the user decided on, or an agent wrote, stays.
+_DROP_UNDECIDED_PROPOSALS = f"""
+    DELETE FROM proposal WHERE status IN ('open', 'superseded') AND pattern != 'plan'
+    AND id NOT IN (SELECT proposal_id FROM experiment) AND {_HAS_CHOSEN_QUOTE}"""
+_DROP_QUOTES = f"""
+    UPDATE proposal SET evidence = (
+        SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
+    WHERE {_HAS_CHOSEN_QUOTE}"""
 _SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
 
@@ -36,6 +46,10 @@ def remove(store: Store, session_ids: list[str]) -> list[str]:
             WHERE (source, key) IN (SELECT source, key FROM unit_session WHERE session_id IN {_CHOSEN})""",
             chosen,
         )
+        sql = f"DELETE FROM turn_title WHERE native_id IN (SELECT native_id FROM turn WHERE session_id IN {_CHOSEN})"
+        store.run(sql, chosen)
+        store.run(_DROP_UNDECIDED_PROPOSALS, chosen)
+        store.run(_DROP_QUOTES, chosen)
         for table in store.column(_TABLES_OF_SESSIONS):
             store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
         store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)

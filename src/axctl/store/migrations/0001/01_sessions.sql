@@ -26,6 +26,7 @@ CREATE TABLE session (
     revision INTEGER NOT NULL DEFAULT 0,
     started_at TEXT,
     is_fork_inferred INTEGER NOT NULL DEFAULT 0,
+    is_title_from_turn INTEGER NOT NULL DEFAULT 0,
     -- The top-level session that a subagent counts toward; its own id for any other.
     root_id TEXT,
     repository_id TEXT,
@@ -96,6 +97,9 @@ CREATE TABLE unit_session (
     key TEXT NOT NULL,
     PRIMARY KEY (session_id, source, key)
 ) WITHOUT ROWID;
+
+-- A title for whichever session holds the turn with this `native_id`. It is often written in another file.
+CREATE TABLE turn_title (native_id TEXT PRIMARY KEY, title TEXT NOT NULL, is_new INTEGER NOT NULL DEFAULT 1);
 
 -- Sessions that the user removed for good.
 CREATE TABLE forgotten (id TEXT PRIMARY KEY);

@@ -15,6 +15,7 @@ CREATE TABLE turn_row (
     branch TEXT,
     intent TEXT NOT NULL,
     cue TEXT,
+    native_id TEXT,
     text TEXT NOT NULL,
     UNIQUE (id, session_id)
 );
