@@ -62,6 +62,16 @@ class Places:
         root = nested[0] if nested and len(nested[0]) > len(found[0]) else found[0]
         return path[len(root) :].lstrip("/") or ".", found[2]
 
+    def link_files(self) -> None:
+        """Name the files that sessions used. A new checkout can rename any of them."""
+        unlinked = "true" if self.has_new_checkout else "repository_id IS NULL AND file IS NULL"
+        rows = self._store.rows(f"SELECT row, path, file, repository_id FROM file_use_row WHERE {unlinked}")
+        files = {path: self.file(path) for path in {row[1] for row in rows}}
+        self._store.run_many(
+            "UPDATE file_use_row SET file = ?, repository_id = ? WHERE row = ?",
+            [(*files[path], row) for row, path, *stored in rows if tuple(stored) != files[path]],
+        )
+
     def _deepest(self, path: str) -> tuple[str, str, str] | None:
         while path:
             if path in self._checkouts:

@@ -1,19 +1,37 @@
 """Search hits as text."""
 
-from axctl.present.output import lines, next_steps, when
-from axctl.queries.recall import Recall
+from axctl.present.output import lines, next_steps, when, wrapped
+from axctl.queries.recall import Hit, Recall
+from axctl.rules.text import one_line
+
+
+def _entry(*heading: str | None, text: str) -> str:
+    return lines("", "  ".join(one_line(part or "-", 100) for part in heading), f"  {text}")
+
+
+def _hit(hit: Hit) -> str:
+    role = hit.role if hit.kind == "turn" else hit.kind
+    return _entry(when(hit.ts), hit.source, role, hit.project, hit.session_id, text=hit.snippet)
+
+
+def _headline(result: Recall) -> str:
+    shown, total = len(result.hits) + len(result.commits) + len(result.skills), result.total_count
+    if not total:
+        return f"No matches (scope: {result.scope}). Try other words, --scope=all, or `ax ingest`."
+    part = f"{shown} after the first {result.offset} of " if result.offset else f"first {shown} of " * (shown < total)
+    return f"{part}{total:,} {'match' if total == 1 else 'matches'} (scope: {result.scope})"
 
 
 def recall(result: Recall) -> str:
-    if not result.hits:
-        return f"No matches (scope: {result.scope}). Try other words, --scope=all, or `ax ingest`."
-    shown = f"first {len(result.hits)} of " if len(result.hits) < result.total_count else ""
+    others = ", ".join(f"{source} {count:,}" for source, count in result.other_counts.items() if count)
+    elsewhere = f"{result.elsewhere_count} with every word in other repositories; see --scope=all."
     return lines(
-        f"{shown}{result.total_count} matches (scope: {result.scope})",
-        None if result.matched_all_words else "No turn holds every word; ranked by those that occur.",
-        *(
-            f"\n{when(hit.ts)}  {hit.source}  {hit.role}  {hit.project or '-'}  {hit.session_id}\n  {hit.snippet}"
-            for hit in result.hits
-        ),
+        _headline(result),
+        None if result.matched_all_words else "Nothing holds every word; ranked by the words that occur.",
+        elsewhere if result.elsewhere_count else None,
+        *map(_hit, result.hits),
+        *(_entry(when(one.ts), "commit", one.project, one.sha[:10], text=one.snippet) for one in result.commits),
+        *(_entry("skill", one.name, text=one_line(one.description, 160)) for one in result.skills),
+        "\n" + wrapped(f"Matches in other --sources: {others}") if others else None,
         next_steps(result.next),
     )

@@ -1,15 +1,19 @@
 """Which sessions were there?"""
 
 import json
+import re
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from axctl.errors import RefusedError
 from axctl.queries.common import NextStep, project_repositories, repository_here
-from axctl.store.database import Store
+from axctl.store.database import Parameters, Store
 
 _SHORT_ID = 8
+_LEAST_SAVING = 4
+# As in `agent-` and `ses_`, which tell no sessions apart.
+_KIND_OF_ID = re.compile(r"[a-z]{2,7}[-_]")
 _RESUME = {"claude": "claude --resume", "codex": "codex resume"}
 
 
@@ -31,6 +35,9 @@ class SessionRow:
     failed_tool_calls: int
     compactions: int
     summary: str | None
+    short_id: str | None = None
+    # From `sessions_near`: the confidence with which the session produced the commit.
+    produced: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Sessions:
     total_count: int
     hidden_subagents: int
     next: list[NextStep]
+    # The window, in words.
+    scope: str | None = None
 
 
 SELECT_SESSIONS = """
@@ -66,17 +75,27 @@ def list_sessions(
     """Sessions whose span overlaps the window, newest first."""
     repositories = None if repository_ids is None else json.dumps(repository_ids)
     filters = {"source": source, "repositories": repositories, "after": after, "before": before}
-    rows = store.all(
-        SessionRow,
-        f"""{SELECT_SESSIONS} WHERE {_FILTER} AND (:subagents OR relation IS NOT 'subagent')
+    rows = session_rows(
+        store,
+        f"""{_FILTER} AND (:subagents OR relation IS NOT 'subagent')
         ORDER BY started_at DESC, session.id LIMIT :limit OFFSET :offset""",
         filters | {"subagents": include_subagents, "limit": limit, "offset": offset},
     )
     sql = f"SELECT count(*), count(*) FILTER (WHERE relation = 'subagent') FROM session WHERE {_FILTER}"
     [(count, subagents)] = store.rows(sql, filters)
     hidden = 0 if include_subagents else subagents
-    steps = [step for row in rows[:1] for step in (open_step(row.id), *resume_steps(row))]
-    return Sessions(rows, count - hidden, hidden, steps)
+    return Sessions(rows, count - hidden, hidden, first_steps(rows))
+
+
+def session_rows(store: Store, condition: str, parameters: Parameters) -> list[SessionRow]:
+    """`condition` comes from code, and may go on to order and limit the rows."""
+    rows = store.all(SessionRow, f"{SELECT_SESSIONS} WHERE {condition}", parameters)
+    short = short_ids(store, (row.id for row in rows))
+    return [replace(row, short_id=short[row.id]) for row in rows]
+
+
+def first_steps(rows: list[SessionRow]) -> list[NextStep]:
+    return [step for row in rows[:1] for step in (open_step(row.id), *resume_steps(row))]
 
 
 def chosen_repositories(store: Store, project: str | None, *, here: bool = False) -> list[str] | None:
@@ -111,7 +130,8 @@ def short_ids(store: Store, session_ids: Iterable[str]) -> dict[str, str]:
     short = {}
     for session_id in set(session_ids):
         [neighbours] = store.rows(sql, (session_id,))
-        prefixes = (session_id[:length] for length in range(_SHORT_ID, len(session_id)))
+        shortest = _SHORT_ID + (kind.end() if (kind := _KIND_OF_ID.match(session_id)) else 0)
+        prefixes = (session_id[:length] for length in range(shortest, len(session_id) - _LEAST_SAVING))
         unique = (text for text in prefixes if not any(other and other.startswith(text) for other in neighbours))
         short[session_id] = next(unique, session_id)
     return short

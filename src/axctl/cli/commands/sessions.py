@@ -1,14 +1,42 @@
 """`ax sessions`."""
 
+import os
+
 import click
 
 from axctl import clock
-from axctl.cli.options import emit, json_flag, limit_flag, since_flag
+from axctl.cli.options import DAYS, Command, emit, json_flag, limit_flag, since_flag, warn
 from axctl.present import sessions as present
-from axctl.queries.common import project_repositories
+from axctl.queries import session_windows
+from axctl.queries.session_compare import compare_sessions
 from axctl.queries.session_detail import show_session
-from axctl.queries.sessions import list_sessions
+from axctl.queries.sessions import chosen_repositories, known_source, list_sessions
 from axctl.store import database
+
+_project_flag = click.option("--project", help="Only this project, by name or path.")
+
+
+def _list_flags(function: Command) -> Command:
+    subagents = click.option("--include-subagents", is_flag=True, help="List subagents too.")
+    return subagents(limit_flag(50)(json_flag(function)))
+
+
+def _stale_flags(function: Command) -> Command:
+    threshold = click.option(
+        "--stale-threshold",
+        type=click.IntRange(0),
+        default=5,
+        metavar="N",
+        help="Ingest up to N new or grown transcripts first (5).",
+    )
+    return threshold(click.option("--no-stale-check", is_flag=True, help="Do not look for new transcripts.")(function))
+
+
+def _catch_up(threshold: int) -> None:
+    from axctl.app.freshness import catch_up
+
+    if warning := catch_up(os.getcwd(), threshold):
+        warn(warning)
 
 
 @click.group("sessions")
@@ -19,10 +47,8 @@ def command() -> None:
 @command.command("list")
 @since_flag()
 @click.option("--source", help="Only this harness.")
-@click.option("--project", help="Only this project, by name or path.")
-@click.option("--include-subagents", is_flag=True, help="List subagents too.")
-@limit_flag(50)
-@json_flag
+@_project_flag
+@_list_flags
 def list_(
     since: int | None, source: str | None, project: str | None, include_subagents: bool, limit: int, as_json: bool
 ) -> None:
@@ -30,8 +56,8 @@ def list_(
     with database.reading() as store:
         found = list_sessions(
             store,
-            repository_ids=project_repositories(store, project) if project else None,
-            source=source,
+            repository_ids=chosen_repositories(store, project),
+            source=known_source(source),
             after=clock.days_ago(since) if since else None,
             include_subagents=include_subagents,
             limit=limit,
@@ -40,10 +66,76 @@ def list_(
 
 
 @command.command()
+@click.option("--days", type=DAYS, default=14, help="How far to look back (14).")
+@_stale_flags
+@_list_flags
+def here(
+    days: int, stale_threshold: int, no_stale_check: bool, include_subagents: bool, limit: int, as_json: bool
+) -> None:
+    """Recent sessions of this repository, in any of its checkouts."""
+    if not no_stale_check:
+        _catch_up(stale_threshold)
+    with database.reading() as store:
+        found = session_windows.sessions_here(
+            store, os.getcwd(), days=days, include_subagents=include_subagents, limit=limit
+        )
+    emit(found, as_json, present.sessions)
+
+
+@command.command()
+@click.argument("date")
+@click.option("--days", type=DAYS, default=3, help="How far to look on either side (3).")
+@_project_flag
+@_list_flags
+def around(date: str, days: int, project: str | None, include_subagents: bool, limit: int, as_json: bool) -> None:
+    """Sessions around a day (YYYY-MM-DD) or an ISO time."""
+    with database.reading() as store:
+        repositories = chosen_repositories(store, project)
+        found = session_windows.sessions_around(
+            store, date, days=days, repository_ids=repositories, include_subagents=include_subagents, limit=limit
+        )
+    emit(found, as_json, present.sessions)
+
+
+@command.command()
+@click.argument("sha")
+@_stale_flags
+@_list_flags
+def near(
+    sha: str, stale_threshold: int, no_stale_check: bool, include_subagents: bool, limit: int, as_json: bool
+) -> None:
+    """Sessions that led up to a commit, with those that produced it first."""
+    if not no_stale_check:
+        _catch_up(stale_threshold)
+    with database.reading() as store:
+        found = session_windows.sessions_near(store, os.getcwd(), sha, include_subagents=include_subagents, limit=limit)
+    emit(found, as_json, present.sessions)
+
+
+@command.command()
 @click.argument("session_id")
+@click.option("--expand", multiple=True, metavar="ID", help="Open this subagent too. It may be repeated.")
+@click.option("--all", "expand_all", is_flag=True, help="Open every subagent.")
+@click.option("--by-role", is_flag=True, help="Group skills by role.")
 @click.option("--turns", is_flag=True, help="Add the conversation.")
 @json_flag
-def show(session_id: str, turns: bool, as_json: bool) -> None:
+def show(session_id: str, expand: tuple[str, ...], expand_all: bool, by_role: bool, turns: bool, as_json: bool) -> None:
     """One session, as Markdown."""
-    with database.reading() as store:
-        emit(show_session(store, session_id, with_turns=turns), as_json, present.session)
+    from axctl.app.prices import priced_graph
+    from axctl.present.session_detail import session
+
+    with priced_graph() as store:
+        found = show_session(store, session_id, with_turns=turns, expand=expand, expand_all=expand_all, by_role=by_role)
+    emit(found, as_json, session)
+
+
+@command.command()
+@click.argument("session_ids", nargs=-1, required=True)
+@click.option("--turns", is_flag=True, help="Add the figures of each turn.")
+@json_flag
+def compare(session_ids: tuple[str, ...], turns: bool, as_json: bool) -> None:
+    """Two or more sessions side by side."""
+    from axctl.app.prices import priced_graph
+
+    with priced_graph() as store:
+        emit(compare_sessions(store, session_ids, with_turns=turns), as_json, present.comparison)

@@ -23,3 +23,7 @@ CREATE TRIGGER call_failed AFTER UPDATE OF status ON tool_call_row WHEN new.stat
 BEGIN INSERT INTO call_to_index VALUES (new.row); END;
 CREATE TRIGGER call_removed AFTER DELETE ON tool_call_row WHEN old.command IS NOT NULL OR old.status IN ('error', 'blocked')
 BEGIN DELETE FROM call_search WHERE rowid = old.row; END;
+
+CREATE VIRTUAL TABLE commit_search USING fts5 (
+    text, repository_id UNINDEXED, sha UNINDEXED, tokenize = 'porter unicode61 remove_diacritics 2'
+);

@@ -31,3 +31,44 @@ CREATE TABLE produced (
     PRIMARY KEY (session_id, repository_id, sha)
 ) WITHOUT ROWID;
 CREATE INDEX produced_by_commit ON produced (repository_id, sha);
+
+-- A commit that a session's own git command printed. `sha` is as short as git printed it.
+-- With no `subject`, the sha merely occurred in the output, and counts only for a commit made while the command ran.
+CREATE TABLE reported_commit (
+    session_id TEXT NOT NULL,
+    sha TEXT NOT NULL,
+    branch TEXT,
+    subject TEXT,
+    -- When the command began and ended.
+    ts TEXT,
+    ended_at TEXT,
+    -- The author time, once the commit has been seen. An amend or a rebase keeps it.
+    authored_at TEXT,
+    PRIMARY KEY (session_id, sha)
+) WITHOUT ROWID;
+
+-- A git directory, as it was last read. The row outlives the directory, and so keeps its commits in the graph.
+CREATE TABLE clone (
+    directory TEXT PRIMARY KEY,
+    repository_id TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    -- How far back its history was read.
+    since TEXT NOT NULL,
+    user_email TEXT,
+    -- The commits on its branches, as a JSON list.
+    shas TEXT NOT NULL
+);
+
+-- The checkout whose reflog says that a commit was made there.
+CREATE TABLE commit_origin (
+    repository_id TEXT NOT NULL,
+    sha TEXT NOT NULL,
+    checkout_id TEXT NOT NULL,
+    PRIMARY KEY (repository_id, sha)
+) WITHOUT ROWID;
+
+CREATE INDEX reported_commit_by_sha ON reported_commit (sha);
+CREATE INDEX git_commit_by_sha ON git_commit (sha);
+
+-- The author times of commits that have been read, but not yet linked to sessions.
+CREATE TABLE commit_to_link (repository_id TEXT NOT NULL, ts TEXT NOT NULL, PRIMARY KEY (repository_id, ts)) WITHOUT ROWID;
