@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from axctl.sources import git, git_history
 from axctl.store.database import Store
 
 _LEAST_DAYS = 30
+_CLONES_AT_ONCE = 4
 _COMMITS_PER_TRANSACTION = 500
 _CHECKOUTS = """
     SELECT path, repository_id FROM checkout JOIN repository ON repository.id = repository_id
@@ -30,6 +31,7 @@ class Clone(NamedTuple):
     repository_id: str
     stamp: str
     since: str
+    was_read: bool
 
 
 def register_listed(store: Store, problems: list[Problem]) -> None:
@@ -64,7 +66,7 @@ def outdated(store: Store, repository_id: str | None = None) -> list[Clone]:
         since = min(filter(None, (clock.days_ago(_LEAST_DAYS), oldest, read_since)))
         stamp = git_history.stamp(directory)
         is_current = (stamp, since) == (read_stamp, read_since)
-        found[directory] = None if is_current else Clone(directory, root, owner, stamp, since)
+        found[directory] = None if is_current else Clone(directory, root, owner, stamp, since, directory in marks)
     return [clone for clone in found.values() if clone]
 
 
@@ -73,50 +75,63 @@ def note_dirty(store: Store, root: str) -> None:
         store.run("UPDATE checkout SET dirty = ? WHERE path = ?", (git_history.is_dirty(root), root))
 
 
-def read(store: Store, clone: Clone, on_new_commits: Callable[[int], None]) -> None:
+def surveyed(clones: list[Clone]) -> Iterator[tuple[Clone, git_history.Survey | None]]:
+    """Asking git is mostly waiting, so several clones are asked at once."""
+    if clones:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_CLONES_AT_ONCE) as pool:
+            yield from pool.map(lambda clone: (clone, git_history.survey(clone.root, clone.since)), clones)
+
+
+def read(
+    store: Store, clone: Clone, survey: git_history.Survey | None, on_new_commits: Callable[[int], None]
+) -> None:
     """Bring one clone's commits up to date. Its mark moves last, so an interrupted reading is taken up again."""
-    worktrees = git_history.worktrees(clone.root)
-    shas = git_history.reachable(clone.root, {tree.head_sha for tree in worktrees if tree.head_sha}, clone.since)
-    if shas is None:
+    if survey is None:
         raise AxError("git cannot read this repository; `git log` there shows why")
-    owner = _store_checkouts(store, clone, worktrees)
+    owner = _store_checkouts(store, clone, survey)
     stored = set(store.column("SELECT sha FROM git_commit WHERE repository_id = ?", (owner,)))
-    new = [sha for sha in shas if sha not in stored]
+    new = [sha for sha in survey.shas if sha not in stored]
     for start in range(0, len(new), _COMMITS_PER_TRANSACTION):
         if (commits := git_history.commits(clone.root, new[start : start + _COMMITS_PER_TRANSACTION])) is None:
             raise AxError("git cannot read this repository's commits; `git fsck` there shows why")
         _store_commits(store, owner, commits)
         on_new_commits(len(commits))
-    for tree in worktrees:
-        note_dirty(store, tree.path)
-        made = json.dumps(git_history.made_in(tree.path) if new else [])
+    for tree in survey.worktrees if new else ():
+        made = json.dumps(git_history.made_in(tree.path))
         store.run(
             """INSERT OR IGNORE INTO commit_origin SELECT ?1, value, checkout.id FROM json_each(?2), checkout
             WHERE checkout.path = ?3""",
             (owner, made, tree.path),
         )
-    email = git.git(clone.root, "config", "user.email")
     with store.transaction():
-        mark = (clone.directory, owner, clone.stamp, clone.since, email, json.dumps(shas))
+        mark = (clone.directory, owner, clone.stamp, clone.since, survey.user_email, json.dumps(survey.shas))
         store.run("INSERT OR REPLACE INTO clone VALUES (?, ?, ?, ?, ?, ?)", mark)
         _drop_unreachable(store, owner)
 
 
-def _store_checkouts(store: Store, clone: Clone, worktrees: list[git_history.Worktree]) -> str:
+def _store_checkouts(store: Store, clone: Clone, survey: git_history.Survey) -> str:
     """Gives the id of the repository."""
     places, known = Places(store), dict(store.rows(_CHECKOUTS))
-    for root in {clone.root, *(tree.path for tree in worktrees if tree.path not in known)}:
-        places.register(root)
+    for tree in survey.worktrees:
+        # A clone may have gained a remote since it was last read.
+        if tree.path not in known or (clone.was_read and tree.path == clone.root):
+            places.register(tree.path)
     owner = places.locate(clone.root)[1]
     first_commit = store.value("SELECT initial_commit FROM repository WHERE id = ?", (owner,))
-    about = (git_history.default_branch(clone.root), first_commit or git.root_commit(clone.root), owner)
+    if survey.shas and not first_commit:
+        first_commit = git.root_commit(clone.root)
+    about = (survey.default_branch, first_commit, owner)
     with store.transaction():
-        places.link_files()
-        store.run("UPDATE repository SET default_branch = ?, initial_commit = ? WHERE id = ?", about)
-        for tree in worktrees:
+        if places.has_new_checkout:
+            places.link_files()
+        store.run("UPDATE repository SET default_branch = ifnull(?, default_branch), initial_commit = ? WHERE id = ?", about)
+        for tree in survey.worktrees:
             is_main = os.path.isdir(os.path.join(tree.path, ".git"))
-            state = (tree.branch, tree.head_sha, None if is_main else os.path.basename(tree.path), tree.path)
-            store.run("UPDATE checkout SET branch = ?, head_sha = ?, worktree_name = ? WHERE path = ?", state)
+            state = (tree.branch, tree.head_sha, None if is_main else os.path.basename(tree.path), tree.is_dirty)
+            sql = "UPDATE checkout SET branch = ?, head_sha = ?, worktree_name = ?, dirty = ? WHERE path = ?"
+            store.run(sql, (*state, tree.path))
     return owner
 
 

@@ -23,7 +23,8 @@ _IN_RANGE = "made.repository_id = :repository AND made.ts >= :since"
 _TIERS = {
     ("command", "high"): f"""
         SELECT session_id, made.sha FROM reported_commit AS said
-        CROSS JOIN git_commit AS made INDEXED BY git_commit_by_sha ON made.sha >= said.sha AND made.sha < said.sha || 'g'
+        CROSS JOIN git_commit AS made INDEXED BY git_commit_by_sha
+            ON made.sha >= said.sha AND made.sha < said.sha || 'g'
         JOIN session ON session.id = session_id
         WHERE {_IN_RANGE} AND iif(said.subject IS NULL, {_DURING_COMMAND},
             session.repository_id IS :repository OR said.subject = made.subject)
@@ -33,7 +34,8 @@ _TIERS = {
             AND iif(authored_at IS NULL, {_DURING_COMMAND}, authored_at = made.ts)""",
     ("files", "medium"): f"""
         WITH edit AS MATERIALIZED (
-            SELECT session_id, file, coalesce(min(ts), started_at) AS first, {_shifted("ended_at", "+30 minutes")} AS last
+            SELECT session_id, file, coalesce(min(ts), started_at) AS first,
+                {_shifted("ended_at", "+30 minutes")} AS last
             FROM session CROSS JOIN file_use ON session_id = session.id
             WHERE file_use.repository_id = :repository AND file_use.relation = 'edited' AND last >= :since
             GROUP BY session_id, file)
@@ -48,7 +50,8 @@ _TIERS = {
         WHERE {_IN_RANGE} AND session.repository_id = :repository AND relation IS NOT 'subagent'
             AND lower(author_email) IN (SELECT lower(user_email) FROM clone WHERE repository_id = :repository)
             AND session.checkout_id = coalesce(origin.checkout_id,
-                (SELECT id FROM checkout WHERE repository_id = :repository GROUP BY repository_id HAVING count(*) = 1))""",
+                (SELECT id FROM checkout WHERE repository_id = :repository
+                    GROUP BY repository_id HAVING count(*) = 1))""",
 }
 # For each repository, the time of the oldest commit whose links may have changed.
 _AFFECTED = f"""
@@ -56,7 +59,8 @@ _AFFECTED = f"""
         SELECT repository_id, ts FROM commit_to_link
         UNION ALL SELECT repository_id, {_shifted("started_at", "-1 second")} FROM session
             WHERE id IN (SELECT value FROM json_each(:sessions))
-        UNION ALL SELECT repository_id, {_shifted("ts", "-1 second")} FROM file_use WHERE {_CHANGED} AND relation = 'edited'
+        UNION ALL SELECT repository_id, {_shifted("ts", "-1 second")} FROM file_use
+            WHERE {_CHANGED} AND relation = 'edited'
         UNION ALL SELECT repository_id, ts FROM produced JOIN git_commit USING (repository_id, sha) WHERE {_CHANGED}
         UNION ALL SELECT repository_id, made.ts FROM reported_commit AS said
             JOIN git_commit AS made ON made.sha >= said.sha AND made.sha < said.sha || 'g' WHERE {_CHANGED}

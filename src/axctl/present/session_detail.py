@@ -95,7 +95,8 @@ def _body(detail: SessionDetail, title: str, level: int) -> str:
             _item(f"{name}: {text}") for name in FIELDS if (text := getattr(retro, name, None))
         ],
         "Subagents": [
-            _short_item(f"{one.short_id}, {counted(one.turns, 'turn')}: {one.summary or ''}") for one in detail.subagents
+            _short_item(f"{one.short_id}, {counted(one.turns, 'turn')}: {one.summary or ''}")
+            for one in detail.subagents
         ],
         "Turns": [_turn(turn, "#" * (level + 2)) for turn in detail.turns or () if turn.text or turn.calls],
     }

@@ -41,7 +41,14 @@ def sessions(result: Sessions) -> str:
 
 def _per_turn(session: Compared) -> str:
     rows = [
-        (t.seq, t.role, duration(t.gap_seconds), t.tokens, None if t.tokens is None else dollars(t.cost_usd), t.has_error)
+        (
+            t.seq,
+            t.role,
+            duration(t.gap_seconds),
+            t.tokens,
+            None if t.tokens is None else dollars(t.cost_usd),
+            t.has_error,
+        )
         for t in session.per_turn or ()
     ]
     return lines("", f"Turns of {session.id}", table(("turn", "role", "gap", "tokens", "cost", "error"), rows))

@@ -95,11 +95,12 @@ def recall(
     others = {source: counts.pop(source) for source in SOURCES if source not in chosen}
     elsewhere = None
     if not any(counts.values()):
-        everywhere = Sources(store, filters)
-        elsewhere = sum(everywhere.count(source, exact) for source in chosen) if repositories else None
         terms = search.telling_terms(terms)
         match = search.match_expression(terms, need_all=False)
         counts = {source: scoped.count(source, match) for source in chosen}
+        if repositories:
+            everywhere, missed = Sources(store, filters), exact if any(counts.values()) else match
+            elsewhere = sum(everywhere.count(source, missed) for source in chosen)
 
     hits, commits, skills = [], [], []
     for source in chosen:

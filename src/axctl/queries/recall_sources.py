@@ -102,7 +102,8 @@ class Sources:
         matches, columns, table, key, text = _INDEXED[source]
         # Text is fetched afterwards, so that it is not dragged through the sort.
         rows = self._store.dicts(
-            f"SELECT {columns}, {table}.{key} AS text FROM {matches} ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset",
+            f"""SELECT {columns}, {table}.{key} AS text FROM {matches}
+            ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset""",
             self._filters | {"match": match, "source": source, "limit": limit, "offset": offset},
         )
         fetch = f"SELECT {text} FROM {table} WHERE {key} = ?"

@@ -66,7 +66,9 @@ def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
         short_id=row.short_id,
         source=row.source,
         model=row.model,
-        duration_seconds=clock.seconds_between(row.started_at, row.ended_at) if row.started_at and row.ended_at else None,
+        duration_seconds=clock.seconds_between(row.started_at, row.ended_at)
+        if row.started_at and row.ended_at
+        else None,
         turns=row.turns,
         tool_calls=row.tool_calls,
         tokens=spend.total_tokens if spend else None,

@@ -44,7 +44,8 @@ def session_turns(store: Store, session_id: str) -> list[TurnRow]:
     for seq, *call in store.rows(_CALLS, key):
         calls.setdefault(seq, []).append(CallRow(*call))
     usage = {seq: (tokens, cost) for seq, tokens, cost in store.rows(_USAGE, key)}
-    turns, previous = [], None
+    turns: list[TurnRow] = []
+    previous: str | None = None
     for id, seq, ts, role, kind, intent, text in store.rows(_TURNS, key):
         gap = clock.seconds_between(previous, ts) if previous and ts else None
         own = calls.get(seq, [])

@@ -1,7 +1,6 @@
 """A clone's commits and worktrees."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -37,6 +36,15 @@ class Worktree(NamedTuple):
     path: str
     head_sha: str | None
     branch: str | None
+    is_dirty: bool | None
+
+
+class Survey(NamedTuple):
+    worktrees: list[Worktree]
+    # The commits on local branches and detached heads, without merges.
+    shas: list[str]
+    default_branch: str | None = None
+    user_email: str | None = None
 
 
 def stamp(git_directory: str) -> str:
@@ -53,19 +61,20 @@ def stamp(git_directory: str) -> str:
     return content_id(*seen)
 
 
-def worktrees(root: str) -> list[Worktree]:
+def _worktrees(root: str) -> list[Worktree]:
     """The clone's checkouts that are on the disk."""
-    found = []
+    found: list[Worktree] = []
     for block in (git(root, "worktree", "list", "--porcelain") or "").split("\n\n"):
         fields = {name: value for name, _, value in (line.partition(" ") for line in block.split("\n"))}
         if "worktree" in fields and "bare" not in fields:
             # A submodule's checkout is listed as its git directory.
             is_separate = not found and not os.path.exists(os.path.join(fields["worktree"], ".git"))
             path = root if is_separate else os.path.realpath(fields["worktree"])
-            head = fields.get("HEAD", "")
+            head = fields["HEAD"] if fields.get("HEAD", "").strip("0") else None
             branch = fields.get("branch", "").removeprefix("refs/heads/") or None
-            found.append(Worktree(path, head if head.strip("0") else None, branch))
-    return [worktree for worktree in found if os.path.exists(os.path.join(worktree.path, ".git"))]
+            if os.path.exists(os.path.join(path, ".git")):
+                found.append(Worktree(path, head, branch, is_dirty(path) if head else None))
+    return found
 
 
 def is_dirty(root: str) -> bool | None:
@@ -73,18 +82,24 @@ def is_dirty(root: str) -> bool | None:
     return None if status is None else bool(status)
 
 
-def default_branch(root: str) -> str | None:
+def _default_branch(root: str) -> str | None:
     names = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
     listed = git(root, "for-each-ref", "--format=%(symref:lstrip=3) %(refname:lstrip=2)", *names) or ""
     pairs = [line.split(" ") for line in listed.splitlines()]
     return next((target for target, _ in pairs if target), None) or next((name for _, name in pairs), None)
 
 
-def reachable(root: str, heads: Iterable[str], since: str) -> list[str] | None:
-    """The commits on local branches and detached heads, without merges. None when git fails."""
+def survey(root: str, since: str) -> Survey | None:
+    """None when git fails."""
+    worktrees = _worktrees(root)
+    heads = {tree.head_sha for tree in worktrees if tree.head_sha}
     oldest = max(0, int(clock.parse(since).timestamp()))
     listed = git(root, "rev-list", "--no-merges", f"--max-age={oldest}", "--branches", *heads, "--")
-    return None if listed is None else listed.split()
+    if listed is None:
+        return None
+    if not (listed or heads):
+        return Survey(worktrees, [])
+    return Survey(worktrees, listed.split(), _default_branch(root), git(root, "config", "user.email"))
 
 
 def made_in(root: str) -> list[str]:

@@ -22,9 +22,9 @@ def run(context: Context) -> Counts:
     only = briefing.place_of(request.directory, known_places(store)) if request.directory else None
     outdated = clones.outdated(store, only)
     counts = Counter(repositories=len(outdated))
-    for done, clone in enumerate(outdated, 1):
+    for done, (clone, survey) in enumerate(clones.surveyed(outdated), 1):
         try:
-            clones.read(store, clone, lambda count: counts.update(commits=count))
+            clones.read(store, clone, survey, lambda count: counts.update(commits=count))
         except AxError as error:
             context.problems.append(Problem(clone.root, None, str(error)))
         context.progress(done, len(outdated))
