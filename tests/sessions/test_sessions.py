@@ -77,7 +77,9 @@ def test_show_groups_skills_by_role(home, repo):
     skill.write_text("---\nname: check\ndescription: Checks\nrole: verification\n---\n")
     session = home.session(repo).user("go").tool("Skill", {"skill": "aaa"}).tool("Skill", {"skill": "check"})
     home.ingest()
-    assert "- verification: check (1)\n- (unclassified): aaa (1)" in home.ax("sessions", "show", session.id, "--by-role")
+    assert "- verification: check (1)\n- (unclassified): aaa (1)" in home.ax(
+        "sessions", "show", session.id, "--by-role"
+    )
 
 
 def test_compare_stars_only_clear_winners(home, repo, family):

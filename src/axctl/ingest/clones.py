@@ -84,9 +84,7 @@ def surveyed(clones: list[Clone]) -> Iterator[tuple[Clone, git_history.Survey | 
             yield from pool.map(lambda clone: (clone, git_history.survey(clone.root, clone.since)), clones)
 
 
-def read(
-    store: Store, clone: Clone, survey: git_history.Survey | None, on_new_commits: Callable[[int], None]
-) -> None:
+def read(store: Store, clone: Clone, survey: git_history.Survey | None, on_new_commits: Callable[[int], None]) -> None:
     """Bring one clone's commits up to date. Its mark moves last, so an interrupted reading is taken up again."""
     if survey is None:
         raise AxError("git cannot read this repository; `git log` there shows why")
@@ -126,7 +124,9 @@ def _store_checkouts(store: Store, clone: Clone, survey: git_history.Survey) -> 
     with store.transaction():
         if places.has_new_checkout:
             places.link_files()
-        store.run("UPDATE repository SET default_branch = ifnull(?, default_branch), initial_commit = ? WHERE id = ?", about)
+        store.run(
+            "UPDATE repository SET default_branch = ifnull(?, default_branch), initial_commit = ? WHERE id = ?", about
+        )
         for tree in survey.worktrees:
             is_main = os.path.isdir(os.path.join(tree.path, ".git"))
             state = (tree.branch, tree.head_sha, None if is_main else os.path.basename(tree.path), tree.is_dirty)

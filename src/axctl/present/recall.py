@@ -24,7 +24,8 @@ def _headline(result: Recall) -> str:
 
 def recall(result: Recall) -> str:
     others = ", ".join(f"{source} {count:,}" for source, count in result.other_counts.items() if count)
-    elsewhere = f"{result.elsewhere_count}{' with every word' * bool(result.total_count)} in other repositories; see --scope=all."
+    better = " with every word" if result.total_count else ""
+    elsewhere = f"{result.elsewhere_count}{better} in other repositories; see --scope=all."
     return lines(
         _headline(result),
         None if result.matched_all_words else "Nothing holds every word; ranked by the words that occur.",
