@@ -88,3 +88,15 @@ def test_a_role_must_be_a_known_one(home, server):
     found = role_classifier({"verification": "tests", "repair": "fixes"})("tdd", "Test first", f"Use {SECRET}")
     assert (found.primary_role, found.secondary, found.rationale) == ("verification", ["repair"], "It tests")
     assert SECRET not in json.dumps(server.requests)
+
+
+def test_skills_classify_fills_in_a_brief_that_lint_applies(home, repo, server):
+    skill = home.path / ".claude/skills/tdd/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: Test first\n---\nWrite the test.")
+    home.ingest()
+    configure(home, server)
+    server.will_say('{"rationale":"It: tests","primary_role":"verification","secondary":[],"confidence":0.5}')
+    home.ax("skills", "classify", "tdd", "--ai")
+    home.ax("skills", "lint")
+    assert home.sql("SELECT role FROM skill_role") == [("verification",)]
