@@ -132,3 +132,24 @@ def test_scripts_of_a_release_that_writes_no_events(home):
         ("exec", None, "error"),
         ("exec", None, "ok"),
     ]
+
+
+def test_the_prompts_that_a_review_writes_are_not_a_persons(home):
+    rollout = Rollout(THREAD).prompt("go").event("entered_review_mode", user_facing_hint="changes")
+    rollout.event("user_message", message="Review it").event("user_message", message="Review it")
+    ingested(home, rollout.event("exited_review_mode").prompt("fix it"))
+    assert home.sql("SELECT kind, text FROM turn ORDER BY seq") == [
+        ("human", "go"),
+        ("control", "/review changes"),
+        ("human", "fix it"),
+    ]
+
+
+def test_an_open_script_saves_no_secret(home):
+    secret = "ghp_" + "a1B2" * 9
+    rollout = Rollout(THREAD).prompt("go")
+    ingested(
+        home, rollout.script(f'tools.exec_command({{cmd: "echo {secret}"}})', "Script running with cell ID 1", secret)
+    )
+    [(saved,)] = home.sql("SELECT cursor FROM unit")
+    assert (b"echo" in saved, secret[4:].encode() in saved) == (True, False)

@@ -4,6 +4,7 @@ import apsw
 import pytest
 from support.stores import TOKENS, OpenCode, read, write
 
+from axctl.sources import session_unit, source
 from axctl.sources.snapshots import foreign_database
 
 
@@ -102,3 +103,12 @@ def test_a_database_cannot_be_written_nor_its_logins_read(home, sql):
         assert database.value("SELECT count(*) FROM session") == 0
         with pytest.raises((apsw.AuthError, apsw.ReadOnlyError)):
             database.value(sql)
+
+
+def test_a_hook_finds_one_session_by_its_id(home):
+    store = OpenCode(home)
+    for name in ("ses_a", "ses_b"):
+        store.version_1(name, [user(name)])
+    [facts] = source("opencode").read(session_unit("opencode", "ses_b", ""), None).sessions
+    assert [turn.text for turn in facts.turns.values()] == ["ses_b"]
+    assert session_unit("opencode", "ses_c", "") is None

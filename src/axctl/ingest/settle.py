@@ -4,7 +4,7 @@ import json
 
 from axctl.ingest.places import Places
 from axctl.ingest.request import Context, Counts
-from axctl.store import copies, marks
+from axctl.store import copies, forgetting, marks
 from axctl.store.database import Store
 
 _SESSIONS_PER_TRANSACTION = 100
@@ -86,19 +86,5 @@ def _link(store: Store) -> None:
         if (links := [lineage[-1], *located[directory]]) != stored:
             sql = "UPDATE session SET root_id = ?, checkout_id = ?, repository_id = ?, is_settled = 0 WHERE id = ?"
             store.run(sql, (*links, session_id))
-    _link_files(store, places)
-    store.run(
-        """DELETE FROM checkout WHERE repository_id IN (SELECT id FROM repository WHERE is_workspace)
-            AND id NOT IN (SELECT checkout_id FROM session WHERE checkout_id NOT NULL);
-        DELETE FROM repository WHERE is_workspace AND id NOT IN (SELECT repository_id FROM checkout)"""
-    )
-
-
-def _link_files(store: Store, places: Places) -> None:
-    unlinked = "true" if places.has_new_checkout else "repository_id IS NULL AND file IS NULL"
-    rows = store.rows(f"SELECT row, path, file, repository_id FROM file_use_row WHERE {unlinked}")
-    files = {path: places.file(path) for path in {row[1] for row in rows}}
-    store.run_many(
-        "UPDATE file_use_row SET file = ?, repository_id = ? WHERE row = ?",
-        [(*files[path], row) for row, path, *stored in rows if tuple(stored) != files[path]],
-    )
+    places.link_files()
+    store.run(forgetting.DROP_EMPTY_WORKSPACES)

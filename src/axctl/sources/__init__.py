@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from axctl.sources.base import Source
+from axctl.sources.base import Source, Unit, file_unit
 
 HARNESSES = ("claude", "codex", "pi", "omp", "opencode", "cursor", "gemini", "copilot")
 
@@ -10,3 +10,12 @@ HARNESSES = ("claude", "codex", "pi", "omp", "opencode", "cursor", "gemini", "co
 def source(name: str) -> Source:
     found: Source = import_module(f"{__name__}.{name}").SOURCE
     return found
+
+
+def session_unit(harness: str, session_id: str, path: str) -> Unit | None:
+    """The unit of the session that a hook was fired for. OpenCode has no transcript file for a hook to name."""
+    if harness != "opencode":
+        return file_unit(harness, path, path)
+    from axctl.sources.opencode_stores import discover
+
+    return next((unit for unit in discover(session_id) if unit.key == session_id), None)

@@ -66,7 +66,14 @@ class _Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: str | list[_Block] | None = None
-    usage: dict[str, Any] | None = None
+    usage: Raw = Raw()
+
+
+class _Progress(Struct, rename="camel", gc=False):
+    type: str | None = None
+    hook_event: str | None = None
+    hook_name: str | None = None
+    command: Any = None
 
 
 class _Line(Struct, rename="camel", gc=False):
@@ -92,7 +99,7 @@ class _Line(Struct, rename="camel", gc=False):
     message: _Message | str | None = None
     tool_use_result: Raw = Raw()
     attachment: Raw = Raw()
-    data: Raw = Raw()
+    data: _Progress | str | list[Raw] | None = None
     tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
     compact_metadata: dict[str, Any] | None = None
     leaf_uuid: str | None = None
@@ -152,6 +159,8 @@ class ClaudeParser(LineParser, kw_only=True):
     session_id: str
     hooks: ClaudeHooks = msgspec.field(default_factory=ClaudeHooks)
     has_custom_title: bool = False
+    # Each line of a response repeats its usage, mostly unchanged.
+    last_usage: tuple[str, bytes] | None = None
     # A boundary waiting for its summary: key, trigger and tokens before.
     boundary: tuple[str, str | None, int | None] | None = None
     tasks: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
@@ -186,10 +195,12 @@ class ClaudeParser(LineParser, kw_only=True):
             (self._user if line.type == "user" else self._assistant)(recorder, line, line.message, key)
         elif line.type == "attachment" and b'"queued_command"' in data:
             self._queued_prompt(line, key)
-        elif line.type in ("attachment", "progress") and b'"hook_' in data:
-            record = json_object(line.attachment if line.type == "attachment" else line.data)
-            if str(record.get("type")).startswith("hook_"):
-                self.hooks.report(self._place(line, key), key, record.get("toolUseID") or line.tool_use_id, record)
+        elif line.type == "progress":
+            if isinstance(line.data, _Progress) and line.data.type == "hook_progress":
+                self.hooks.report(self._place(line, key), key, line.tool_use_id, msgspec.to_builtins(line.data))
+        elif line.type == "attachment" and b'"hook_' in data:
+            if str((record := json_object(line.attachment)).get("type")).startswith("hook_"):
+                self.hooks.report(self._place(line, key), key, record.get("toolUseID"), record)
         elif line.subtype == "stop_hook_summary":
             self.hooks.stop_summary(self._place(line, key), key, json_object(data))
         elif line.subtype == "compact_boundary":
@@ -251,8 +262,9 @@ class ClaudeParser(LineParser, kw_only=True):
         turn = recorder.reply(key, _text(message.content))
         turn.native_id = line.uuid
         recorder.facts.turns[turn.id] = turn
-        if message.usage:
-            _record_usage(recorder, key, message.usage)
+        if (usage := (key, bytes(message.usage))) != self.last_usage:
+            self.last_usage = usage
+            _record_usage(recorder, key, json_object(message.usage))
         for block in message.content if isinstance(message.content, list) else ():
             if block.type == "tool_use" and block.id and block.name:
                 self._tool_use(recorder, block.id, block.name, json_object(block.input)).turn_seq = turn.seq

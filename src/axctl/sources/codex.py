@@ -67,6 +67,8 @@ class CodexParser(LineParser, kw_only=True):
     # A prompt seen as a response item, which its event may repeat.
     prompt_awaiting_event: str | None = None
     is_priority: bool = False
+    # During a review, prompts are those that Codex wrote for the reviewer.
+    is_reviewing: bool = False
 
     @classmethod
     def begin(cls, unit: Unit) -> Self:
@@ -177,12 +179,13 @@ class CodexParser(LineParser, kw_only=True):
         self.tools.end_reply()
 
     def _user_event(self, recorder: Recorder, key: str, text: str) -> None:
-        if not self.prompt_awaiting_event:
+        if not (self.prompt_awaiting_event or self.is_reviewing):
             self._prompt(recorder, key, text)
         self.has_user_events, self.prompt_awaiting_event = True, None
 
     def _event(self, recorder: Recorder, event: dict[str, Any], key: str) -> None:
         kind, item = event.get("type"), json_object(event.get("item"))
+        self.is_reviewing &= kind not in ("task_complete", "turn_aborted")
         if kind == "token_count":
             self._token_count(recorder, json_object(event.get("info")), key)
         elif kind == "user_message":
@@ -198,6 +201,10 @@ class CodexParser(LineParser, kw_only=True):
         elif kind == "turn_aborted" and event.get("reason") == "interrupted":
             self.tools.abandon_scripts(recorder)
             recorder.interruption(key)
+        elif kind in ("entered_review_mode", "exited_review_mode"):
+            self.is_reviewing = kind == "entered_review_mode"
+            if self.is_reviewing:
+                recorder.turn(key, "control", f"/review {text_of(event.get('user_facing_hint')) or ''}".strip())
         elif kind == "thread_name_updated":
             recorder.session.title = label(event.get("thread_name"))
         elif kind == "thread_settings_applied":

@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from axctl.records import CallKind, CallStatus
+
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?)"""
 _TOKEN = re.compile(
     rf"""//[^\n]*|/\*.*?(?:\*/|\Z)
@@ -16,12 +18,40 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_FAULT_OF_SCRIPT = re.compile(r"(?:Uncaught )?(?:Syntax|Reference|Type|Range)Error")
 _MOST_CALLS = 200
 
 
 class ScriptCall(Struct, eq=False):
     name: str
     arguments: dict[str, Any]
+    kind: CallKind = "other"
+
+
+class Script(Struct):
+    source: str
+    # The calls that it names and that no event has reported yet.
+    unreported: list[ScriptCall]
+    has_reported: bool = False
+    output: list[str] = []
+    # Set while it runs on in the background.
+    cell: str | None = None
+
+    def what_ran(
+        self, status: CallStatus, error: str, *, reports_commands: bool
+    ) -> tuple[list[ScriptCall], ScriptCall | None]:
+        """Of the calls with no event, those that ran, and the one at which the script stopped."""
+        calls, stopped = self.unreported, None
+        if status == "error" and _FAULT_OF_SCRIPT.match(error):
+            return [], None
+        if status != "ok":
+            suspects = [one for one in calls if error.startswith(one.name)]
+            suspects += [one for one in calls if one.kind in ("shell", "edit")]
+            stopped = next(iter(suspects or calls), None)
+            calls = calls[: calls.index(stopped)] if stopped else []
+        # A call of a kind that leaves an event, and left none, was on a branch not taken or is still running.
+        reported = ("edit", "shell") if reports_commands else ("edit",)
+        return [one for one in calls if one.kind not in reported], stopped
 
 
 def _string_value(literal: str) -> str:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from axctl.records import CallKind, CallStatus, ToolCall
 from axctl.rules.redaction import storable
 from axctl.rules.shell import shell_script
-from axctl.sources.codex_scripts import ScriptCall, calls_in
+from axctl.sources.codex_scripts import Script, ScriptCall, calls_in
 from axctl.sources.lines import json_object
 from axctl.sources.recorder import (
     COMMAND_LIMIT,
@@ -43,7 +43,6 @@ _HEADERLESS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
 _SCRIPT_TOOL = "exec"
 _CELL = re.compile(r"Script running with cell ID (\S+)")
 _SCRIPT_ERROR = "Script error:"
-_FAULT_OF_SCRIPT = re.compile(r"(?:Uncaught )?(?:Syntax|Reference|Type|Range)Error")
 _MOST_OPEN_SCRIPTS = 20
 _MOST_KEPT_BLOCKS = 50
 _STRUCTURED_RESULTS = {
@@ -63,21 +62,15 @@ def _command_line(command: object) -> str | None:
     return text_of(command)
 
 
-class _Script(Struct):
-    source: str
-    # The calls that it names and that no event has reported yet.
-    unreported: list[ScriptCall]
-    has_reported: bool = False
-    output: list[str] = []
-    # Set while it runs on in the background.
-    cell: str | None = None
+def _kind_of(name: str) -> CallKind:
+    return _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
 
 
 class CodexTools(Struct):
     # What makes a call's id unique across threads.
     scope: str = ""
     reply_key: str | None = None
-    scripts: dict[str, _Script] = {}
+    scripts: dict[str, Script] = {}
     # Whether this release writes an event for each command that a script runs.
     reports_commands: bool = False
     # Commands still running, by process number: the call and its output so far.
@@ -114,7 +107,7 @@ class CodexTools(Struct):
     def _call(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
         if not self.reply_key:
             self.reply(recorder, self.scope + key, "")
-        kind = _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
+        kind = _kind_of(name)
         command = _command_line(arguments.get("cmd") or arguments.get("command")) if kind == "shell" else None
         patch = patch_changes(text_of(arguments.get("input")) or "") if kind == "edit" else {}
         target, cwd = next(iter(patch), arguments.get("path")), arguments.get("workdir")
@@ -200,10 +193,10 @@ class CodexTools(Struct):
         if not self.reply_key:
             self.reply(recorder, self.scope + key, "")
         # Open scripts are saved with the parser, so their text is redacted now.
-        calls = [
-            ScriptCall(one.name, json_object(storable_json(one.arguments, COMMAND_LIMIT))) for one in calls_in(source)
-        ]
-        self.scripts[key] = _Script(storable(source, INPUT_LIMIT), calls)
+        calls = calls_in(source)
+        for one in calls:
+            one.kind, one.arguments = _kind_of(one.name), json_object(storable_json(one.arguments, COMMAND_LIMIT))
+        self.scripts[key] = Script(storable(source, INPUT_LIMIT), calls)
         if len(self.scripts) > _MOST_OPEN_SCRIPTS:
             self._end_script(recorder, next(iter(self.scripts)), "unknown")
 
@@ -215,7 +208,7 @@ class CodexTools(Struct):
     def _strike_off(self, call: ToolCall) -> None:
         """Note that an event has reported one of the calls that a script names."""
         scripts = list(reversed(self.scripts.values()))
-        named = [(script, one) for script in scripts for one in script.unreported if _is_same_tool(one.name, call)]
+        named = [(script, one) for script in scripts for one in script.unreported if one.kind == call.kind]
         exact = [(script, one) for script, one in named if one.arguments.get("cmd") == call.command]
         for script, one in (exact or named)[:1]:
             script.unreported.remove(one)
@@ -247,11 +240,11 @@ class CodexTools(Struct):
         script = self.scripts.pop(key)
         printed, _, error = "\n".join(script.output).partition(_SCRIPT_ERROR)
         error = (error or printed).strip()
-        ran, stopped = self._what_ran(script.unreported, status, error)
+        ran, stopped = script.what_ran(status, error, reports_commands=self.reports_commands)
         results = [
             result for block in script.output if block.startswith("{") and "output" in (result := json_object(block))
         ]
-        commands = [one for one in ran if _CALL_KINDS.get(one.name) in ("shell", "poll")]
+        commands = [one for one in ran if one.kind in ("shell", "poll")]
         for index, one in enumerate(ran):
             self._call(recorder, inner := f"{key}/{index}", one.name, one.arguments)
             if one in commands and len(results) == len(commands):
@@ -264,26 +257,6 @@ class CodexTools(Struct):
             self._call(recorder, last := f"{key}/last", stopped.name, stopped.arguments)
             if status != "unknown":
                 self._finish(recorder, last, status_of(error, _HEADERLESS, status), error)
-
-    def _what_ran(
-        self, calls: list[ScriptCall], status: CallStatus, error: str
-    ) -> tuple[list[ScriptCall], ScriptCall | None]:
-        """Of the calls with no event, those that ran, and the one at which the script stopped."""
-        stopped = None
-        if status == "error" and _FAULT_OF_SCRIPT.match(error):
-            return [], None
-        if status != "ok":
-            suspects = [one for one in calls if error.startswith(one.name)]
-            suspects += [one for one in calls if _CALL_KINDS.get(one.name) in ("shell", "edit")]
-            stopped = next(iter(suspects or calls), None)
-            calls = calls[: calls.index(stopped)] if stopped else []
-        # A call of a kind that leaves an event, and left none, was on a branch not taken or is still running.
-        reported = ("edit", "shell") if self.reports_commands else ("edit",)
-        return [one for one in calls if _CALL_KINDS.get(one.name) not in reported], stopped
-
-
-def _is_same_tool(name: str, call: ToolCall) -> bool:
-    return call.kind == (_CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else None))
 
 
 def _diff(change: dict[str, Any]) -> str:

@@ -48,15 +48,20 @@ def _sessions(database: ForeignDatabase, session_id: str | None = None) -> dict[
     return found
 
 
-def _database_units(path: str) -> Iterator[Unit]:
+def _database_units(path: str, only: str | None) -> Iterator[Unit]:
     """Rows change in place and a part can change alone, so the stamp is the count and latest time of each table."""
     with foreign_database(path, _TABLES) as database:
         activity: dict[str, dict[str, tuple[int, int, int]]] = {}
         for table in filter(database.columns, ("message", "part", "session_message")):
-            sql = f"SELECT session_id, count(*), max(time_updated), total(octet_length(data)) FROM {table} GROUP BY 1"
-            for session_id, count, updated, size in database.rows(sql):
+            sql = f"SELECT session_id, count(*), max(time_updated), total(octet_length(data)) FROM {table}"
+            rows = (
+                database.rows(f"{sql} WHERE session_id = ? GROUP BY 1", only)
+                if only
+                else database.rows(f"{sql} GROUP BY 1")
+            )
+            for session_id, count, updated, size in rows:
                 activity.setdefault(session_id, {})[table] = (count, whole_number(updated, 2**53) or 0, int(size))
-        sessions = _sessions(database)
+        sessions = _sessions(database, only)
     for session_id, session in sessions.items():
         if (tables := activity.get(session_id)) and tables.keys() != {"part"}:
             _, updated, sizes = zip(*tables.values(), strict=True)
@@ -91,18 +96,19 @@ def _tree_unit(path: str) -> Unit | None:
     return Unit("opencode", _stem(path), path, f"{len(files)}:{size}:{latest}", size, latest / 1e9)
 
 
-def discover() -> Iterator[Unit]:
+def discover(only: str | None = None) -> Iterator[Unit]:
     """Migrations leave the old data behind, so each session comes from the newest store that has its messages."""
     named = [_root(name)] if (name := os.environ.get("OPENCODE_DB")) else []
     candidates = [*named, _root("opencode.db"), *sorted(glob(escape(_root()) + "/opencode-*.db"))]
     found: dict[str, Unit] = {}
     for path in dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, candidates))):
-        for unit in or_problem("opencode", path, _database_units(path)):
+        for unit in or_problem("opencode", path, _database_units(path, only)):
             known = found.get(unit.key)
             if not known or (unit.rank, unit.modified or 0) > (known.rank, known.modified or 0):
                 found[unit.key] = unit
     yield from found.values()
-    in_tree = {_stem(path): path for path in sorted(glob(escape(_root("storage", "session")) + "/*/*.json"))}
+    pattern = os.path.join(escape(_root("storage", "session")), "*", f"{escape(only) if only else '*'}.json")
+    in_tree = {_stem(path): path for path in sorted(glob(pattern))}
     yield from filter(None, (_tree_unit(path) for session_id, path in in_tree.items() if session_id not in found))
 
 

@@ -97,6 +97,7 @@ CREATE TABLE unit_session (
     key TEXT NOT NULL,
     PRIMARY KEY (session_id, source, key)
 ) WITHOUT ROWID;
+CREATE INDEX unit_session_by_unit ON unit_session (source, key);
 
 -- A title for whichever session holds the turn with this `native_id`. It is often written in another file.
 CREATE TABLE turn_title (native_id TEXT PRIMARY KEY, title TEXT NOT NULL, is_new INTEGER NOT NULL DEFAULT 1);
