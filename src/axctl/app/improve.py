@@ -1,11 +1,13 @@
 """The user's decisions on proposals and experiments. Each one also updates what the hooks serve."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from axctl import clock, paths
 from axctl.errors import RefusedError
 from axctl.loop import checkpoints, decisions, delivery, model, opportunities, proposals
+from axctl.loop import lint as linting
 from axctl.loop.patterns import lessons as lesson_pattern
 from axctl.queries import improve as queries
 from axctl.queries.common import NextStep
@@ -38,6 +40,8 @@ class Accepted:
     artifact_path: str | None
     warning: str | None
     backtest: GuardBacktest | None
+    # Why --with-agent left the stub as it was.
+    agent_failure: str | None
     next: list[NextStep]
 
 
@@ -72,21 +76,34 @@ def _guard_backtest(store: Store, proposal: model.Proposal, force: bool) -> Guar
 
 
 def accept(
-    store: Store, prefix: str, *, mode: str = "task", force: bool = False, directory: str | None = None
+    store: Store,
+    prefix: str,
+    *,
+    mode: str = "task",
+    force: bool = False,
+    directory: str | None = None,
+    tell: Callable[[str], None] = print,
 ) -> Accepted:
-    """`mode` is task, scaffold, trial or guard. `directory` is where the user is."""
+    """`mode` is task, scaffold, agent, trial or guard. `directory` is where the user is; `tell` hears the agent."""
     proposal = model.proposal(store, queries.proposal_id(store, prefix))
     # An escalation is a guard and has no file to ask for.
     mode = "guard" if proposal.pattern == "escalation" and mode == "task" else mode
     backtest = _guard_backtest(store, proposal, force) if mode == "guard" else None
-    run = decisions.accept(store, proposal.id, mode, directory or os.getcwd(), force=force)
+    if mode == "agent" and proposal.form != "skill":
+        raise RefusedError(f"--with-agent is for skills, and {proposal.id} has the form {proposal.form}")
+    stored_mode, failure = "scaffold" if mode == "agent" else mode, None
+    run = decisions.accept(store, proposal.id, stored_mode, directory or os.getcwd(), force=force)
+    if mode == "agent":
+        from axctl.app.skill_writer import rewrite
+
+        failure = rewrite(store, proposal, run, tell)
     opportunities.refresh(store)
     delivery.refresh_briefing(store)
     steps = [NextStep("After the edit", "ax improve lint")] if run.task_path else []
     steps.append(NextStep("See how it is going", f"ax improve verdict {run.id}"))
     where = (run.task_path, run.artifact_path)
     warning = proposal.payload.get("warning")
-    return Accepted(proposal.id, run.id, proposal.title, run.mode, run.state, *where, warning, backtest, steps)
+    return Accepted(proposal.id, run.id, proposal.title, run.mode, run.state, *where, warning, backtest, failure, steps)
 
 
 def reject(store: Store, prefix: str, reason: str | None = None) -> Rejected:
@@ -106,8 +123,16 @@ def lock(store: Store, prefix: str, verdict: str, *, note: str | None = None, fo
     return queries.verdict(store, experiment_id)
 
 
+def lint(store: Store, roots: list[str], *, stale_days: int, dry_run: bool) -> linting.Report:
+    report = linting.lint(store, roots, os.getcwd(), stale_days=stale_days, dry_run=dry_run)
+    if report.reconciled and not dry_run:
+        checkpoint(store)
+    return report
+
+
 def checkpoint(store: Store, *, force: bool = False) -> checkpoints.Computed:
     journal_events.store_events(store)
+    linting.notice_changes(store)
     opportunities.refresh(store, force=force)
     computed = checkpoints.compute(store, force=force)
     delivery.refresh_briefing(store)

@@ -1,9 +1,12 @@
 """Storing a retro on request, and passing it on to the next session."""
 
+from msgspec import Struct, field, structs
+
 from axctl import clock
+from axctl.app import briefs
 from axctl.derive import retro_blocks
 from axctl.errors import NotFoundError
-from axctl.loop import delivery
+from axctl.loop import delivery, derivation, model
 from axctl.loop.retros import heuristic, save_authored, stored_session
 from axctl.queries import common
 from axctl.records import Retro, RetroSource, Session
@@ -11,7 +14,19 @@ from axctl.store import retros
 from axctl.store.database import Store
 
 
-def _session(store: Store, given: str | None, directory: str) -> Session:
+class FedProposal(Struct):
+    id: str
+    status: str
+    title: str
+
+
+class Emitted(Retro):
+    """A retro, and the proposals that cite it."""
+
+    fed: list[FedProposal] = field(default_factory=list)
+
+
+def session_meant(store: Store, given: str | None, directory: str) -> Session:
     """The session meant. One that is not ingested yet is known only by the id given."""
     if not given:
         sql = "SELECT id FROM session WHERE repository_id = ? AND id = root_id ORDER BY ended_at DESC LIMIT 1"
@@ -26,10 +41,12 @@ def _session(store: Store, given: str | None, directory: str) -> Session:
 
 def emit_retro(store: Store, content: object, session_id: str | None, source: RetroSource, directory: str) -> Retro:
     """Store the retro given, or with no content the heuristic one. Gives the session's current retro."""
-    session = _session(store, session_id, directory)
+    session = session_meant(store, session_id, directory)
     if content is not None:
         retro = retro_blocks.authored(content, session, source, clock.now())
         save_authored(store, retro)
+        derivation.from_retros(store)
+        briefs.complete(store, session.id)
     elif session.source:
         retro = heuristic(store, session)
         retros.save(store, retro)
@@ -37,3 +54,12 @@ def emit_retro(store: Store, content: object, session_id: str | None, source: Re
         raise NotFoundError(f"Session {session.id} is not in the graph. Run `ax ingest`, or give --tried.")
     delivery.refresh_briefing(store)
     return retros.current(store, session.id) or retro
+
+
+def with_fed_proposals(store: Store, retro: Retro) -> Emitted:
+    fed = [
+        FedProposal(proposal.id, proposal.status, proposal.title)
+        for proposal in model.proposals_where(store, "status != 'superseded' ORDER BY id")
+        if any(item.kind == "retro" and item.ref == retro.session_id for item in proposal.evidence)
+    ]
+    return Emitted(**structs.asdict(retro), fed=fed)

@@ -6,11 +6,13 @@ from typing import Any
 
 from axctl.errors import RefusedError
 from axctl.records import Retro, RetroSource, Session
+from axctl.rules.proposals import entry
 from axctl.rules.redaction import storable
 from axctl.rules.safety import is_safe_note
 
 FIELDS = ("tried", "worked", "failed", "next")
 LONGEST_FIELD = 2_000
+MOST_PROPOSALS = 20
 TAG = "ax-retro"
 _OPENING = re.compile(rf"^[ \t]*(?:```+|~~~+)[ \t]*(?:json[ \t]+)?{TAG}[ \t\r]*\n\s*", re.MULTILINE)
 # A note that shares this many words in a row with a tool's output may be that tool's words, not the agent's.
@@ -27,20 +29,35 @@ def _field(content: dict[str, Any], name: str) -> str | None:
     return storable(text.strip())[:LONGEST_FIELD] or None
 
 
-def authored(content: object, session: Session, source: RetroSource, created_at: str) -> Retro:
+def authored(
+    content: object, session: Session, source: RetroSource, created_at: str, *, is_strict: bool = True
+) -> Retro:
     """Check and redact a retro. Its notes are not deliverable until `vouch` has seen them."""
     if not isinstance(content, dict):
         raise RefusedError("A retro must be a JSON object with `tried`, `worked`, `failed` and `next`")
     tried, worked, failed, advice = (_field(content, name) for name in FIELDS)
     if not tried:
         raise RefusedError("A retro needs `tried`: what the agent set out to do")
-    proposals = content.get("proposals") or []
-    if not isinstance(proposals, list) or not all(isinstance(entry, dict) for entry in proposals):
-        raise RefusedError("A retro's `proposals` must be a list of objects")
+    proposals = _proposals(content.get("proposals") or [], is_strict)
     parent_id = session.parent_id if session.relation == "subagent" else None
-    return Retro(
-        session.id, source, created_at, tried, worked, failed, advice, session.cwd, parent_id, _clean(proposals)
-    )
+    return Retro(session.id, source, created_at, tried, worked, failed, advice, session.cwd, parent_id, proposals)
+
+
+def _proposals(written: object, is_strict: bool) -> list[dict[str, object]]:
+    """A hook cannot ask again, so there a bad entry costs only itself."""
+    if is_strict and (not isinstance(written, list) or len(written) > MOST_PROPOSALS):
+        raise RefusedError(f"A retro's `proposals` must be a list of at most {MOST_PROPOSALS} objects")
+    kept = []
+    for number, content in enumerate(written[:MOST_PROPOSALS] if isinstance(written, list) else (), 1):
+        try:
+            if not isinstance(content, dict):
+                raise RefusedError("it must be an object")
+            entry(content)
+            kept.append(_clean(content))
+        except RefusedError as error:
+            if is_strict:
+                raise RefusedError(f"Entry {number} of the retro's `proposals` is not valid: {error}") from error
+    return kept
 
 
 def _clean(value: Any) -> Any:
@@ -56,7 +73,7 @@ def from_reply(text: str, session: Session, created_at: str) -> Retro | None:
     for opening in reversed(list(_OPENING.finditer(text))[-3:] if TAG in text else []):
         try:
             content, _ = json.JSONDecoder(strict=False).raw_decode(text, opening.end())
-            return authored(content, session, "stop_hook", created_at)
+            return authored(content, session, "stop_hook", created_at, is_strict=False)
         except (ValueError, RecursionError, RefusedError):
             continue
     return None

@@ -18,11 +18,16 @@ _FORMS_BY_MODE = {"scaffold": ("guidance", "skill"), "trial": ("guidance", "skil
 
 
 def begin(store: Store, proposal: Proposal, mode: str) -> Experiment:
-    """Mark a proposal accepted, and give its experiment for the caller to fill in and save."""
+    """A new experiment, for the caller to fill in and `record`."""
     now = clock.now()
     earlier = store.value("SELECT count(*) FROM experiment WHERE proposal_id = ?", (proposal.id,))
-    store.run("UPDATE proposal SET status = 'accepted' WHERE id = ?", (proposal.id,))
     return Experiment(f"exp-{content_id(proposal.id, now, earlier)[:10]}", proposal.id, mode, "task_emitted", now)
+
+
+def record(store: Store, experiment: Experiment) -> None:
+    with store.transaction():
+        store.run("UPDATE proposal SET status = 'accepted' WHERE id = ?", (experiment.proposal_id,))
+        model.save(store, experiment)
 
 
 def set_applied(experiment: Experiment, at: str, path: str | None = None, content: str | None = None) -> None:
@@ -61,7 +66,7 @@ def accept(store: Store, proposal_id: str, mode: str, directory: str, *, force: 
         experiment = begin(store, proposal, mode)
         if experiment.is_served_by_hooks:
             set_applied(experiment, experiment.accepted_at)
-            model.save(store, experiment)
+            record(store, experiment)
             return experiment
         root = targets.root_of(store, proposal, directory)
         experiment.artifact_path = targets.target(proposal, root)
@@ -76,7 +81,7 @@ def accept(store: Store, proposal_id: str, mode: str, directory: str, *, force: 
             path = experiment.artifact_path
             content = _scaffolded(proposal, experiment, root, path, force)
         # The record comes first: if the file cannot be written, the transaction takes the record back.
-        model.save(store, experiment)
+        record(store, experiment)
         files.write_text(path, content)
     return experiment
 

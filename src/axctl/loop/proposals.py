@@ -20,6 +20,7 @@ def level(store: Store, patterns: Collection[str], drafts: list[Proposal]) -> in
         for draft in drafts:
             old = known.get(draft.id)
             if old and old.pattern not in patterns and old.status != "superseded":
+                # Another pattern, or an agent, proposed it first.
                 continue
             if (new := _merged(store, draft, old, known.values())) and new.id not in current:
                 current.add(new.id)
@@ -38,6 +39,9 @@ def _is_open_among(proposal: Proposal, patterns: Collection[str]) -> bool:
 
 def _merged(store: Store, draft: Proposal, old: Proposal | None, known: Collection[Proposal]) -> Proposal | None:
     first_seen = min(filter(None, (draft.first_seen, old.first_seen if old else None)), default=None)
+    if old and draft.pattern == "lesson":
+        # Retros that say the same are joined to a lesson separately.
+        draft = replace(draft, evidence=[*draft.evidence, *(item for item in old.evidence if item.kind == "retro")])
     if old and old.status in _DECIDED:
         # The wording and scope that the user decided on stay.
         facts = {name: getattr(draft, name) for name in ("evidence", "frequency", "confidence", "last_seen")}

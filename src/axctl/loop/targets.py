@@ -80,6 +80,8 @@ def _instruction_file(proposal: Proposal, root: str) -> str:
 
 
 def target(proposal: Proposal, root: str) -> str:
+    if planned := proposal.payload.get("artifact_path"):
+        return planned
     if proposal.form == "guidance":
         return _instruction_file(proposal, root)
     claude = os.path.join(root, ".claude") if proposal.repository_id else paths.claude_home()

@@ -205,7 +205,7 @@ def recommend(
     since_days: int | None = None,
     repository_id: str | None = None,
     agent: str | None = None,
-    patterns: Sequence[str] = (),
+    from_retros: bool = False,
     status: str = "open",
     directory: str | None = None,
 ) -> Proposals:
@@ -215,7 +215,7 @@ def recommend(
         one
         for one in _matching(store, status, forms, repository_id)
         if (one.last_seen or "") >= oldest and (not agent or agent in one.harnesses)
-        if not patterns or one.pattern in patterns or any(item.kind in patterns for item in one.evidence)
+        if not from_retros or any(item.kind == "retro" for item in one.evidence)
     ]
     return _page(store, sorted(found, key=lambda one: (-_score(one), one.id)), limit, directory)
 

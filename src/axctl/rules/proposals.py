@@ -24,6 +24,8 @@ LONGEST_TITLE = 160
 _LONGEST_SLUG = 60
 _TRIGGER = re.compile(r"(?:lesson|failure|correction|fix-chain):\S[^\n]*|verification-gap|default-branch-edit")
 _ENTRY_FIELDS = ("form", "title", "hypothesis", "trigger", "confidence")
+# These fields direct an edit of the user's files, so a retro cannot set them.
+_SET_BY_AX = ("blame_path", "blame_line", "blame_text", "corrected_line", "artifact_path")
 _TEXT_ALIASES = ("text", "behavior", "behaviour", "proposed_behaviour")
 
 
@@ -46,6 +48,10 @@ def proposal_id(form: str, repository_id: str | None, trigger: str | None, title
     scope = [] if trigger and trigger.startswith("lesson:") else [repository_id or "global"]
     identity = "\n".join([form, *scope, trigger or " ".join(title.lower().split())])
     return f"{form}-{sha256(identity.encode()).hexdigest()[:10]}"
+
+
+def is_proposal_id(text: str) -> bool:
+    return text.rpartition("-")[0] in FORMS
 
 
 def confidence(sessions: int, fix_pairs: int = 0) -> str:
@@ -105,6 +111,8 @@ def entry(written: dict[str, object]) -> Entry:
         raise RefusedError(f"`confidence` must be one of {', '.join(CONFIDENCES)}")
     if payload.get("failure_mode", FAILURE_MODES[0]) not in FAILURE_MODES:
         raise RefusedError(f"`failure_mode` must be {' or '.join(FAILURE_MODES)}")
+    for name in _SET_BY_AX:
+        payload.pop(name, None)
     text = next(filter(None, map(payload.get, (FORMS[form], *_TEXT_ALIASES))), hypothesis)
     title = " ".join(title.split())[:LONGEST_TITLE]
     return Entry(form, title, hypothesis, text, checked_trigger(trigger), level or "low", payload)

@@ -19,10 +19,9 @@ def run(context: Context) -> Counts:
     version = zlib.crc32(repr([VERSION, store.rows(_OTHER_INPUTS)]).encode())
     with marks.changed_sessions(store, "proposals", version) as changed:
         if changed:
-            from axctl.loop import proposals
-            from axctl.loop.patterns import lessons
+            from axctl.loop.derivation import from_evidence
 
-            proposals.level(store, lessons.PATTERNS, lessons.found(store))
+            from_evidence(store)
     return {"open": store.value("SELECT count(*) FROM proposal WHERE status = 'open'")}
 
 

@@ -1,1 +1,1 @@
-"""One module per pattern that gives proposals. Each has `found(store)`."""
+"""The patterns that give proposals. `loop.derivation` runs them."""

@@ -37,3 +37,6 @@ WHERE event.kind = 'delivery';
 CREATE VIEW trial_assignment AS
 SELECT session_id, data ->> 'experiment_id' AS experiment_id, data ->> 'arm' AS arm, min(ts) AS ts
 FROM journal_event WHERE kind = 'assignment' GROUP BY 1, 2;
+
+-- The briefs written for reviewers, so that each can be marked completed.
+CREATE TABLE retro_brief (session_id TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (session_id, path));
