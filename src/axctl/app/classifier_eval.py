@@ -3,16 +3,21 @@
 import os
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from axctl.errors import NotFoundError, RefusedError
-from axctl.rules.classifiers import CLASSIFIERS, Result, Window, classify
+from axctl.rules.classifiers import CLASSIFIERS, DURABILITIES, Result, Window, classify
 from axctl.userfiles.files import read_text
 
 BUNDLED = os.path.join(os.path.dirname(__file__), "classifier_fixtures")
+_VALUES = {
+    field: sorted({getattr(rule, field) for one in CLASSIFIERS for rule in one.rules})
+    for field in ("label", "target", "polarity")
+} | {"durability": list(DURABILITIES)}
 
 
 class Pattern(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -96,6 +101,9 @@ def _load(path: Path) -> _Fixture:
             raise RefusedError(f"{path}: case {case.name!r} names {unknown[0]}. The classifiers are: {', '.join(keys)}")
         if not all(one.label and one.target for one in case.expect):
             raise RefusedError(f"{path}: case {case.name!r} needs a label and a target in each of expect")
+        for pattern, (field, known) in product((*case.expect, *case.reject), _VALUES.items()):
+            if (value := getattr(pattern, field)) not in (None, *known):
+                raise RefusedError(f"{path}: case {case.name!r} has {field} {value!r}, not one of: {', '.join(known)}")
     return fixture
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from axctl.errors import RefusedError
 from axctl.queries.common import repository_here
-from axctl.queries.file_history import FILES, FileHistory, Row, locate
+from axctl.queries.file_history import FILES, OWNED, FileHistory, Row, locate
 from axctl.rules import search
 from axctl.rules.file_kinds import is_common_name
 from axctl.rules.task_clues import LONGEST_TASK, MOST_PATHS, task_clues
@@ -29,11 +29,12 @@ class FileContext:
     changed_together: list[Row]
 
 
-_KNOWN_FILES = """SELECT file FROM (
-        SELECT file FROM file_use WHERE repository_id = ?1 AND relation != 'searched_file' AND file NOT NULL
-        UNION ALL SELECT file FROM commit_file WHERE repository_id = ?1)
-    GROUP BY file ORDER BY count(*) DESC, file"""
 _SESSIONS = "(SELECT id FROM session WHERE repository_id = :repository)"
+_KNOWN_FILES = f"""SELECT file FROM (
+        SELECT file FROM file_use WHERE {OWNED} AND relation != 'searched_file' AND file NOT NULL
+            AND (repository_id NOT NULL OR session_id IN {_SESSIONS})
+        UNION ALL SELECT file FROM commit_file WHERE repository_id = :repository)
+    GROUP BY file ORDER BY count(*) DESC, file"""
 # A failed call has no file link, so it is found by the text of its target or command. Failures say most.
 _CALLS = f"""
     SELECT session_id AS session, ts, name AS tool, what, subject, error FROM (
@@ -47,7 +48,7 @@ _CALLS = f"""
             SELECT use.session_id, use.ts, name, iif(relation = 'read_file', 'read', 'searched'), file, NULL
             FROM file_use AS use CROSS JOIN tool_call_row AS call
                 ON call.id = call_id AND call.session_id = use.session_id
-            WHERE repository_id = :repository AND file IN {FILES} AND relation != 'edited')
+            WHERE {OWNED} AND file IN {FILES} AND relation != 'edited')
         GROUP BY name, what, error, iif(error IS NULL, subject, NULL))
     ORDER BY what != 'failed', ts DESC, session LIMIT :limit"""
 _MENTIONS = f"""
@@ -66,7 +67,7 @@ _COMMIT_REQUESTS = f"""
 
 
 def _resolve(store: Store, repository_id: str, directory: str, named: list[str], given: tuple[str, ...]) -> list[str]:
-    known = store.column(_KNOWN_FILES, (repository_id,))
+    known = store.column(_KNOWN_FILES, {"repository": repository_id})
     found: list[str] = []
     for path in (*given, *named):
         if path not in given and is_common_name(path):

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from axctl import paths
+from axctl.rules.file_kinds import is_generated
 from axctl.store import briefing
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
@@ -14,7 +15,9 @@ Row = dict[str, Any]
 FILES = "(SELECT value FROM json_each(:files))"
 # A sweeping commit says nothing about which files belong together.
 MOST_FILES_TOGETHER = 50
-_USES = f"FROM file_use WHERE repository_id = :repository AND file IN {FILES} AND session_id != :session"
+# A file of a workspace has an absolute name and no repository.
+OWNED = "repository_id IS (SELECT iif(is_workspace, NULL, id) FROM repository WHERE id = :repository)"
+_USES = f"FROM file_use WHERE {OWNED} AND file IN {FILES} AND session_id != :session"
 _TOUCHING = f"(SELECT sha FROM commit_file WHERE repository_id = :repository AND file IN {FILES})"
 
 _EDITORS = f"""
@@ -34,11 +37,11 @@ _TOGETHER = f"""
     WITH change AS MATERIALIZED (
         SELECT sha AS id, file FROM commit_file WHERE repository_id = :repository AND sha IN {_TOUCHING}
         UNION
-        SELECT session_id, file FROM file_use WHERE repository_id = :repository AND relation = 'edited'
+        SELECT session_id, file FROM file_use WHERE {OWNED} AND relation = 'edited'
             AND session_id IN (SELECT session_id {_USES} AND relation = 'edited') AND NOT EXISTS {_TOUCHING})
     SELECT file, count(*) AS count FROM change
     WHERE file NOT IN {FILES} AND id IN (SELECT id FROM change GROUP BY id HAVING count(*) <= {MOST_FILES_TOGETHER})
-    GROUP BY file ORDER BY count DESC, file LIMIT :limit"""
+    GROUP BY file ORDER BY count DESC, file"""
 
 _CORRECTIONS = f"""
     WITH use AS MATERIALIZED (SELECT * {_USES})
@@ -82,7 +85,7 @@ class FileHistory:
         return self.rows(_COMMITS, limit)
 
     def changed_together(self, limit: int) -> list[Row]:
-        return self.rows(_TOGETHER, limit)
+        return [row for row in self.rows(_TOGETHER, limit) if not is_generated(row["file"])][:limit]
 
     def corrections(self, limit: int) -> list[Row]:
         """Those that name one of the files, or that follow an edit to one."""

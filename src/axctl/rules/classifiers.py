@@ -144,11 +144,12 @@ _DEV_ENVIRONMENT = _says(
 )
 _REVIEW = _says(
     "review",
-    rf"(?:{CLAUSE}|\b(?:can|could|would) you (?:please |also )?)review (?!comments?\b|feedback\b)[\w#]+"
+    rf"(?:{CLAUSE}|\b(?:can|could|would) you (?:please |also )?)review (?!comments?\b|feedback\b)"
+    r"(?:(?:the|this|my) )?[\w#]+"
     r"|\b(?:do|run|give (?:me|it|this)) (?:an?|another|one more) (?:\w+ ){0,2}review\b",
 )
 _OUTPUT_FORM = _says(
-    "table|list|bullet|json|yaml|csv|markdown|diagram|short|brief|concise|format",
+    "table|list|bullet| json| yaml|csv|markdown|diagram|keep |format",
     r"\b(?:give|show|return|write|print|output|answer|reply|respond|summari[sz]e|format|present)\b[^.?!\n]{0,50}"
     r" (?:as|in) (?:an? )?(?:table|list|bullet points|bullets|json|yaml|csv|markdown|diagram)\b"
     r"|\bkeep (?:it|this|that|(?:the |your )?\w+) (?:short|brief|concise)\b"
@@ -165,7 +166,7 @@ _OUTPUT = _says(
     r"(?:output|logs|results)\b|\bprove (?:it|that)\b|\bshow me (?:the )?proof\b",
 )
 _TESTS = _says(
-    "run|did you|have you|verify|double|sure|test ",
+    "run |did you|have you|verify|double|make sure|test it|test th",
     rf"(?:{CLAUSE}(?:always )?|\b(?:can|could|would) (?:you|we) (?:please |also )?|\band )"
     r"(?:(?:re-?)?run (?:\w+ ){0,3}(?:tests?|test suite|lint|linter|checks|typecheck)|verify|double[- ]check"
     r"|test (?:it|this|that)|make sure [^.?!\n]{0,30}(?:pass|passes|works))\b"

@@ -44,6 +44,7 @@ _CORRECTIONS = (
     rf"{CLAUSE}(?:{_REQUEST}|(?:let'?s|use|make|put|do|keep|try) )[^.?!\n]{{0,60}}(?: instead| rather than|, not)\b",
 )
 _CORRECTION = "|".join(_CORRECTIONS)
+_DECLINES = r"(?:no|nope|nah)(?:[ ,.!]+(?:thanks|thank you|(?:that|this|it)(?:'s| is) (?:fine|ok|okay|all|it)))*[.!]*"
 _PREFERENCE = re.compile(rf"\bi(?:'d| would)? prefer\b|{CLAUSE}(?:always|never(?! mind))\b|\bfrom now on\b")
 _PASTED_LINE = re.compile(r"\s*(?:[+-]{1,3}[^ ]|@@|diff |at |\d{4}-\d\d|\[|#+ |\||\S+:\d+)")
 _PASTED_LINES = 15
@@ -66,7 +67,7 @@ def correction_cue(text: str, previous_reply: str | None) -> str | None:
     if previous_reply is None or len(text) >= CORRECTION_LENGTH:
         return None
     words = own_words(text)
-    answers_question = previous_reply.rstrip().endswith("?") and words.rstrip(".!") in ("no", "nope", "nah")
+    answers_question = previous_reply.rstrip().endswith("?") and re.fullmatch(_DECLINES, words)
     match = None if answers_question else re.search(_CORRECTION, words)
     return matched_words(match) if match else None
 

@@ -63,33 +63,34 @@ _CORRECTIONS = {
     "implementation_preference": r"\b(?:instead|rather|prefer)\b|\buse\b[^.?!\n]{1,60}\bnot\b",
     "revise_direction": r"\b(?:actually|wait|hold on|hang on|on second thought)\b",
 }
+# The patterns from here on start with a plain space, which `re` finds far faster than `\b`.
 _FEEDBACK = (
     (
         Analysis("rejection", "reject", 0.82, "feedback", "user_friction"),
         (
-            r"\bstill (?:not|no|broken|wrong|fail\w*|(?:does|do|is|ca|wo)n'?t)\b|\bwhy (?:didn't|haven't|won't) you\b"
-            r"|\b(?:ugh+|argh+|wtf|ffs|frustrating|you keep|(?:that|it) didn't work|same (?:error|problem) again)\b"
+            r" (?:still (?:not|no|broken|wrong|fail\w*|(?:does|do|is|ca|wo)n'?t)|why (?:didn't|haven't|won't) you"
+            r"|ugh+|argh+|wtf|ffs|frustrating|you keep|(?:that|it) didn't work|same (?:error|problem) again)\b"
         ),
     ),
     (
         Analysis("exploration", "explore", 0.76, "feedback", "exploration"),
-        (r"\b(?:what if|i wonder|i'm wondering|what about|how about|would it (?:be|make)|maybe we)\b"),
+        (r" (?:what if|i wonder|i'm wondering|what about|how about|would it (?:be|make)|maybe we)\b"),
     ),
     (
         Analysis("clarification", "explore", 0.72, "feedback", "uncertainty"),
         (
-            r"\b(?:not sure|unsure|confused|i don't (?:understand|know|follow|get)|what do you mean"
+            r" (?:not sure|unsure|confused|i don't (?:understand|know|follow|get)|what do you mean"
             r"|what does (?:that|this|it) mean)\b"
         ),
     ),
 )
 _ASKS = {
-    "needs_verification": r"\b(?:verify|double[- ]check|did you (?:test|check|run)|(?:re-?)?run (?:\w+ ){0,3}"
+    "needs_verification": r" (?:verify|double[- ]check|did you (?:test|check|run)|(?:re-?)?run (?:\w+ ){0,3}"
     r"(?:tests?|lint\w*|checks|build))\b",
-    "debug_fix": r"\b(?:fix|debug|bugs?|broken|crash\w*|errors?|fail(?:s|ed|ing|ures?)?)\b",
-    "planning": r"\b(?:plan|design|brainstorm|roadmap|architecture|next steps)\b",
-    "ui_improvement": r"\b(?:ui|ux|layout|css|styling|buttons?|fonts?|colou?rs?|spacing|padding|modal)\b",
-    "query_request": r"^(?:what|which|where|when|who|why|how|is|are|does|show|list|find|explain|tell me)\b",
+    "debug_fix": r" (?:fix|debug|bugs?|broken|crash\w*|errors?|fail(?:s|ed|ing|ures?)?)\b",
+    "planning": r" (?:plan|design|brainstorm|roadmap|architecture|next steps)\b",
+    "ui_improvement": r" (?:ui|ux|layout|css|styling|buttons?|fonts?|colou?rs?|spacing|padding|modal)\b",
+    "query_request": r"^ (?:what|which|where|when|who|why|how|is|are|does|show|list|find|explain|tell me)\b",
 }
 
 
@@ -107,6 +108,7 @@ def _of_human(text: str, *, is_correction: bool) -> Analysis:
         return Analysis("correction", "revise", 0.85 if label else 0.75, "correction", label or "generic_correction")
     if re.fullmatch(_ONLY_ASSENT, words):
         return Analysis("approval", "accept", 0.92, "feedback", "approval")
+    words = " " + words.replace("\n", " ")
     for analysis, pattern in _FEEDBACK:
         if re.search(pattern, words):
             return analysis
@@ -123,7 +125,6 @@ def _behavior(act: str, label: str, confidence: float) -> Analysis:
 
 
 _CHANGED = "added|updated|implemented|fixed|removed|renamed|refactored|created|changed|moved|replaced|committed"
-# Replies outnumber human turns, so each pattern starts with a plain space, which `re` finds far faster than `\b`.
 _BEHAVIORS = (
     (
         _behavior("blocker", "agent_blocked", 0.78),

@@ -11,7 +11,8 @@ _FRICTION_VERSION = 1
 _REPEATS = 3
 _CALLS = f"""(SELECT session_id, id, ts, turn_seq, seq, status, outcome,
         coalesce(command, name || target, name) AS action,
-        coalesce(command_norm, name) AS target, coalesce(signature, '') AS text
+        coalesce(command_norm, name) AS target,
+        coalesce(nullif(signature, ''), 'exit code ' || exit_code, 'no output') AS text
     FROM tool_call WHERE session_id IN {CHANGED} AND (status IN ('error', 'blocked') OR status = 'rejected'))"""
 _FRICTION = f"""
     INSERT OR REPLACE INTO friction (session_id, id, ts, turn_seq, kind, target, text, confidence, source)

@@ -6,7 +6,9 @@ from axctl.queries.insights.view import Filters, Row
 from axctl.store.database import Store
 
 _NOTES = {
+    "agent": "Subagent definitions",
     "checkout": "Clones, worktrees and workspaces",
+    "checkpoint": "Measurements of experiments",
     "classifier_result": "Labels on human turns",
     "commit_file": "Link: commit to the files that it touched",
     "commit_kind": "Each commit's kind",
@@ -17,6 +19,7 @@ _NOTES = {
     "fix_chain": "Link: fix to the feature that needed it",
     "friction": "Events that cost a session effort",
     "git_commit": "Commits, without merges",
+    "hook_backtest": "What followed each block by a hook",
     "hook_run": "Runs of your hooks, from transcripts",
     "insight": "Claude Code's own reports on sessions",
     "journal_event": "What ax's hooks did",
@@ -24,6 +27,7 @@ _NOTES = {
     "lesson": "Mistakes that recur, with their fixes",
     "lesson_hit": "Link: lesson to each time that it happened",
     "mistake": "Failures that could teach something",
+    "opportunity": "Link: experiment to a session where it could matter",
     "plan": "Snapshots of the agent's to-do list",
     "price": "Prices of the models seen",
     "produced": "Link: session to commit",
@@ -31,12 +35,15 @@ _NOTES = {
     "pull_request": "Pull requests that sessions opened",
     "read_file": "Link: session to a file that it read",
     "repository": "Git projects and workspaces",
+    "reported_commit": "Commits that sessions' own git commands printed",
     "retro": "What each session tried and learned",
+    "role_tag": "Roles that you gave to skills",
     "searched_file": "Link: session to a path that it searched",
     "session": "Conversations, subagents included",
     "session_health": "Size and strain of each session",
     "skill": "Installed skills and commands",
     "skill_candidate": "Directories where fixes gather",
+    "skill_decision": "Your decisions to keep or archive skills",
     "skill_use": "Link: session to a skill that it loaded",
     "spawned": "Link: parent to subagent",
     "tool_call": "Tool calls with their results",
@@ -50,7 +57,8 @@ _LINKS = {
     **{name: f"file_use WHERE relation = '{name}'" for name in ("edited", "read_file", "searched_file")},
 }
 _BOOKKEEPING = frozenset(
-    "classifier_run counter file_use forgotten repository_alias rule_result session_load unit unit_session".split()
+    """builtin_command classifier_run clone commit_origin commit_to_link counter file_use forgotten price_basis
+    repository_alias rule_result session_load unit unit_session""".split()
 )
 _BOOKKEEPING_ENDS = ("_mark", "_to_index")
 

@@ -106,7 +106,7 @@ SELECT *, CASE proposed_layer
         WHEN 'verification' THEN 'add_verification_gate' WHEN 'environment' THEN 'record_environment_preference'
         WHEN 'representation' THEN 'add_context_guardrail' WHEN 'guidance' THEN 'record_guidance'
         ELSE 'review_pattern' END AS proposed_action
-FROM (SELECT *, concat_ws(':', classifier_key, label, target, durability) AS candidate_id, CASE
+FROM (SELECT *, concat_ws(':', classifier_key, target, durability) AS candidate_id, CASE
         WHEN label = 'verification_request' OR target = 'verification' THEN 'verification'
         WHEN target IN ('tooling_preference', 'dev_environment', 'environment_setup') THEN 'environment'
         WHEN label = 'correction' THEN 'representation'
@@ -152,9 +152,21 @@ SELECT session_id, source, model, relation, repository_id, started_at, ended_at,
     label AS task_label
 FROM session_load JOIN session ON id = session_id;
 
+-- Git's commits. Where git has none, as when the clone is gone, those that sessions' own commands printed stand in,
+-- with a `session_id`. Of those with one subject the first is kept: the rest are amends and rebases.
+CREATE VIEW known_commit AS
+SELECT repository_id, sha, ts, subject, body, NULL AS session_id FROM git_commit
+UNION ALL
+SELECT repository_id, sha, min(ts), subject, '', session_id FROM reported_commit JOIN session ON id = session_id
+WHERE subject NOT NULL AND ts NOT NULL AND repository_id NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM git_commit WHERE repository_id = session.repository_id)
+GROUP BY repository_id, subject;
+
 CREATE TABLE commit_kind (
     repository_id TEXT NOT NULL,
     sha TEXT NOT NULL,
+    ts TEXT NOT NULL,
+    subject TEXT NOT NULL,
     kind TEXT NOT NULL,
     confidence TEXT NOT NULL,
     PRIMARY KEY (repository_id, sha)
