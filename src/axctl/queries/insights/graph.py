@@ -46,6 +46,9 @@ _NOTES = {
     "skill_decision": "Your decisions to keep or archive skills",
     "skill_use": "Link: session to a skill that it loaded",
     "spawned": "Link: parent to subagent",
+    "team_lesson": "Lessons pooled by your team",
+    "team_membership": "Repositories shared with your team",
+    "team_trial": "Trials that your team runs",
     "tool_call": "Tool calls with their results",
     "turn": "Messages",
     "turn_analysis": "What turns do and mean",
@@ -58,7 +61,7 @@ _LINKS = {
 }
 _BOOKKEEPING = frozenset(
     """builtin_command classifier_run clone commit_origin commit_to_link counter file_use forgotten price_basis
-    repository_alias rule_result session_load unit unit_session""".split()
+    repository_alias rule_result session_load team_sent turn_title unit unit_session""".split()
 )
 _BOOKKEEPING_ENDS = ("_mark", "_to_index")
 
