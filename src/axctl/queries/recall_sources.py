@@ -68,8 +68,8 @@ class _SmallIndex:
 class Sources:
     """The sources, narrowed by `repositories` (a JSON list), `skill` and `after`."""
 
-    def __init__(self, store: Store, filters: Filters) -> None:
-        self._store, self._filters = store, filters
+    def __init__(self, store: Store, filters: Filters, terms: list[str]) -> None:
+        self._store, self._filters, self._may_match = store, filters, search.sieve(terms)
 
     @cached_property
     def _skills(self) -> _SmallIndex:
@@ -84,7 +84,7 @@ class Sources:
                 row["text"] = " | ".join(str(posted[name]) for name in _RETRO_FIELDS if posted.get(name))
                 row["ts"] = posted.get("created_at")
         after = self._filters["after"] or ""
-        return _SmallIndex([row for row in rows.values() if row["text"] and (row["ts"] or "") >= after])
+        return _SmallIndex([row for row in rows.values() if (row["ts"] or "") >= after and self._may_match(row["text"])])
 
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
         return (self._skills if source == "skill" else self._retros).matches(match)

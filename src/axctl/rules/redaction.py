@@ -19,10 +19,13 @@ def _rule(name: str, needles: str, pattern: str) -> _Rule:
 
 def _token(name: str, prefixes: str, rest: str) -> list[_Rule]:
     """A key with a vendor's prefix. The prefix comes first in the pattern, which lets `re` skip to it."""
-    return [
-        _rule(name, prefix, rf"(?P<secret>{re.escape(prefix)}(?<![A-Za-z0-9]{re.escape(prefix)}){rest})")
-        for prefix in prefixes.split("|")
-    ]
+    return [_rule(name, prefix, rf"(?P<secret>{_word_start(prefix)}{rest})") for prefix in prefixes.split("|")]
+
+
+def _word_start(prefix: str, letters: str = "A-Za-z0-9") -> str:
+    """The prefix at the start of a word. The letter that ends an escape or a colour code is no part of the word."""
+    text = re.escape(prefix)
+    return rf"{text}(?:(?<![{letters}]{text})|(?<=\\[nrt]{text})|(?<=[\[;\d]\dm{text})|(?<=%[0-9A-F]{{2}}{text}))"
 
 
 # A rule runs only on text that holds one of its needles, which keeps most text away from `re`.
@@ -43,7 +46,17 @@ _RULES = [
     *_token("google_key", "AIza", r"[\w-]{35}"),
     *_token("registry_token", "npm_|hf_", r"[A-Za-z0-9]{30,}"),
     *_token("registry_token", "pypi-Ag", r"[\w-]{30,}"),
-    _rule("jwt", "eyJ", r"(?P<secret>eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*)"),
+    _rule("jwt", "eyJ", "(?P<secret>" + _word_start("eyJ", r"\w-") + r"[\w-]{8,8000}+\.[\w-]{2,}+\.[\w-]*)"),
+    *_token("sendgrid_key", "SG.", r"[\w-]{16,64}+\.[\w-]{16,}"),
+    *_token("stripe_key", "whsec_", r"[A-Za-z0-9+/]{24,}=*"),
+    *_token("google_key", "ya29.", r"[\w.-]{20,}"),
+    _rule("webhook", "hooks.slack.com/", r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})"),
+    _rule("azure_key", "AccountKey=", r"AccountKey=(?P<secret>[A-Za-z0-9+/]{20,}=*)"),
+    _rule(
+        "url_password",
+        "curl ",
+        r"curl (?:[^\n]{0,300}? )?(?:-u|--user)[ =]?\\?[\"']?[^\s:]{1,100}+:(?P<secret>[^\s\"'\\$]{1,200})",
+    ),
     _rule("url_password", "://", r"://[^\s/:@\"']{0,200}+:(?P<secret>[^\s/\"']{1,200})@"),
     _rule("authorization", "earer ", r"earer (?<=[Bb]earer )(?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{8,}=*)"),
     _rule(
@@ -53,12 +66,14 @@ _RULES = [
     ),
 ]
 
-_SECRET_WORDS = ("token", "secret", "password", "passwd", "api_key", "apikey", "api-key")
+_SECRET_WORDS = ("token", "secret", "password", "passwd", "apikey", "api_key", "api-key", "private_key")
 # What follows the word: the rest of the name, an assignment in shell, JSON or YAML form, and the value.
 _ASSIGNMENT = re.compile(
     r"""(?P<rest>[\w-]{0,40}+)(?:\\?["'])?(?P<sign>[ \t]{0,8}[=:][ \t]{0,8})(?![=:>])"""
     r"""(?:(?P<quote>\\?["'])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,4096}+)|(?P<bare>[^\s"'`\\,;&|<>)}\]]{1,4096}+))"""
 )
+# As in `--password hunter2`. It must hold a digit, which tells it from the next word of a sentence.
+_OPTION_VALUE = re.compile(r""" \\?["']?(?![-$<{\[])(?=[^\s"'`\\]{0,200}\d)([^\s"'`\\]{6,4096})""")
 _PLAIN_VALUE = re.compile(r"(?i)[$<{\[*%].*|true|false|null|none|nil|undefined|string|str|x+|\.+|")
 _CODE_VALUE = re.compile(r"[A-Za-z_][A-Za-z_.]*[:.?!]?|[\w.]+[(\[{].*|[\d.,_]+[kKmM%]?|\W+")
 
@@ -66,7 +81,8 @@ _CODE_VALUE = re.compile(r"[A-Za-z_][A-Za-z_.]*[:.?!]?|[\w.]+[(\[{].*|[\d.,_]+[k
 def _assigned_secret(text: str, start: int, end: int) -> tuple[int, int] | None:
     """The span of the value assigned to the name around `text[start:end]`, unless it is code or a count."""
     if not (match := _ASSIGNMENT.match(text, end)):
-        return None
+        is_option = text.startswith("--", max(0, start - 2))
+        return match.span(1) if is_option and (match := _OPTION_VALUE.match(text, end)) else None
     group = "quoted" if match["quoted"] else "bare"
     value, word = match[group], text[start:end]
     if _PLAIN_VALUE.fullmatch(value):

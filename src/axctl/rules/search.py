@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from axctl.rules.text import one_line
 
@@ -60,6 +61,13 @@ def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return text.translate({ord(letter): unicodedata.normalize("NFD", letter)[0].lower()[0] for letter in set(text)})
+
+
+def sieve(query_terms: list[str]) -> Callable[[str], bool]:
+    """A quick test that every text with one of the terms passes, in any word form."""
+    words = (word for term in query_terms for word in re.findall(r"[^\W_]+", _folded(_spaced(_parts(term)))))
+    starts = {word[: max(2, min(_SHORTEST_STEM, len(word) - _SHORTEST_STEM))] for word in words}
+    return lambda text: any(map(_folded(text).__contains__, starts))
 
 
 def _places(folded_text: str, term: str) -> list[int]:
