@@ -211,3 +211,28 @@ def test_near_and_costs_for_a_commit(home, repo):
     assert costs["total"]["output_tokens"] == 200
     assert home.json("costs", "for", "--commit", "HEAD~1")["rows"] == []
     assert home.run("sessions", "near", "--", "--all").code == 1
+
+
+def test_forgetting_a_session_drops_its_links(home, repo):
+    home.session(repo, "maker", at(0)).user("go").run("git commit -m x", commit(repo, "add cart", 5, "a.py"))
+    home.ingest()
+    home.ax("forget", "maker", "--yes")
+    assert home.sql("SELECT session_id FROM produced UNION ALL SELECT session_id FROM reported_commit") == []
+
+
+def test_show_names_the_later_fix_of_a_commit(home, repo):
+    home.session(repo, "maker", at(0)).user("go").run("git commit -m x", commit(repo, "feat: add cart", 5, "a.py"))
+    commit(repo, "fix: empty cart", 600, "a.py")
+    home.ingest()
+    [made] = home.json("sessions", "show", "maker")["commits"]
+    assert [fix["subject"] for fix in made["later_fixes"]] == ["fix: empty cart"]
+
+
+def test_a_partial_clone_is_read_without_fetching(home, repo):
+    commit(repo, "first", 1, "a.py")
+    commit(repo, "second", 2, "a.py")
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(home.path, "clone", "-q", "--filter=blob:none", f"file://{repo}", "partial")
+    home.session(home.path / "partial", at=at(0)).user("go")
+    home.ingest()
+    assert home.sql("SELECT file, additions FROM commit_file") == [("a.py", None)] * 2

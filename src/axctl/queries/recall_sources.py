@@ -84,7 +84,9 @@ class Sources:
                 row["text"] = " | ".join(str(posted[name]) for name in _RETRO_FIELDS if posted.get(name))
                 row["ts"] = posted.get("created_at")
         after = self._filters["after"] or ""
-        return _SmallIndex([row for row in rows.values() if (row["ts"] or "") >= after and self._may_match(row["text"])])
+        return _SmallIndex(
+            [row for row in rows.values() if (row["ts"] or "") >= after and self._may_match(row["text"])]
+        )
 
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
         return (self._skills if source == "skill" else self._retros).matches(match)

@@ -28,6 +28,7 @@ def _word_start(prefix: str, letters: str = "A-Za-z0-9") -> str:
     return rf"{text}(?:(?<![{letters}]{text})|(?<=\\[nrt]{text})|(?<=[\[;\d]\dm{text})|(?<=%[0-9A-F]{{2}}{text}))"
 
 
+_STRIPE = r"(?:live|test)_\w{16,}"
 # A rule runs only on text that holds one of its needles, which keeps most text away from `re`.
 _RULES = [
     _rule(
@@ -37,7 +38,7 @@ _RULES = [
         r"(?:[^-]++|-(?!----))*+(?:-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?)",
     ),
     *_token("api_key", "sk-", r"(?=[\w-]{0,200}[0-9A-Z]|[a-z]{20})[\w-]{16,}"),
-    _rule("stripe_key", "k_live_|k_test_", r"\b(?P<secret>[sr]k_(?:live|test)_\w{16,})"),
+    _rule("stripe_key", "k_live_|k_test_", f"(?P<secret>{_word_start('sk_')}{_STRIPE}|{_word_start('rk_')}{_STRIPE})"),
     *_token("github_token", "ghp_|gho_|ghu_|ghs_|ghr_", r"[A-Za-z0-9]{16,}"),
     *_token("github_token", "github_pat_", r"\w{20,}"),
     *_token("gitlab_token", "glpat-", r"[\w-]{20,}"),
@@ -101,7 +102,7 @@ def _assigned_secret(text: str, start: int, end: int) -> tuple[int, int] | None:
 
 
 def _starts_line(text: str, position: int) -> bool:
-    before = text[max(0, position - 80) : position].rpartition("\n")[2]
+    before = text[max(0, position - 80) : position].replace("\\n", "\n").rpartition("\n")[2]
     return " " not in before.lstrip(" \t-")
 
 

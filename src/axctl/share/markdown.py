@@ -22,7 +22,8 @@ def _plain(text: str) -> str:
 
 def _call(call: dict[str, Any]) -> Iterator[str]:
     status = "" if call["status"] == "ok" else f" ({call['status']})"
-    yield f"<details><summary>{_plain(call['name'] + status + ' ' + (call['command'] or call['target'] or ''))}</summary>"
+    label = f"{call['name']}{status} {call['command'] or call['target'] or ''}"
+    yield f"<details><summary>{_plain(label)}</summary>"
     yield from (_fenced(text) for text in (call["command"] or call["input"], call["output"]) if text)
     yield "</details>"
 
