@@ -62,6 +62,10 @@ def remove_hooks(document: Document) -> None:
             del groups[group_index]
 
 
+def precede_others(document: Document) -> bool:
+    return any(group < len(document["hooks"][event]) - 1 for event, group, _, _ in own_hooks(document))
+
+
 def own_servers(harness: Harness, document: Document) -> list[str]:
     def words(server: Any) -> list[Any]:
         return _part(server, "command", list) or [_part(server, "command", str), *_part(server, "args", list)]

@@ -74,6 +74,8 @@ def uninstall() -> Plan:
     for harness in harnesses.known():
         if harness.hooks_file and _names_ax(harness.hooks_file):
             plan.remove_entries(harness.hooks_file, "hooks", entries.remove_hooks)
+            if harness.name == "codex" and entries.precede_others(settings.load(harness.hooks_file)):
+                plan.note("Your other Codex hooks will change position, so Codex will ask you to approve them again.")
         for path in filter(_names_ax, harness.mcp_files):
             plan.remove_entries(path, "MCP server", partial(entries.remove_server, harness))
         for file in filter(None, [bundled.plugin(harness), *bundled.skills(harness)]):

@@ -1,0 +1,78 @@
+"""A query's result as an agent gets it: bounded in size, with follow-ups as tool calls."""
+
+import json
+import shlex
+from typing import Any
+
+import msgspec
+
+LONGEST_RESULT = 60_000
+_LONGEST_TEXT = 2_000
+
+# For each command that a tool mirrors: the tool, and the parameter that takes the command's argument.
+_TOOLS = {
+    "recall": ("recall", "q"),
+    "sessions show": ("session_show", "sessionId"),
+    "sessions around": ("sessions_around", "date"),
+    "sessions here": ("sessions_here", ""),
+    "sessions near": ("sessions_near", "sha"),
+    "skills weighted": ("skills_weighted", ""),
+    "skills by-role": ("skills_by_role", "role"),
+    "skills roles": ("skills_roles", "skill"),
+    "roles": ("roles", ""),
+    "improve show": ("improve_show", "sigOrId"),
+    "improve list": ("improve_list", ""),
+}
+_FLAGS = {"all": "expandAll", "by-role": "byRole", "window": "windowDays"} | {
+    name: name for name in ("limit", "days", "project", "status", "form", "sources", "expand")
+}
+
+
+def as_tool_call(step: dict[str, Any]) -> dict[str, Any]:
+    """A follow-up that no tool mirrors stays a shell command."""
+    program, *words = shlex.split(step["command"])
+    name = next((name for name in _TOOLS if program == "ax" and words[: len(name.split())] == name.split()), None)
+    if not name:
+        return step
+    tool, parameter = _TOOLS[name]
+    arguments: dict[str, Any] = {}
+    rest = words[len(name.split()) :]
+    end = rest.index("--") if "--" in rest else len(rest)
+    given = [word for word in rest[:end] if not word.startswith("--")] + rest[end + 1 :]
+    for flag, _, value in (word[2:].partition("=") for word in rest[:end] if word.startswith("--")):
+        if flag in ("sources", "expand"):
+            arguments[flag] = value.split(",")
+        elif flag in _FLAGS:
+            arguments[_FLAGS[flag]] = int(value) if value.isdigit() and flag != "project" else value or True
+        elif flag != "scope":
+            return step
+    if given:
+        arguments[parameter] = " ".join(given)
+    return {"description": step["description"], "tool": tool, "arguments": arguments}
+
+
+def document(result: object) -> dict[str, Any]:
+    found: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(result))
+    if "next" in found:
+        found["next"] = [as_tool_call(step) for step in found["next"]]
+    return found
+
+
+def _cut(value: Any, most_items: int) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: inner if key == "next" and isinstance(inner, list) else _cut(inner, most_items)
+            for key, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [_cut(item, most_items) for item in value[:most_items]]
+    return f"{value[:_LONGEST_TEXT]}…" if isinstance(value, str) and len(value) > _LONGEST_TEXT else value
+
+
+def fitted(whole: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """The document and its text. Lists lose their ends until it fits, so it stays valid JSON."""
+    shown, most_items = whole, 256
+    while len(text := json.dumps(shown, ensure_ascii=False)) > LONGEST_RESULT and most_items:
+        most_items = most_items * 3 // 4
+        shown = _cut(whole, most_items) | {"truncated": True}
+    return shown, text

@@ -1,0 +1,172 @@
+"""The four harnesses, configured in the scratch home to talk to the scripted model."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from harnesses.model import Call
+from harnesses.terminal import Terminal, wait_for
+
+
+def _write(name, content):
+    path = Path.home() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
+    return path
+
+
+def _switches(names):
+    return dict.fromkeys(names.split(), "1")
+
+
+class Agent:
+    def __init__(self, packages, model, repo):
+        self.packages, self.model, self.repo = packages, model, repo
+        self.variables = {}
+        self.settings_files = self.configure()
+
+    def options(self):
+        return {
+            "cwd": self.repo,
+            "env": os.environ | self.variables | {"TERM": "xterm-256color", "PWD": str(self.repo)},
+        }
+
+    def run(self, *steps, flags=()):
+        """Play a script in a headless run. Gives its output, and the requests that the model got."""
+        prompt = self.model.script(*steps)
+        command = [*self.headless(), *flags, prompt]
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, **self.options()
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip(), self.model.requests(prompt)
+
+    def approve_hooks(self):
+        pass
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
+
+class Claude(Agent):
+    def configure(self):
+        self.variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "dummy"} | _switches(
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING"
+        )
+        return [_write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Agent", "mcp__ax"]}})]
+
+    def headless(self):
+        return [next(self.packages.glob("@anthropic-ai/claude-code-linux-*/claude")), "-p"]
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+    def delegate(self, prompt):
+        task = {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": False}
+        return [Call("Agent", task)]
+
+    def recall(self, words):
+        # The server connects in the background, and the search waits for it.
+        return [Call("ToolSearch", {"query": "select:mcp__ax__recall"}), Call("mcp__ax__recall", {"q": words})]
+
+
+class Codex(Agent):
+    def configure(self):
+        self.variables = {"MOCK_API_KEY": "dummy"}
+        config = f"""# The user's own comment.
+model_provider = "mock"
+check_for_update_on_startup = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{self.model.url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+apps = false
+daemon_auto_start = false
+
+[projects."{self.repo}"]
+trust_level = "trusted"
+"""
+        return [_write(".codex/config.toml", config)]
+
+    def headless(self):
+        return [self.packages / ".bin/codex", "exec"]
+
+    def interactive(self):
+        return Terminal([self.packages / ".bin/codex", "--no-daemon"], **self.options())
+
+    def approve_hooks(self):
+        """As the user does it: in Codex's own dialog."""
+        with self.interactive() as terminal:
+            terminal.expect("without trusting")
+            terminal.enter("2")
+            wait_for(lambda: "trusted_hash" in self.settings_files[0].read_text(), terminal.text)
+
+    def _code(self, tool, arguments):
+        return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
+
+    def shell(self, command):
+        return self._code("exec_command", {"cmd": command})
+
+    def delegate(self, prompt):
+        task = {"task_name": "help", "message": prompt, "fork_turns": "none"}
+        return [Call("spawn_agent", task, "collaboration"), Call("wait_agent", {"timeout_ms": 60000}, "collaboration")]
+
+    def recall(self, words):
+        return [self._code("mcp__ax__recall", {"q": words})]
+
+
+class OpenCode(Agent):
+    def configure(self):
+        names = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        self.variables = {f"OPENCODE_DISABLE_{name}": "1" for name in names}
+        # With a plugin present it waits for an npm install of its own, which offline retries for over a minute.
+        self.variables["npm_config_offline"] = "true"
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"},
+            "models": {"m": {"limit": {"context": 200000, "output": 8000}}},
+        }
+        config = {"share": "disabled", "enabled_providers": ["mock"], "model": "mock/m", "provider": {"mock": provider}}
+        return [_write(".config/opencode/opencode.json", {"$schema": "https://opencode.ai/config.json", **config})]
+
+    def headless(self):
+        return [min(self.packages.glob("opencode-linux-*/bin/opencode")), "run"]
+
+    def delegate(self, prompt):
+        return [Call("task", {"description": "Help", "prompt": prompt, "subagent_type": "general"})]
+
+    def recall(self, words):
+        return [Call("ax_recall", {"q": words})]
+
+
+class Pi(Agent):
+    def configure(self):
+        self.variables = _switches("PI_OFFLINE PI_SKIP_VERSION_CHECK") | {"PI_TELEMETRY": "0"}
+        provider = {"baseUrl": f"{self.model.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+        provider["models"] = [{"id": "m", "contextWindow": 200000}]
+        _write(".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "m"})
+        return [_write(".pi/agent/models.json", {"providers": {"mock": provider}})]
+
+    def headless(self):
+        return [self.packages / ".bin/pi", "-p"]
+
+    def interactive(self):
+        return Terminal([self.packages / ".bin/pi"], **self.options())
+
+    def shell(self, command):
+        return Call("bash", {"command": command})
+
+    def recall(self, words):
+        return [Call("codemode", {"code": f"return await tools.mcp__ax__recall({json.dumps({'q': words})})"})]
+
+
+AGENTS = {"claude": Claude, "codex": Codex, "opencode": OpenCode, "pi": Pi}

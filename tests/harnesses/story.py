@@ -1,0 +1,167 @@
+"""One harness's whole story with ax, from install to uninstall.
+
+It runs inside one isolated call, because a detached ingest ends with that call. Each chapter asserts what it shows.
+"""
+
+import json
+import subprocess
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import apsw
+from support.home import git
+
+from axctl import paths
+from axctl.ingest import lock
+from axctl.install import program
+from axctl.store import journal
+from harnesses.agents import AGENTS
+from harnesses.model import Model
+from harnesses.terminal import wait_for
+
+BAD, GOOD, LESSON = "make tests", "make test", "`make test`"
+ANSWER = "All twelve pelican checks pass."
+RETRO = '```ax-retro\n{"tried": "Ran the checks", "worked": null, "failed": null, "next": "Read the Makefile"}\n```'
+
+
+def ax(*arguments):
+    done = subprocess.run(program.command(*arguments, "--json"), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def events(kind):
+    logs = Path(paths.data("journal")).glob("*.jsonl")
+    return [event for log in logs for event in journal.parse(log.read_bytes()) if event["kind"] == kind]
+
+
+def is_quiet():
+    """No ingest is running. Only this call's own processes are visible."""
+    commands = subprocess.run(["ps", "-eo", "args"], capture_output=True, text=True, check=True).stdout
+    return " ingest" not in commands and not lock.queued()
+
+
+class Story:
+    def __init__(self, name, packages):
+        self.name, self.model, repo = name, Model(), Path.home() / "shop"
+        repo.mkdir()
+        (repo / "Makefile").write_text("test:\n\t@echo 12 passed\n")
+        for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+            git(repo, *arguments)
+        self.agent = AGENTS[name](packages, self.model, repo)
+        self.claude = AGENTS["claude"](packages, self.model, repo) if name == "codex" else None
+        self.settings = {path: path.read_bytes() for path in self.agent.settings_files}
+
+    def fixing(self):
+        return [self.agent.shell(BAD), self.agent.shell(GOOD)]
+
+    def run(self, *steps, agent=None):
+        result = (agent or self.agent).run(*steps)
+        wait_for(is_quiet)
+        return result
+
+    def uninstall_restores_settings(self):
+        ax("install", "--yes")
+        ax("uninstall", "--yes")
+        assert {path: path.read_bytes() for path in self.settings} == self.settings
+
+    def third_run_is_told(self):
+        ax("install", "--yes")
+        self.agent.approve_hooks()
+        checks = {check["name"]: check for check in ax("doctor")["checks"]}
+        assert checks[f"{self.name} hooks"]["status"] == "ok", checks
+        for _ in range(2):
+            output, requests = self.run(*self.fixing(), ANSWER)
+            assert (output, len(requests)) == (ANSWER, 3)
+            assert "No rule to make target" in requests[1], requests[1][-1500:]
+            assert "[2 sessions]" not in requests[0]
+        _, requests = self.run(*self.fixing(), ANSWER)
+        assert LESSON in requests[0] and "[2 sessions]" in requests[0], ax("lessons")
+        assert requests[1].count("[2 sessions]") == 2, "the failure gets a hint"
+
+    def headless_runs_get_retros(self):
+        retros = {retro["session_id"] for retro in ax("retro", "list")["retros"]}
+        assert retros == {session["id"] for session in ax("sessions", "list")["sessions"]}
+        assert len(retros) == 3
+        assert not events("asked")
+
+    def lesson_reaches_claude(self):
+        _, requests = self.run("Done.", agent=self.claude)
+        assert LESSON in requests[0]
+
+    def parent_gets_the_report(self):
+        child = self.model.script(*self.fixing(), "The heron report is ready.")
+        output, requests = self.run(*self.agent.delegate(child), ANSWER)
+        assert output == ANSWER
+        assert "The heron report is ready." in requests[-1]
+        assert len(self.model.requests(child)) == 3
+        assert LESSON in self.model.requests(child)[0]
+        [subagent] = [one for one in ax("sessions", "list", "--include-subagents")["sessions"] if one["parent_id"]]
+        assert subagent["id"] in [retro["session_id"] for retro in ax("retro", "list")["retros"]]
+
+    def recall_answers(self):
+        _, requests = self.run(*self.agent.recall("pelican"), "Done.")
+        assert "total_count" in requests[-1] and "pelican checks" in requests[-1]
+
+    def interactive_is_asked_once(self):
+        prompt = self.model.script(*self.fixing(), ANSWER, RETRO, *self.fixing(), "Done.")
+        with self.agent.interactive() as terminal:
+            terminal.expect("shop")
+            terminal.enter(prompt)
+            wait_for(lambda: events("retro"), terminal.text)
+            terminal.enter("Once more")
+            wait_for(lambda: len(self.model.requests(prompt)) >= 7, terminal.text)
+            time.sleep(3)  # Time enough for a second request, which must not come.
+        assert len(events("asked")) == 1
+        asks = [request.count("ax asks for a short retro") for request in self.model.requests(prompt)]
+        assert asks == [0, 0, 0, 1, 1, 1, 1]
+        assert "Read the Makefile" in [retro["next"] for retro in ax("retro", "list")["retros"]]
+
+    def guard_denies(self):
+        [lesson] = ax("lessons")["lessons"]
+        ax("improve", "accept", lesson["proposal_id"], "--guard")
+        _, requests = self.run(self.agent.shell(BAD), ANSWER)
+        assert "ax guard:" in requests[1], requests[1][-1500:]
+        assert requests[1].count("No rule to make target") == requests[1].count("sessions]"), "it did not run"
+
+    def broken_store_stops_nothing(self):
+        assert not Path(paths.data("logs", "hooks.log")).exists(), Path(paths.data("logs", "hooks.log")).read_text()
+        store = Path(paths.store_file())
+        holder = apsw.Connection(str(store))
+        holder.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        assert self.agent.run(self.agent.shell(GOOD), ANSWER)[0] == ANSWER
+        holder.close()
+        wait_for(is_quiet)
+        for file in Path(paths.data()).rglob("*.*"):
+            file.write_bytes(b"damaged" * 1000)
+        assert self.run(*self.fixing(), ANSWER)[0] == ANSWER
+        Path(paths.data()).rename(Path.home() / "moved away")
+        assert self.run(*self.fixing(), ANSWER)[0] == ANSWER
+
+
+_START = ["uninstall_restores_settings", "third_run_is_told", "headless_runs_get_retros"]
+_END = ["recall_answers", "guard_denies", "broken_store_stops_nothing"]
+CHAPTERS = {
+    "claude": [*_START, "parent_gets_the_report", *_END],
+    "codex": [*_START, "lesson_reaches_claude", "parent_gets_the_report", "interactive_is_asked_once", *_END],
+    "opencode": [*_START, "parent_gets_the_report", *_END],
+    "pi": [*_START, "interactive_is_asked_once", *_END],
+}
+
+
+def main(name, packages):
+    story, failures = Story(name, Path(packages)), 0
+    for chapter in CHAPTERS[name]:
+        started, outcome = time.monotonic(), "passed"
+        try:
+            getattr(story, chapter)()
+        except Exception:
+            failures, outcome = failures + 1, f"FAILED\n{traceback.format_exc()}"
+        print(f"{chapter} ({time.monotonic() - started:.0f} s) {outcome}", flush=True)
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
