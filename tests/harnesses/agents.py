@@ -77,6 +77,8 @@ class Codex(Agent):
         config = f"""# The user's own comment.
 model_provider = "mock"
 check_for_update_on_startup = false
+# Codex does not wait for a slow server, and the scripted model answers at once.
+mcp_optional_startup_grace_ms = 30000
 
 [model_providers.mock]
 name = "mock"
