@@ -1,0 +1,102 @@
+"""The geometry of the charts, in percent of their box. `templates/charts.html` draws it as SVG."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from axctl import clock
+
+_MOST_BARS = 190
+_MOST_LABELS = 4
+_STRIP_CELLS = 200
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    x: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Columns:
+    bars: list[Bar]
+    width: float
+    top: float
+    # day, week, or so many weeks.
+    period: str
+    labelled: list[Bar]
+
+
+def round_top(value: float) -> float:
+    """The least round number that is at or above the value, and whose half is round too."""
+    if value <= 0:
+        return 1
+    unit: float = 10 ** math.floor(math.log10(value))
+    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= value)
+
+
+def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) -> Columns | None:
+    """One bar per period, with the empty periods kept. A point has a local date or a stored time."""
+    totals: dict[date, float] = defaultdict(float)
+    for moment, value in points:
+        if moment and moment[0].isdigit():
+            day = clock.parse(moment).astimezone().date() if "T" in moment else date.fromisoformat(moment)
+            totals[day] += value or 0
+    if not any(totals.values()):
+        return None
+    last = max(totals)
+    first = min(*totals, last - timedelta(days=13 * step))
+    if (span := (last - first).days + 1) > _MOST_BARS * step:
+        step = 7 * math.ceil(span / 7 / _MOST_BARS)
+        first -= timedelta(days=first.weekday())
+    sums = [0.0] * ((last - first).days // step + 1)
+    for day, total in totals.items():
+        sums[(day - first).days // step] += total
+    top = round_top(max(sums))
+    if top % 2 and all(total.is_integer() for total in sums):
+        top += 1  # The middle line of a count is a whole number.
+    width = 100 / len(sums)
+    bars = [
+        Bar(f"{first + timedelta(days=at * step)}", total, at * width, total / top * 100) for at, total in enumerate(sums)
+    ]
+    period = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")
+    return Columns(bars, width, top, period, bars[:: math.ceil(len(bars) / _MOST_LABELS)])
+
+
+def strip(seqs: Iterable[int], first: int, last: int) -> list[tuple[float, int]]:
+    """Where turns lie along a session, with at most one mark in each small stretch."""
+    marks: dict[int, int] = {}
+    for seq in seqs:
+        marks.setdefault((seq - first) * _STRIP_CELLS // (last - first + 1), seq)
+    return [(cell * 100 / _STRIP_CELLS, seq) for cell, seq in marks.items()]
+
+
+def lanes(spans: Sequence[tuple[str | None, str | None]]) -> list[tuple[float, float]]:
+    """The start and the length of each span on one time axis."""
+    known = [moment for span in spans for moment in span if moment]
+    if not known:
+        return [(0, 0) for _ in spans]
+    origin = min(known)
+    whole = clock.seconds_between(origin, max(known)) or 1
+    ends = [[clock.seconds_between(origin, moment or origin) / whole * 99 for moment in span] for span in spans]
+    return [(start, max(end - start, 0.6)) for start, end in ends]
+
+
+def ring(names: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """Places on a unit circle, down its right side and up its left, at even heights so that no labels meet."""
+    ordered = sorted(set(names))
+    rows = math.ceil(len(ordered) / 2)
+    places = {}
+    for at, name in enumerate(ordered):
+        side = 1 if at < rows else -1
+        y = side * ((at % rows + 0.5) / rows * 2 - 1)
+        places[name] = (round(side * math.sqrt(1 - y * y), 3), round(y, 3))
+    return places
+
+
+def occurrences(moments: Iterable[str | None]) -> Columns | None:
+    return over_time(((moment, 1) for moment in moments), step=7)

@@ -1,0 +1,100 @@
+"""The templates, and the filters that they word values with."""
+
+import math
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+
+from axctl import __version__, clock
+from axctl.present import costs, output
+from axctl.rules.text import counted, one_line, printable
+from axctl.rules.verdicts import VERDICTS, Rate, _wilson
+from axctl.web import charts
+from axctl.web.calls import call_view
+from axctl.web.markdown import code_spans, markdown, marked
+
+if TYPE_CHECKING:
+    from starlette.requests import Request
+
+
+def _compact(number: float | None) -> str:
+    if number is None:
+        return "-"
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:g}"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def _elapsed(start: str | None, end: str | None) -> str:
+    return output.duration(clock.seconds_between(start, end) if start and end else None)
+
+
+def _segment(text: object) -> str:
+    return quote(str(text), safe="")
+
+
+def _session_url(session_id: str, turn: int | None = None) -> str:
+    return f"/sessions/{_segment(session_id)}" + (f"?turn={turn}#turn-{turn}" if turn else "")
+
+
+def _changed_url(request: "Request", **changes: object) -> str:
+    """This page with other parameters. Any change starts again from the first page."""
+    parameters = {**request.query_params, "page": None, "turn": None, **changes}
+    query = urlencode({name: value for name, value in parameters.items() if value})
+    return quote(request.scope["path"]) + (f"?{query}" if query else "")
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("axctl.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    finalize=lambda value: "" if value is None else printable(value) if type(value) is str else value,
+)
+_TEMPLATES.filters.update(
+    when=output.when,
+    day=output.day,
+    dollars=output.dollars,
+    duration=output.duration,
+    cell=output.cell,
+    compact=_compact,
+    percent=_percent,
+    counted=counted,
+    one_line=one_line,
+    markdown=markdown,
+    code_spans=code_spans,
+    marked=marked,
+    segment=_segment,
+    cost=costs.cost,
+    ceil=math.ceil,
+    words=lambda name: str(name).replace("_", " "),
+)
+_TEMPLATES.globals.update(
+    version=__version__,
+    verdict_names=VERDICTS,
+    interval=lambda hits, size: _wilson(Rate(hits, size)),
+    geometry=charts,
+    zip=zip,
+    call_view=call_view,
+    elapsed=_elapsed,
+    session_url=_session_url,
+    changed_url=_changed_url,
+)
+
+
+def compile_templates() -> None:
+    """So that no page is slow the first time."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
+def render(name: str, request: "Request | None", /, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{name}.html").render(request=request, **values)

@@ -1,0 +1,55 @@
+"""The insights. A view that is added to the registry shows here by itself."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+
+from axctl.errors import NotFoundError
+from axctl.queries import insights as registry
+from axctl.queries.insights.view import DEFAULT_LIMIT, Row
+from axctl.queries.projects import projects
+from axctl.web.rendering import render
+from axctl.web.routing import Count, Days, Filter, Reading, Router
+
+router = Router("insights")
+
+
+@dataclass(frozen=True)
+class InsightRows:
+    view: str
+    question: str
+    columns: list[str]
+    rows: list[Row]
+
+
+@router.api("GET", "/insights/{name}")
+def insight(
+    store: Reading, name: str, since: Days = None, repository: Filter = None, limit: Count = DEFAULT_LIMIT
+) -> InsightRows:
+    """As `ax insights`."""
+    if not (view := registry.INSIGHTS.get(name)):
+        raise NotFoundError(f"No insight is named {name}. The insights are: {', '.join(registry.INSIGHTS)}")
+    rows = view.rows(store, limit=limit, since_days=since, repository_id=repository)
+    return InsightRows(name, view.question, view.columns, rows)
+
+
+@router.page("/insights")
+def index_page(request: Request) -> str:
+    return render("insights", request, groups=registry.GROUPS)
+
+
+@router.page("/insights/{name}")
+def view_page(
+    request: Request, store: Reading, name: str, since: Days = None, repository: Filter = None, limit: Count = 30
+) -> str:
+    rows, view = insight(store, name, since, repository, limit).rows, registry.INSIGHTS[name]
+    return render(
+        "insight",
+        request,
+        view=view,
+        rows=rows,
+        limit=limit,
+        why_empty=None if rows else registry.why_empty(store, view, is_filtered=bool(since or repository)),
+        groups=registry.GROUPS,
+        projects=projects(store).projects,
+    )

@@ -1,0 +1,15 @@
+"""The process that `runs.start` starts. It prints the run's id, and from then on needs no server."""
+
+import sys
+
+from axctl.ingest import pipeline, stream
+from axctl.ingest.request import Request
+
+
+def _announce(event: stream.Event) -> None:
+    if event["kind"] == "run_started":
+        print(event["run_id"], flush=True)
+
+
+if __name__ == "__main__":
+    pipeline.ingest(Request(since_days=int(sys.argv[1]) if sys.argv[1:] else None, label="dashboard"), _announce)

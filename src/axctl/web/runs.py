@@ -1,0 +1,60 @@
+"""Starting an ingest from the server, and telling whether one is running.
+
+The ingest is a process of its own: it forks workers, which a server with threads must not do, and pages
+would wait for it behind the interpreter's lock.
+"""
+
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+
+from axctl.errors import AxError
+from axctl.ingest import lock, stream
+
+
+@dataclass(frozen=True)
+class Run:
+    run_id: str
+    stream: str
+    stream_name: str
+    # running, completed or failed.
+    status: str
+    label: str | None
+    started_at: str | None
+
+
+def is_finished(events: list[stream.Event]) -> bool:
+    return bool(events) and events[-1]["kind"] == "run_finished"
+
+
+def events_of(run_id: str) -> list[stream.Event] | None:
+    """A run's events. One whose process died is closed first, so that no reader waits for it."""
+    events = stream.read(run_id)
+    if events is None or is_finished(events):
+        return events
+    with lock.attempt() as is_held:
+        if is_held:
+            stream.tidy()
+    return stream.read(run_id)
+
+
+def described(run_id: str, base_url: str) -> Run:
+    events = events_of(run_id) or []
+    first = events[0] if events else {}
+    status = events[-1]["status"] if is_finished(events) else "running"
+    url = f"{base_url.rstrip('/')}/api/ingest/{run_id}/stream"
+    return Run(run_id, url, f"ingest:{run_id}", status, first.get("label"), first.get("ts"))
+
+
+def start(since_days: int | None) -> str | None:
+    """The new run's id; None when another ingest got in first."""
+    command = [sys.executable, "-P", "-m", "axctl.web.run_ingest", *([str(since_days)] if since_days else [])]
+    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    assert child.stdout
+    with child.stdout:
+        run_id: str = child.stdout.readline().strip()
+    if not run_id and child.wait():
+        raise AxError("The ingest could not start. Run `ax ingest` in a terminal to see why.")
+    threading.Thread(target=child.wait, daemon=True).start()
+    return run_id or None
