@@ -139,7 +139,9 @@ _CALLS = f"""
 # What came before the first turn is shown with it.
 _NEAR_PAGE = "session_id = :session AND max(turn_seq, 1) IN (SELECT value FROM json_each(:seqs)) ORDER BY ts"
 _HOOKS = f"SELECT max(turn_seq, 1) AS turn_seq, event, name, status, effect, detail FROM hook_run WHERE {_NEAR_PAGE}"
-_COMPACTIONS = f"SELECT max(turn_seq, 1) AS turn_seq, trigger, tokens_before, summary FROM compaction WHERE {_NEAR_PAGE}"
+_COMPACTIONS = (
+    f"SELECT max(turn_seq, 1) AS turn_seq, trigger, tokens_before, summary FROM compaction WHERE {_NEAR_PAGE}"
+)
 # Not every harness says which call started a subagent; then it goes with the last turn before its start.
 _SUBAGENTS = """
     WITH spawn AS MATERIALIZED (

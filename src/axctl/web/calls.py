@@ -9,7 +9,12 @@ from axctl.queries.transcript import Call
 from axctl.rules.text import one_line
 
 # How each harness names the two sides of a replacement.
-_REPLACEMENTS = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"), ("old_str", "new_str"))
+_REPLACEMENTS = (
+    ("old_string", "new_string"),
+    ("oldString", "newString"),
+    ("oldText", "newText"),
+    ("old_str", "new_str"),
+)
 _WHOLE_FILES = ("content", "file_text", "contents", "new_source")
 _SUBJECTS = ("pattern", "query", "url", "description", "subject", "prompt", "message")
 _PATCH_START = "*** Begin Patch"

@@ -59,7 +59,9 @@ class Router(APIRouter):
                 return as_json(function(**arguments), status)
 
             self.add_api_route(f"/api{path}", encoded, methods=[method], response_model=None, status_code=status)
-            self.results[method.lower(), f"/api{path}".replace(":path}", "}"), status] = get_type_hints(function)["return"]
+            self.results[method.lower(), f"/api{path}".replace(":path}", "}"), status] = get_type_hints(function)[
+                "return"
+            ]
             return function
 
         return register

@@ -50,7 +50,9 @@ def described(run_id: str, base_url: str) -> Run:
 def start(since_days: int | None) -> str | None:
     """The new run's id; None when another ingest got in first."""
     command = [sys.executable, "-P", "-m", "axctl.web.run_ingest", *([str(since_days)] if since_days else [])]
-    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    child = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, start_new_session=True
+    )
     assert child.stdout
     with child.stdout:
         run_id: str = child.stdout.readline().strip()
