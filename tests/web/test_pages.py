@@ -111,7 +111,7 @@ def test_a_damaged_store_gives_an_error_page(client):
     paths.replace_file(paths.store_file(), b"not a database" * 100)
     answer = client.get("/")
     assert answer.status_code == 503
-    assert "Restore a backup" in answer.text
+    assert paths.store_file() in answer.text
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ _STRIP_CELLS = 200
 
 @dataclass(frozen=True)
 class Bar:
-    label: str
+    day: date
     value: float
     x: float
     height: float
@@ -36,7 +36,7 @@ def round_top(value: float) -> float:
     if value <= 0:
         return 1
     unit: float = 10 ** math.floor(math.log10(value))
-    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= value)
+    return next(step * unit for step in (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10) if step * unit >= value)
 
 
 def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) -> Columns | None:
@@ -61,7 +61,7 @@ def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) 
         top += 1  # The middle line of a count is a whole number.
     width = 100 / len(sums)
     bars = [
-        Bar(f"{first + timedelta(days=at * step)}", total, at * width, total / top * 100)
+        Bar(first + timedelta(days=at * step), total, at * width, total / top * 100)
         for at, total in enumerate(sums)
     ]
     period = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")

@@ -73,8 +73,8 @@ def code_spans(text: object) -> Markup:
 
 
 def marked(text: str, words: Sequence[str]) -> Markup:
-    """The text, with each word that starts like one of `words` marked."""
+    """The text, with each word or camelCase part that starts like one of `words` marked."""
     if not words:
         return escape(text)
-    parts = re.split(rf"(?<![^\W_])({'|'.join(map(re.escape, words))})", text, flags=re.IGNORECASE)
+    parts = re.split(rf"(?:(?<![^\W_])|(?=[A-Z]))((?i:{'|'.join(map(re.escape, words))}))", text)
     return Markup().join(Markup("<mark>{}</mark>").format(part) if at % 2 else part for at, part in enumerate(parts))

@@ -15,6 +15,11 @@ class ApiError:
     error: str
 
 
+def _any_value(_kind: type) -> dict[str, Any]:
+    """The schema of a field whose type is `object`."""
+    return {"description": "Any JSON value"}
+
+
 def _answer(description: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
 
@@ -23,7 +28,7 @@ def describe(app: FastAPI, routers: list[Router]) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, routes=app.routes)
     results = {route: result for router in routers for route, result in router.results.items()}
     (error, *schemas), components = msgspec.json.schema_components(
-        [ApiError, *results.values()], ref_template="#/components/schemas/{name}"
+        [ApiError, *results.values()], ref_template="#/components/schemas/{name}", schema_hook=_any_value
     )
     known = document.setdefault("components", {}).setdefault("schemas", {})
     for name in ("HTTPValidationError", "ValidationError"):

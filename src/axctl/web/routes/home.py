@@ -36,7 +36,7 @@ def page(request: Request, store: Reading) -> str:
         totals=overview.totals(store),
         lessons=top,
         proposal_count=proposals.total_count,
-        proposals=[proposal for proposal in proposals.proposals if proposal.id not in shown][:5],
+        proposals=[proposal for proposal in proposals.proposals if proposal.id not in shown][:3],
         due=[experiment for experiment in experiments if experiment.is_due],
         spend=costs.cost_summary(store, by="day", limit=EVERY_ROW),
     )
