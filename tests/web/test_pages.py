@@ -25,7 +25,11 @@ def test_every_link_leads_to_a_page(client, history):
     seen, waiting = set(), ["/", "/recall?q=cart", f"/sessions/compare?ids={history[0].id},{history[1].id}"]
     while waiting:
         path = waiting.pop()
-        kind = (urlsplit(path).path, *re.findall(r"[?&](\w+)=", path), *re.findall(r"(?:show|sources|status)=\w+", path))
+        kind = (
+            urlsplit(path).path,
+            *re.findall(r"[?&](\w+)=", path),
+            *re.findall(r"(?:show|sources|status)=\w+", path),
+        )
         if kind not in seen:
             seen.add(kind)
             answer = client.get(path)

@@ -61,8 +61,7 @@ def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) 
         top += 1  # The middle line of a count is a whole number.
     width = 100 / len(sums)
     bars = [
-        Bar(first + timedelta(days=at * step), total, at * width, total / top * 100)
-        for at, total in enumerate(sums)
+        Bar(first + timedelta(days=at * step), total, at * width, total / top * 100) for at, total in enumerate(sums)
     ]
     period = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")
     return Columns(bars, width, top, period, bars[:: math.ceil(len(bars) / _MOST_LABELS)])
