@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from axctl import clock
 from axctl.queries.common import session_id
 from axctl.queries.sessions import short_ids
-from axctl.rules.redaction import storable
+from axctl.sources.recorder import label
 from axctl.store.database import Store
 
 _MOST_PER_SESSION = 500
@@ -82,5 +82,5 @@ def times_fired(store: Store, provider: str, event: str, matcher: str | None, co
     """The runs of one configured hook. A run's name, such as `PreToolUse:Bash`, says what was matched."""
     sql = """SELECT h.name, count(*) FROM hook_run h JOIN session s ON s.id = h.session_id
         WHERE s.source = ? AND h.event = ? AND h.command = ? GROUP BY h.name"""
-    counts = store.rows(sql, (provider, event, storable(command)))
+    counts = store.rows(sql, (provider, event, label(command)))
     return sum(count for name, count in counts if _matches(matcher, name.partition(":")[2]))

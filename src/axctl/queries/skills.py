@@ -130,11 +130,16 @@ def skill_name(store: Store, text: str) -> str:
 
 
 def _commits(store: Store, days: int | None) -> dict[str, int]:
+    """With no link to the repository's history, as when it is no longer on disk, git's own output stands in."""
     # Git keeps whole seconds.
-    sql = """SELECT i.name, count(DISTINCT p.sha) FROM skill_invocation i
-        JOIN produced p ON p.session_id = i.session_id AND p.confidence != 'low'
-        JOIN git_commit c ON c.repository_id = p.repository_id AND c.sha = p.sha
-        WHERE i.ts >= ? AND substr(c.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
+    sql = """WITH linked AS (
+            SELECT session_id, sha, ts FROM produced JOIN git_commit USING (repository_id, sha)
+            WHERE confidence != 'low'
+        ), made AS (
+            SELECT * FROM linked UNION ALL SELECT session_id, sha, ts FROM reported_commit
+            WHERE subject NOT NULL AND session_id NOT IN (SELECT session_id FROM linked))
+        SELECT i.name, count(DISTINCT sha) FROM skill_invocation i JOIN made USING (session_id)
+        WHERE i.ts >= ? AND substr(made.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
     return dict(store.rows(sql, (since(days),)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import apsw
+from rich.columns import Columns
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
@@ -63,7 +64,8 @@ def _detail(row: TasteRow, invocations: list[Invocation]) -> Group:
     return Group(
         Text.assemble((one_line(row.name, 200), "bold"), (state, "dim")),
         Text(one_line(row.description, 300)) if row.description else Text("No description", "dim"),
-        Text.assemble("\n", ("30 days  ", "bold"), (sparkline(daily_counts(invocations)), "green"), f"  {figures}"),
+        Text(),
+        Columns([Text.assemble(("30 days  ", "bold"), (sparkline(daily_counts(invocations)), "green")), Text(figures)]),
         Text("\nRecent invocations", "bold") if invocations else Text("\nNever invoked", "dim"),
         latest,
     )
@@ -86,7 +88,8 @@ class SkillBrowser(App[None]):
         Binding("k,up", "move(-1)"),
         Binding("g", "jump(0)"),
         Binding("G", "jump(-1)"),
-        Binding("slash", "filter"),
+        # With priority the focus moves before the next key is routed, however fast it follows.
+        Binding("slash", "filter", priority=True),
         Binding("escape", "clear"),
         Binding("s", "next_sort"),
         Binding("r", "reverse"),
@@ -188,6 +191,9 @@ class SkillBrowser(App[None]):
     def on_input_submitted(self) -> None:
         self.filter.display = False
         self.table.focus()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "filter" or self.focused is not self.filter
 
     def action_move(self, step: int) -> None:
         self.table.move_cursor(row=max(0, self.table.cursor_row + step))

@@ -16,6 +16,11 @@ _KEY = re.compile(r"([\w-]+)[ \t]*:")
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w.-]*(?::[\w.-]+)*", re.IGNORECASE)
 
 
+def _text(value: object) -> str:
+    """An escape such as `\\ud83d` gives a surrogate, which only its other half makes a character."""
+    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+
+
 @dataclass(frozen=True)
 class Document:
     fields: dict[str, Any]
@@ -25,13 +30,13 @@ class Document:
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
-        return "" if value is None or isinstance(value, dict | list) else str(value).strip()
+        return "" if value is None or isinstance(value, dict | list) else _text(value)
 
     def names(self, key: str) -> list[str]:
         """A field that holds a list, or names with commas between them."""
         value = self.fields.get(key)
         items = value if isinstance(value, list) else self.text(key).split(",")
-        found = (str(item).strip() for item in items if isinstance(item, str | int | float))
+        found = (_text(item) for item in items if isinstance(item, str | int | float))
         return list(dict.fromkeys(filter(None, found)))
 
 
@@ -103,7 +108,8 @@ def _yaml(value: object) -> str:
         return f"[{', '.join(map(_yaml, value))}]"
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)
 
 
 def render(fields: dict[str, Any], body: str) -> str:

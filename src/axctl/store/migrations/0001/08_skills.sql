@@ -61,7 +61,7 @@ WHERE kind IN ('human', 'assistant', 'subagent_task', 'wrapper_instruction')
 
 CREATE VIEW housekeeping_use AS
 SELECT * FROM skill_use
-WHERE evidence = 'slash_command' AND name IN (SELECT name FROM builtin_command WHERE is_housekeeping)
+WHERE evidence IN ('slash_command', 'tool') AND name IN (SELECT name FROM builtin_command WHERE is_housekeeping)
     AND name NOT IN (SELECT name FROM skill);
 
 -- One row per load. A load can leave a slash command, a tool call, an injected body and reads of the file, in that
