@@ -95,7 +95,7 @@ def test_chains_follow_new_commits_and_reverts(home, repo, view):
     home.ingest()
     chains = dict(view("post-feature-fixes", "fix_commit feature_commit"))
     assert (len(chains), chains[fix], chains[revert]) == (3, newer, newer)
-    assert view("skill-candidates", "confidence fix_chain_count") == [("high", 3)]
+    assert view("skill-candidates", "confidence fix_chain_count status") == [("high", 3, "open")]
 
 
 @pytest.mark.parametrize("is_checkout", [True, False])

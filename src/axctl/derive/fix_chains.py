@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from axctl import clock
-from axctl.rules.file_kinds import is_changelog, is_generated
+from axctl.rules.file_kinds import is_changelog, is_documentation, is_generated
 from axctl.rules.text import counted
 
 MOST_DAYS = 14
@@ -93,7 +93,7 @@ def skill_candidates(project: str, chains: list[Chain]) -> list[Candidate]:
 
 
 def _candidate(project: str, directory: str, fixed: Counter[str], fixes: dict[str, str]) -> Candidate:
-    files = sorted(fixed, key=lambda file: (-fixed[file], file))[:_NAMED_FILES]
+    files = sorted(fixed, key=lambda file: (is_documentation(file), -fixed[file], file))[:_NAMED_FILES]
     is_root = directory == "."
     place = "at the top of the repository" if is_root else f"in {directory}"
     return Candidate(
