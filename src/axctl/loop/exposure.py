@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from axctl import clock
 from axctl.loop.members import Sessions
+from axctl.rules.file_kinds import is_documentation
 from axctl.store.database import Store
 
 IDLE_MINUTES = 30
@@ -97,12 +98,12 @@ def _correction(sessions: Sessions, detail: str) -> _Reading:
 
 def _verification_gap(sessions: Sessions, _: str) -> _Reading:
     gaps = set(sessions.store.column("SELECT session_id FROM verification_gap"))
-    return code_editors(sessions), Counter(gaps.intersection(sessions.roots))
+    return _code_editors(sessions), Counter(gaps.intersection(sessions.roots))
 
 
-def code_editors(sessions: Sessions) -> Counter[str]:
+def _code_editors(sessions: Sessions) -> Counter[str]:
     edited = sessions.rows(f"SELECT DISTINCT root_id, path {_EDITS}")
-    return Counter(root for root, path in edited if not path.lower().endswith((".md", ".mdx", ".rst", ".txt", ".adoc")))
+    return Counter(root for root, path in edited if not is_documentation(path))
 
 
 def _fix_chain(sessions: Sessions, directory: str) -> _Reading:

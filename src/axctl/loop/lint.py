@@ -103,6 +103,8 @@ class _Lint:
         self.store, self.stale_days = store, stale_days
         self.report = Report(dry_run=dry_run)
         self.broken = {os.path.realpath(file.path) for file in files if file.faults}
+        # Until a broken file is mended, a marker that it names is neither there nor gone.
+        self.in_doubt = "\n".join(targets.readable_text(path) for path in self.broken)
         self.places = _places(file for file in files if not file.faults)
         for file in files:
             self.report.errors.extend(Finding("marker_parse_error", why, file.path, line) for line, why in file.faults)
@@ -138,7 +140,7 @@ class _Lint:
                 message = f"{run.proposal_id} was locked as regressed and is still here"
                 where = (places[0].path, places[0].marker.line, run.proposal_id)
                 self.report.infos.append(Finding("regressed_verdict", message, *where))
-        elif os.path.realpath(run.artifact_path or "") in self.broken:
+        elif os.path.realpath(run.artifact_path or "") in self.broken or run.proposal_id in self.in_doubt:
             return
         elif (
             previous == "task_emitted" and not run.locked_verdict and run.accepted_at < clock.days_ago(self.stale_days)

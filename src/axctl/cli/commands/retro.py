@@ -47,7 +47,9 @@ def _parsed(file: IO[bytes]) -> object:
 @click.option("--failed", help="Dead ends and corrections.")
 @click.option("--next", help="What the next session should do differently.")
 @click.option("--ai", is_flag=True, help="Have the model in your settings write it.")
-@click.option("--pending", is_flag=True, help="With --ai: every session that `ax retro pending` lists.")
+@click.option("--pending", is_flag=True, help="With --ai: every session that is pending, within --since and --limit.")
+@since_flag(7)
+@limit_flag(20)
 @json_flag
 def emit_(
     session: str | None,
@@ -55,6 +57,8 @@ def emit_(
     source: RetroSource,
     ai: bool,
     pending: bool,
+    since: int,
+    limit: int,
     as_json: bool,
     **fields: str | None,
 ) -> None:
@@ -69,7 +73,7 @@ def emit_(
     if pending and (is_named or not ai):
         raise RefusedError("--pending goes with --ai, in place of --session")
     if ai:
-        _emit_by_model(session, pending, as_json)
+        _emit_by_model(session, pending, since, limit, as_json)
         return
     content = _parsed(from_file) if from_file else content
     with database.writing() as store:
@@ -77,7 +81,7 @@ def emit_(
         emit(retros.with_fed_proposals(store, retro), as_json, emitted)
 
 
-def _emit_by_model(session: str | None, is_pending: bool, as_json: bool) -> None:
+def _emit_by_model(session: str | None, is_pending: bool, since: int, limit: int, as_json: bool) -> None:
     from axctl.app import retros
     from axctl.app.ai_retros import write_retros
     from axctl.present.retro_review import emitted
@@ -85,7 +89,7 @@ def _emit_by_model(session: str | None, is_pending: bool, as_json: bool) -> None
 
     with database.writing() as store:
         if is_pending:
-            ids = [one.session_id for one in pending(store).sessions]
+            ids = [one.session_id for one in pending(store, since_days=since, limit=limit).sessions]
         else:
             ids = [retros.session_meant(store, session, os.getcwd()).id]
         done = write_retros(store, ids, warn)

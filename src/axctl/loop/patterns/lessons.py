@@ -70,7 +70,7 @@ def _proposal(lesson: dict[str, Any], hits: list[Seen]) -> Proposal:
                 "trigger_pattern": f"Use before running `{one_line(lesson['mistake'], 100)}`.",
                 "expected_impact": "The command passes at the first try.",
             }
-    return proposed(
+    draft = proposed(
         hits,
         pattern="lesson",
         form=form,
@@ -82,6 +82,8 @@ def _proposal(lesson: dict[str, Any], hits: list[Seen]) -> Proposal:
         confidence=proposals.confidence(lesson["sessions"], lesson["fix_pairs"]),
         payload=payload | ({"warning": lesson["risk"]} if lesson["risk"] else {}),
     )
+    # A lesson from the team has sessions that this machine never saw.
+    return replace(draft, frequency=lesson["sessions"], first_seen=lesson["first_seen"], last_seen=lesson["last_seen"])
 
 
 def _blame(lesson: dict[str, Any]) -> dict[str, str]:

@@ -1,0 +1,166 @@
+"""What becomes a proposal, and the retro commands."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.home import git
+from support.loop import later, proposed, stumble
+
+from axctl import clock
+from axctl.loop import exposure
+from axctl.loop.patterns import common
+from axctl.store import database
+from axctl.userfiles import frontmatter
+
+
+def derived(home, status="open"):
+    home.ingest()
+    return home.json("improve", "list", f"--status={status}")["proposals"]
+
+
+def observed(home, trigger):
+    with database.reading() as store:
+        exposed, hits = exposure.observe(store, trigger, store.column("SELECT id FROM session"))
+    return len(hits), len(exposed)
+
+
+def corrected(home, repo, text):
+    return home.session(repo).user("Add the package").say("Done.").user(text).say("Sorry.")
+
+
+def test_a_repeated_correction_is_quoted_and_measured(home, repo):
+    for text in ("No, use pnpm instead of npm.", "No, try again", "No, try again", "No, try again"):
+        corrected(home, repo, text)
+    assert derived(home) == []
+    corrected(home, repo, "Use pnpm, not npm. Then fix the header.")
+    [found] = derived(home)
+    assert '"Use pnpm, not npm."' in found["text"] and found["frequency"] == 2
+    assert observed(home, found["trigger"]) == (2, 5)
+    home.ax("improve", "reject", found["id"])
+    corrected(home, repo, "I told you to use pnpm instead of npm")
+    assert derived(home) == []
+
+
+def test_a_pattern_in_three_repositories_is_global(home):
+    for name in "abc":
+        corrected(home, home.repository(name), "Never add comments to the generated migrations.")
+    [found] = derived(home)
+    assert (found["scope"], found["target"]) == ("global", str(home.path / ".claude/CLAUDE.md"))
+
+
+def test_gaps_name_the_check_and_are_superseded_out_of_the_window(home, repo, monkeypatch):
+    monkeypatch.setattr(common, "WINDOW_SESSIONS", 4)
+    home.session(repo).user("Go").edit("a.go").run("go test ./... 2>&1 | tail", "ok")
+    for _ in range(3):
+        home.session(repo).user("Go").edit("a.go")
+    [found] = derived(home)
+    assert "`go test ./...`" in found["text"] and observed(home, found["trigger"]) == (3, 4)
+    for _ in range(2):
+        home.session(repo).user("Look").run("ls")
+    assert [one["id"] for one in derived(home, "superseded")] == [found["id"]]
+
+
+def test_default_branch_edits_matter_only_where_most_sessions_branch(home, repo):
+    for _ in range(3):
+        home.session(repo).user("Go").edit("a.md")
+    assert derived(home) == []
+    for _ in range(4):
+        home.session(repo, gitBranch="topic").user("Go").edit("a.md")
+    [found] = derived(home)
+    assert "`main`" in found["text"] and observed(home, found["trigger"]) == (3, 7)
+
+
+def test_fix_chains_give_a_checklist(home, repo, monkeypatch):
+    (repo / "src/cart").mkdir(parents=True)
+    for index, subject in enumerate(["feat: cart", "fix: total", "fix: tax", "fix: rounding"]):
+        monkeypatch.setenv("GIT_AUTHOR_DATE", at := clock.days_ago(20 - index))
+        monkeypatch.setenv("GIT_COMMITTER_DATE", at)
+        (repo / "src/cart/sum.py").write_text(subject)
+        git(repo, "add", "-A")
+        output = git(repo, "commit", "-m", subject)
+        session = home.session(repo, at=clock.days_ago(20.0001 - index)).user("Go")
+        session.run(f"git commit -m '{subject}'", output)
+    [found] = derived(home)
+    assert (found["form"], found["trigger"]) == ("skill", "fix-chain:src/cart") and "src/cart/sum.py" in found["text"]
+    assert observed(home, found["trigger"]) == (1, 4)
+
+
+def test_nothing_is_proposed_that_the_file_already_says(home, repo):
+    (repo / "CLAUDE.md").write_text("- run `uv run pytest`,\n  not `pytest`\n")
+    for _ in range(2):
+        stumble(home.session(repo).user("Go"))
+    assert derived(home) == []
+
+
+def test_similar_retros_give_the_newest_advice(home, repo):
+    made = [home.session(repo).user("Go").run("npm run db:seed", "Error: no rows", 1) for _ in range(2)]
+    home.ingest()
+    advice = ["Start the database before npm run db:seed", "Start the local database before `npm run db:seed`"]
+    for session, text in zip(made, advice, strict=True):
+        fed = home.json("retro", "emit", "--session", session.id, "--tried=Seed", "--next", text)["fed"]
+    [found] = derived(home)
+    assert (found["id"], found["text"], found["trigger"]) == (fed[0]["id"], advice[1], "failure:npm run db:seed")
+    assert observed(home, f"{found['trigger']}:no rows") == (2, 2) and observed(home, "failure:npm run db:seed:x") == (
+        0,
+        2,
+    )
+    assert "1 accepted, 0 rejected, 0 skipped" in home.ax("retro", "reflect", "--yes")
+
+
+def test_retros_that_repeat_a_lesson_join_it(home, repo, monkeypatch):
+    proposal_id = proposed(home, repo)
+    for session_id in ("session-0001", "session-0002"):
+        home.ax("retro", "emit", "--session", session_id, "--tried=Test", "--next=Start pytest through uv here")
+    later(home, repo, monkeypatch, 1, 1)
+    [found] = derived(home)
+    assert found["id"] == proposal_id and [one["kind"] for one in found["evidence"]].count("retro") == 2
+
+
+@pytest.mark.parametrize("fault", [{"form": "spell"}, {"title": None}, {"trigger": "always"}, {"text": 3}])
+def test_a_bad_entry_stores_nothing(home, repo, fault):
+    retro = {"tried": "x", "proposals": [{"form": "guidance", "title": "t", "hypothesis": "h"} | fault]}
+    done = home.run("retro", "emit", "--session=abcd", "--from-file=-", stdin=json.dumps(retro))
+    assert done.code == 2 and "Entry 1" in done.err and not home.json("retro", "list")["retros"]
+
+
+def test_pending_to_brief_to_emit(home, repo):
+    calm = home.session(repo, at=clock.days_ago(1)).user("Go").run("ls")
+    rough = stumble(home.session(repo, at=clock.days_ago(2)).user("Go"))
+    home.session(repo, at=clock.days_ago(1)).user("Hello").say("Hi")
+    home.session(repo, at=clock.now()).user("Go").run("ls")
+    home.ingest()
+    assert [one["session_id"] for one in home.json("retro", "pending")["sessions"]] == [rough.id, calm.id]
+    path = Path(home.ax("retro", "brief", "--session", rough.id).strip())
+    assert frontmatter.parse(path.read_text()).fields["status"] == "pending" and "uv run pytest" in path.read_text()
+    home.ax("retro", "emit", "--session", rough.id, "--tried=Test")
+    assert frontmatter.parse(path.read_text()).fields["status"] == "completed"
+    assert calm.id in (listed := home.ax("retro", "pending")) and rough.id not in listed
+
+
+def test_a_plan_is_accepted_once_and_shows_in_the_snapshot(home, repo):
+    (repo / "plan.md").write_text("Tag, then push.")
+    plan = ("retro", "plan", "--slug=ship", "--title=Ship it", "--hypothesis=Steps get lost", "--plan-path=plan.md")
+    done = home.json(*plan, "--form=skill")
+    assert "Tag, then push." in Path(done["task_path"]).read_text()
+    assert (again := home.run(*plan, "--form=skill")).code == 3 and done["proposal_id"] in again.err
+    assert home.json(*plan, "--form=hook")["status"] == "open"
+    assert home.json(*plan, "--form=subagent", "--artifact-path=plan.md")["state"] == "applied"
+    assert home.ax("improve", "lint") == "clean.\n"
+    snapshot = json.loads(home.ax("retro", "meta"))
+    assert len(snapshot["experiment_status"]) == 2 and len(snapshot["current_state"]["open_proposals"]) == 1
+
+
+def test_evidence(home, repo):
+    proposal_id = proposed(home, repo, 2, 4)
+    session = home.session(repo, at=clock.days_ago(1)).user("Go")
+    session.run("make up", "Error: busy", 2).run("make up", "Error: busy", 2).run("make up", "Error: busy", 2).edit(
+        "a.py"
+    )
+    home.ingest()
+    assert home.json("evidence", "session-summary")["sessions"][0]["failures"] == 3
+    repeated, unchecked = home.json("evidence", "weekly")["signals"]
+    assert "`make up` failed 3 times" in repeated["evidence"] and "`uv run pytest -q`" in unchecked["guidance"]
+    [guidance] = home.json("evidence", "guidance-next")["guidance"]
+    assert (guidance["id"], guidance["baseline"]) == (proposal_id, {"hits": 2, "size": 5})
+    assert proposal_id in home.ax("evidence", "guidance-next")
