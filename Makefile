@@ -18,6 +18,7 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/cli_reference.py --check
 
 dev: $(VENV)/.installed-dev
 

@@ -7,7 +7,9 @@ from axctl.hook.event import Event
 
 
 def handle(event: Event) -> None:
-    event.record("ended")
+    # Plugins also send this whenever an interactive agent goes idle, only to start the ingest.
+    if not (event.text("reason") == "idle" and event.payload.get("interactive")):
+        event.record("ended")
     subprocess.Popen(
         # -P keeps the session's directory off the module path.
         [sys.executable, "-P", "-m", "axctl", "ingest", "--since=1", "--progress=off"],

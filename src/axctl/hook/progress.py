@@ -9,8 +9,8 @@ from msgspec import Struct
 from axctl import paths
 from axctl.derive.fold import FOLD_VERSION, Fold
 from axctl.records import Retro, Session
-from axctl.sources import source
-from axctl.sources.base import Cursor, file_unit
+from axctl.sources import session_unit, source
+from axctl.sources.base import Cursor
 from axctl.store import journal
 
 
@@ -19,6 +19,8 @@ class Progress(Struct):
     cursor: Cursor | None = None
     session: Session | None = None
     fold: Fold = msgspec.field(default_factory=Fold)
+    # Some sources are read whole every time, and give their old retros again.
+    last_retro_at: str = ""
 
 
 def advance(harness: str, session_id: str, path: str) -> tuple[Progress, list[Retro]]:
@@ -29,24 +31,25 @@ def advance(harness: str, session_id: str, path: str) -> tuple[Progress, list[Re
         stored = msgspec.msgpack.decode(file.read(), type=Progress)
         progress = stored if stored.version == progress.version else progress
     retros: list[Retro] = []
-    while unit := file_unit(harness, path, path):
+    while unit := session_unit(harness, session_id, path):
         reading = source(harness).read(unit, progress.cursor)
         progress.cursor = reading.cursor
         if not reading.resumed:
             progress.fold = Fold()
         for facts in reading.sessions[:1]:
             progress.session = facts.session
-            retros += progress.fold.add(facts)
+            retros += [retro for retro in progress.fold.add(facts) if retro.created_at > progress.last_retro_at]
         if not reading.has_more:
+            progress.last_retro_at = retros[-1].created_at if retros else progress.last_retro_at
             paths.replace_file(saved, msgspec.msgpack.encode(progress))
             break
     return progress, retros
 
 
-def tool_outputs(harness: str, path: str) -> list[str]:
+def tool_outputs(harness: str, session_id: str, path: str) -> list[str]:
     """All that a session's tools printed, as the graph would keep it."""
     outputs, cursor = [], None
-    while unit := file_unit(harness, path, path):
+    while unit := session_unit(harness, session_id, path):
         reading = source(harness).read(unit, cursor)
         outputs += [call.output for facts in reading.sessions for call in facts.calls.values()]
         if not reading.has_more:

@@ -43,7 +43,7 @@ def handle(event: Event) -> "Answer | None":
     answered = retro_blocks.from_reply(event.text("last_assistant_message"), session, clock.now())
     if retro := answered or next(reversed(in_transcript), None):
         retro.session_id, retro.cwd, retro.parent_id = subject, session.cwd, session.parent_id
-        _post(retro_blocks.vouch(retro, progress.tool_outputs(event.harness, path)))
+        _post(retro_blocks.vouch(retro, progress.tool_outputs(event.harness, subject, path)))
         event.record("retro", subject=subject, counts=_counts(tally))
         return None
     # A plugin knows whether its harness has a terminal; the others say so in the transcript.

@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 from importlib import import_module
 
 import apsw
+import msgspec
 
 from axctl.errors import AxError, RefusedError
 from axctl.ingest import lock, stream, transcripts
@@ -20,6 +21,7 @@ from axctl.store.database import Store
 Listener = Callable[[stream.Event], None]
 
 _SECONDS_BETWEEN_PROGRESS = 0.1
+_MOST_PROBLEMS_PUBLISHED = 100
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
 
@@ -108,7 +110,8 @@ def _run(request: Request, listener: Listener | None) -> Report:
                 publish("stage_finished", **vars(reports[-1]))
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:
-        publish("run_finished", status=status, duration_ms=_elapsed_ms(started))
+        skipped = msgspec.to_builtins(problems[:_MOST_PROBLEMS_PUBLISHED])
+        publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped)
     return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
 
 

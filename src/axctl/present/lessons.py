@@ -12,7 +12,7 @@ def _entry(lesson: Lesson, first: str) -> str:
     cost += [duration(lesson.cost_seconds)] if lesson.cost_seconds else []
     cost += [dollars(lesson.cost_usd)] if lesson.cost_usd is not None else []
     facts = [
-        counted(lesson.sessions, "session"),
+        counted(lesson.sessions, "team session" if lesson.origin == "team" else "session"),
         counted(lesson.occurrences, "time"),
         f"cost {', '.join(cost)}",
         f"last {day(lesson.last_seen)}",

@@ -13,6 +13,8 @@ class Lesson:
     id: str
     kind: str
     scope: str
+    # local, or team for one that only teammates' sessions taught.
+    origin: str
     project: str | None
     harness: str | None
     text: str
@@ -72,7 +74,8 @@ class LessonDetail:
 
 
 _LESSONS = """
-    SELECT lesson.id, kind, lesson.scope, iif(lesson.scope = 'repository', repository.name, NULL) AS project, harness,
+    SELECT lesson.id, kind, lesson.scope, lesson.origin,
+        iif(lesson.scope = 'repository', repository.name, NULL) AS project, harness,
         lesson.text, mistake, fix, error, risk AS warning, lesson.sessions, occurrences, cost_calls,
         round(cost_seconds, 1) AS cost_seconds, round(cost_usd, 4) AS cost_usd, lesson.first_seen, lesson.last_seen,
         coalesce(retired_reason, iif(proposal.status = 'rejected', 'rejected by the user', NULL)) AS retired_reason,
