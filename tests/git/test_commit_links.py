@@ -236,3 +236,14 @@ def test_a_partial_clone_is_read_without_fetching(home, repo):
     home.session(home.path / "partial", at=at(0)).user("go")
     home.ingest()
     assert home.sql("SELECT file, additions FROM commit_file") == [("a.py", None)] * 2
+
+
+def test_a_repository_that_gains_a_remote_keeps_its_history(home, repo):
+    commit(repo, "first", 1, "a.py")
+    home.session(repo, at=at(0)).user("go")
+    home.ingest()
+    git(repo, "remote", "add", "origin", "git@example.com:acme/store.git")
+    home.session(repo, at=at(5)).user("go")
+    home.ingest()
+    assert [one["project"] for one in home.json("sessions", "list")["sessions"]] == ["store", "store"]
+    assert home.sql("SELECT name FROM git_commit JOIN repository ON id = repository_id") == [("store",)]

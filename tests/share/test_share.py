@@ -71,8 +71,9 @@ def test_a_gist_is_secret_unless_asked(home, repo, flags):
     assert ("--public" in (home.path / "gh-arguments").read_text().split("\n")) == bool(flags)
 
 
-def test_another_machines_home_is_hidden_too(home):
-    home.session("/Users/dev/shop", "shared").user("see /Users/dev/.zshrc")
+@pytest.mark.parametrize("other", ["/Users/dev", "/mnt/c/Users/dev"])
+def test_another_machines_home_is_hidden_too(home, other):
+    home.session(f"{other}/shop", "shared").user(f"see {other}/.zshrc")
     assert "Users" not in home.ax("share", "shared", "--dry-run")
 
 

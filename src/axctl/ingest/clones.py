@@ -115,7 +115,7 @@ def _store_checkouts(store: Store, clone: Clone, survey: git_history.Survey) -> 
     for tree in survey.worktrees:
         # A clone may have gained a remote since it was last read.
         if tree.path not in known or (clone.was_read and tree.path == clone.root):
-            places.register(tree.path)
+            places.identify(tree.path)
     owner = places.locate(clone.root)[1]
     first_commit = store.value("SELECT initial_commit FROM repository WHERE id = ?", (owner,))
     if survey.shas and not first_commit:

@@ -16,8 +16,7 @@ def _shifted(column: str, amount: str) -> str:
 
 
 # Git rounds its times down to the second.
-_BY_THEN = _shifted("made.ts", "+1 second")
-_DURING_COMMAND = f"{_BY_THEN} >= said.ts AND made.ts <= said.ended_at"
+_COMMAND_START = _shifted("said.ts", "-1 second")
 _IN_RANGE = "made.repository_id = :repository AND made.ts >= :since"
 # Strongest first. Each query gives session ids and shas.
 _TIERS = {
@@ -26,12 +25,12 @@ _TIERS = {
         CROSS JOIN git_commit AS made INDEXED BY git_commit_by_sha
             ON made.sha >= said.sha AND made.sha < said.sha || 'g'
         JOIN session ON session.id = session_id
-        WHERE {_IN_RANGE} AND iif(said.subject IS NULL, {_DURING_COMMAND},
+        WHERE {_IN_RANGE} AND iif(said.subject IS NULL, made.ts BETWEEN {_COMMAND_START} AND said.ended_at,
             session.repository_id IS :repository OR said.subject = made.subject)
-        UNION SELECT session_id, made.sha FROM git_commit AS made JOIN reported_commit AS said USING (subject)
-        JOIN session ON session.id = session_id
-        WHERE {_IN_RANGE} AND session.repository_id = :repository
-            AND iif(authored_at IS NULL, {_DURING_COMMAND}, authored_at = made.ts)""",
+        UNION SELECT session_id, made.sha FROM session CROSS JOIN reported_commit AS said ON session_id = session.id
+        CROSS JOIN git_commit AS made
+            ON made.ts BETWEEN ifnull(authored_at, {_COMMAND_START}) AND ifnull(authored_at, said.ended_at)
+        WHERE {_IN_RANGE} AND session.repository_id = :repository AND said.subject = made.subject""",
     ("files", "medium"): f"""
         WITH edit AS MATERIALIZED (
             SELECT session_id, file, coalesce(min(ts), started_at) AS first,

@@ -31,15 +31,23 @@ class Places:
         """Note the checkout that holds a directory, from the disk or else from the remote that a transcript names."""
         directory = self.real(directory)
         root = paths.checkout_root(directory) if os.path.isabs(directory) else None
-        if root and root not in self._identified:
-            self._identified.add(root)
-            identity = git.identify(root)
-            owner = self._repository(identity.names, root, identity.remote, identity.root_commit)
-            self._add_checkout(root, owner)
+        if root and root not in self._identified and not self._is_watched(root):
+            self.identify(root)
         if remote and not os.path.isdir(directory):
             owner = self._repository([f"remote:{remote}"], directory, remote, None)
             if (self._deepest(directory) or ("", "", ""))[2] != owner:
                 self._add_checkout(directory, owner)
+
+    def identify(self, root: str) -> None:
+        """Ask git which repository a checkout belongs to."""
+        self._identified.add(root)
+        identity = git.identify(root)
+        self._add_checkout(root, self._repository(identity.names, root, identity.remote, identity.root_commit))
+
+    def _is_watched(self, root: str) -> bool:
+        """Whether the git stage knows the checkout. It identifies it again when its clone changes."""
+        key = (git.shared_directory(root), self._checkouts.get(root, ("", ""))[1])
+        return bool(self._store.value("SELECT 1 FROM clone WHERE directory = ? AND repository_id = ?", key))
 
     def locate(self, directory: str) -> tuple[str, str]:
         """The checkout id and repository id of a directory. Outside any checkout it is a workspace."""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-_HOME_OF = re.compile(r"(?:[A-Za-z]:)?[/\\](?:Users|home)[/\\][^/\\]+")
+# `Users` may lie deeper, as in /mnt/c/Users/name.
+_HOME_OF = re.compile(r"(?:/home|.*?[/\\]Users)[/\\][^/\\]+")
 # A slash as it is, escaped, in a URL, or as the dash that harnesses put in their folder names.
 _SEPARATOR = r"(?:\\{0,4}/|\\{1,4}|%2[Ff]|-)"
 
