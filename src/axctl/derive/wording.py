@@ -156,7 +156,8 @@ def _instruction(edit: Edit, example: Sighting) -> str:
     if edit.type == "wrapper" and dropped:
         return f"Run commands directly, without {_code(dropped)} before them"
     if edit.type == "wrapper":
-        return f"Run {_code(' '.join(words[: words.index(edit.of) + 1]) if edit.of in words else f'{added} {edit.of}')}, not {of}"
+        written = words[: words.index(edit.of) + 1] if edit.of in words else [added, edit.of]
+        return f"Run {_code(' '.join(written))}, not {of}"
     if edit.type == "program":
         return f"Run {_code(added)}, not {_code(dropped)}"
     added = " ".join(_with_value(flag, words) for flag in edit.add)
