@@ -90,6 +90,7 @@ class SkillBrowser(App[None]):
         Binding("G", "jump(-1)"),
         # With priority the focus moves before the next key is routed, however fast it follows.
         Binding("slash", "filter", priority=True),
+        Binding("enter", "close_filter", priority=True),
         Binding("escape", "clear"),
         Binding("s", "next_sort"),
         Binding("r", "reverse"),
@@ -188,10 +189,6 @@ class SkillBrowser(App[None]):
     def on_input_changed(self) -> None:
         self._fill(keep_selection=not self.filter.value)
 
-    def on_input_submitted(self) -> None:
-        self.filter.display = False
-        self.table.focus()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "filter" or self.focused is not self.filter
 
@@ -205,9 +202,13 @@ class SkillBrowser(App[None]):
         self.filter.display = True
         self.screen.set_focus(self.filter)
 
+    def action_close_filter(self) -> None:
+        self.screen.set_focus(self.table)
+        self.filter.display = False
+
     def action_clear(self) -> None:
         self.filter.value = ""
-        self.on_input_submitted()
+        self.action_close_filter()
 
     def action_next_sort(self) -> None:
         names = list(SORTS)
