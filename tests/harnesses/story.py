@@ -122,9 +122,9 @@ class Story:
     def guard_denies(self):
         [lesson] = ax("lessons")["lessons"]
         ax("improve", "accept", lesson["proposal_id"], "--guard")
-        _, requests = self.run(self.agent.shell(BAD), ANSWER)
+        _, requests = self.run(self.agent.shell(f"touch ran; {BAD}"), ANSWER)
         assert "ax guard:" in requests[1], requests[1][-1500:]
-        assert requests[1].count("No rule to make target") == requests[1].count("sessions]"), "it did not run"
+        assert not (self.agent.repo / "ran").exists()
 
     def broken_store_stops_nothing(self):
         assert not Path(paths.data("logs", "hooks.log")).exists(), Path(paths.data("logs", "hooks.log")).read_text()
