@@ -73,7 +73,7 @@ def test_a_gist_is_secret_unless_asked(home, repo, flags):
 
 @pytest.mark.parametrize("other", ["/Users/dev", "/mnt/c/Users/dev"])
 def test_another_machines_home_is_hidden_too(home, other):
-    home.session(f"{other}/shop", "shared").user(f"see {other}/.zshrc")
+    home.session(f"{other}/shop", "shared").user(f"see {other}/.zshrc and /Users/dev/.ssh")
     assert "Users" not in home.ax("share", "shared", "--dry-run")
 
 

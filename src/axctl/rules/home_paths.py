@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 
 # `Users` may lie deeper, as in /mnt/c/Users/name.
-_HOME_OF = re.compile(r"(?:/home|.*?[/\\]Users)[/\\][^/\\]+")
+_HOME_OF = re.compile(r"(?:^/home|[/\\]Users)[/\\][^/\\]+")
 # A slash as it is, escaped, in a URL, or as the dash that harnesses put in their folder names.
 _SEPARATOR = r"(?:\\{0,4}/|\\{1,4}|%2[Ff]|-)"
 
 
-def home_of(directory: str | None) -> str | None:
-    """The home that a directory lies in, going by its name. It may be another machine's."""
-    return match[0] if (match := _HOME_OF.match(directory or "")) else None
+def homes_of(directory: str) -> list[str]:
+    """The home that a directory lies in, going by its name: with what it is mounted under, and without."""
+    return [directory[: match.end()], match[0]] if (match := _HOME_OF.search(directory)) else []
 
 
 def home_pattern(homes: Iterable[str]) -> re.Pattern[str]:

@@ -10,6 +10,7 @@ _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 # Scripts written without spaces are indexed one character at a time, and searched as phrases.
 # The pattern is slow to compile, so that waits for text that needs it.
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]"
+_NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
 _LONGEST_IDENTIFIER = 200
 MOST_TERMS = 64
@@ -25,7 +26,9 @@ _PLACES_PER_WORD = 20
 
 
 def _spaced(text: str) -> str:
-    return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
+    letters = () if text.isascii() else set(_NON_ASCII.findall(text))
+    # Dashes, arrows and emoji are no letters.
+    return re.sub(_UNSPACED, r" \g<0> ", text) if any(map(str.isalpha, letters)) else text
 
 
 def _parts(identifiers: str) -> str:
@@ -58,9 +61,9 @@ def telling_terms(query_terms: list[str]) -> list[str]:
 
 def _folded(text: str) -> str:
     """Lower case with no accents, and each letter where it was."""
-    if text.isascii():
-        return text.lower()
-    return text.translate({ord(letter): unicodedata.normalize("NFD", letter)[0].lower()[0] for letter in set(text)})
+    if not text.isascii():
+        text = _NON_ASCII.sub(lambda match: unicodedata.normalize("NFD", match[0])[0].lower()[0], text)
+    return text.lower()
 
 
 def sieve(query_terms: list[str]) -> Callable[[str], bool]:

@@ -9,7 +9,7 @@ from axctl import paths
 from axctl.queries import common
 from axctl.queries.costs import session_spend
 from axctl.queries.sessions import with_subagents
-from axctl.rules.home_paths import home_of
+from axctl.rules.home_paths import homes_of
 from axctl.rules.text import head_and_tail
 from axctl.share.markdown import readable
 from axctl.share.scrub import Scrubber
@@ -68,7 +68,7 @@ def build(store: Store, prefix: str) -> Bundle:
     family = with_subagents(store, [common.session_id(store, prefix)])
     sessions = [store.dicts(_SESSION, (session_id,))[0] for session_id in family]
     home = paths.home().rstrip("/")
-    homes = {home, os.path.realpath(home or "/"), *filter(None, (home_of(session["cwd"]) for session in sessions))}
+    homes = {home, os.path.realpath(home or "/")}.union(*(homes_of(session["cwd"] or "") for session in sessions))
     main, *children = documents = [_document(store, session, homes) for session in sessions]
     subagents = {f"subagent-{file_name(child['session']['id'])}.json": child for child in children}
     counts = {name: sum(len(document[name]) for document in documents) for name in ("turns", "tool_calls")}
