@@ -20,15 +20,10 @@ _EDITS = "FROM member JOIN file_use ON file_use.session_id = member.id AND relat
 _CALLS = "FROM member JOIN tool_call AS call ON call.session_id = member.id"
 # Of each session that edited files: the branch that it was on, and whether that is the default one.
 EDIT_BRANCHES = f"""
-    SELECT DISTINCT root_id, branch, branch = default_branch OR default_branch IS NULL
-        AND branch IN {_DEFAULT_BRANCHES} AS is_default
-    FROM (SELECT member.root_id, coalesce(turn.branch, session.branch) AS branch, default_branch
-        FROM (SELECT DISTINCT member.id, member.root_id, call_id, repository_id {_EDITS}) AS member
-        JOIN session ON session.id = member.id AND session.repository_id = member.repository_id
-        JOIN repository ON repository.id = session.repository_id
-        JOIN tool_call_row AS call ON call.id = call_id AND call.session_id = member.id
-        LEFT JOIN turn_row AS turn ON turn.session_id = member.id AND turn.seq = call.turn_seq)
-    WHERE branch NOT NULL"""
+    SELECT DISTINCT member.root_id, edit_branch.branch,
+        coalesce(edit_branch.branch = default_branch, edit_branch.branch IN {_DEFAULT_BRANCHES})
+    FROM member JOIN edit_branch ON session_id = member.id JOIN session ON session.id = member.id
+    JOIN repository ON repository.id = repository_id"""
 
 
 class Exposure(NamedTuple):

@@ -13,8 +13,8 @@ from axctl.rules.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST
 from axctl.store.database import Store
 
 _DESIGNS = {
-    "before_after": "Before-and-after comparison: it cannot tell the change from chance in what was picked, or from "
-    "anything else that changed.",
+    "before_after": "Before-and-after comparison: it shows whether the problem became rarer, but only a trial shows "
+    "why.",
     "trial": "Randomised trial: hooks give the text to half of the new sessions and withhold it from the rest.",
 }
 

@@ -24,6 +24,9 @@ CREATE TABLE proposal (
 );
 CREATE INDEX proposal_by_trigger ON proposal (trigger);
 
+-- The branches on which a session edited its repository's files.
+CREATE TABLE edit_branch (session_id TEXT NOT NULL, branch TEXT NOT NULL, PRIMARY KEY (session_id, branch)) WITHOUT ROWID;
+
 -- A proposal has one, and a second when a trial that it won is made permanent.
 CREATE TABLE experiment (
     id TEXT PRIMARY KEY,
