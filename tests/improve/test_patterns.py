@@ -86,6 +86,14 @@ def test_fix_chains_give_a_checklist(home, repo, monkeypatch):
     assert observed(home, found["trigger"]) == (1, 4)
 
 
+def test_fix_chains_need_no_clone(home):
+    for index, subject in enumerate(["feat: cart", "fix: total", "fix: tax", "fix: rounding"]):
+        session = home.session(home.path / "gone", at=clock.days_ago(20 - index)).user("Go").edit("src/cart/sum.py")
+        session.run(f"git commit -am '{subject}'", f"[main abc123{index}] {subject}\n 1 file changed")
+    [found] = derived(home)
+    assert observed(home, found["trigger"]) == (1, 4) and found["evidence"][0]["session_id"] == "session-0001"
+
+
 def test_nothing_is_proposed_that_the_file_already_says(home, repo):
     (repo / "CLAUDE.md").write_text("- run `uv run pytest`,\n  not `pytest`\n")
     for _ in range(2):

@@ -25,6 +25,17 @@ EDIT_BRANCHES = f"""
     FROM member JOIN edit_branch ON session_id = member.id JOIN session ON session.id = member.id
     JOIN repository ON repository.id = repository_id"""
 
+# A commit that git no longer has is taken to hold what its session had edited by then.
+_COMMITTED_FILES = """
+    SELECT root_id, sha, ts, file FROM member JOIN produced ON session_id = member.id AND confidence != 'low'
+    JOIN git_commit USING (repository_id, sha) JOIN commit_file USING (repository_id, sha)
+    UNION ALL
+    SELECT member.root_id, made.sha, made.ts, iif(is_workspace, substr(file, length(root_path) + 2), file)
+    FROM member JOIN reported_commit AS made ON made.session_id = member.id AND subject NOT NULL
+    JOIN session ON session.id = member.id JOIN repository ON repository.id = session.repository_id
+    JOIN file_use AS use ON use.session_id = member.id AND use.relation = 'edited' AND use.ts <= made.ts
+    WHERE NOT EXISTS (SELECT 1 FROM git_commit WHERE repository_id = repository.id)"""
+
 
 class Exposure(NamedTuple):
     exposed: set[str]
@@ -102,13 +113,9 @@ def _code_editors(sessions: Sessions) -> Counter[str]:
 
 
 def _fix_chain(sessions: Sessions, directory: str) -> _Reading:
-    commits = """FROM member JOIN produced ON session_id = member.id AND produced.confidence != 'low'
-        JOIN git_commit USING (repository_id, sha)
-        WHERE git_commit.ts <= :ripe AND EXISTS (SELECT 1 FROM commit_file
-            WHERE commit_file.repository_id = produced.repository_id AND commit_file.sha = produced.sha
-                AND (:directory = '.' OR substr(file, 1, length(:directory) + 1) = :directory || '/'))"""
-    fixed = f"""{commits} AND produced.sha IN (
-        SELECT feature_sha FROM fix_chain WHERE fix_chain.repository_id = produced.repository_id)"""
+    commits = f"""FROM ({_COMMITTED_FILES}) AS member WHERE ts <= :ripe AND iif(:directory = '.',
+        NOT instr(file, '/'), substr(file, 1, length(:directory) + 1) = :directory || '/')"""
+    fixed = f"{commits} AND sha IN (SELECT feature_sha FROM fix_chain) GROUP BY root_id, sha"
     known = {"ripe": clock.days_ago(FIX_DAYS), "directory": directory.rstrip("/")}
     return sessions.counted(commits, **known), sessions.counted(fixed, **known)
 

@@ -95,6 +95,13 @@ def _flat(written: dict[str, object], depth: int = 0) -> dict[str, str]:
             found["trigger_pattern" if depth and name == "trigger" else name] = value.strip()
         elif isinstance(value, list) and all(isinstance(item, str) for item in value) and name not in _ENTRY_FIELDS:
             found[name] = "\n".join(value)
+        elif isinstance(value, int | float) and name not in (
+            *_ENTRY_FIELDS,
+            *_TEXT_ALIASES,
+            *FORMS.values(),
+            "payload",
+        ):
+            found[name] = str(value)
         elif value is not None:
             raise RefusedError(f"`{name}` must be text")
     return {name: value for name, value in found.items() if value}

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from functools import cache, partial
 
 from axctl.loop import exposure
 from axctl.loop.members import Sessions
@@ -19,11 +20,12 @@ _LONGEST_COMMAND = 100
 _GAPS = {"never": "ran no check", "not_after_last_edit": "ran no check after the last one"}
 _PASSED_CHECKS = """
     SELECT DISTINCT root_id, command FROM session JOIN tool_call ON session_id = session.id
-    WHERE repository_id = ? AND check_kind NOT NULL AND status = 'ok' ORDER BY started_at DESC LIMIT 300"""
+    WHERE repository_id = ? AND check_kind NOT NULL AND status = 'ok' ORDER BY started_at DESC LIMIT 60"""
 _FIXES = """
-    SELECT fix.sha, fix.ts, fix.subject, (SELECT min(root_id) FROM produced JOIN session ON session.id = session_id
-        WHERE produced.repository_id = fix.repository_id AND sha = feature_sha AND produced.confidence != 'low')
-    FROM git_commit AS fix JOIN fix_chain ON fix_chain.repository_id = fix.repository_id AND fix_sha = fix.sha
+    SELECT fix.sha, fix.ts, fix.subject, (SELECT min(root_id) FROM session WHERE id IN (
+        SELECT session_id FROM produced WHERE repository_id = ?1 AND sha = feature_sha AND confidence != 'low'
+        UNION SELECT session_id FROM reported_commit WHERE sha = feature_sha AND subject NOT NULL))
+    FROM commit_kind AS fix JOIN fix_chain ON fix_chain.repository_id = fix.repository_id AND fix_sha = fix.sha
     WHERE fix.repository_id = ?1 AND fix.sha IN (SELECT value FROM json_each(?2))
         AND (?3 IS NULL OR fix.ts >= ?3)"""
 
@@ -119,14 +121,17 @@ def _fixes(store: Store, window: dict[str, Root], repository_id: str, shas: str)
 
 
 def fix_chains(store: Store, window: dict[str, Root]) -> list[Proposal]:
-    drafts = []
+    drafts, checks = [], cache(partial(check_command, store))
     for row in store.dicts("SELECT * FROM skill_candidate WHERE fix_chain_count >= ?", (_LEAST_FIX_COMMITS,)):
         fixes = _fixes(store, window, row["repository_id"], row["fix_shas"])
         if len(fixes) < _LEAST_FIX_COMMITS:
             continue
-        command = check_command(store, row["repository_id"])
+        command = checks(row["repository_id"])
+        place = "the top-level files" if row["directory"] == "." else row["directory"]
         most_fixed = ", ".join(f"`{name}`" for name in json.loads(row["files"]))
-        shas = " ".join((one.evidence.ref or "")[:8] for one in sorted(fixes, key=lambda one: one.root.ts)[-3:])
+        shas = " ".join(
+            (one.evidence.ref or "")[:8] for one in sorted(fixes, key=lambda one: one.evidence.ts or "")[-3:]
+        )
         steps = (
             f"See what earlier changes here got wrong: `git show --stat {shas}`.",
             f"Read your diff for the same faults, above all in {most_fixed}.",
@@ -138,12 +143,12 @@ def fix_chains(store: Store, window: dict[str, Root]) -> list[Proposal]:
             form="skill",
             scope=row["repository_id"],
             trigger=f"fix-chain:{row['directory']}",
-            title=f"Checklist for changes in {row['directory']}",
+            title=f"Checklist for changes in {place}",
             text="\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1)),
-            hypothesis=f"{counted(len(fixes), 'commit')} fixed a feature in {row['directory']} soon after it landed.",
+            hypothesis=f"{counted(len(fixes), 'commit')} fixed a feature in {place} soon after it landed.",
             confidence=row["confidence"],
-            payload={name: row[name] for name in ("trigger_pattern", "suspected_gap", "expected_impact")}
-            | {"slug": row["name"]},
+            payload={name: row[name] for name in ("suspected_gap", "expected_impact")}
+            | {"slug": row["name"], "trigger_pattern": f"Use before finishing a change to {place}."},
         )
         # Fixes that no session is linked to still count.
         draft.frequency = draft.frequency or len(fixes)
