@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from axctl import clock
 from axctl.app.ai_digest import digest
 from axctl.app.ai_roles import role_classifier
 from axctl.store import database
@@ -21,7 +22,7 @@ def retro(*calls):
 
 @pytest.fixture
 def session(home, repo):
-    session = home.session(repo).user(f"Ship it with {SECRET}")
+    session = home.session(repo, at=clock.days_ago(2)).user(f"Ship it with {SECRET}")
     session.run("python ship.py", "bash: python: command not found", 127).run("python3 ship.py", "shipped")
     home.ingest()
     return session
@@ -39,15 +40,17 @@ def test_a_proposal_must_cite_real_calls(home, server, session, monkeypatch):
     assert json.loads(proposals)[0]["calls"] == [key for (key,) in home.sql("SELECT id FROM tool_call ORDER BY seq")]
     assert home.sql("SELECT form FROM proposal WHERE title = 'Use python3'") == [("guidance",)]
     assert SECRET not in json.dumps(server.requests) and "tools" not in server.requests[0]
-    assert set(server.keys) == {"Bearer none"}
+    assert set(server.keys) == {"none"}
 
 
 def test_with_anthropic(home, server, session, monkeypatch):
-    monkeypatch.setenv("MY_KEY", "dummy")
+    monkeypatch.setenv("MY_KEY", "mine")
+    for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(name, "meant-for-another-endpoint")
     home.configure(f'[ai]\napi = "anthropic"\nbase_url = "{server.url}"\nmodel = "m"\napi_key_env = "MY_KEY"')
     server.will_say(retro())
     home.ax("retro", "emit", "--ai")
-    assert (home.sql("SELECT source FROM retro"), server.keys) == ([("model",)], ["dummy"])
+    assert (home.sql("SELECT source FROM retro"), set(server.keys)) == ([("model",)], {"mine"})
 
 
 def test_with_no_model_the_heuristic_retro_stays(home, session):
@@ -58,11 +61,11 @@ def test_with_no_model_the_heuristic_retro_stays(home, session):
 
 @pytest.mark.parametrize(("status", "sources"), [(400, ["heuristic", "model"]), (401, ["heuristic", "heuristic"])])
 def test_a_batch_outlives_a_failed_call_but_not_a_bad_key(home, repo, server, session, status, sources):
-    home.session(repo).user("Look around").run("ls")
+    home.session(repo, at=clock.days_ago(1)).user("Look around").run("ls")
     home.ingest()
     configure(home, server)
     server.will_say(status, retro())
-    done = home.run("retro", "emit", "--ai", "--pending", "--since=30")
+    done = home.run("retro", "emit", "--ai", "--pending")
     assert done.code == 1 and "2 sessions, about" in done.err and "scripted failure" in done.err
     assert [source for (source,) in home.sql("SELECT source FROM retro ORDER BY 1")] == sources
 

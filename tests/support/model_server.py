@@ -129,7 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])).decode())
         self.server.requests.append(body)
-        self.server.keys.append(self.headers["Authorization"] or self.headers["X-Api-Key"])
+        given = filter(None, (self.headers["Authorization"], self.headers["X-Api-Key"]))
+        self.server.keys += [key.removeprefix("Bearer ") for key in given]
         try:
             _CHECKS[self.path](body)
             assert self.server.replies, "no reply is scripted"
