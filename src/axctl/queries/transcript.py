@@ -35,6 +35,10 @@ class Call:
     # Set when the call is evidence for a lesson.
     lesson_id: str | None
 
+    @property
+    def has_failed(self) -> bool:
+        return self.status in ("error", "blocked")
+
 
 @dataclass(frozen=True)
 class HookFire:
