@@ -27,7 +27,7 @@ class RejectRequest(Body):
 class VerdictRequest(Body):
     verdict: str
     note: str | None = Field(default=None, max_length=2000)
-    force: bool = Field(default=False, description="Lock it before the last checkpoint")
+    force: bool = Field(default=False, description="Replace a verdict that is locked")
 
 
 @dataclass(frozen=True)

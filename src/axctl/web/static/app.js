@@ -32,7 +32,6 @@ async function submitToApi(form, button) {
     if (name.endsWith("[]")) (body[name.slice(0, -2)] ??= []).push(value);
     else if (value !== "") body[name] = value;
   }
-  if ("force" in body) body.force = true;
   button.disabled = true;
   try {
     const answer = await callApi(form.dataset.method ?? "POST", form.dataset.api, body);
