@@ -18,18 +18,16 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 def take(url):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 700})
+        page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 830})
         page.goto("/")
         page.screenshot(path=IMAGES / "home.png")
-        page.goto("/improve")
-        page.screenshot(path=IMAGES / "improve.png")
 
         lesson = page.request.get("/api/lessons?retired=true").json()["lessons"][0]
         hit = page.request.get(f"/api/lessons/{lesson['id']}").json()["evidence"][0]
         page.emulate_media(color_scheme="dark")
         page.goto(f"/sessions/{hit['session_id']}")
         page.locator(".call:has(.diff) > summary").first.click()
-        page.mouse.move(0, 0)
+        page.mouse.move(0, 800)
         page.screenshot(path=IMAGES / "session.png")
 
 

@@ -58,6 +58,9 @@ def call_view(call: Call, cwd: str | None) -> CallView:
     headline = call.command or (subject if call.kind == "search" else None) or call.target or subject or ""
     if cwd and cwd != "/":
         headline = headline.replace(f"{cwd}/", "")
+        if call.target:
+            relative = call.target.removeprefix(f"{cwd}/")
+            arguments = {name: relative if value == call.target else value for name, value in arguments.items()}
     shown = {
         name: value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
         for name, value in arguments.items()
