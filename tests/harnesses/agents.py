@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 from harnesses.model import Call
@@ -35,12 +37,15 @@ class Agent:
     def run(self, *steps, flags=()):
         """Play a script in a headless run. Gives its output, and the requests that the model got."""
         prompt = self.model.script(*steps)
+        return self.start(prompt, flags), self.model.requests(prompt)
+
+    def start(self, prompt, flags):
         command = [*self.headless(), *flags, prompt]
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, **self.options()
         )
         assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.strip(), self.model.requests(prompt)
+        return done.stdout.strip()
 
     def approve_hooks(self):
         pass
@@ -142,6 +147,11 @@ class OpenCode(Agent):
 
     def headless(self):
         return [min(self.packages.glob("opencode-linux-*/bin/opencode")), "run"]
+
+    @contextmanager
+    def server(self):
+        with Terminal([self.headless()[0], "serve", "--hostname=127.0.0.1"], **self.options()) as terminal:
+            yield wait_for(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\s", terminal.text()), terminal.text)[1]
 
     def delegate(self, prompt):
         return [Call("task", {"description": "Help", "prompt": prompt, "subagent_type": "general"})]

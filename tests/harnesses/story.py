@@ -15,7 +15,7 @@ from support.home import git
 
 from axctl import paths
 from axctl.ingest import lock
-from axctl.install import program
+from axctl.install import harnesses, program
 from axctl.store import journal
 from harnesses.agents import AGENTS
 from harnesses.model import Model
@@ -119,6 +119,29 @@ class Story:
         assert asks == [0, 0, 0, 1, 1, 1, 1]
         assert "Read the Makefile" in [retro["next"] for retro in ax("retro", "list")["retros"]]
 
+    def starts_say_what_they_are(self):
+        """Only a new session may join a trial, and the plugins must work out which those are."""
+        [plugin] = [harness.plugin for harness in harnesses.chosen([self.name])]
+        log, text = Path.home() / "events", Path(plugin).read_text()
+        recorder = json.dumps(["sh", "-c", f"cat >> {log}; echo >> {log}"])
+        Path(plugin).write_text(text.replace(json.dumps(program.hook_command(self.name)), recorder))
+        try:
+            for flags in ([], ["--continue"]):
+                assert self.agent.run(ANSWER, flags=flags)[0] == ANSWER
+        finally:
+            Path(plugin).write_text(text)
+        sent = [json.loads(line) for line in log.read_text().splitlines() if line]
+        assert [one["source"] for one in sent if one["hook_event_name"] == "SessionStart"] == ["startup", "resume"]
+        assert not any(one.get("interactive") for one in sent)
+
+    def served_session_is_asked(self):
+        with self.agent.server() as url:
+            prompt = self.model.script(*self.fixing(), ANSWER, RETRO)
+            assert self.agent.start(prompt, ["--attach", url]) == ANSWER
+            wait_for(lambda: events("retro"))
+        assert len(events("asked")) == 1
+        assert "Read the Makefile" in [retro["next"] for retro in ax("retro", "list")["retros"]]
+
     def guard_denies(self):
         [lesson] = ax("lessons")["lessons"]
         ax("improve", "accept", lesson["proposal_id"], "--guard")
@@ -146,8 +169,8 @@ _END = ["recall_answers", "guard_denies", "broken_store_stops_nothing"]
 CHAPTERS = {
     "claude": [*_START, "parent_gets_the_report", *_END],
     "codex": [*_START, "lesson_reaches_claude", "parent_gets_the_report", "interactive_is_asked_once", *_END],
-    "opencode": [*_START, "parent_gets_the_report", *_END],
-    "pi": [*_START, "interactive_is_asked_once", *_END],
+    "opencode": [*_START, "parent_gets_the_report", "served_session_is_asked", "starts_say_what_they_are", *_END],
+    "pi": [*_START, "interactive_is_asked_once", "starts_say_what_they_are", *_END],
 }
 
 
