@@ -41,6 +41,9 @@ def test_recommend_accept_edit_lint_and_thirty_sessions_give_a_verdict(home, rep
     assert "verdict" not in home.told("SessionStart", last)
     guards = home.json("improve", "list", "--form=hook")["proposals"]
     assert [one["evidence"][0]["ref"] for one in guards] == ([found["experiment_id"]] if verdict == "ignored" else [])
+    for guard in guards:
+        assert home.json("improve", "accept", guard["id"])["mode"] == "guard"
+        assert home.hook("PreToolUse", last, tool_name="Bash", tool_input={"command": "pytest"})
 
 
 def test_ingest_notices_the_edit_and_keeps_the_task(home, repo, monkeypatch):
@@ -64,6 +67,15 @@ def test_only_finished_sessions_in_scope_count_and_the_baseline_freezes(home, re
     assert home.json("improve", "verdict", proposal_id)["checkpoints"][0]["baseline_size"] == 8
     pass_days(monkeypatch, 91)
     assert home.json("improve", "verdict", proposal_id)["suggestion"] == "no_longer_needed"
+
+
+@pytest.mark.parametrize(("claude_md", "counted"), [("# Notes\n", 0), ("@AGENTS.md\n", 3)])
+def test_a_harness_counts_only_if_it_reads_the_file(home, repo, monkeypatch, claude_md, counted):
+    apply_task(home, repo, proposal_id := proposed(home, repo))
+    (repo / "CLAUDE.md").rename(repo / "AGENTS.md")
+    (repo / "CLAUDE.md").write_text(claude_md)
+    later(home, repo, monkeypatch, 0, 3)
+    assert home.json("improve", "verdict", proposal_id)["sessions"] == counted
 
 
 def test_a_new_model_and_an_edit_are_warned_of(home, repo, monkeypatch):

@@ -94,6 +94,19 @@ def test_fix_chains_need_no_clone(home):
     assert observed(home, found["trigger"]) == (1, 4) and found["evidence"][0]["session_id"] == "session-0001"
 
 
+def test_a_fix_of_several_steps_is_a_skill_that_counts_when_used(home, repo, monkeypatch):
+    for _ in range(2):
+        session = home.session(repo).user("Go").run("go build ./...", "package shop/gen is not in std", 1)
+        session.run("make tools && make proto && make mocks", "done").run("go build ./...")
+    [found] = derived(home)
+    assert found["form"] == "skill" and "2. Run `make proto`." in found["text"]
+    name = Path(home.json("improve", "accept", found["id"], "--auto-scaffold")["artifact_path"]).parent.name
+    later(home, repo, monkeypatch, 0, 2)
+    home.session(repo, at=clock.days_ago(0.1)).user("Go").tool("Skill", {"skill": name}, "Launching")
+    home.ingest()
+    assert home.json("improve", "verdict", found["id"])["checkpoints"][0]["delivered"] == 1
+
+
 def test_nothing_is_proposed_that_the_file_already_says(home, repo):
     (repo / "CLAUDE.md").write_text("- run `uv run pytest`,\n  not `pytest`\n")
     for _ in range(2):

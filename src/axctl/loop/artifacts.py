@@ -43,7 +43,7 @@ def marked_content(proposal: Proposal, experiment_id: str | None = None) -> str:
     payload, text = proposal.payload, printable(proposal.text)
     if proposal.form == "guidance":
         line = payload.get("corrected_line")
-        return markers.inline(proposal.id, line, "") if line else markers.inline(proposal.id, text)
+        return markers.within_line(proposal.id, line) if line else markers.inline(proposal.id, text)
     if proposal.form == "hook":
         command = markers.command(proposal.id, payload.get("command", "true"))
         entry = {"matcher": payload.get("matcher", ""), "hooks": [{"type": "command", "command": command}]}

@@ -8,6 +8,8 @@ _INLINE = re.compile(rf"<!-- ?(/?)ax:({_ID}) ?-->")
 _FRONTMATTER_ID = re.compile(rf"ax_id:[ \t]*[\"']?({_ID})[\"']?[ \t]*")
 _COMMENT = re.compile(rf"\bax:({_ID}) experiment:{_ID}")
 _COMMAND = re.compile(rf" # ax:({_ID})\s*\Z")
+# Indentation, and what makes a line a list item, quotation or heading.
+_LINE_START = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]|#{1,6})[ \t]+)?")
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 
 
@@ -25,6 +27,14 @@ class Fault(NamedTuple):
 
 def inline(marker_id: str, text: str, separator: str = "\n") -> str:
     return f"<!--ax:{marker_id}-->{separator}{defused(text)}{separator}<!--/ax:{marker_id}-->"
+
+
+def within_line(marker_id: str, line: str) -> str:
+    """One of the user's lines, marked so that it stays the list item, heading or table row that it was."""
+    if line.lstrip().startswith("|") or "<!--" in line or "ax:" in line:
+        return f"{line} {inline(marker_id, '', '')}"
+    start, end = match.end() if (match := _LINE_START.match(line)) else 0, len(line.rstrip())
+    return line[:start] + inline(marker_id, line[start:end], "") + line[end:]
 
 
 def comment(marker_id: str, experiment_id: str) -> str:

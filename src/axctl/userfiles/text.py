@@ -1,11 +1,6 @@
 """Adding a marked block to a user's Markdown, and correcting one line of it. All other text stays as it is."""
 
-import re
-
 from axctl.rules import markers
-
-# Indentation, and what makes a line a list item, quotation or heading.
-_LINE_START = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]|#{1,6})[ \t]+)?")
 
 
 def with_block(text: str, block: str, section: str | None = None) -> str:
@@ -44,15 +39,10 @@ def with_corrected_line(text: str, marker_id: str, old: str, new: str, near: int
     index = min(matching, key=lambda candidate: abs(candidate + 1 - near))
     line = lines[index].replace(old.strip(), new.strip(), 1)
     code = [markers.frontmatter_lines(lines), *markers.blocks(lines, "fence", "code_block")]
-    empty_marker = markers.inline(marker_id, "", "")
     if span := next((span for span in code if index in span), None):
         # A marker inside code would be run or read as code, so it goes just after.
         lines[index] = line
-        lines.insert(span.stop, empty_marker)
-    elif line.lstrip().startswith("|") or "<!--" in line:
-        lines[index] = f"{line} {empty_marker}"
+        lines.insert(span.stop, markers.inline(marker_id, "", ""))
     else:
-        start = match.end() if (match := _LINE_START.match(line)) else 0
-        end = len(line.rstrip())
-        lines[index] = line[:start] + markers.inline(marker_id, line[start:end], "") + line[end:]
+        lines[index] = markers.within_line(marker_id, line)
     return "\n".join(lines)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from axctl.loop import model
 from axctl.loop.model import Evidence, Proposal
 from axctl.loop.patterns.common import Root, Seen, proposed, seen
 from axctl.rules import proposals
-from axctl.rules.commands import working_segments
+from axctl.rules.commands import PATH_PROGRAMS, word_set, working_segments
 from axctl.rules.text import counted, one_line
 from axctl.store.database import Store
 
@@ -21,6 +22,14 @@ _HITS = """
     JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
     JOIN session ON session.id = hit.session_id"""
 _STEPS_FOR_A_SKILL = 3
+_ONLY_LOOKS = PATH_PROGRAMS | word_set("echo pwd which git true sleep")
+_CALLS_UP_TO_FIX = """
+    SELECT hit.root_id, call.command FROM lesson_hit AS hit
+    JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
+    JOIN tool_call AS failed ON failed.id = call_id AND failed.session_id = hit.session_id
+    JOIN tool_call AS fixed ON fixed.id = fix_call_id AND fixed.session_id = hit.session_id
+    JOIN tool_call AS call ON call.session_id = hit.session_id AND call.seq > failed.seq AND call.seq <= fixed.seq
+    WHERE lesson_id = ? AND call.status = 'ok' AND call.command NOT NULL ORDER BY hit.ts, hit.root_id, call.seq"""
 # An ignored lesson still fires when it did in one of this many latest sessions.
 _RECENT_SESSIONS = 10
 _IGNORED = """
@@ -44,27 +53,37 @@ def found(store: Store) -> list[Proposal]:
         hits[lesson_id].append(seen(Root(root_id, repository_id, harness, ts), "call", quote, ts, call_id))
     drafts = []
     for lesson in store.dicts("SELECT * FROM lesson WHERE retired_reason IS NULL ORDER BY id"):
-        drafts.append(_proposal(lesson, hits[lesson["id"]]))
+        drafts.append(_proposal(store, lesson, hits[lesson["id"]]))
         if guard := _escalation(store, lesson, drafts[-1]):
             drafts.append(guard)
     return drafts
 
 
-def _proposal(lesson: dict[str, Any], hits: list[Seen]) -> Proposal:
+def _shared_steps(store: Store, lesson: dict[str, Any]) -> list[str]:
+    """What every session ran between a failure and its prerequisite. The lesson itself names only the last step."""
+    by_session: dict[str, list[str]] = defaultdict(list)
+    for root_id, line in store.rows(_CALLS_UP_TO_FIX, (lesson["id"],)):
+        by_session[root_id] += [
+            shlex.join(one.words) for one in working_segments(line) if one.words[0] not in _ONLY_LOOKS
+        ]
+    runs = list(by_session.values())
+    shared = [step for step in dict.fromkeys(runs[-1]) if all(step in run for run in runs)] if len(runs) > 1 else []
+    return shared[: shared.index(lesson["fix"]) + 1] if lesson["fix"] in shared else []
+
+
+def _proposal(store: Store, lesson: dict[str, Any], hits: list[Seen]) -> Proposal:
     times, payload, title, form = counted(lesson["occurrences"], "time"), {}, None, "guidance"
     hypothesis = f"Agents made this mistake {times} in {counted(lesson['sessions'], 'session')}"
-    text, fix = lesson["text"], lesson["fix"] or ""
+    text = lesson["text"]
     if lesson["blame_path"]:
         payload = _blame(lesson)
         title = f"Correct {os.path.basename(lesson['blame_path'])}:{lesson['blame_line']}: {text}"
         hypothesis += f", and line {lesson['blame_line']} of {lesson['blame_path']} tells them to."
     else:
         hypothesis += "; told beforehand, they should avoid it."
-        if lesson["kind"] == "prerequisite" and len(steps := working_segments(fix)) >= _STEPS_FOR_A_SKILL:
-            import shlex
-
+        if lesson["kind"] == "prerequisite" and len(steps := _shared_steps(store, lesson)) >= _STEPS_FOR_A_SKILL:
             form, title = "skill", f"Prepare for {' '.join(lesson['mistake'].split()[:3])}"
-            commands = [*(shlex.join(step.words) for step in steps), lesson["mistake"]]
+            commands = [*steps, lesson["mistake"]]
             text = "\n".join(f"{number}. Run `{one_line(step, 200)}`." for number, step in enumerate(commands, 1))
             payload = {
                 "trigger_pattern": f"Use before running `{one_line(lesson['mistake'], 100)}`.",
