@@ -1,9 +1,12 @@
 """The `ax` and `axctl` entry point."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # ax makes many objects and few cycles; the default would spend a tenth of an ingest looking for them.
+    gc.set_threshold(200_000)
     arguments = sys.argv[1:]
     # Hooks run inside someone's work, so they skip the import of Click and Rich.
     if arguments[:2] == ["hook", "fire"] and "--help" not in arguments:

@@ -72,7 +72,7 @@ def test_kill_9_at_ten_random_points(home, clean, monkeypatch, seed):
 def test_a_worker_that_dies(home, clean, monkeypatch):
     monkeypatch.setenv("AX_DATA_DIR", str(home.path / "data"))
     with start() as process:
-        workers = wait_for(lambda: [pid for pid, line in alive_in_group(process.pid).items() if "spawn_main" in line])
+        workers = wait_for(lambda: sorted(alive_in_group(process.pid).keys() - {process.pid}))
         os.kill(workers[0], signal.SIGKILL)
         assert b"A worker process died" in process.stderr.read()
     assert process.returncode == 1

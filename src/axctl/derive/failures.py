@@ -90,7 +90,7 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
                 found.setdefault(failure.mistake.subject, failure)
     if found or (call.status == "error" and call.outcome in HARMLESS_OUTCOMES):
         return list(found.values())[:_MOST_PER_CALL]
-    if call.status == "ok" and not (_ERROR_WORDS.found_in(call.output) and ("|" in command or ";" in command)):
+    if call.status == "ok" and not (("|" in command or ";" in command) and _ERROR_WORDS.found_in(call.output)):
         return []
     suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
     line = error_line(call.output) if call.status == "error" else _hidden_error(call.output, suspects)

@@ -110,11 +110,11 @@ def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> Found | None:
     if noun in ("skill", "tool", "agent"):
         used = call.target if call.kind == "skill" else (call.command_norm or "").partition(" ")[0]
         return (Edit("instead", add=(used,)), used) if used and entry.calls <= _CALLS_TO_CHOOSE_ANOTHER else None
-    if not (failure.suspects and tried) or _shows_again(failure.mistake, call):
-        return None
     for suspect in reversed(failure.suspects):
         for index, later in enumerate(tried):
             if found := _variation(failure, suspect, later, call) or _prerequisite(entry, suspect, tried, index, call):
+                if _shows_again(failure.mistake, call):
+                    return None
                 if noun != "sandbox":
                     failure.mistake.mistake = suspect.text[:500]
                 return found

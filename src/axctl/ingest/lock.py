@@ -21,6 +21,8 @@ def attempt() -> Iterator[bool]:
         except BlockingIOError:
             yield False
             return
+        # A forked worker that outlived this process would otherwise go on holding the lock.
+        os.register_at_fork(after_in_child=file.close)
         file.truncate(0)
         print(os.getpid(), file=file, flush=True)
         yield True

@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 
@@ -14,6 +16,8 @@ from axctl.ingest.reader import Job, Result, read, read_packed
 _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
 # Past this, the one writer is the limit and more workers only take memory.
 _MOST_WORKERS = 4
+# Enough for a worker to stay busy while the writer commits a batch.
+_JOBS_AHEAD = 8
 
 
 def results(jobs: deque[Job]) -> Iterator[Result]:
@@ -32,10 +36,12 @@ def _from_workers(jobs: deque[Job], workers: int) -> Iterator[Result]:
 
     decoder = msgspec.msgpack.Decoder(Result)
     running: set[Future[bytes]] = set()
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
+    # Forking saves each worker its imports, but is safe only on Linux and with no other thread.
+    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    pool = ProcessPoolExecutor(workers, get_context(method), _start_worker)
     try:
         while jobs or running:
-            while jobs and len(running) < workers * 3:
+            while jobs and len(running) < workers * _JOBS_AHEAD:
                 running.add(pool.submit(read_packed, msgspec.msgpack.encode(jobs.popleft())))
             finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
             running.remove(finished)
@@ -47,12 +53,10 @@ def _from_workers(jobs: deque[Job], workers: int) -> Iterator[Result]:
 
 
 def _start_worker() -> None:
-    from threading import Thread
-
     # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _exit_with_parent() -> None:

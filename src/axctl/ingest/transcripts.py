@@ -22,7 +22,8 @@ from axctl.store import evidence, numbering, search_index
 from axctl.store.database import Store
 
 # Results gather this long before they are committed, which keeps other writers' waits short.
-_SECONDS_PER_BATCH = 0.1
+_SECONDS_PER_BATCH = 0.5
+_BYTES_PER_BATCH = 40 * 2**20
 _SHORTEST_UNIQUE_ID = 12
 SUBAGENTS = "subagents"
 
@@ -101,14 +102,15 @@ def _run(stage: str, context: Context) -> Counts:
 def _batches(results: Iterator[Result], jobs: deque[Job]) -> Iterator[list[Result]]:
     """Group results into transactions, and queue the rest of each long file."""
     batch: list[Result] = []
-    started = time.monotonic()
+    size, started = 0, time.monotonic()
     for result in results:
         if result.reading and result.reading.has_more:
             jobs.appendleft(Job(result.unit, result.reading.cursor, deepcopy(result.folds)))
         batch.append(result)
-        if time.monotonic() - started > _SECONDS_PER_BATCH:
+        size += min(result.unit.size, _BYTES_PER_BATCH // 2)
+        if size >= _BYTES_PER_BATCH or time.monotonic() - started > _SECONDS_PER_BATCH:
             yield batch
-            batch, started = [], time.monotonic()
+            batch, size, started = [], 0, time.monotonic()
     if batch:
         yield batch
 

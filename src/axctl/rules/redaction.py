@@ -10,11 +10,11 @@ PLACEHOLDER = "[REDACTED_SECRET]"
 # Longer than any one secret, so that text can be cut before it is searched and no secret is halved.
 _LONGEST_SECRET = 4096
 
-_Rule = tuple[str, tuple[str, ...], re.Pattern[str]]
+_Rule = tuple[str, tuple[str, ...], str]
 
 
 def _rule(name: str, needles: str, pattern: str) -> _Rule:
-    return name, tuple(needles.split("|")), re.compile(pattern)
+    return name, tuple(needles.split("|")), pattern
 
 
 def _token(name: str, prefixes: str, rest: str) -> list[_Rule]:
@@ -30,6 +30,7 @@ def _word_start(prefix: str, letters: str = "A-Za-z0-9") -> str:
 
 _STRIPE = r"(?:live|test)_\w{16,}"
 # A rule runs only on text that holds one of its needles, which keeps most text away from `re`.
+# Patterns are compiled on first use, since the Stop hook rarely needs any.
 _RULES = [
     _rule(
         "private_key",
@@ -106,11 +107,11 @@ def _starts_line(text: str, position: int) -> bool:
     return " " not in before.lstrip(" \t-")
 
 
-def _assigned_secrets(text: str) -> list[tuple[int, int]]:
+def _assigned_secrets(text: str, words: set[str]) -> list[tuple[int, int]]:
     # Lowering ASCII bytes keeps positions, which `str.lower` does not promise.
     lowered = text.encode("ascii", "replace").lower().decode()
     spans = []
-    for word in _SECRET_WORDS:
+    for word in words:
         position = lowered.find(word)
         while position >= 0:
             end = position + len(word)
@@ -130,23 +131,30 @@ def _replace(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join([*parts, text[position:]])
 
 
-_LOWER_CASE_NEEDLES = {needle.lower() for _, needles, _ in _RULES for needle in needles}
-_NEEDLES = Needles(sorted({*_LOWER_CASE_NEEDLES, *_SECRET_WORDS}))
+_NEEDLES = Needles([*(needle for _, needles, _ in _RULES for needle in needles), *_SECRET_WORDS])
+_RULES_BY_NEEDLE = {
+    needle.lower(): [index for index, rule in enumerate(_RULES) if needle.lower() in map(str.lower, rule[1])]
+    for _, needles, _ in _RULES
+    for needle in needles
+}
+
+
+def may_hold_secret(text: str) -> bool:
+    """False for most text, at the cost of one pass."""
+    return bool(_NEEDLES.found_in(text))
 
 
 def redact(text: str, on_rule: Callable[[str], object] | None = None) -> str:
     """Replace every secret. `on_rule` hears the name of each rule that fired."""
     if not (found := _NEEDLES.found_in(text)):
         return text
-    for name, needles, pattern in _RULES if not _LOWER_CASE_NEEDLES.isdisjoint(found) else ():
-        for needle in needles:
-            if needle in text:
-                if spans := [match.span("secret") for match in pattern.finditer(text)]:
-                    text = _replace(text, spans)
-                    if on_rule:
-                        on_rule(name)
-                break
-    if spans := _assigned_secrets(text):
+    for index in sorted({index for needle in set(found) for index in _RULES_BY_NEEDLE.get(needle, ())}):
+        name, _, pattern = _RULES[index]
+        if spans := [match.span("secret") for match in re.finditer(pattern, text)]:
+            text = _replace(text, spans)
+            if on_rule:
+                on_rule(name)
+    if (words := set(found).intersection(_SECRET_WORDS)) and (spans := _assigned_secrets(text, words)):
         text = _replace(text, spans)
         if on_rule:
             on_rule("named_secret")

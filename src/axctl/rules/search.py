@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import filterfalse
 
 from axctl.rules.text import one_line
 
@@ -37,7 +38,7 @@ def _parts(identifiers: str) -> str:
 
 def indexed_text(text: str) -> str:
     """The text, followed by the parts of its mixed-case identifiers."""
-    mixed = [word for word in text.split() if not word.islower() and _HUMP.search(word, 0, _LONGEST_IDENTIFIER)]
+    mixed = [word for word in filterfalse(str.islower, text.split()) if _HUMP.search(word, 0, _LONGEST_IDENTIFIER)]
     return _spaced(f"{text}\n{_parts(' '.join(dict.fromkeys(mixed)))}" if mixed else text)
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import msgspec
@@ -23,7 +24,7 @@ from axctl.records import (
     Usage,
     content_id,
 )
-from axctl.rules.redaction import storable
+from axctl.rules.redaction import may_hold_secret, storable
 
 COMMAND_LIMIT = 8_000
 INPUT_LIMIT = 4_000
@@ -31,8 +32,8 @@ OUTPUT_LIMIT = 2_000
 FAILED_OUTPUT_LIMIT = 6_000
 INJECTED_TEXT_LIMIT = 8_000
 LABEL_LIMIT = 500
-# Bounds on what a parser carries from one reading to the next.
 _MOST_TOKENS = 2**40
+# Bounds on what a parser carries from one reading to the next.
 _MOST_OPEN_CALLS = 500
 _MOST_OPEN_REPLIES = 4
 
@@ -63,6 +64,11 @@ def label(value: object) -> str | None:
     return storable(value, LABEL_LIMIT) if isinstance(value, str) and value else None
 
 
+@lru_cache(maxsize=256)
+def _tool_name(name: str) -> str:
+    return label(name) or "?"
+
+
 def _storable_value(value: Any, limit: int) -> Any:
     if isinstance(value, str):
         return storable(value, limit)
@@ -82,6 +88,9 @@ def _storable_member(key: str, value: Any, limit: int) -> Any:
 
 def storable_json(value: Any, limit: int = INPUT_LIMIT) -> str:
     """JSON whose strings are each redacted and cut, so that it stays valid."""
+    whole = msgspec.json.encode(value).decode()
+    if len(whole) <= limit and "\\u0000" not in whole and not may_hold_secret(whole):
+        return whole
     return msgspec.json.encode(_storable_value(value, limit)).decode()
 
 
@@ -127,15 +136,15 @@ class Recorder(Struct):
         return facts
 
     def id_of(self, kind: str, key: str) -> str:
-        return content_id(self.session.source, kind, key)
+        return content_id(self.facts.session.source, kind, key)
 
     def local(self, key: object) -> str:
         return f"{self.session.id}/{key}"
 
     def at(self, time: object, *, cwd: str | None = None, branch: str | None = None) -> None:
         """Set the time and place of the records that follow."""
-        session = self.session
-        if ts := clock.normalize(time):
+        session = self.facts.session
+        if time != self.ts and (ts := clock.normalize(time)):
             self.ts = ts
             if not session.started_at or ts < session.started_at:
                 session.started_at = ts
@@ -194,7 +203,7 @@ class Recorder(Struct):
         if (call := self.open_calls.get(key)) and call.id == call_id:
             return call
         self.call_seq += 1
-        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, label(name) or "?", kind)
+        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, _tool_name(name), kind)
         call.target, call.cwd = label(target), self.resolve(text_of(cwd) or ".") if cwd else self.cwd
         if isinstance(command, str):
             call.command = storable(command, COMMAND_LIMIT)
