@@ -30,7 +30,7 @@ class _Root(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         commands = ((name, self.get_command(ctx, name)) for name in EVERYDAY.split())
         with formatter.section("Commands"):
-            formatter.write_dl([(name, found.get_short_help_str(70)) for name, found in commands if found])
+            formatter.write_dl([(name, found.get_short_help_str(120)) for name, found in commands if found])
 
 
 @click.group(

@@ -72,4 +72,6 @@ def _show_first_lessons() -> None:
     with database.reading() as store:
         found = lessons(store, limit=_FIRST_LESSONS)
     if found.lessons:
-        say(f"\nWhat keeps failing:\n\n{entries(found.lessons)}\n\n`ax lessons` lists more, of {found.total_count}.")
+        say(f"\nWhat keeps failing:\n\n{entries(found.lessons)}")
+    if found.total_count > len(found.lessons):
+        say(f"\nThere are {found.total_count} lessons; see `ax lessons`.")
