@@ -15,9 +15,10 @@ def configure(home, server, extra=""):
 
 
 def retro(*calls):
-    proposal = {"title": "Use python3", "hypothesis": "There is no python", "text": "Run python3.", "calls": calls}
+    proposal = {"title": "Use python3", "hypothesis": "There is no python", "text": "Run python3."}
+    proposal |= dict(zip(("call", "fixed_by"), calls, strict=False))
     fields = {"tried": "Ship it", "worked": None, "failed": "Wrong program", "next": "Prefer python3 here"}
-    return json.dumps(fields | {"proposals": [proposal] if calls else []})
+    return json.dumps(fields | {"proposal": proposal if calls else None})
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def test_a_proposal_must_cite_real_calls(home, server, session, monkeypatch):
     server.will_say(retro(1, 9), retro(1, 2))
     done = home.run("retro", "emit", "--ai", "--session", session.id)
     assert done.code == 0 and "1 session, about" in done.err
-    assert "the transcript has no call 9" in server.requests[1]["messages"][-1]["content"]
+    assert "fixed_by: Input should be 1 or 2" in server.requests[1]["messages"][-1]["content"]
     ((source, tried, proposals),) = home.sql("SELECT source, tried, proposals FROM retro")
     assert (source, tried) == ("model", "Ship it")
     assert json.loads(proposals)[0]["calls"] == [key for (key,) in home.sql("SELECT id FROM tool_call ORDER BY seq")]

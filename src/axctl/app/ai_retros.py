@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
 from axctl import config
 from axctl.ai import AI, AIFunction
@@ -19,7 +19,6 @@ from axctl.rules.text import counted
 from axctl.store.database import Store
 
 _CHARACTERS_PER_TOKEN = 4
-_MOST_PROPOSALS = 3
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -34,23 +33,24 @@ class ModelRetros:
 def _writer(ai: AI, session: Digest) -> AIFunction[[str], Any]:
     """Made per session, because which calls may be cited is part of the result's type."""
 
-    def shown(number: int) -> int:
-        if number not in session.calls:
-            raise ValueError(f"the transcript has no call {number}")
-        return number
+    # A server can enforce a choice but not a list's length, and a small model fills a list until it is cut off.
+    shown: Any = Literal[tuple(session.calls)] if session.calls else int
 
     class Proposal(BaseModel):
         title: _Text
         hypothesis: _Text = Field(description="Why this would have helped")
         text: _Text = Field(description="A line for the agent's instructions, naming the command, file or rule")
-        calls: list[Annotated[int, AfterValidator(shown)]] = Field(min_length=1, description="Calls that show the need")
+        call: shown = Field(description="The call that shows the need")
+        fixed_by: shown | None = Field(description="The call that put it right")
+
+    allowed: Any = Proposal | None if session.calls else type(None)
 
     class SessionRetro(BaseModel):
         tried: _Text = Field(description="What the agent set out to do")
         worked: str | None = Field(description="What landed, or the approach that succeeded")
         failed: str | None = Field(description="Dead ends and corrections: the pattern, not the log")
         next: str | None = Field(description="What the next session should do differently")
-        proposals: list[Proposal] = Field(max_length=_MOST_PROPOSALS, description="Usually none")
+        proposal: allowed = Field(description="The one change that would help most; usually null")
 
     @ai
     def write_retro(transcript: str) -> SessionRetro:
@@ -72,8 +72,8 @@ def write_retros(store: Store, session_ids: list[str], tell: Callable[[str], Non
         if not store.value("SELECT 1 FROM session WHERE id = ?", (session_id,)):
             raise NotFoundError(f"Session {session_id} is not in the graph. Run `ax ingest`.")
     sessions = {key: digest(store, key, settings.ai_max_input_chars) for key in session_ids}
-    prompt = len(compact(_writer(ai, Digest("", {})).request("")))
-    tokens = sum(prompt + len(session.text) for session in sessions.values()) // _CHARACTERS_PER_TOKEN
+    requests = (_writer(ai, session).request(session.text) for session in sessions.values())
+    tokens = sum(len(compact(request)) for request in requests) // _CHARACTERS_PER_TOKEN
     destination = f"{settings.ai_model} at {settings.ai_base_url}"
     tell(f"Sending {counted(len(sessions), 'session')}, about {counted(tokens, 'token')}, to {destination}.")
 
@@ -82,8 +82,10 @@ def write_retros(store: Store, session_ids: list[str], tell: Callable[[str], Non
         try:
             with ai_model.explained_failures(settings):
                 content = _writer(ai, session)(session.text).model_dump()
-            for proposal in content["proposals"]:
-                proposal |= {"form": "guidance", "calls": [session.calls[number] for number in proposal["calls"]]}
+            if proposal := content.pop("proposal"):
+                cited = dict.fromkeys(filter(None, (proposal.pop("call"), proposal.pop("fixed_by"))))
+                proposal |= {"form": "guidance", "calls": [session.calls[number] for number in cited]}
+                content["proposals"] = [proposal]
             done.retros.append(emit_retro(store, content, session_id, "model", os.getcwd()))
         except AxError as error:
             done.failures.append(f"{session_id}: {error}")

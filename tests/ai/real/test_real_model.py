@@ -27,7 +27,7 @@ def client(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [f"{FOLDER}/llama/bin/llama-server", "-m", f"{FOLDER}/smol.gguf", "--host", "127.0.0.1"]
-    command += f"--port {port} -t 1 -np 1 -c 4096 --temp 0 --repeat-penalty 1.1 --jinja --chat-template-file".split()
+    command += f"--port {port} -t 1 -np 1 -c 4096 --temp 0 --jinja --chat-template-file".split()
     command.append(Path(__file__).with_name("tools.jinja"))
     scratch = tmp_path_factory.mktemp("llama")
     with (scratch / "log").open("w") as log:
