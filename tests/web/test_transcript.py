@@ -39,6 +39,7 @@ def test_pages_hold_every_turn_once(client, home, repo):
         ({"edits": [{"oldText": "a", "newText": "b"}, {"oldText": "c", "newText": ""}]}, ["-a", "+b", "@@", "-c"]),
         ({"content": "a\r\nb"}, ["+a", "+b"]),
         ({"input": "*** Begin Patch\n*** Add File: x\n+a\n*** End Patch"}, ["*** Add File: x", "+a"]),
+        ({"input": "*** Update File: x\n-a\n+b"}, ["*** Update File: x", "-a", "+b"]),
         (["odd"], []),
     ],
 )

@@ -17,7 +17,7 @@ _REPLACEMENTS = (
 )
 _WHOLE_FILES = ("content", "file_text", "contents", "new_source")
 _SUBJECTS = ("pattern", "query", "url", "description", "subject", "prompt", "message")
-_PATCH_START = "*** Begin Patch"
+_PATCH_FRAME = ("*** Begin Patch", "*** End Patch")
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "*": "hunk"}
 
 
@@ -41,8 +41,8 @@ def _diff_lines(arguments: dict[str, Any]) -> list[str]:
     for name, text in texts.items():
         if name in _WHOLE_FILES:
             return [f"+{line}" for line in arguments.pop(name).splitlines()]
-        if text.lstrip().startswith(_PATCH_START):
-            return [line for line in arguments.pop(name).splitlines() if line not in (_PATCH_START, "*** End Patch")]
+        if text.lstrip().startswith("*** "):
+            return [line for line in arguments.pop(name).splitlines() if line not in _PATCH_FRAME]
     if isinstance(arguments.get("edits"), list):
         edits = [edit for edit in arguments.pop("edits") if isinstance(edit, dict)]
         return [line for edit in edits for line in ("@@", *_diff_lines(edit))][1:]
