@@ -9,7 +9,19 @@ settings.register_profile(
 )
 settings.load_profile("ax")
 
-_OWNED_BY_THE_USER = ("XDG_", "CLAUDE", "CODEX_", "AX_", "PI_", "OPENCODE", "GEMINI_", "COPILOT_", "CURSOR_", "GIT_")
+_OWNED_BY_THE_USER = (
+    "MAKE",
+    "XDG_",
+    "CLAUDE",
+    "CODEX_",
+    "AX_",
+    "PI_",
+    "OPENCODE",
+    "GEMINI_",
+    "COPILOT_",
+    "CURSOR_",
+    "GIT_",
+)
 _TEST_SWITCHES = "AX_TEST_"
 
 

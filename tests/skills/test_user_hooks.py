@@ -161,6 +161,6 @@ def test_refusals_change_nothing(home):
     assert home.run("hooks", "remove", "nothing").code == 1 and file.read_text() == text
     for broken in ('{"hooks": ', '{"hooks": []}', '{"hooks": {"Stop": {}}}'):
         write(file, broken)
-        listed = home.run("hooks", "config")
+        listed = home.run("hooks", "config", "--json")
         assert listed.code == 1 and str(file) in listed.err and "notify.js" in listed.out
         assert home.run("hooks", *add, "--event=Stop").code == 2 and file.read_text() == broken

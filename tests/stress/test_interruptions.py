@@ -73,8 +73,8 @@ def test_a_worker_that_dies(home, clean, monkeypatch):
     monkeypatch.setenv("AX_DATA_DIR", str(home.path / "data"))
     with start() as process:
         workers = wait_for(lambda: sorted(alive_in_group(process.pid).keys() - {process.pid}))
-        os.kill(workers[0], signal.SIGKILL)
-        assert b"A worker process died" in process.stderr.read()
+        os.kill(workers[-1], signal.SIGKILL)
+        assert b"A worker process died" in process.communicate(timeout=60)[1]
     assert process.returncode == 1
     wait_for(lambda: not alive_in_group(process.pid))
     home.ingest()

@@ -7,11 +7,16 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from axctl.errors import AxError
 from axctl.ingest.reader import Job, Result, read, read_packed
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
 # Past this, the one writer is the limit and more workers only take memory.
@@ -30,33 +35,60 @@ def results(jobs: deque[Job]) -> Iterator[Result]:
         yield read(jobs.popleft())
 
 
-def _from_workers(jobs: deque[Job], workers: int) -> Iterator[Result]:
-    from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-    from multiprocessing import get_context
+def _from_workers(jobs: deque[Job], count: int) -> Iterator[Result]:
+    """Each worker has a pipe of its own. ProcessPoolExecutor shares one, and hangs if a worker dies while writing."""
+    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+    from queue import SimpleQueue
+
+    idle: SimpleQueue[Connection] = SimpleQueue()
+
+    def exchange(job: bytes) -> bytes:
+        pipe = idle.get()
+        try:
+            pipe.send_bytes(job)
+            return pipe.recv_bytes()
+        except (EOFError, OSError) as error:
+            raise AxError("A worker process died. Finished work is kept; run `ax ingest` again.") from error
+        finally:
+            idle.put(pipe)
 
     decoder = msgspec.msgpack.Decoder(Result)
     running: set[Future[bytes]] = set()
-    # Forking saves each worker its imports, but is safe only on Linux and with no other thread.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    pool = ProcessPoolExecutor(workers, get_context(method), _start_worker)
-    try:
+    # The workers end first, which frees the threads that wait for them.
+    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
+        for _ in range(count):
+            idle.put(_start_worker(workers))
         while jobs or running:
-            while jobs and len(running) < workers * _JOBS_AHEAD:
-                running.add(pool.submit(read_packed, msgspec.msgpack.encode(jobs.popleft())))
+            while jobs and len(running) < count * _JOBS_AHEAD:
+                running.add(threads.submit(exchange, msgspec.msgpack.encode(jobs.popleft())))
             finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
             running.remove(finished)
             yield decoder.decode(finished.result())
-    except BrokenExecutor as error:
-        raise AxError("A worker process died. Finished work is kept; run `ax ingest` again.") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
+def _start_worker(cleanup: ExitStack) -> "Connection":
+    from multiprocessing import get_context
+
+    # Forking saves each worker its imports, but is safe only on Linux and with no other thread.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = get_context("fork") if may_fork else get_context("spawn")
+    own_end, workers_end = context.Pipe()
+    with workers_end:
+        process = context.Process(target=_work, args=(workers_end,), daemon=True)
+        process.start()
+    cleanup.callback(process.join)
+    cleanup.callback(process.kill)
+    return own_end
+
+
+def _work(pipe: "Connection") -> None:
     # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send_bytes(read_packed(pipe.recv_bytes()))
 
 
 def _exit_with_parent() -> None:

@@ -48,7 +48,7 @@ def relative_change(baseline: Rate, after: Rate) -> float | None:
     return after.value / baseline.value - 1 if baseline.value and after.value is not None else None
 
 
-def _wilson(rate: Rate) -> tuple[float, float]:
+def wilson(rate: Rate) -> tuple[float, float]:
     square = _Z_95**2
     centre = (rate.hits + square / 2) / (rate.size + square)
     spread = _Z_95 * sqrt(rate.hits * (rate.size - rate.hits) / rate.size + square / 4) / (rate.size + square)
@@ -58,7 +58,7 @@ def _wilson(rate: Rate) -> tuple[float, float]:
 def difference(baseline: Rate, after: Rate) -> tuple[float, float, float]:
     """The rate after less the baseline's, and its 95% interval by Newcombe's method, which holds at 0 hits."""
     before, now = baseline.hits / baseline.size, after.hits / after.size
-    (before_low, before_high), (now_low, now_high) = _wilson(baseline), _wilson(after)
+    (before_low, before_high), (now_low, now_high) = wilson(baseline), wilson(after)
     change = now - before
     return (
         change,

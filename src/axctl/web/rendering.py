@@ -9,7 +9,7 @@ import jinja2
 from axctl import __version__, clock
 from axctl.present import costs, output
 from axctl.rules.text import counted, one_line, printable
-from axctl.rules.verdicts import VERDICTS, Rate, _wilson
+from axctl.rules.verdicts import VERDICTS, Rate, wilson
 from axctl.web import charts
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked
@@ -80,7 +80,7 @@ _TEMPLATES.filters.update(
 _TEMPLATES.globals.update(
     version=__version__,
     verdict_names=VERDICTS,
-    interval=lambda hits, size: _wilson(Rate(hits, size)),
+    interval=lambda hits, size: wilson(Rate(hits, size)),
     geometry=charts,
     zip=zip,
     call_view=call_view,
