@@ -22,14 +22,16 @@ _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
 # Past this, the one writer is the limit and more workers only take memory.
 _MOST_WORKERS = 4
 # Enough for a worker to stay busy while the writer commits a batch.
-_JOBS_AHEAD = 8
+_JOBS_AHEAD = 6
 
 
 def results(jobs: deque[Job]) -> Iterator[Result]:
     """The result of each job. The caller may add jobs as it goes."""
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    cores = os.cpu_count() or 1
+    # One more than the cores, because a worker idles while it hands over a result.
+    workers = min(cores + 1, _MOST_WORKERS)
     unread = sum(max(0, job.unit.size - (job.cursor.offset if job.cursor and job.cursor.state else 0)) for job in jobs)
-    if workers > 1 and len(jobs) > 1 and unread >= _LEAST_BYTES_FOR_WORKERS:
+    if cores > 1 and len(jobs) > 1 and unread >= _LEAST_BYTES_FOR_WORKERS:
         yield from _from_workers(jobs, workers)
     while jobs:
         yield read(jobs.popleft())

@@ -20,11 +20,16 @@ _FINDINGS = re.compile(
     r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
     r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
 )
-_WORKFLOW = re.compile(
-    r"(?i)no such file|does not exist|not a (?:git repository|directory)|is a directory|EISDIR|ENOENT|usage:"
-    r"|(?:unknown|unrecognized|invalid|illegal|unexpected) (?:\w+ )?(?:option|flag|argument|command|revision|skill)"
-    r"|did not match|string to replace|has not been read|modified since read|matches of the string|no matches found"
-    r"|verification failed|could not find|InputValidationError|missing script|no rule to make|exceeds maximum"
+_WRONG_WORDS = [
+    f"{adjective} {noun}"
+    for adjective in ("unknown", "unrecognized", "invalid", "illegal", "unexpected")
+    for noun in ("option", "flag", "shorthand flag", "argument", "command", "subcommand", "revision", "skill")
+]
+_WORKFLOW = Needles(
+    _WRONG_WORDS
+    + "no such file|does not exist|not a git repository|not a directory|is a directory|EISDIR|ENOENT|usage:"
+    "|did not match|string to replace|has not been read|modified since read|matches of the string|no matches found"
+    "|verification failed|could not find|InputValidationError|missing script|no rule to make|exceeds maximum".split("|")
 )
 
 
@@ -40,7 +45,7 @@ def outcome(status: str, exit_code: int | None, command: str | None, output: str
         return "guardrail"
     if command and exit_code in (1, None) and (parts := working_segments(command)):
         last = parts[-1].words
-        is_quiet = not (_WORKFLOW.search(output) or _ENVIRONMENT.found_in(f"{output}\n"))
+        is_quiet = not (_WORKFLOW.found_in(output) or _ENVIRONMENT.found_in(f"{output}\n"))
         if is_quiet and _is_probe(last):
             return "guardrail"
         if head(last)[0] in SEARCH_PROGRAMS and (not output_lines(output) or (len(parts) > 1 and is_quiet)):
@@ -49,4 +54,4 @@ def outcome(status: str, exit_code: int | None, command: str | None, output: str
         return "environment_blocker"
     if is_check:
         return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"
-    return "workflow_error" if _WORKFLOW.search(output) else "unknown"
+    return "workflow_error" if _WORKFLOW.found_in(output) else "unknown"

@@ -317,7 +317,7 @@ class ClaudeParser(LineParser, kw_only=True):
         elif call.kind == "skill" and call.target:
             recorder.skill(key, call.target, "model", "tool", call=call)
         elif status == "ok" and call.kind == "edit" and call.target:
-            recorder.edited(call, call.target, *_changed_lines(json_object(details)))
+            recorder.edited(call, call.target, *_changed_lines(details))
         elif status == "ok" and call.name in ("TaskCreate", "TaskUpdate"):
             self._task_change(recorder, call, json_object(details))
 
@@ -329,12 +329,31 @@ class ClaudeParser(LineParser, kw_only=True):
         recorder.plan(call.native_id, [task for task in self.tasks.values() if task[1] != "deleted"])
 
 
-def _changed_lines(details: dict[str, Any]) -> tuple[int | None, int | None]:
-    if details.get("type") == "create" and isinstance(content := details.get("content"), str):
-        return len(content.removesuffix("\n").split("\n")), 0
-    if not isinstance(hunks := details.get("structuredPatch"), list):
+class _Hunk(Struct, gc=False):
+    lines: list[str] = []
+
+
+class _Change(Struct, rename="camel", gc=False):
+    """The part of an edit's result that says what changed. The rest repeats the whole file."""
+
+    type: Any = None
+    content: Any = None
+    structured_patch: list[_Hunk] | None = None
+
+
+_CHANGE = msgspec.json.Decoder(_Change)
+
+
+def _changed_lines(details: Raw) -> tuple[int | None, int | None]:
+    try:
+        change = decode(_CHANGE, details)
+    except (ValueError, msgspec.MsgspecError):
         return None, None
-    signs = [line[:1] for hunk in hunks for line in hunk.get("lines", ())]
+    if change.type == "create" and isinstance(change.content, str):
+        return change.content.removesuffix("\n").count("\n") + 1, 0
+    if change.structured_patch is None:
+        return None, None
+    signs = [line[:1] for hunk in change.structured_patch for line in hunk.lines]
     return signs.count("+"), signs.count("-")
 
 

@@ -15,6 +15,10 @@ T = TypeVar("T")
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 _WRITE_WAIT_MS = 60_000
+# Ids are hashes, so every batch touches pages all over the indexes. A large cache and rare checkpoints pay for that.
+_SETTINGS = """
+    PRAGMA page_size = 8192; PRAGMA cache_size = -80000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
+    PRAGMA wal_autocheckpoint = 12000; PRAGMA journal_size_limit = 8000000"""
 
 
 class Store:
@@ -95,7 +99,7 @@ def _open(path: str) -> Store:
     try:
         connection = apsw.Connection(path)
         connection.set_busy_timeout(_WRITE_WAIT_MS)
-        connection.execute("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")
+        connection.execute(_SETTINGS).fetchall()
         migrations.bring_up_to_date(connection, path)
     except apsw.Error as error:
         raise explained(error) from error
