@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from axctl.derive.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
 from axctl.derive.wording import Wording, worded
 from axctl.loop import sightings
-from axctl.loop.delivery import lesson_line, weight
+from axctl.loop.delivery import Ranking, lesson_line
 from axctl.loop.lesson_use import WorkingCall, working_calls
 from axctl.loop.lessons import total
 from axctl.rules import notes
@@ -55,9 +55,7 @@ class _Replay:
     def __init__(self, store: Store, hits: list[Sighting]) -> None:
         sql = "SELECT id, repository_id, source, coalesce(started_at, ''), coalesce(ended_at, '') FROM session"
         self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE id = root_id ORDER BY started_at")}
-        self._starts: dict[str, list[str]] = defaultdict(list)
-        for repository_id, _, started_at, _ in self._sessions.values():
-            self._starts[repository_id].append(started_at)
+        self._ranking = Ranking(store)
         self._hits = sorted((hit for hit in hits if hit.root_id in self._sessions), key=self._ended_at)
         self._mined: dict[int, list[Recurrence]] = {}
         self._wordings: dict[tuple[str, int], Wording] = {}
@@ -89,8 +87,7 @@ class _Replay:
         return self._wordings[key]
 
     def _weight(self, found: Recurrence, now: str) -> float:
-        latest = {hit.root_id: (self._starts[hit.repository_id], hit.ts) for hit in found.hits}
-        return weight([bisect_right(starts, now) - bisect_right(starts, ts) for starts, ts in latest.values()])
+        return self._ranking.weight({hit.root_id: (hit.repository_id, hit.ts) for hit in found.hits}.values(), now)
 
 
 def backtest(store: Store, repository_id: str | None = None) -> Backtest:

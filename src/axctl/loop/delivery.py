@@ -2,7 +2,9 @@
 
 import json
 import os
+from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from math import log2
 from typing import Any
@@ -30,15 +32,24 @@ _OTHER_TRIALS = """
     SELECT proposal.id, repository_id, text, experiment.id FROM proposal JOIN experiment ON proposal_id = proposal.id
     WHERE mode = 'trial' AND state = 'applied' AND locked_verdict IS NULL
         AND coalesce(trigger, '') NOT GLOB 'lesson:*'"""
-_SESSIONS_SINCE_HIT = """
-    SELECT (SELECT count(*) FROM session
-        WHERE session.id = session.root_id AND started_at > hit.ts AND repository_id = hit.repository_id)
-    FROM lesson_hit AS hit WHERE lesson_id = ? GROUP BY root_id"""
+_LATEST_HITS = "SELECT repository_id, max(ts) FROM lesson_hit WHERE lesson_id = ? GROUP BY root_id"
 
 
-def weight(sessions_since_each_hit: list[int]) -> float:
-    """How likely a mistake is to recur, for ranking."""
-    return round(sum(0.5 ** (later / _HALF_LIFE_SESSIONS) for later in sessions_since_each_hit), 4)
+class Ranking:
+    """How likely a mistake is to recur: each session that made it counts, and counts less as others follow."""
+
+    def __init__(self, store: Store) -> None:
+        self._starts: dict[str, list[str]] = defaultdict(list)
+        sql = "SELECT repository_id, started_at FROM session WHERE id = root_id AND started_at NOT NULL ORDER BY 2"
+        for repository_id, started_at in store.rows(sql):
+            self._starts[repository_id].append(started_at)
+
+    def weight(self, hits: Iterable[tuple[Any, ...]], now: str = "9999") -> float:
+        """`hits` holds a repository id and a time for each session."""
+        later = (
+            bisect_right(self._starts[owner], now) - bisect_right(self._starts[owner], ts or "") for owner, ts in hits
+        )
+        return round(sum(0.5 ** (count / _HALF_LIFE_SESSIONS) for count in later), 4)
 
 
 def lesson_line(text: str, sessions: int, origin: str = "local") -> str:
@@ -69,7 +80,7 @@ def _lesson_items(store: Store) -> list[tuple[str, Item]]:
     rows_by_lesson: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for row in store.dicts(_LESSONS):
         rows_by_lesson[row["id"]].append(row)
-    found = []
+    found, ranking = [], Ranking(store)
     for lesson_id, rows in rows_by_lesson.items():
         lesson, statuses = rows[0], {row["status"] for row in rows}
         if "accepted" not in statuses and ("rejected" in statuses or lesson["risk"]):
@@ -79,7 +90,7 @@ def _lesson_items(store: Store) -> list[tuple[str, Item]]:
             "id": lesson_id,
             "line": lesson_line(lesson["text"], lesson["sessions"], lesson["origin"]),
             "text": lesson["text"],
-            "weight": _weight_of(store, lesson),
+            "weight": _weight_of(store, ranking, lesson),
             "harness": lesson["harness"],
             "trigger": json.loads(lesson["trigger"]),
             "phrases": [phrase.lower() for phrase in lesson["text"].split("`")[1::2]],
@@ -91,14 +102,11 @@ def _lesson_items(store: Store) -> list[tuple[str, Item]]:
     return found
 
 
-def _weight_of(store: Store, lesson: dict[str, Any]) -> float:
+def _weight_of(store: Store, ranking: Ranking, lesson: dict[str, Any]) -> float:
     if lesson["origin"] != "team":
-        return weight(store.column(_SESSIONS_SINCE_HIT, (lesson["id"],)))
+        return ranking.weight(store.rows(_LATEST_HITS, (lesson["id"],)))
     # Only its last hit has a time, and a large team's counts must not crowd out what happened here.
-    sql = "SELECT count(*) FROM session WHERE id = root_id AND started_at > ? AND repository_id = ?"
-    return round(
-        weight(store.column(sql, (lesson["last_seen"], lesson["repository_id"]))) * log2(lesson["sessions"]), 4
-    )
+    return round(ranking.weight([(lesson["repository_id"], lesson["last_seen"])]) * log2(lesson["sessions"]), 4)
 
 
 def _team_trial(store: Store, lesson: dict[str, Any]) -> str | None:

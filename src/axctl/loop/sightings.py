@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import cache
 
 from axctl.derive.mining import Sighting
 from axctl.store.database import Store
@@ -19,8 +21,8 @@ _SIGHTINGS = """
 _WORKTREE = re.compile(r"\.(?:claude/)?worktrees/[^/]+/")
 
 
-def _relative(path: str, roots: list[str]) -> str:
-    path = os.path.realpath(path) if os.path.isabs(path) else path
+def _relative(path: str, roots: list[str], real: Callable[[str], str]) -> str:
+    path = real(path) if os.path.isabs(path) else path
     for root in roots:
         if path.startswith(f"{root}/"):
             inside = path[len(root) + 1 :]
@@ -30,11 +32,12 @@ def _relative(path: str, roots: list[str]) -> str:
 
 def load(store: Store) -> list[Sighting]:
     roots, sightings = checkout_paths(store), store.all(Sighting, _SIGHTINGS)
+    real = cache(os.path.realpath)
     for hit in sightings:
         if hit.subject.startswith("path:"):
-            hit.mistake = _relative(hit.mistake, roots[hit.repository_id])
+            hit.mistake = _relative(hit.mistake, roots[hit.repository_id], real)
             hit.subject = f"path:{hit.mistake}"
-            hit.fix = hit.fix and _relative(hit.fix, roots[hit.repository_id])
+            hit.fix = hit.fix and _relative(hit.fix, roots[hit.repository_id], real)
             if hit.fix == hit.mistake:  # It was found in another checkout.
                 hit.edit = hit.fix = None
     return sightings

@@ -19,7 +19,7 @@ from axctl.sources.recorder import Recorder, text_of
 T = TypeVar("T")
 
 LONGEST_LINE = 256 * 2**20
-_BYTES_PER_READING = 32 * 2**20
+_BYTES_PER_READING = 16 * 2**20
 _BUFFER = 2**20
 _FINGERPRINT_BYTES = 1024
 _OPENING_LINES = 200

@@ -17,7 +17,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 _WRITE_WAIT_MS = 60_000
 # Ids are hashes, so every batch touches pages all over the indexes. A large cache and rare checkpoints pay for that.
 _SETTINGS = """
-    PRAGMA page_size = 8192; PRAGMA cache_size = -80000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
+    PRAGMA page_size = 8192; PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 12000; PRAGMA journal_size_limit = 8000000"""
 
 
@@ -33,6 +33,10 @@ class Store:
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
         return list(self.connection.execute(sql, _bindings(parameters)))
+
+    def each(self, sql: str, parameters: Parameters = ()) -> Iterator[tuple[Any, ...]]:
+        """Rows one at a time, for a caller that may stop early."""
+        return self.connection.execute(sql, _bindings(parameters))
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
