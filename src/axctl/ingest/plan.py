@@ -8,7 +8,7 @@ from axctl.ingest.request import Request
 from axctl.store.database import Store
 
 # A cautious figure for two cores; see docs/performance.md.
-_BYTES_PER_SECOND = 80e6
+_BYTES_PER_SECOND = 60e6
 
 
 @dataclass(frozen=True)

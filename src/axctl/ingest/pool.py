@@ -86,6 +86,7 @@ def _start_worker(cleanup: ExitStack) -> "Connection":
 def _work(pipe: "Connection") -> None:
     # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
     gc.disable()
+    os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):
