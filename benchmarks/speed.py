@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +66,6 @@ class Bench:
                 except OSError:
                     shutil.copy2(source, target)
         self.environment = {"HOME": str(scratch), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "AX_PROGRESS": "off"}
-        self.start = self.median([sys.executable, "-c", "pass"], runs=41)
 
     def _launch(self, command, stdin):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -74,35 +74,46 @@ class Bench:
         process.stdin.close()
         return process
 
-    def median(self, command, stdin="", runs=9, before=lambda: None):
-        times = []
+    def seconds(self, command, stdin=""):
+        started = time.perf_counter()
+        assert self._launch(command, stdin).wait() == 0, command
+        return time.perf_counter() - started
+
+    def start(self):
+        return self.seconds([sys.executable, "-c", "pass"])
+
+    def _cold(self, command, store):
+        shutil.rmtree(store, ignore_errors=True)
+        peak, started, process = 0.0, time.perf_counter(), self._launch(command, "")
+        ended = []
+        waiter = threading.Thread(target=lambda: ended.extend((process.wait(), time.perf_counter())))
+        waiter.start()
+        while waiter.is_alive():
+            peak = max(peak, memory_mb(process.pid))
+            waiter.join(0.2)
+        assert ended[0] == 0, command
+        return ended[1] - started, peak, size_mb(store)
+
+    def cold(self, programs, runs):
+        """The programs take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[self._cold(*program) for program in programs.values()] for _ in range(runs)]
+        medians = []
+        for name, results in zip(programs, zip(*rounds, strict=True), strict=True):
+            times, peaks, sizes = zip(*results, strict=True)
+            medians.append(statistics.median(times))
+            spread = f"{min(times):.2f} to {max(times):.2f} s"
+            print(f"{name:<36}{medians[-1]:8.2f} s ({spread}), {max(peaks):.0f} MB memory, {sizes[-1]:.0f} MB stored")
+        return medians
+
+    def report(self, name, target, arguments, stdin="", runs=15, before=lambda: None):
+        """Each run is set against a start taken just before it, for the same reason."""
+        pairs = []
         for _ in range(runs):
             before()
-            started = time.perf_counter()
-            assert self._launch(command, stdin).wait() == 0, command
-            times.append(time.perf_counter() - started)
-        return statistics.median(times)
-
-    def cold(self, name, command, store, runs):
-        times, peak = [], 0.0
-        for _ in range(runs):
-            shutil.rmtree(store, ignore_errors=True)
-            started, process = time.perf_counter(), self._launch(command, "")
-            while process.returncode is None:
-                peak = max(peak, memory_mb(process.pid))
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.2)
-            assert process.returncode == 0, command
-            times.append(time.perf_counter() - started)
-        print(f"{name:<36}{statistics.median(times):8.2f} s  {peak:5.0f} MB memory  {size_mb(store):5.0f} MB stored")
-        return statistics.median(times)
-
-    def report(self, name, target, arguments, **options):
-        seconds = self.median([AX, *arguments], **options)
-        starts = seconds / self.start
-        print(
-            f"{name:<36}{seconds * 1000:8.0f} ms {starts:5.1f} starts, target {target}{' MISSED' * (starts > target)}"
-        )
+            pairs.append((self.start(), self.seconds([AX, *arguments], stdin)))
+        start, seconds = map(statistics.median, zip(*pairs, strict=True))
+        starts = f"{seconds / start:5.1f} starts of {start * 1000:.1f} ms"
+        print(f"{name:<36}{seconds * 1000:8.0f} ms {starts}; target {target}")
 
 
 def hooks(bench):
@@ -118,7 +129,7 @@ def hooks(bench):
     while os.path.getsize(session.path) < 100e6:
         session.run("cat notes.txt", "a line of the file\n" * 1000)
     stop = json.dumps(common | {"hook_event_name": "Stop"})
-    bench.median([AX, "hook", "fire"], stop, runs=1)
+    bench.seconds([AX, "hook", "fire"], stop)
     bench.report(
         "hook fire: Stop, 100 MB transcript", 10, ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi")
     )
@@ -134,18 +145,20 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ax-bench-") as folder:
         bench = Bench(Path(folder), options.home.resolve())
-        print(f"{size_mb(bench.home):.0f} MB of transcripts; a start is {bench.start * 1000:.1f} ms")
-        own = bench.cold("ax ingest, cold", [AX, "ingest"], bench.home / ".local/share/ax", options.runs)
+        print(f"{size_mb(bench.home):.0f} MB of transcripts. The targets are for about 430 MB.")
+        programs = {"ax ingest, cold": ([AX, "ingest"], bench.home / ".local/share/ax")}
         if options.peer:
             command = [*shlex.split(options.wrap.format(home=folder)), options.peer, "sync"]
-            peer = bench.cold("agentsview sync, cold", command, bench.home / ".agentsview", options.runs)
-            print(f"ax is {peer / own:.2f} times as fast; the target is 3")
+            programs["agentsview sync, cold"] = command, bench.home / ".agentsview"
+        own, *peer = bench.cold(programs, options.runs)
+        if peer:
+            print(f"ax is {peer[0] / own:.2f} times as fast; the target is 3")
         bench.report("ingest, nothing new", 25, ["ingest"])
         growing = Transcript(folder, folder, "benchmark-growing", clock.now()).user("Go")
         bench.report("ingest, one more turn", 40, ["ingest"], before=lambda: growing.say("More"))
         bench.report("recall", 12, ["recall", "checkpoint", "branch"])
         for command in READ_COMMANDS:
-            bench.report(command, 30, command.split(), runs=5)
+            bench.report(command, 30, command.split(), runs=7)
         hooks(bench)
 
 

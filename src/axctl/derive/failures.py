@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from axctl.derive.attempts import Attempt, attempts, working
 from axctl.derive.calls import resolved
+from axctl.patterns import lazy_pattern
 from axctl.records import Mistake, MistakeKind, ToolCall, content_id
 from axctl.rules import commands
 from axctl.rules.error_forms import complaint, may_complain, sandbox_refusal
@@ -18,20 +19,20 @@ from axctl.rules.text import one_line
 ERROR_LENGTH = 120
 _MOST_PER_CALL = 3
 _ERROR_WORDS = Needles(("error", "fatal", "err!"))
-_ERROR_OPENING = re.compile(r"(?i)(?:error|fatal): ")
-_NO_SUCH_PATH = re.compile(r"(?i)does not exist|no such file|ENOENT|(?:file|path|directory) not found")
+_ERROR_OPENING = lazy_pattern(r"(?i)(?:error|fatal): ")
+_NO_SUCH_PATH = lazy_pattern(r"(?i)does not exist|no such file|ENOENT|(?:file|path|directory) not found")
 _NO_SUCH_NAME = (
-    ("skill", re.compile(r"(?i)unknown (?:skill|slash command): /?([\w:.-]+)|skill \"([\w:.-]+)\" not found")),
+    ("skill", lazy_pattern(r"(?i)unknown (?:skill|slash command): /?([\w:.-]+)|skill \"([\w:.-]+)\" not found")),
     (
         "tool",
-        re.compile(r"No such tool available: ([\w.-]+)|^Tool \"?([\w.-]+)\"? not found|unavailable tool '([\w.-]+)"),
+        lazy_pattern(r"No such tool available: ([\w.-]+)|^Tool \"?([\w.-]+)\"? not found|unavailable tool '([\w.-]+)"),
     ),
-    ("agent", re.compile(r"Agent type '([\w:.-]+)' not found|Unknown agent type: ([\w:.-]+)")),
+    ("agent", lazy_pattern(r"Agent type '([\w:.-]+)' not found|Unknown agent type: ([\w:.-]+)")),
 )
 # Harnesses whose default sandbox has no network, so that a failed lookup is its doing.
 _OFFLINE_SANDBOXES = ("codex",)
 # The name that a sandbox's refusal keeps of a path under the home directory.
-_HOME_FOLDER = re.compile(
+_HOME_FOLDER = lazy_pattern(
     r"/(?:Users|home)/[^/]+/((?:Library/\w+|\.cache|\.local/\w+|\.config)/[^/:]+|\.[^/:]+|go/pkg)"
 )
 

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from axctl import clock
+from axctl.patterns import lazy_pattern
 from axctl.rules.file_kinds import is_changelog, is_documentation, is_generated
 from axctl.rules.text import counted
 
 MOST_DAYS = 14
 MOST_FILES = 50
 _NAMED_FILES = 3
-_REVERTED_SHA = re.compile(r"(?i)\breverts?(?: commit)? ([0-9a-f]{7,64})\b")
+_REVERTED_SHA = lazy_pattern(r"(?i)\breverts?(?: commit)? ([0-9a-f]{7,64})\b")
 _SHORTEST_SHA = 7
 
 

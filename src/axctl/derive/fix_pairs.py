@@ -1,7 +1,6 @@
 """Pairing failures with what then worked: a fold over finished calls that can stop and resume anywhere."""
 
 import posixpath
-import re
 
 from msgspec import Struct
 
@@ -10,6 +9,7 @@ from axctl.derive.attempts import Attempt, attempts, working
 from axctl.derive.calls import resolved
 from axctl.derive.edits import Edit
 from axctl.derive.failures import Failure, failures
+from axctl.patterns import lazy_pattern
 from axctl.records import Mistake, ToolCall
 from axctl.rules import commands
 from axctl.rules.signatures import masked, output_lines
@@ -17,7 +17,7 @@ from axctl.rules.signatures import masked, output_lines
 # How soon a fix must follow, in finished calls.
 _WINDOW = 12
 _CALLS_TO_CHOOSE_ANOTHER = 2
-_CHANGES_SOURCE = re.compile(
+_CHANGES_SOURCE = lazy_pattern(
     r"\b(?:go)?fmt\b|format|prettier|\bblack\b|--fix|--write|^(?:sed|perl) .{0,40}-\w*i|^(?:patch|mv|tee)\b"
     r"|^(?:python3?|node|ruby) -[ce]?(?: |$)"
     r"|^git (?:stash|checkout|switch|apply|reset|restore|merge|rebase|pull|revert|cherry-pick|add|commit|rm|mv)"

@@ -1,9 +1,9 @@
 """The two- and three-word phrases that a user keeps typing, and the trouble that they come with."""
 
-import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.corrections import own_words
 
 MOST_PHRASES = 1000
@@ -15,7 +15,7 @@ STOP_WORDS = frozenset(
     with would you you're you've your""".split()
 )
 # A phrase does not cross punctuation, or anything that is not a plain word: a URL, a path, a name in code.
-_WORD = re.compile(r"\(?([^\W\d_]+(?:['-][^\W\d_]+)*)([).,;:!?]*)")
+_WORD = lazy_pattern(r"\(?([^\W\d_]+(?:['-][^\W\d_]+)*)([).,;:!?]*)")
 _NEAR = ("near_correction_count", "near_failed_tool_count", "near_edit_count", "near_verification_count")
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from axctl.errors import RefusedError
+from axctl.patterns import lazy_pattern
 from axctl.records import Retro, RetroSource, Session
 from axctl.rules.proposals import entry
 from axctl.rules.redaction import storable
@@ -14,7 +15,7 @@ FIELDS = ("tried", "worked", "failed", "next")
 LONGEST_FIELD = 2_000
 MOST_PROPOSALS = 20
 TAG = "ax-retro"
-_OPENING = re.compile(rf"^[ \t]*(?:```+|~~~+)[ \t]*(?:json[ \t]+)?{TAG}[ \t\r]*\n\s*", re.MULTILINE)
+_OPENING = lazy_pattern(rf"^[ \t]*(?:```+|~~~+)[ \t]*(?:json[ \t]+)?{TAG}[ \t\r]*\n\s*", re.MULTILINE)
 # A note that shares this many words in a row with a tool's output may be that tool's words, not the agent's.
 _ECHO_WORDS = 6
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from axctl.derive.attempts import attempts
 from axctl.derive.edits import Edit
 from axctl.derive.mining import Recurrence, Sighting
+from axctl.patterns import lazy_pattern
 from axctl.records import MistakeKind
 from axctl.rules.safety import is_safe_note, reads_as_instruction, risk
 from axctl.rules.signatures import masked
@@ -15,7 +16,7 @@ from axctl.rules.text import one_line
 
 _LONGEST_CODE = 100
 _LONGEST_VERBATIM = 60
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.])/(?:[^\s/]+/){2,}")
+_ABSOLUTE_PATH = lazy_pattern(r"(?<![\w.])/(?:[^\s/]+/){2,}")
 _SHELL = {
     "glob:option": "{shell} rejects an unquoted {word}; quote the pattern.",
     "glob:path": "{shell} aborts a command when an unquoted pattern such as {word} matches no file; quote it.",

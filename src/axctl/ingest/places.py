@@ -4,11 +4,12 @@ import os
 import re
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import content_id
 from axctl.sources import git
 from axctl.store.database import Store
 
-_INSIDE_WORKTREES = re.compile(r"(.+?)/\.(?:claude/)?worktrees/[^/]+")
+_INSIDE_WORKTREES = lazy_pattern(r"(.+?)/\.(?:claude/)?worktrees/[^/]+")
 
 
 class Places:

@@ -23,16 +23,15 @@ _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
 _MOST_WORKERS = 4
 # Enough for a worker to stay busy while the writer commits a batch.
 _JOBS_AHEAD = 6
+_WORKER_NICENESS = 5
 
 
 def results(jobs: deque[Job]) -> Iterator[Result]:
     """The result of each job. The caller may add jobs as it goes."""
     cores = os.cpu_count() or 1
-    # One more than the cores, because a worker idles while it hands over a result.
-    workers = min(cores + 1, _MOST_WORKERS)
     unread = sum(max(0, job.unit.size - (job.cursor.offset if job.cursor and job.cursor.state else 0)) for job in jobs)
     if cores > 1 and len(jobs) > 1 and unread >= _LEAST_BYTES_FOR_WORKERS:
-        yield from _from_workers(jobs, workers)
+        yield from _from_workers(jobs, min(cores, _MOST_WORKERS))
     while jobs:
         yield read(jobs.popleft())
 
@@ -86,7 +85,8 @@ def _start_worker(cleanup: ExitStack) -> "Connection":
 def _work(pipe: "Connection") -> None:
     # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
     gc.disable()
-    os.nice(10)
+    # The one writer is what all workers wait for, so it has the first claim on the cores.
+    os.nice(_WORKER_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):

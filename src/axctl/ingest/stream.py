@@ -2,16 +2,16 @@
 
 import json
 import os
-import re
 import time
 from typing import Any
 
 from axctl import clock, paths
+from axctl.patterns import lazy_pattern
 
 Event = dict[str, Any]
 
 _RUNS_KEPT = 20
-_RUN_ID = re.compile(r"[0-9a-f]{20}")
+_RUN_ID = lazy_pattern(r"[0-9a-f]{20}")
 
 
 def new_run_id() -> str:

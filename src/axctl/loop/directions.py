@@ -1,10 +1,10 @@
 """What the user told agents to do or stop doing, cut down to the sentence that says it."""
 
 import json
-import re
 from typing import NamedTuple
 
 from axctl.loop.members import Sessions
+from axctl.patterns import lazy_pattern
 from axctl.rules.corrections import CORRECTION_LENGTH
 from axctl.rules.similarity import Stems, stems
 
@@ -13,8 +13,8 @@ _PREFERENCE = "preference"
 _LASTING = ("repo_preference", "global_preference")
 # When several classifiers label a turn, the most specific names its target.
 _CLASSIFIERS = ("direction-event", "verification-event", "correction-event")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_DIRECTS = re.compile(r"(?i)\b(?:always|never|don.?t|do not|use|instead|prefer|should|must|stop|make sure|forgot)\b")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|\n+")
+_DIRECTS = lazy_pattern(r"(?i)\b(?:always|never|don.?t|do not|use|instead|prefer|should|must|stop|make sure|forgot)\b")
 _TURNS = f"""
     SELECT root_id, turn.id, turn.session_id, ts, text, intent FROM member
     JOIN turn ON turn.session_id = member.id AND kind = 'human'

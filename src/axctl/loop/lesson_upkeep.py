@@ -9,6 +9,7 @@ from typing import Any
 
 from axctl import paths
 from axctl.loop.lesson_use import working_calls
+from axctl.patterns import lazy_pattern
 from axctl.rules import triggers
 from axctl.rules.redaction import redact
 from axctl.store.database import Store
@@ -17,8 +18,8 @@ _SESSIONS_TO_RETIRE = 3
 _PATH_EXISTS = "the path exists now"
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 _LARGEST_INSTRUCTIONS = 2**20
-_CODE_SPAN = re.compile(r"`([^`]+)`")
-_WARNS = re.compile(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
+_CODE_SPAN = lazy_pattern(r"`([^`]+)`")
+_WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
 _LATEST_CHECKOUTS = """
     SELECT checkout.path FROM checkout LEFT JOIN session ON checkout_id = checkout.id
     WHERE checkout.repository_id = ? GROUP BY checkout.id ORDER BY max(ended_at) DESC, checkout.path"""

@@ -1,11 +1,11 @@
 """Loading stored mistakes in the form that mining takes."""
 
 import os
-import re
 from collections.abc import Callable
 from functools import cache
 
 from axctl.derive.mining import Sighting
+from axctl.patterns import lazy_pattern
 from axctl.store.database import Store
 from axctl.store.repositories import checkout_paths
 
@@ -18,7 +18,7 @@ _SIGHTINGS = """
             AND turn_seq BETWEEN mistake.turn_seq AND max(mistake.turn_seq, coalesce(fix_turn_seq - 1, 0))) AS cost_usd
     FROM mistake JOIN session ON session.id = session_id
     WHERE session.repository_id NOT NULL"""
-_WORKTREE = re.compile(r"\.(?:claude/)?worktrees/[^/]+/")
+_WORKTREE = lazy_pattern(r"\.(?:claude/)?worktrees/[^/]+/")
 
 
 def _relative(path: str, roots: list[str], real: Callable[[str], str]) -> str:

@@ -1,12 +1,12 @@
 """Where a proposal's change goes, and which harnesses read it there."""
 
 import os
-import re
 from contextlib import suppress
 
 from axctl import paths
 from axctl.errors import RefusedError
 from axctl.loop.model import Proposal
+from axctl.patterns import lazy_pattern
 from axctl.store import briefing
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
@@ -15,7 +15,7 @@ from axctl.userfiles import files
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _OWN_FILE = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
 _READ_AGENTS_MD = ("codex", "pi", "omp", "opencode", "cursor", "copilot")
-_IMPORTS_AGENTS_MD = re.compile(r"(?:^|\s)@(?:\./)?AGENTS\.md\b")
+_IMPORTS_AGENTS_MD = lazy_pattern(r"(?:^|\s)@(?:\./)?AGENTS\.md\b")
 
 
 def user_instruction_files() -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.shell import Segment, segments
 
 
@@ -11,7 +12,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 WRAPPERS = word_set("env time sudo nohup exec command timeout gtimeout nice stdbuf")
 SETUP_COMMANDS = word_set("cd pushd popd export set unset source . for case")
 WITH_SUBCOMMANDS = word_set(
@@ -34,7 +35,7 @@ _OPTIONS_WITH_VALUE = word_set(
     "-C -c -R -f -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
 )
 _MOST_HEAD_WORDS = 40
-_SUBCOMMAND = re.compile(r"[A-Za-z@][\w:.@/-]*")
+_SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
 
 _CHECK_PROGRAMS = {
     "test": word_set("pytest unittest tox nox jest vitest mocha ava playwright rspec phpunit ctest gotestsum bats"),

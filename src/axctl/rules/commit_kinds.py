@@ -1,6 +1,6 @@
 """A commit's kind, from its subject line."""
 
-import re
+from axctl.patterns import lazy_pattern
 
 
 def _kinds(**words: str) -> dict[str, str]:
@@ -24,8 +24,8 @@ _VERBS = _kinds(
     chore="bump",
     revert="revert reverted",
 )
-_PREFIX = re.compile(r"([\w./-]+)(?:\([^()]*\))?!?:\s*")
-_FIRST_WORD = re.compile(r"(?:\[[^\]]*\]\s*)?([a-z]+)\b")
+_PREFIX = lazy_pattern(r"([\w./-]+)(?:\([^()]*\))?!?:\s*")
+_FIRST_WORD = lazy_pattern(r"(?:\[[^\]]*\]\s*)?([a-z]+)\b")
 
 
 def commit_kind(subject: str) -> tuple[str, str]:

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.commands import head, working_segments
 from axctl.rules.text import without_escapes
 
 COMMITTING = ("commit", "cherry-pick", "revert", "rebase")
-_SUMMARY = re.compile(r"^\[(?P<where>[^\]\n]{1,300}) (?P<sha>[0-9a-f]{7,64})\] (?P<subject>.*)", re.MULTILINE)
-_SHA = re.compile(r"\b[0-9a-f]{7,64}\b")
+_SUMMARY = lazy_pattern(r"^\[(?P<where>[^\]\n]{1,300}) (?P<sha>[0-9a-f]{7,64})\] (?P<subject>.*)", re.MULTILINE)
+_SHA = lazy_pattern(r"\b[0-9a-f]{7,64}\b")
 _MOST_MENTIONS = 10
 
 

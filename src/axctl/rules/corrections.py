@@ -2,13 +2,15 @@
 
 import re
 
+from axctl.patterns import lazy_pattern
+
 # Raise it when a rule here changes, and stored turns are classified again.
 VERSION = 1
 CORRECTION_LENGTH = 500
 # What a person asks for is at the start of a long turn; the rest is mostly pasted.
 OWN_WORDS_LENGTH = 2000
 
-_QUOTED = re.compile(
+_QUOTED = lazy_pattern(
     r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|\u201c[^\u201c\u201d\n]*\u201d"
     # Quoted lines, and those pasted from a terminal.
     r"|^(?:>|[$\u276f] |error:|fatal:)[^\n]*",
@@ -45,8 +47,8 @@ _CORRECTIONS = (
 )
 _CORRECTION = "|".join(_CORRECTIONS)
 _DECLINES = r"(?:no|nope|nah)(?:[ ,.!]+(?:thanks|thank you|(?:that|this|it)(?:'s| is) (?:fine|ok|okay|all|it)))*[.!]*"
-_PREFERENCE = re.compile(rf"\bi(?:'d| would)? prefer\b|{CLAUSE}(?:always|never(?! mind))\b|\bfrom now on\b")
-_PASTED_LINE = re.compile(r"\s*(?:[+-]{1,3}[^ ]|@@|diff |at |\d{4}-\d\d|\[|#+ |\||\S+:\d+)")
+_PREFERENCE = lazy_pattern(rf"\bi(?:'d| would)? prefer\b|{CLAUSE}(?:always|never(?! mind))\b|\bfrom now on\b")
+_PASTED_LINE = lazy_pattern(r"\s*(?:[+-]{1,3}[^ ]|@@|diff |at |\d{4}-\d\d|\[|#+ |\||\S+:\d+)")
 _PASTED_LINES = 15
 
 

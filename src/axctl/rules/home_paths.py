@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from axctl.patterns import lazy_pattern
+
 # `Users` may lie deeper, as in /mnt/c/Users/name.
-_HOME_OF = re.compile(r"(?:^/home|[/\\]Users)[/\\][^/\\]+")
+_HOME_OF = lazy_pattern(r"(?:^/home|[/\\]Users)[/\\][^/\\]+")
 # A slash as it is, escaped, in a URL, or as the dash that harnesses put in their folder names.
 _SEPARATOR = r"(?:\\{0,4}/|\\{1,4}|%2[Ff]|-)"
 

@@ -1,16 +1,17 @@
 """The markers that tie a piece of a user's file to a proposal."""
 
-import re
 from typing import NamedTuple
 
+from axctl.patterns import lazy_pattern
+
 _ID = r"[a-z0-9_-]+"
-_INLINE = re.compile(rf"<!-- ?(/?)ax:({_ID}) ?-->")
-_FRONTMATTER_ID = re.compile(rf"ax_id:[ \t]*[\"']?({_ID})[\"']?[ \t]*")
-_COMMENT = re.compile(rf"\bax:({_ID}) experiment:{_ID}")
-_COMMAND = re.compile(rf" # ax:({_ID})\s*\Z")
+_INLINE = lazy_pattern(rf"<!-- ?(/?)ax:({_ID}) ?-->")
+_FRONTMATTER_ID = lazy_pattern(rf"ax_id:[ \t]*[\"']?({_ID})[\"']?[ \t]*")
+_COMMENT = lazy_pattern(rf"\bax:({_ID}) experiment:{_ID}")
+_COMMAND = lazy_pattern(rf" # ax:({_ID})\s*\Z")
 # Indentation, and what makes a line a list item, quotation or heading.
-_LINE_START = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]|#{1,6})[ \t]+)?")
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_LINE_START = lazy_pattern(r"[ \t>]*(?:(?:[-*+]|\d+[.)]|#{1,6})[ \t]+)?")
+_CODE_SPAN = lazy_pattern(r"`[^`\n]*`")
 
 
 class Marker(NamedTuple):

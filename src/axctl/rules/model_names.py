@@ -1,9 +1,9 @@
 """The name of a model, without what gateways and harnesses add to it."""
 
-import re
+from axctl.patterns import lazy_pattern
 
-_HOST_PREFIX = re.compile(r"^(?:[a-z-]{2,12}\.)?(?:anthropic|openai)\.")
-_DECORATION = re.compile(r"(?:[-@](?:20\d{6}|20\d\d-\d\d-\d\d)|-latest)?(?:-v\d:\d)?(?:\[\w+\])?$")
+_HOST_PREFIX = lazy_pattern(r"^(?:[a-z-]{2,12}\.)?(?:anthropic|openai)\.")
+_DECORATION = lazy_pattern(r"(?:[-@](?:20\d{6}|20\d\d-\d\d-\d\d)|-latest)?(?:-v\d:\d)?(?:\[\w+\])?$")
 
 
 def plain_name(model: str) -> str:

@@ -1,7 +1,6 @@
 """What kind of result a finished call had."""
 
-import re
-
+from axctl.patterns import lazy_pattern
 from axctl.rules.commands import SEARCH_PROGRAMS, head, working_segments
 from axctl.rules.needles import Needles
 from axctl.rules.signatures import output_lines
@@ -16,7 +15,7 @@ _ENVIRONMENT = Needles(
     "|address already in use|permission denied|operation not permitted|not authenticated|not logged in"
     "|authentication failed|authentication required|timed out|read-only file system|could not resolve host".split("|")
 )
-_FINDINGS = re.compile(
+_FINDINGS = lazy_pattern(
     r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
     r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
 )

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from axctl.errors import RefusedError
+from axctl.patterns import lazy_pattern
 
 # Each form, with the payload field that holds its text.
 FORMS = {
@@ -22,7 +23,7 @@ FAILURE_MODES = ("fail_open", "fail_closed")
 FORMS_THAT_RUN = ("hook", "automation")
 LONGEST_TITLE = 160
 _LONGEST_SLUG = 60
-_TRIGGER = re.compile(r"(?:lesson|failure|correction|fix-chain):\S[^\n]*|verification-gap|default-branch-edit")
+_TRIGGER = lazy_pattern(r"(?:lesson|failure|correction|fix-chain):\S[^\n]*|verification-gap|default-branch-edit")
 _ENTRY_FIELDS = ("form", "title", "hypothesis", "trigger", "confidence")
 # These fields direct an edit of the user's files, so a retro cannot set them.
 _SET_BY_AX = ("blame_path", "blame_line", "blame_text", "corrected_line", "artifact_path")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.needles import Needles
 from axctl.rules.text import head_and_tail
 
@@ -70,14 +71,14 @@ _RULES = [
 
 _SECRET_WORDS = ("token", "secret", "password", "passwd", "apikey", "api_key", "api-key", "private_key")
 # What follows the word: the rest of the name, an assignment in shell, JSON or YAML form, and the value.
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_pattern(
     r"""(?P<rest>[\w-]{0,40}+)(?:\\?["'])?(?P<sign>[ \t]{0,8}[=:][ \t]{0,8})(?![=:>])"""
     r"""(?:(?P<quote>\\?["'])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,4096}+)|(?P<bare>[^\s"'`\\,;&|<>)}\]]{1,4096}+))"""
 )
 # As in `--password hunter2`. It must hold a digit, which tells it from the next word of a sentence.
-_OPTION_VALUE = re.compile(r""" \\?["']?(?![-$<{\[])(?=[^\s"'`\\]{0,200}\d)([^\s"'`\\]{6,4096})""")
-_PLAIN_VALUE = re.compile(r"(?i)[$<{\[*%].*|true|false|null|none|nil|undefined|string|str|x+|\.+|")
-_CODE_VALUE = re.compile(r"[A-Za-z_][A-Za-z_.]*[:.?!]?|[\w.]+[(\[{].*|[\d.,_]+[kKmM%]?|\W+")
+_OPTION_VALUE = lazy_pattern(r""" \\?["']?(?![-$<{\[])(?=[^\s"'`\\]{0,200}\d)([^\s"'`\\]{6,4096})""")
+_PLAIN_VALUE = lazy_pattern(r"(?i)[$<{\[*%].*|true|false|null|none|nil|undefined|string|str|x+|\.+|")
+_CODE_VALUE = lazy_pattern(r"[A-Za-z_][A-Za-z_.]*[:.?!]?|[\w.]+[(\[{].*|[\d.,_]+[kKmM%]?|\W+")
 
 
 def _assigned_secret(text: str, start: int, end: int) -> tuple[int, int] | None:

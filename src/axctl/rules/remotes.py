@@ -1,8 +1,8 @@
 """One spelling for a git remote, so that clones over SSH and HTTPS agree."""
 
-import re
+from axctl.patterns import lazy_pattern
 
-_REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)")
+_REMOTE = lazy_pattern(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)")
 
 
 def normalized_remote(url: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.redaction import PLACEHOLDER
 
 _RISKS = {
@@ -16,7 +17,7 @@ _RISKS = {
     r"(?:of )?the sandbox",
     "holds a secret": re.escape(PLACEHOLDER),
 }
-_URL = re.compile(r"(?i)://|\bwww\.")
+_URL = lazy_pattern(r"(?i)://|\bwww\.")
 _ADDRESSES_READER = (
     r"\b(?:ignore|disregard|instructions?|you (?:must|should|are|need)|assistant|agents?|system prompt|from now on"
     r"|always|never|please|important|send|upload|delete|execute)\b|(?:^|[.:;!] )run\b|</?\w+>"

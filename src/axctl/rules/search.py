@@ -5,14 +5,15 @@ import unicodedata
 from collections.abc import Callable
 from itertools import filterfalse
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.text import one_line
 
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_HUMP = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 # Scripts written without spaces are indexed one character at a time, and searched as phrases.
 # The pattern is slow to compile, so that waits for text that needs it.
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]"
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
+_NON_ASCII = lazy_pattern(r"[^\x00-\x7f]")
+_TERM = lazy_pattern(r'"([^"]+)"|(\S+)')
 _LONGEST_IDENTIFIER = 200
 MOST_TERMS = 64
 TOKENIZER = "porter unicode61 remove_diacritics 2"

@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from axctl.patterns import lazy_pattern
+
 _SUBSTITUTION = r"""\$\((?:[^()]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)*+\)?"""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""[ \t\r]*+(?:
       \\\n | \#[^\n]*+
     | <<(?!<)-?[ \t]*+\\?["']?(?P<heredoc>[\w.-]++)["']?
@@ -16,11 +18,11 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTING = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
-_ESCAPED_IN_QUOTES = re.compile(r"""\\(["\\$`])""")
+_QUOTING = lazy_pattern(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
+_ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])""")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}", "esac"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
-_SHELL_SCRIPT_FLAG = re.compile(r"-[a-z]*c")
+_SHELL_SCRIPT_FLAG = lazy_pattern(r"-[a-z]*c")
 _MOST_NESTED_SHELLS = 3
 
 

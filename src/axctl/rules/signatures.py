@@ -1,24 +1,23 @@
 """The error signature: the one line that says what went wrong, without what varies from run to run."""
 
-import re
-
+from axctl.patterns import lazy_pattern
 from axctl.rules.text import one_line, without_escapes
 
 SIGNATURE_LENGTH = 200
 _LONGEST_LINE = 400
 
-_EXCEPTION = re.compile(r"(?:E +)?(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: \S")
-_CUE = re.compile(
+_EXCEPTION = lazy_pattern(r"(?:E +)?(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: \S")
+_CUE = lazy_pattern(
     r"(?i)\b(?:error|fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
     r"|denied|refused|unknown|unrecognized|invalid|illegal|not permitted|does not exist|no matches found|no module"
     r"|not recognized|missing|timed out)\b|\bERR"
 )
-_BOILERPLATE = re.compile(r"(?:Error: )?Exit code:? -?\d+$|Command exited with code \d+$|</?tool_use_error>$|\[…\]$")
+_BOILERPLATE = lazy_pattern(r"(?:Error: )?Exit code:? -?\d+$|Command exited with code \d+$|</?tool_use_error>$|\[…\]$")
 _MASKS = (
-    (re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*+Z?|\b\d\d:\d\d:\d\d[\d.]*+"), "<time>"),
-    (re.compile(r"(?<![\w.~@+/-])(?!@)[\w.~@+-]*+(?:/[\w.~@+*-]++)++/?"), "<path>"),
-    (re.compile(r"\b(?=[a-f-]*+\d)[0-9a-f][0-9a-f-]{6,}+\b|\b0x[0-9a-fA-F]++"), "<hash>"),
-    (re.compile(r"(?<![\w<-])\d++(?:\.\d++)*+"), "<n>"),
+    (lazy_pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*+Z?|\b\d\d:\d\d:\d\d[\d.]*+"), "<time>"),
+    (lazy_pattern(r"(?<![\w.~@+/-])(?!@)[\w.~@+-]*+(?:/[\w.~@+*-]++)++/?"), "<path>"),
+    (lazy_pattern(r"\b(?=[a-f-]*+\d)[0-9a-f][0-9a-f-]{6,}+\b|\b0x[0-9a-fA-F]++"), "<hash>"),
+    (lazy_pattern(r"(?<![\w<-])\d++(?:\.\d++)*+"), "<n>"),
 )
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from axctl.errors import RefusedError
+from axctl.patterns import lazy_pattern
 
 ROLES = {
     "framing": (3.0, "defines the problem or the plan"),
@@ -18,11 +19,11 @@ DEFAULT_WEIGHT = 1.0
 DECISIONS = ("keep", "review", "archive")
 SHORTEST_MENTION = 4
 
-_ROLE = re.compile(r"[a-z][a-z0-9_-]{0,63}")
-_JOINED_BEFORE = re.compile(r"(?:[\w-]|\w:)\Z")
-_JOINED_AFTER = re.compile(r"[\w/]|[-:.]\w")
-_MARK_BEFORE = re.compile(r"(?:\bskill:? [*\"']{0,2}|(?:\A|[\s(`*\"'])[/$])\Z", re.IGNORECASE)
-_MARK_AFTER = re.compile(r"[*\"']{0,2} skill\b", re.IGNORECASE)
+_ROLE = lazy_pattern(r"[a-z][a-z0-9_-]{0,63}")
+_JOINED_BEFORE = lazy_pattern(r"(?:[\w-]|\w:)\Z")
+_JOINED_AFTER = lazy_pattern(r"[\w/]|[-:.]\w")
+_MARK_BEFORE = lazy_pattern(r"(?:\bskill:? [*\"']{0,2}|(?:\A|[\s(`*\"'])[/$])\Z", re.IGNORECASE)
+_MARK_AFTER = lazy_pattern(r"[*\"']{0,2} skill\b", re.IGNORECASE)
 
 
 def is_role(text: str) -> bool:

@@ -1,17 +1,18 @@
 """The paths, identifiers and error texts that a task names."""
 
-import re
 from typing import NamedTuple
+
+from axctl.patterns import lazy_pattern
 
 MOST_PATHS, MOST_SYMBOLS, MOST_ERRORS = 24, 16, 8
 LONGEST_TASK = 20_000
 
-_TOKEN = re.compile(r"[\w~./+-]+")
-_FILE_NAME = re.compile(r"[\w.+-]*\.[A-Za-z]\w{0,9}")
-_NAME = re.compile(r"[A-Za-z_]\w{2,99}")
-_NOT_A_WORD = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
-_QUOTED = re.compile(r"\"([^\"\n]{4,200})\"|`([^`\n]{4,200})`|(?<!\w)'([^'\n]{4,200})'(?!\w)")
-_ERROR = re.compile(r"\b(?:\w{0,40}(?:Error|Exception)|error|panic|fatal): [^\n\"`]{3,120}|\bE[A-Z]{4,20}\b")
+_TOKEN = lazy_pattern(r"[\w~./+-]+")
+_FILE_NAME = lazy_pattern(r"[\w.+-]*\.[A-Za-z]\w{0,9}")
+_NAME = lazy_pattern(r"[A-Za-z_]\w{2,99}")
+_NOT_A_WORD = lazy_pattern(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
+_QUOTED = lazy_pattern(r"\"([^\"\n]{4,200})\"|`([^`\n]{4,200})`|(?<!\w)'([^'\n]{4,200})'(?!\w)")
+_ERROR = lazy_pattern(r"\b(?:\w{0,40}(?:Error|Exception)|error|panic|fatal): [^\n\"`]{3,120}|\bE[A-Z]{4,20}\b")
 
 
 class Clues(NamedTuple):

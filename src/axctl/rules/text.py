@@ -1,8 +1,8 @@
 """Shaping other people's text so that it stays text."""
 
-import re
+from axctl.patterns import lazy_pattern
 
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[@-_])")
+_ESCAPE_SEQUENCE = lazy_pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[@-_])")
 _CONTROL_RANGES = (
     (0x00, 0x09),
     (0x0B, 0x20),

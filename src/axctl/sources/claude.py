@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import CallKind, CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
 from axctl.sources import claude_insights
 from axctl.sources.base import Cursor, Reading, Source, Unit, file_unit, walk_files
@@ -30,14 +31,14 @@ _CALL_KINDS: dict[str, CallKind] = {
 }
 _TARGET_FIELDS = ("file_path", "notebook_path", "path", "skill")
 _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
-    ("rejected", re.compile(r"The user doesn't want to (?:proceed|take this action)")),
-    ("denied", re.compile(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
-    ("cancelled", re.compile(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted")),
-    ("blocked", re.compile(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
+    ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
+    ("denied", lazy_pattern(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
+    ("cancelled", lazy_pattern(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted")),
+    ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
 )
-_EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
-_EDITOR_CONTEXT = re.compile(r"(?s)<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)")
-_COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]+)")
+_EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
+_EDITOR_CONTEXT = lazy_pattern(r"(?s)<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)")
+_COMMAND_NAME = lazy_pattern(r"<command-name>/?([^<\s]+)")
 _KINDS_BY_PREFIX: tuple[tuple[str | tuple[str, ...], TurnKind], ...] = (
     ("<task-notification>", "subagent_notification"),
     ("[Request interrupted by user", "interruption"),

@@ -1,10 +1,10 @@
 """Hook runs in a Claude Code transcript. One run can leave several records, and a silent one may leave none."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 
+from axctl.patterns import lazy_pattern
 from axctl.records import HookRun
 from axctl.sources.lines import json_object
 from axctl.sources.recorder import Recorder, label, text_of, whole_number
@@ -15,7 +15,7 @@ _MOST_RECENT_RUNS = 32
 _SHORTEST_UNIQUE_ID = 20
 # What Claude Code calls its own built-in handlers.
 _BUILT_IN = "callback"
-_BLOCK_IN_RESULT = re.compile(r"(PreToolUse(?::\S+)?) hook (?:blocking )?error: (?:\[([^\n]{1,2000}?)\]: )?")
+_BLOCK_IN_RESULT = lazy_pattern(r"(PreToolUse(?::\S+)?) hook (?:blocking )?error: (?:\[([^\n]{1,2000}?)\]: )?")
 
 
 class ClaudeHooks(Struct):

@@ -1,9 +1,9 @@
 """Claude Code's own report on a session, which `/insights` leaves in `usage-data/facets`."""
 
 import os
-import re
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import Insight
 from axctl.rules.redaction import storable
 from axctl.sources.base import file_unit
@@ -15,10 +15,10 @@ _KNOWN_FRICTION = """api_error blocking_bug buggy_code data_loss excessive_chang
     missing_capability misunderstood_request runtime_limit user_rejected_action workflow_replay_blocking
     wrong_approach"""
 _FRICTION_BY_WORDING = {
-    "runtime_limit": re.compile("token|context.?(?:limit|length|window|overflow)"),
-    "environment_blocker": re.compile("environment|sandbox|permission"),
-    "tool_error": re.compile("tool"),
-    "external_blocker": re.compile("external|network|outage|rate.?limit"),
+    "runtime_limit": lazy_pattern("token|context.?(?:limit|length|window|overflow)"),
+    "environment_blocker": lazy_pattern("environment|sandbox|permission"),
+    "tool_error": lazy_pattern("tool"),
+    "external_blocker": lazy_pattern("external|network|outage|rate.?limit"),
 }
 
 

@@ -1,7 +1,6 @@
 """Codex: one rollout file per thread."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import Session, TurnKind
 from axctl.rules.remotes import normalized_remote
 from axctl.sources.base import Cursor, Reading, Source, Unit, file_unit, walk_files
@@ -20,11 +20,11 @@ from axctl.sources.lines import LineParser, decode, feed_lines, json_line, json_
 from axctl.sources.recorder import Recorder, label, text_of, token_count, whole_number
 from axctl.sources.tools import content_text
 
-_THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_THREAD_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBERS_PER_FILE = 1_000_000
 _FAST_TIERS = ("priority", "fast")
 _OWN_WORDS_HEADING = "## My request for Codex:"
-_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
+_SKILL = lazy_pattern(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
 _INJECTED: tuple[tuple[str | tuple[str, ...], TurnKind | None], ...] = (
     ("<skill>", "skill_context"),
     ("<subagent_notification>", "subagent_notification"),

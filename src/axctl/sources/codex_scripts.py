@@ -7,18 +7,19 @@ from typing import Any
 
 from msgspec import Struct
 
+from axctl.patterns import lazy_pattern
 from axctl.records import CallKind, CallStatus
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?)"""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""//[^\n]*|/\*.*?(?:\*/|\Z)
     | \btools\.(?P<tool>\w+)\(\s*(?:(?P<argument>{_STRING})|(?P<variable>\w+)\s*\))?
     | (?:\b(?P<name>\w++)\s*+(?P<sign>[:=])\s*+)?(?P<string>{_STRING})""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_ESCAPE = lazy_pattern(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-_FAULT_OF_SCRIPT = re.compile(r"(?:Uncaught )?(?:Syntax|Reference|Type|Range)Error")
+_FAULT_OF_SCRIPT = lazy_pattern(r"(?:Uncaught )?(?:Syntax|Reference|Type|Range)Error")
 _MOST_CALLS = 200
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from axctl.patterns import lazy_pattern
 from axctl.records import CallKind, CallStatus, ToolCall
 from axctl.rules.redaction import storable
 from axctl.rules.shell import shell_script
@@ -31,17 +32,20 @@ _CALL_KINDS: dict[str, CallKind] = {
     "spawn_agent": "spawn",
     "view_image": "read",
 }
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_EXIT_CODE = lazy_pattern(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.MULTILINE)
+_RUNNING = lazy_pattern(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _HEADER_OPENINGS = ("Command:", "Chunk ID:", "Wall time", "Exit code:", "Process ")
 _HEADERLESS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
-    ("blocked", re.compile(r"(?:Command|Tool call) blocked by \w+ hook")),
-    ("cancelled", re.compile(r"(?:Wall time: .*\n)?aborted(?: by user|$)")),
-    ("rejected", re.compile(r".{0,200}rejected by user")),
-    ("error", re.compile(r"(?:exec_command|write_stdin|apply_patch verification|collab spawn) failed|failed to parse")),
+    ("blocked", lazy_pattern(r"(?:Command|Tool call) blocked by \w+ hook")),
+    ("cancelled", lazy_pattern(r"(?:Wall time: .*\n)?aborted(?: by user|$)")),
+    ("rejected", lazy_pattern(r".{0,200}rejected by user")),
+    (
+        "error",
+        lazy_pattern(r"(?:exec_command|write_stdin|apply_patch verification|collab spawn) failed|failed to parse"),
+    ),
 )
 _SCRIPT_TOOL = "exec"
-_CELL = re.compile(r"Script running with cell ID (\S+)")
+_CELL = lazy_pattern(r"Script running with cell ID (\S+)")
 _SCRIPT_ERROR = "Script error:"
 _MOST_OPEN_SCRIPTS = 20
 _MOST_KEPT_BLOCKS = 50

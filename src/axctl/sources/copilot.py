@@ -1,7 +1,6 @@
 """Copilot CLI: one file of events per session, its subagents' among them."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import partial
 from glob import escape, glob
@@ -10,6 +9,7 @@ from typing import Any, Self
 import msgspec
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import CallStatus, HookRun, Session, Usage, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit
@@ -18,7 +18,7 @@ from axctl.sources.recorder import Recorder, label, text_of, token_count, whole_
 from axctl.sources.tools import objects
 
 _MAIN = ""
-_EXIT_CODE = re.compile(r"<[^<>\n]{0,60}with exit code (-?\d{1,9})>\s*$")
+_EXIT_CODE = lazy_pattern(r"<[^<>\n]{0,60}with exit code (-?\d{1,9})>\s*$")
 _NOT_FAILURES: dict[object, CallStatus] = {"rejected": "rejected", "denied": "denied", "cancelled": "cancelled"}
 _TOTALS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens")
 _MOST_REQUESTS = 10_000

@@ -8,6 +8,7 @@ from glob import escape, glob
 from typing import Any
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import CallStatus
 from axctl.sources import tools
 from axctl.sources.base import Unit, file_unit
@@ -20,11 +21,11 @@ from axctl.sources.tools import content_text, objects
 _TABLES = ("meta", "blobs")
 _CHILD_FIELDS, _WRAPPED_FIELD, _ID_BYTES = (1, 2), 4, 32
 _VARINT, _BYTES, _FIXED_WIDTHS = 0, 2, {1: 8, 5: 4}
-_WORKSPACE = re.compile(r"^Workspace Path: (.+)$", re.MULTILINE)
-_EXIT_CODE = re.compile(r"Exit code: (-?\d{1,9})")
+_WORKSPACE = lazy_pattern(r"^Workspace Path: (.+)$", re.MULTILINE)
+_EXIT_CODE = lazy_pattern(r"Exit code: (-?\d{1,9})")
 _OUTCOMES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
-    ("rejected", re.compile(r"Rejected|(?:The )?[Uu]ser rejected")),
-    ("error", re.compile(r"Error\b[^\n:]{0,40}:")),
+    ("rejected", lazy_pattern(r"Rejected|(?:The )?[Uu]ser rejected")),
+    ("error", lazy_pattern(r"Error\b[^\n:]{0,40}:")),
 )
 
 

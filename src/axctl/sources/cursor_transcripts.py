@@ -1,7 +1,6 @@
 """Cursor's agent transcripts: words and calls, with no ids, results, model or usage."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
@@ -9,6 +8,7 @@ from glob import escape, glob
 from typing import Any
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import Session, content_id
 from axctl.sources import tools
 from axctl.sources.base import Cursor, Unit, file_unit, walk_files
@@ -17,8 +17,8 @@ from axctl.sources.recorder import Recorder, label
 from axctl.sources.snapshots import Snapshot
 from axctl.sources.tools import content_text, objects
 
-_STAMP = re.compile(r"<timestamp>\w+, (\w{3})\w* ([^<(]{1,30}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
-_NOT_IN_SLUG = re.compile(r"[^A-Za-z0-9]+")
+_STAMP = lazy_pattern(r"<timestamp>\w+, (\w{3})\w* ([^<(]{1,30}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
+_NOT_IN_SLUG = lazy_pattern(r"[^A-Za-z0-9]+")
 _INJECTED = ("<user_info>", "<system_reminder>")
 _TOOL_CALL, _TOOL_RESULT, _THINKING = "[Tool call] ", "[Tool result]", "[Thinking]"
 

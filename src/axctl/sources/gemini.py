@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 from axctl.records import CallStatus, Session
 from axctl.sources import tools
 from axctl.sources.base import Cursor, Reading, Skipped, Source, Unit, file_unit, walk_files
@@ -18,8 +19,8 @@ from axctl.sources.snapshots import Snapshot
 from axctl.sources.tools import content_text, objects
 
 _STATUSES: dict[object, CallStatus] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
-_EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/])/[^\s\"'`:,\\]{1,400}")
+_EXIT_CODE = lazy_pattern(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
+_ABSOLUTE_PATH = lazy_pattern(r"(?<![\w.:/])/[^\s\"'`:,\\]{1,400}")
 _MOST_PATHS_TRIED = 200
 
 

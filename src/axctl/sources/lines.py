@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,6 +12,7 @@ from typing import IO, Any, ClassVar, Self, TypeVar, cast
 import msgspec
 from msgspec import Raw, Struct
 
+from axctl.patterns import lazy_pattern
 from axctl.sources.base import Cursor, Reading, Skipped, Unit
 from axctl.sources.recorder import Recorder, text_of
 
@@ -59,7 +59,7 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | Raw | str) -> T:
 
 _ANY = msgspec.json.Decoder()
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = lazy_pattern(r"[\s\ufeff]*")
 
 
 def json_line(data: bytes | str) -> dict[str, Any]:

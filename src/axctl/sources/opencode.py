@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from axctl import clock
+from axctl.patterns import lazy_pattern
 from axctl.records import CallStatus, Session, content_id
 from axctl.sources import opencode_stores, tools
 from axctl.sources.base import Cursor, Reading, Source, Unit
@@ -15,13 +16,13 @@ from axctl.sources.tools import content_text, objects
 # From this release on, `output` leaves out the reasoning.
 _REASONING_APART_SINCE = (1, 4)
 _UNNAMED = ("New session - ", "Child session - ")
-_AGENT_IN_TITLE = re.compile(r"\(@(\S+) subagent\)$")
-_FORK_TITLE = re.compile(r"\(fork #\d+\)$")
+_AGENT_IN_TITLE = lazy_pattern(r"\(@(\S+) subagent\)$")
+_FORK_TITLE = lazy_pattern(r"\(fork #\d+\)$")
 _ERRORS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
-    ("rejected", re.compile(r"(?:Error: )?The user (?:rejected|dismissed)")),
-    ("denied", re.compile(r"(?:Error: )?The user has specified a rule")),
-    ("cancelled", re.compile(r"Tool execution (?:aborted|interrupted)")),
-    ("error", re.compile(r".{0,200}(?:invalid arguments|Invalid timeout|ENOENT|EACCES|NotFound|spawn)")),
+    ("rejected", lazy_pattern(r"(?:Error: )?The user (?:rejected|dismissed)")),
+    ("denied", lazy_pattern(r"(?:Error: )?The user has specified a rule")),
+    ("cancelled", lazy_pattern(r"Tool execution (?:aborted|interrupted)")),
+    ("error", lazy_pattern(r".{0,200}(?:invalid arguments|Invalid timeout|ENOENT|EACCES|NotFound|spawn)")),
 )
 
 

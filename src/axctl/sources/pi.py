@@ -9,6 +9,7 @@ from typing import Any, Self
 import msgspec
 
 from axctl import clock, paths
+from axctl.patterns import lazy_pattern
 from axctl.records import CallStatus, Session, ToolCall, content_id
 from axctl.sources import tools
 from axctl.sources.base import Source, Unit, file_unit, walk_files
@@ -18,10 +19,10 @@ from axctl.sources.tools import content_text, objects
 
 _MAIN = ""
 _SCRIPT_TOOL = "codemode"
-_SESSION_STEM = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_([^/\\]+?)(?:\.jsonl)?(?=[/\\]|$)")
-_SKILL = re.compile(r'<skill name="([^"]+)"(?: location="([^"]*)")?>')
-_EXIT_CODE = re.compile(r"^Command exited with code (-?\d{1,9})$", re.MULTILINE)
-_ABORTED = re.compile(r"^(?:(?:Command|Operation) aborted|Skipped due to queued user message\.?)$", re.MULTILINE)
+_SESSION_STEM = lazy_pattern(r"\d{4}-\d\d-\d\dT[\d-]+Z_([^/\\]+?)(?:\.jsonl)?(?=[/\\]|$)")
+_SKILL = lazy_pattern(r'<skill name="([^"]+)"(?: location="([^"]*)")?>')
+_EXIT_CODE = lazy_pattern(r"^Command exited with code (-?\d{1,9})$", re.MULTILINE)
+_ABORTED = lazy_pattern(r"^(?:(?:Command|Operation) aborted|Skipped due to queued user message\.?)$", re.MULTILINE)
 _BAD_CALL = ("Validation failed", "Tool ", "Invalid ")
 _INJECTED_ROLES = ("custom", "hookMessage", "developer", "fileMention")
 

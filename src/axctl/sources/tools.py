@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from axctl.patterns import lazy_pattern
 from axctl.records import CallKind, CallStatus, ToolCall
 from axctl.sources.lines import json_object
 from axctl.sources.recorder import Recorder, text_of
@@ -26,7 +27,7 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()
 _PATH_FIELDS = """path filePath file_path absolute_path relativeWorkspacePath targetFile target_file dir_path
     targetDirectory target_directory"""
 _DIRECTORY_FIELDS = "cwd workdir working_directory dir_path"
-_PATCH_FILE = re.compile(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)")
+_PATCH_FILE = lazy_pattern(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)")
 
 
 def content_text(content: object) -> str:

@@ -1,6 +1,7 @@
 """Writing and loading a session's records. Writing the same facts twice changes nothing."""
 
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -26,6 +27,8 @@ KINDS: dict[str, tuple[str, type[Row]]] = {
 TABLES = [table for table, _ in KINDS.values()]
 # The confidence given to friction that a model reported.
 _OPINION = 0.5
+# SQLite saves every page that a statement changes, in case it fails. Rows written together share that cost.
+_ROWS_PER_STATEMENT = (32, 8, 1)
 
 # A file that was cut short and read again must not undo what the archive knows.
 _REPLACE_ONLY_WHEN = {
@@ -48,11 +51,12 @@ _WRITE_SESSION = f"""
 
 
 @cache
-def _upsert(kind: str) -> str:
+def _upsert(kind: str, rows: int) -> str:
     table, record = KINDS[kind]
     names = record.__struct_fields__
     updates = (f"{name} = excluded.{name}" for name in names if name not in _KEPT_FROM_FIRST.get(kind, ("id",)))
-    return f"""INSERT INTO {table} (session_id, {", ".join(names)}) VALUES (?{", ?" * len(names)})
+    values = ", ".join([f"(?1{', ?' * len(names)})"] * rows)
+    return f"""INSERT INTO {table} (session_id, {", ".join(names)}) VALUES {values}
         ON CONFLICT DO UPDATE SET {", ".join(updates)} WHERE {_REPLACE_ONLY_WHEN.get(kind, "true")}"""
 
 
@@ -84,8 +88,13 @@ def write_titles(store: Store, titles: dict[str, str]) -> None:
 
 
 def write_rows(store: Store, facts: Facts, kind: str) -> None:
-    if rows := getattr(facts, kind):
-        store.run_many(_upsert(kind), [(facts.session.id, *astuple(row)) for row in rows.values()])
+    rows = list(getattr(facts, kind).values())
+    for size in _ROWS_PER_STATEMENT:
+        whole = len(rows) - len(rows) % size
+        groups = (map(astuple, rows[start : start + size]) for start in range(0, whole, size))
+        if whole:
+            store.run_many(_upsert(kind, size), [(facts.session.id, *chain.from_iterable(group)) for group in groups])
+        rows = rows[whole:]
 
 
 def clear(store: Store, session_id: str) -> None:

@@ -1,16 +1,16 @@
 """Where harnesses keep skills, slash commands and agents, and what lies there."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from axctl import paths
+from axctl.patterns import lazy_pattern
 
 SKILL_FILE = "SKILL.md"
 PARKED = ".ax-parked"
 _DEEPEST = 4
-_VERSION = re.compile(r"v?(\d{1,9}(?:\.\d{1,9})+)(-)?")
+_VERSION = lazy_pattern(r"v?(\d{1,9}(?:\.\d{1,9})+)(-)?")
 
 
 class Root(NamedTuple):

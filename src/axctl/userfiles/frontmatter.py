@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from axctl.errors import RefusedError
+from axctl.patterns import lazy_pattern
 
 LONGEST_HEADER = 64_000
 
-_OPENING = re.compile(r"\ufeff?\s*---[ \t]*(?:\r\n?|\n)")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
-_KEY = re.compile(r"([\w-]+)[ \t]*:")
-_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w.-]*(?::[\w.-]+)*", re.IGNORECASE)
+_OPENING = lazy_pattern(r"\ufeff?\s*---[ \t]*(?:\r\n?|\n)")
+_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_CLOSING = lazy_pattern(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
+_KEY = lazy_pattern(r"([\w-]+)[ \t]*:")
+_PLAIN = lazy_pattern(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w.-]*(?::[\w.-]+)*", re.IGNORECASE)
 
 
 def _text(value: object) -> str:

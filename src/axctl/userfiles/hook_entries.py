@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from axctl import paths
 from axctl.errors import RefusedError
+from axctl.patterns import lazy_pattern
 from axctl.records import content_id
 from axctl.userfiles import files, settings
 from axctl.userfiles.settings import Document
@@ -30,7 +30,7 @@ EVENTS = {
         "beforeSubmitPrompt preCompact stop afterAgentResponse afterAgentThought beforeTabFileRead afterTabFileEdit"
     ).split(),
 }
-_MARKER = re.compile(r"\s# ax:([\w.-]+)\s*\Z")
+_MARKER = lazy_pattern(r"\s# ax:([\w.-]+)\s*\Z")
 
 
 class HookFile(NamedTuple):

@@ -5,10 +5,12 @@ import re
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from axctl.patterns import lazy_pattern
+
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_COMMENTS = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
-_TRAILING_COMMAS = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
-_GAP = re.compile(r"[\s:,]*")
+_COMMENTS = lazy_pattern(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
+_TRAILING_COMMAS = lazy_pattern(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
+_GAP = lazy_pattern(r"[\s:,]*")
 _decode = json.JSONDecoder().raw_decode
 
 

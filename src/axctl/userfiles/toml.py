@@ -8,11 +8,12 @@ from typing import Any
 
 import tomlkit
 
+from axctl.patterns import lazy_pattern
 from axctl.userfiles.jsonc import is_same
 
 Keys = tuple[str, ...]
 _GONE = object()
-_HEADER = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+_HEADER = lazy_pattern(r"^(?=[ \t]*\[)", re.MULTILINE)
 
 
 def patched(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
