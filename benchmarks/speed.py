@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -80,29 +79,33 @@ class Bench:
         return time.perf_counter() - started
 
     def start(self):
-        return self.seconds([sys.executable, "-c", "pass"])
+        """The quickest of three, since the first after other work finds the caches cold."""
+        return min(self.seconds([sys.executable, "-c", "pass"]) for _ in range(3))
 
-    def _cold(self, command, store):
+    def _cold_seconds(self, command, store):
         shutil.rmtree(store, ignore_errors=True)
-        peak, started, process = 0.0, time.perf_counter(), self._launch(command, "")
-        ended = []
-        waiter = threading.Thread(target=lambda: ended.extend((process.wait(), time.perf_counter())))
-        waiter.start()
-        while waiter.is_alive():
+        os.sync()
+        return self.seconds(command)
+
+    def _cold_memory(self, command, store):
+        """A run of its own, because reading a process's memory slows it down."""
+        shutil.rmtree(store, ignore_errors=True)
+        peak, process = 0.0, self._launch(command, "")
+        while process.poll() is None:
             peak = max(peak, memory_mb(process.pid))
-            waiter.join(0.2)
-        assert ended[0] == 0, command
-        return ended[1] - started, peak, size_mb(store)
+            time.sleep(0.1)
+        assert process.returncode == 0, command
+        return peak
 
     def cold(self, programs, runs):
         """The programs take turns, so that a machine whose speed drifts treats them alike."""
-        rounds = [[self._cold(*program) for program in programs.values()] for _ in range(runs)]
+        peaks = [self._cold_memory(*program) for program in programs.values()]
+        rounds = [[self._cold_seconds(*program) for program in programs.values()] for _ in range(runs)]
         medians = []
-        for name, results in zip(programs, zip(*rounds, strict=True), strict=True):
-            times, peaks, sizes = zip(*results, strict=True)
+        for (name, (_, store)), peak, times in zip(programs.items(), peaks, zip(*rounds, strict=True), strict=True):
             medians.append(statistics.median(times))
             spread = f"{min(times):.2f} to {max(times):.2f} s"
-            print(f"{name:<36}{medians[-1]:8.2f} s ({spread}), {max(peaks):.0f} MB memory, {sizes[-1]:.0f} MB stored")
+            print(f"{name:<36}{medians[-1]:8.2f} s ({spread}), {peak:.0f} MB memory, {size_mb(store):.0f} MB stored")
         return medians
 
     def report(self, name, target, arguments, stdin="", runs=15, before=lambda: None):
