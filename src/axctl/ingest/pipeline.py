@@ -3,6 +3,7 @@
 import pkgutil
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -11,7 +12,7 @@ import apsw
 import msgspec
 
 from axctl.errors import AxError, RefusedError
-from axctl.ingest import lock, stream, transcripts
+from axctl.ingest import lock, pool, stream, transcripts
 from axctl.ingest import stages as stage_modules
 from axctl.ingest.request import Context, Counts, Problem, Request, Stage
 from axctl.ingest.settle import settle
@@ -22,6 +23,7 @@ Listener = Callable[[stream.Event], None]
 
 _SECONDS_BETWEEN_PROGRESS = 0.1
 _MOST_PROBLEMS_PUBLISHED = 100
+_LONG_RUN_MS = 1000
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
 
@@ -102,8 +104,10 @@ def _run(request: Request, listener: Listener | None) -> Report:
     problems: list[Problem] = []
     publish("run_started", label=request.label, stages=[stage.name for stage in stages])
     try:
-        with database.writing() as store:
+        with database.writing() as store, ExitStack() as helpers:
             for index, stage in enumerate(stages):
+                if stage.name == _SETTLE and _elapsed_ms(started) > _LONG_RUN_MS:
+                    _use_spare_core(helpers)
                 publish("stage_started", stage=stage.name)
                 progress = _progress(publish, stage.name, index)
                 reports.append(_run_stage(stage, Context(store, request, progress, problems)))
@@ -113,6 +117,16 @@ def _run(request: Request, listener: Listener | None) -> Report:
         skipped = msgspec.to_builtins(problems[:_MOST_PROBLEMS_PUBLISHED])
         publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped)
     return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
+
+
+def _use_spare_core(helpers: ExitStack) -> None:
+    """The stages after reading use one core, so what they would wait for is begun on another."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from axctl.sources import prices
+
+    pool.aside(helpers, prices.bundled)
+    helpers.enter_context(ThreadPoolExecutor(1)).submit(database.checkpoint)
 
 
 def _forget_mark(store: Store, stage: str) -> None:

@@ -10,6 +10,8 @@ from axctl.sources import git
 from axctl.store.database import Store
 
 _INSIDE_WORKTREES = lazy_pattern(r"(.+?)/\.(?:claude/)?worktrees/[^/]+")
+# Well inside the recursion limit.
+_DEEPEST = 100
 
 
 class Places:
@@ -25,8 +27,14 @@ class Places:
 
     def real(self, directory: str) -> str:
         if directory not in self._real_paths:
-            self._real_paths[directory] = os.path.realpath(directory) if os.path.isabs(directory) else directory
+            self._real_paths[directory] = self._resolved(directory) if os.path.isabs(directory) else directory
         return self._real_paths[directory]
+
+    def _resolved(self, directory: str) -> str:
+        """`realpath`, without looking again at the folders above."""
+        above, name = os.path.split(directory)
+        is_plain = name not in ("", ".", "..") and directory.count("/") < _DEEPEST and not os.path.islink(directory)
+        return os.path.join(self.real(above), name) if is_plain else os.path.realpath(directory)
 
     def register(self, directory: str, remote: str | None = None) -> None:
         """Note the checkout that holds a directory, from the disk or else from the remote that a transcript names."""

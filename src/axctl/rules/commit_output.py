@@ -21,10 +21,12 @@ class Reported(NamedTuple):
 
 
 def reported_commits(command: str, output: str) -> list[Reported]:
+    if not _SHA.search(output := without_escapes(output)):
+        return []
     programs = (head(segment.words) for segment in working_segments(command))
     if not any(words[:1] == ["git"] and set(words[1:2]) & set(COMMITTING) for words in programs):
         return []
-    output, found = without_escapes(output), []
+    found = []
     for match in _SUMMARY.finditer(output):
         # Git translates "detached HEAD" and "(root-commit)". A branch's name holds no space.
         branch = match["where"].partition(" (")[0]

@@ -94,7 +94,7 @@ def _save(prices: PriceList) -> PriceList:
     return prices
 
 
-def _bundled() -> PriceList:
+def bundled() -> PriceList:
     """genai-prices is slow to import, so its table is kept in a file until the package changes."""
     if (saved := _saved("bundled")) and saved.stamp == _bundled_stamp():
         return saved
@@ -130,7 +130,7 @@ class Catalog:
         self._multiplier = settings.pricing_priority_multiplier
         if not 0 <= self._multiplier < math.inf:
             raise RefusedError(f"{paths.config_file()}: pricing.priority_multiplier must be a positive number")
-        self.lists = [*filter(None, [_saved("refreshed")]), _bundled()]
+        self.lists = [*filter(None, [_saved("refreshed")]), bundled()]
         self._indexes: dict[tuple[str, bool], dict[str, Listing]] = {}
         overrides = [self._override(model, value) for model, value in settings.pricing_models.items()]
         self.lists.insert(0, PriceList("override", None, overrides))

@@ -99,6 +99,12 @@ def writing() -> Store:
     return _open(paths.store_file())
 
 
+def checkpoint() -> None:
+    """Move the write-ahead log into the store, without holding up anyone who uses it."""
+    with writing() as store:
+        store.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_PASSIVE)
+
+
 def _open(path: str) -> Store:
     try:
         connection = apsw.Connection(path)
