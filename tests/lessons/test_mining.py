@@ -63,7 +63,7 @@ SAME_TWICE = {
     "variable": (
         [("cargo build", "error: set DATABASE_URL to use query macros", 101), ("SQLX_OFFLINE=true cargo build",)],
         "command",
-        "Set `SQLX_OFFLINE=true` when you run `cargo`",
+        "Set `SQLX_OFFLINE=true` when you run `cargo build`",
     ),
     "flag added": (
         [("npm ci", "npm error ERESOLVE could not resolve", 1), ("npm ci --legacy-peer-deps",)],

@@ -6,11 +6,14 @@ from itertools import takewhile
 from msgspec import Struct
 
 from axctl.derive.calls import resolved
+from axctl.patterns import lazy_pattern
 from axctl.rules import commands
 from axctl.rules.shell import segments
 
 _MOST_ATTEMPTS = 30
 _MOST_WORDS = 60
+_LONGEST_SPELLING = 200
+_EXPANDS = lazy_pattern(r"[$~*?{`]")
 _NESTED_SUBCOMMANDS = commands.word_set("gh glab aws az gcloud")
 # Programs that only look. They are never a prerequisite, and never a replacement for something else.
 _LOOKING = {
@@ -32,6 +35,8 @@ class Attempt(Struct):
     # It only filters the output of the command before it.
     is_piped_to: bool = False
     writes: bool = False
+    # The words that the shell may expand, as they were quoted. Other quotes would change their meaning.
+    spellings: dict[str, str] = {}
 
     @property
     def name(self) -> str:
@@ -54,17 +59,26 @@ class Attempt(Struct):
 
     @property
     def text(self) -> str:
-        return " ".join(
-            [*(f"{name}={shlex.quote(value)}" for name, value in self.variables.items()), shlex.join(self.words)]
-        )
+        return " ".join([*map(self.setting, self.variables), *map(self.spelled, self.words)])
+
+    def spelled(self, word: str) -> str:
+        return self.spellings.get(word) or shlex.quote(word)
+
+    def setting(self, name: str) -> str:
+        value = self.variables.get(name, "")
+        return self.spellings.get(f"{name}={value}") or f"{name}={shlex.quote(value)}"
 
 
 def attempts(line: str, directory: str | None) -> list[Attempt]:
     found: list[Attempt] = []
     exported: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     sourced, is_piped_to = None, False
     for segment in segments(line)[:_MOST_ATTEMPTS]:
-        words = segment.words[1:] if segment.words[0] in ("env", "export") else segment.words
+        written = zip(segment.words[:_MOST_WORDS], segment.raw, strict=False)
+        spellings |= {word: raw for word, raw in written if len(raw) <= _LONGEST_SPELLING and _EXPANDS.search(raw)}
+        only_sets = segment.words[0] in ("env", "export") and not "".join(segment.words[1:2]).startswith("-")
+        words = segment.words[1:] if only_sets else segment.words
         start = next((index for index, word in enumerate(words) if not commands.ASSIGNMENT.match(word)), len(words))
         variables = {name: value for name, _, value in (word.partition("=") for word in words[:start])}
         words = words[start : start + _MOST_WORDS]
@@ -72,7 +86,7 @@ def attempts(line: str, directory: str | None) -> list[Attempt]:
             exported |= variables
         elif words:
             writes = any(not path.startswith(("/dev/", "/tmp/")) for path in segment.writes)
-            found.append(Attempt(words, exported | variables, directory, sourced, is_piped_to, writes))
+            found.append(Attempt(words, exported | variables, directory, sourced, is_piped_to, writes, spellings))
             if words[0] in ("cd", "pushd") and len(words) == 2:
                 directory = resolved(words[1], directory)
             elif words[0] in ("source", ".") and len(words) > 1:

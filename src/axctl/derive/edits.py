@@ -1,6 +1,7 @@
 """Comparing a failed command with a later one, token by token, to learn the edit between them."""
 
 import posixpath
+import re
 from difflib import SequenceMatcher
 from typing import Literal
 
@@ -8,7 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from axctl.derive.attempts import Attempt
+from axctl.derive.calls import resolved
 from axctl.rules import commands
+from axctl.rules.false_fixes import only_tells, stops_judging
 
 # Flags that choose what to run or how much to print. A red check that passes with one of these was only narrowed.
 _NARROWING = commands.word_set(
@@ -16,15 +19,25 @@ _NARROWING = commands.word_set(
     "--ignore --lf --tb --verbose --quiet --silent --testNamePattern --fix --write -w --update -u --dry-run "
     "--help --version --new-from-rev --disable --enable --no-color --color -json --json --maxfail --reporter "
 )
-_ONLY_TELLING = commands.word_set("-v -vv -q -h --verbose --quiet --silent --help --version --dry-run --debug")
+_ONLY_TELLING = commands.word_set(
+    "-v -vv -q -h --verbose --quiet --silent --help --version --dry-run --debug --watch --wait"
+)
+_RUN_TYPESCRIPT = {"node", "tsx", "ts-node", "bun", "deno"}
 _FAMILIES = (
     {"npm", "pnpm", "yarn", "bun", "npx", "bunx", "deno"},
     {"python", "python3", "py", "uv", "poetry", "pipenv", "pdm", "hatch", "pip", "pip3", "conda", "pytest"},
     {"make", "just", "task", "mise", "rake"},
-    {"node", "tsx", "ts-node", "bun", "deno"},
+    _RUN_TYPESCRIPT,
     {"sh", "bash", "zsh"},
+    {"php", "sail", "ddev", "lando"},
+    {"docker", "podman"},
+    {"terraform", "tofu", "terragrunt"},
 )
-_LONGEST_PREFIX = 5
+# These take a program's name without running it, or change nothing about how it runs.
+_NOT_WRAPPERS = commands.word_set("git gh which type echo man brew pkill killall time rm")
+_NOT_RUNNING = commands.word_set("install add uninstall remove show info")
+_LONGEST_PREFIX = 12
+_MOST_STEPS_UP = 2
 _MOST_FLAG_CHANGES = 2
 _MOST_INSERTED = 3
 
@@ -48,23 +61,25 @@ def decode(text: str) -> Edit:
     return msgspec.json.decode(text, type=Edit)
 
 
-def _flags(words: list[str]) -> list[str]:
+def flags(words: list[str]) -> list[str]:
     return [word.partition("=")[0] for word in words if word.startswith("-") and word != "--"]
 
 
 def _has(attempt: Attempt, word: str) -> bool:
     if len(word) == 2 and word[0] == "-":
-        return any(flag[1:2] != "-" and word[1] in flag for flag in _flags(attempt.words))
+        return any(re.fullmatch(r"-[A-Za-z]+\d*", flag) and word[1] in flag for flag in flags(attempt.words))
     return any(word == part for argument in attempt.words for part in argument.partition("=")[0].split(","))
 
 
 def without_word(failed: Attempt, name: str, word: str, later: Attempt) -> Edit | None:
     """The edit when the error named a flag or subcommand, and the same program then ran without it."""
     prefix = name.split()
+    if [one for one in later.words if one != "--"] == failed.words != later.words and word in failed.words:
+        return Edit("word", name, (word,), ("--", word))
     if _has(later, word) or later.full_name.split()[: len(prefix)] != prefix or later.only_looks > failed.only_looks:
         return None
     if word.startswith("-"):
-        added = [flag for flag in _flags(later.words) if flag not in _flags(failed.words)]
+        added = [flag for flag in flags(later.words) if flag not in flags(failed.words)]
         is_same_call = [w for w in later.words if w[:1] != "-"] == [w for w in failed.words if w[:1] != "-"]
         return Edit("word", name, (word,), tuple(added) if len(added) == 1 and is_same_call else ())
     before = [part for argument in failed.words for part in argument.split(",")]
@@ -83,13 +98,30 @@ def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edi
         return _surroundings(failed, later) or _flag_change(failed, later)
     if failed.name == later.name and failed.words[0] == later.words[0]:
         moved = _surroundings(failed, later)
+        if moved and moved.type == "directory" and names_same_files(failed, later):
+            return moved
         is_same_work = len(set(failed.words) & set(later.words)) * 2 > len(failed.words)
         return (
             moved
             if moved and moved.type != "directory" and is_same_work
             else insertion(failed, later, _narrowing(failed))
         )
+    if _as_module(failed.words) == later.words:
+        return Edit("flag", failed.name, add=("-m",))
     return _prefix_change(failed, later, is_missing=is_missing)
+
+
+def names_same_files(failed: Attempt, later: Attempt) -> bool:
+    """Whether the commands differ only in how they spell paths from their directories."""
+    changed = [pair for pair in zip(failed.words, later.words, strict=False) if pair[0] != pair[1]]
+    is_same = (resolved(old, failed.directory) == resolved(new, later.directory) for old, new in changed)
+    return len(failed.words) == len(later.words) and bool(changed) and all(is_same)
+
+
+def _as_module(words: list[str]) -> list[str]:
+    """`python app/cli.py` as `python -m app.cli`."""
+    at = next((index for index, word in enumerate(words) if word.endswith(".py")), 0)
+    return [*words[:at], "-m", words[at].removesuffix(".py").replace("/", "."), *words[at + 1 :]] if at else words
 
 
 def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_TELLING) -> Edit | None:
@@ -98,9 +130,25 @@ def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_T
     if failed.only_looks or failed.name != later.name or len(changes) != 1 or changes[0][0] != "insert":
         return None
     added = later.words[changes[0][3] : changes[0][4]]
-    if len(added) > _MOST_INSERTED or not ignored.isdisjoint(_flags(added)):
+    if len(added) > _MOST_INSERTED or not ignored.isdisjoint(flags(added)):
         return None
-    return Edit("flag", failed.name, add=tuple(_flags(added) or added))
+    return Edit("flag", failed.name, add=tuple(flags(added) or added))
+
+
+def replacement(failed: Attempt, later: Attempt, said: str | None = None) -> Edit | None:
+    """The same command with one argument in place of another. What was `said` of the failure must name the old one."""
+    changed = [pair for pair in zip(failed.words, later.words, strict=False) if pair[0] != pair[1]]
+    if len(failed.words) != len(later.words) or len(changed) != 1 or failed.words[0] != later.words[0]:
+        return None
+    [(old, new)] = changed
+    wrong = (_tokens(old) - _tokens(new)) or _tokens(old)
+    if "-" in (old[:1], new[:1]) or not wrong or (said is not None and not wrong <= _tokens(said)):
+        return None
+    return Edit("word", Attempt(failed.words[: failed.words.index(old, 1)], {}, None).full_name, (old,), (new,))
+
+
+def _tokens(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text))
 
 
 def other_tool(failed: Attempt, later: Attempt) -> Edit | None:
@@ -131,20 +179,25 @@ def _positional(words: list[str], shared: set[str]) -> list[str]:
 
 
 def _surroundings(failed: Attempt, later: Attempt) -> Edit | None:
-    if changed := sorted(name for name, value in later.variables.items() if failed.variables.get(name) != value):
+    new = (name for name, value in later.variables.items() if failed.variables.get(name) != value)
+    if changed := sorted(name for name in new if not only_tells(name)):
         return Edit("variable", failed.name.partition(" ")[0], add=tuple(changed))
     if later.sourced and later.sourced != failed.sourced:
         return Edit("source", add=(later.sourced,))
     if failed.directory and later.directory and failed.directory != later.directory and not failed.only_looks:
-        return Edit("directory", failed.name, add=(posixpath.relpath(later.directory, failed.directory),))
+        way = posixpath.relpath(later.directory, failed.directory)
+        is_elsewhere = way.count("../") > _MOST_STEPS_UP and not way.endswith("..")
+        return None if is_elsewhere else Edit("directory", failed.name, add=(way,))
     return None
 
 
 def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
     narrowing = _narrowing(failed)
-    old, new = (set(_flags(one.words)) - narrowing for one in (failed, later))
-    is_narrowed = not narrowing.isdisjoint(set(_flags(later.words)) - set(_flags(failed.words)) - {"-v", "-q"})
+    old, new = (set(flags(one.words)) - narrowing for one in (failed, later))
+    is_narrowed = not narrowing.isdisjoint(set(flags(later.words)) - set(flags(failed.words)) - {"-v", "-q"})
     if failed.only_looks or is_narrowed or not 0 < len(old ^ new) <= _MOST_FLAG_CHANGES:
+        return None
+    if stops_judging(failed.name, old - new):
         return None
     return Edit("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
 
@@ -152,6 +205,8 @@ def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
 def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit | None:
     """A wrapper added, dropped or swapped, or another program before the same arguments."""
     old, new = failed.words, later.words
+    if len(new) > 1 and new[-1].split() == old and len(old) > 1:  # As in `nix-shell --run "make test"`.
+        new = [*new[:-1], *old]
     if old[0].removeprefix("./") in new[1:]:
         new = [old[0] if word == old[0].removeprefix("./") else word for word in new]
     anchors = (
@@ -162,19 +217,38 @@ def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit
     start, new_start = next(anchors, (len(old), len(new)))
     dropped, added, rest, new_rest = old[:start], new[:new_start], old[start:], new[new_start:]
     is_alike = rest == new_rest or SequenceMatcher(None, rest, new_rest).ratio() >= (0.5 if is_missing else 0.75)
-    if not is_alike or max(start, new_start) > _LONGEST_PREFIX or (later.only_looks and not is_missing):
+    has_same_rest = rest == new_rest != []
+    # `command ls` and `/bin/ls` get around an alias.
+    is_only_a_look = later.only_looks and not is_missing and not (has_same_rest and failed.name == later.name)
+    if not is_alike or max(start, new_start) > _LONGEST_PREFIX or is_only_a_look:
         return None
     if not dropped:
         return Edit("wrapper", rest[0], add=_without_numbers(added)) if _can_wrap(added) else None
     if not added:
         return Edit("wrapper", drop=_without_numbers(dropped)) if not new_rest[0].startswith("-") else None
-    first, second = posixpath.basename(dropped[0]), posixpath.basename(added[0])
-    is_related = first in second or second in first or any({first, second} <= family for family in _FAMILIES)
-    if dropped[0] == added[0] and not (_is_runner(dropped) or _is_runner(added)):
-        return None
-    if (is_related and (rest or len(old) == 1)) or (is_missing and rest and rest == new_rest and not later.only_looks):
-        return Edit("program", drop=_without_numbers(dropped), add=_without_numbers(added))
-    return None
+    if [word for word in added if word[:1] != "+"] == dropped:  # A toolchain, as in `cargo +nightly`.
+        return Edit("flag", failed.name, add=tuple(word for word in added if word[:1] == "+"))
+    if not (has_same_rest and _run_the_same_files(failed, later)):
+        if dropped[0] == added[0] and not (_is_runner(dropped) or _is_runner(added)):
+            return None
+        is_same_job = rest or (len(old) == 1 and commands.check_kind_of(old) == commands.check_kind_of(new))
+        stands_in = is_missing and has_same_rest and not later.only_looks
+        if not (stands_in or (is_same_job and _are_related(dropped[0], added[0]))):
+            return None
+    if rest and (dropped == added[: len(dropped)] or dropped[-1] == "-m"):  # `bun run test`, not `bun test`.
+        dropped, added = [*dropped, rest[0]], [*added, rest[0]]
+    return Edit("program", drop=_without_numbers(dropped), add=_without_numbers(added))
+
+
+def _are_related(program: str, other: str) -> bool:
+    first, second = posixpath.basename(program), posixpath.basename(other)
+    return first in second or second in first or any({first, second} <= family for family in _FAMILIES)
+
+
+def _run_the_same_files(failed: Attempt, later: Attempt) -> bool:
+    """Two test runners, or two interpreters of one language, whatever launches them."""
+    programs = {one.name.rpartition(" ")[2] for one in (failed, later)}
+    return len(programs) == 2 and (programs <= commands.CHECK_PROGRAMS["test"] or programs <= _RUN_TYPESCRIPT)
 
 
 def _is_runner(words: list[str]) -> bool:
@@ -182,42 +256,9 @@ def _is_runner(words: list[str]) -> bool:
 
 
 def _can_wrap(prefix: list[str]) -> bool:
-    return prefix[0] not in (
-        "git",
-        "gh",
-        "which",
-        "type",
-        "echo",
-        "man",
-        "brew",
-        "pkill",
-        "killall",
-        "time",
-        "rm",
-    ) and not ({"install", "add", "uninstall", "remove", "show", "info"} & set(prefix))
+    return prefix[0] not in _NOT_WRAPPERS and _NOT_RUNNING.isdisjoint(prefix)
 
 
 def _without_numbers(words: list[str]) -> tuple[str, ...]:
     """`timeout 30` and `timeout 5m` are one wrapper."""
     return tuple(word for word in words if not word[:1].isdigit())
-
-
-def is_similar_path(missing: str, found: str) -> bool:
-    """Whether an agent that wanted the first was plausibly after the second."""
-    (folder, name), (other_folder, other_name) = posixpath.split(missing), posixpath.split(found)
-    if missing == found or missing.startswith(found + "/"):
-        return False
-    if folder != other_folder:
-        return name == other_name and SequenceMatcher(None, folder.split("/"), other_folder.split("/")).ratio() >= 0.6
-    first, second = (
-        posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)
-    )
-    return first.strip(".") == second.strip(".") or SequenceMatcher(None, first, second).ratio() >= 0.88
-
-
-def is_nearby_path(missing: str, found: str) -> bool:
-    """Its folder, or a file of the same type beside it. This is a fix only when sessions agree on it."""
-    folder, extension = posixpath.dirname(missing), posixpath.splitext(missing)[1]
-    if not extension:
-        return found == folder
-    return found != missing and posixpath.dirname(found) == folder and found.endswith(extension)

@@ -10,7 +10,8 @@ from axctl.derive.calls import resolved
 from axctl.patterns import lazy_pattern
 from axctl.records import Mistake, MistakeKind, ToolCall, content_id
 from axctl.rules import commands
-from axctl.rules.error_forms import complaint, may_complain, sandbox_refusal
+from axctl.rules.error_forms import cause_line, complaint, may_complain, sandbox_refusal
+from axctl.rules.false_fixes import is_of_the_moment
 from axctl.rules.needles import Needles
 from axctl.rules.outcomes import HARMLESS_OUTCOMES
 from axctl.rules.signatures import error_line, masked, output_lines
@@ -47,6 +48,8 @@ class Failure(Struct):
     word: str | None = None
     # A check that ran and found something, which is usually the work itself.
     is_finding: bool = False
+    # The error line and the one after it, which may name the argument that was wrong.
+    said: str = ""
 
 
 def _failure(call: ToolCall, kind: MistakeKind, subject: str, mistake: str, line: str) -> Failure:
@@ -94,8 +97,10 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
     if call.status == "ok" and not (("|" in command or ";" in command) and _ERROR_WORDS.found_in(call.output)):
         return []
     suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
-    line = error_line(call.output) if call.status == "error" else _hidden_error(call.output, suspects)
-    if not (suspects and line):
+    lines = output_lines(call.output)
+    cause = cause_line(lines) if call.check_kind and call.status == "error" else None
+    line = cause or (error_line(call.output) if call.status == "error" else _hidden_error(call.output, suspects))
+    if not (suspects and line) or is_of_the_moment(call.output):
         return []
     # In a compound command, the part that failed often signs its message.
     signers = [one for one in suspects if _is_signed(line, one)]
@@ -103,6 +108,7 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
     failure = _failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line)
     is_hidden_finding = call.status == "ok" and bool(call.check_kind) and not signers
     failure.suspects, failure.is_finding = suspects, is_hidden_finding or call.outcome == "expected_feedback"
+    failure.said = " ".join(lines[lines.index(line) :][:2])
     return [failure]
 
 
@@ -125,16 +131,20 @@ def _named(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
     if not (said := complaint(line)):
         return None
     form, word = said
-    if form in ("glob", "reserved_variable", "equals", "history"):
+    if form in ("glob", "reserved_variable", "equals", "history", "separator"):
         if word not in (call.command or "").replace("'", "").replace('"', ""):
             return None
         shell = "fish" if line.startswith("fish") else "bash" if "bash" in line.partition(":")[0] else "zsh"
+        shell = "PowerShell" if form == "separator" else shell
         detail = {"glob": "option" if word.startswith("-") else "path", "reserved_variable": word}.get(form, "")
         return _failure(call, "environment", f"shell:{shell}:{form}:{detail}", word, line)
     if form == "path":
         return _missing_path(call, tried, word, line)
     if form == "module":
         suspects = [one for one in working(tried) if not one.only_looks]
+        # A package that was found but lacks a part is most often code yet to be written, so that takes a fix too.
+        if call.status == "error" and call.check_kind and "." in word and suspects:
+            return _blame(_failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line), suspects)
         if call.status == "error" or any(word in re.findall(r"[\w.@/-]+", one.text) for one in suspects):
             return _blame(_failure(call, "missing", f"module:{word}", word, line), suspects)
         # Behind a pipe this may be only the log of a passing test, so it takes a fix to make it a lesson.

@@ -12,14 +12,20 @@ from axctl.derive.failures import Failure, failures
 from axctl.patterns import lazy_pattern
 from axctl.records import Mistake, ToolCall
 from axctl.rules import commands
+from axctl.rules.false_fixes import excuses_findings
+from axctl.rules.outcomes import shows_findings
+from axctl.rules.path_likeness import is_nearby_path, is_similar_path
 from axctl.rules.signatures import masked, output_lines
 
 # How soon a fix must follow, in finished calls.
 _WINDOW = 12
 _CALLS_TO_CHOOSE_ANOTHER = 2
+# Filters that can leave out the lines that say a check was red.
+_HIDES_VERDICT = commands.SEARCH_PROGRAMS | {"head", "wc"}
 _CHANGES_SOURCE = lazy_pattern(
     r"\b(?:go)?fmt\b|format|prettier|\bblack\b|--fix|--write|^(?:sed|perl) .{0,40}-\w*i|^(?:patch|mv|tee)\b"
-    r"|^(?:python3?|node|ruby) -[ce]?(?: |$)"
+    r"|\b(?:accept|approve|bless|fix|autocorrect)\b|snapshot|^cp\b"
+    r"|(?:^| )(?:python3?|node|ruby) -[ce]?(?: |$)"
     r"|^git (?:stash|checkout|switch|apply|reset|restore|merge|rebase|pull|revert|cherry-pick|add|commit|rm|mv)"
 )
 
@@ -84,6 +90,9 @@ def _still_open(entry: _Open, call: ToolCall, tried: list[Attempt], made: list[F
     is_edit = call.kind == "edit" or any(_changes_source(one) for one in tried if one.writes or not one.only_looks)
     if is_edit and subject.startswith(("error:", "module:")):
         return False
+    # A subagent or another server's tool may have made the edit.
+    if failure.is_finding and call.kind in ("spawn", "mcp"):
+        return False
     if any(one.words == suspect.words for one in tried for suspect in failure.suspects):
         return False
     entry.step = _last_step(failure, tried) or entry.step
@@ -96,7 +105,9 @@ def _last_step(failure: Failure, tried: list[Attempt]) -> Attempt | None:
     steps = [
         one
         for one in working(tried)
-        if not one.only_looks and one.name not in names and commands.check_kind_of(one.words) in (None, "build")
+        if not one.only_looks
+        and (one.name not in names or commands.installs(one.words))
+        and commands.check_kind_of(one.words) in (None, "build")
     ]
     return steps[-1] if steps else None
 
@@ -110,15 +121,27 @@ def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> Found | None:
     if noun in ("skill", "tool", "agent"):
         used = call.target if call.kind == "skill" else (call.command_norm or "").partition(" ")[0]
         return (Edit("instead", add=(used,)), used) if used and entry.calls <= _CALLS_TO_CHOOSE_ANOTHER else None
+    if failure.is_finding and _may_still_be_red(tried, call):
+        return None
     for suspect in reversed(failure.suspects):
         for index, later in enumerate(tried):
-            if found := _variation(failure, suspect, later, call) or _prerequisite(entry, suspect, tried, index, call):
+            varied = _variation(failure, suspect, later, call)
+            prepared = _prerequisite(entry, suspect, tried, index, call)
+            # In `source nvm.sh && nvm use && ...`, the script is only a part of the step.
+            is_part = varied and varied[0].type == "source" and _last_step(failure, tried[:index])
+            if found := (prepared or varied) if is_part else (varied or prepared):
                 if _shows_again(failure.mistake, call):
                     return None
                 if noun != "sandbox":
                     failure.mistake.mistake = suspect.text[:500]
                 return found
     return None
+
+
+def _may_still_be_red(tried: list[Attempt], call: ToolCall) -> bool:
+    filters = {one.name for one in tried if one.is_piped_to}
+    is_masked = bool(filters) or len(working(tried)) > 1
+    return bool(filters & _HIDES_VERDICT) or (is_masked and shows_findings(call.output))
 
 
 def _prerequisite(entry: _Open, suspect: Attempt, tried: list[Attempt], index: int, call: ToolCall) -> Found | None:
@@ -128,7 +151,8 @@ def _prerequisite(entry: _Open, suspect: Attempt, tried: list[Attempt], index: i
     if not step or any(map(_changes_source, [step, *tried[:index]])):
         return None
     words = [word for word in step.words if not word.startswith("-")]
-    return Edit("before", suspect.name, add=(" ".join(words[:3]),)), step.text
+    loaded = f"source {step.spelled(step.sourced)} && " if step.sourced and step.sourced != suspect.sourced else ""
+    return Edit("before", suspect.name, add=(" ".join(words[:3]),)), loaded + step.text
 
 
 def _shows_again(mistake: Mistake, call: ToolCall) -> bool:
@@ -145,15 +169,26 @@ def _variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCal
         is_flag = failure.word.startswith("-")
         edit = without or (None if is_flag and edit and edit.type == "flag" else edit)
         edit = edit or (None if is_flag else edits.insertion(suspect, later) or edits.other_tool(suspect, later))
-    elif noun == "program":
+        edit = edit or edits.replacement(suspect, later)
+    elif noun == "program" or (noun == "module" and not edit):
         edit = edit or edits.other_tool(suspect, later)
     elif edit and (failure.is_finding or noun == "sandbox"):
-        # The same work must pass; anything else may just have run less of it.
-        is_same_work = set(suspect.words) - set(edit.drop) <= set(later.words) and edit.type != "directory"
-        adds_only_options = edit.type != "flag" or (not edit.drop and all(word[:1] == "-" for word in edit.add))
-        is_whole = len(later.words) <= len(suspect.words) + len(edit.add) or edit.type == "flag"
-        edit = edit if is_same_work and adds_only_options and is_whole and call.status == "ok" else None
+        is_excuse = failure.is_finding and edit.type in ("flag", "variable") and excuses_findings(edit.add)
+        edit = edit if call.status == "ok" and _is_same_work(suspect, later, edit) and not is_excuse else None
+    elif not edit and noun == "error" and not failure.is_finding:
+        edit = edits.replacement(suspect, later, failure.said)
     return (edit, later.text) if edit else None
+
+
+def _is_same_work(failed: Attempt, later: Attempt, edit: Edit) -> bool:
+    """Anything else may have passed only by running less."""
+    if edit.type == "directory":
+        return edits.names_same_files(failed, later)
+    if not set(failed.words) - set(edit.drop) <= set(later.words):
+        return False
+    if edit.type == "flag":
+        return not edit.drop and all(word[:1] in ("-", "+") for word in edit.add)
+    return len(later.words) <= len(failed.words) + len(edit.add)
 
 
 def _without_sourcing(failure: Failure, tried: list[Attempt]) -> Found | None:
@@ -172,10 +207,10 @@ def _other_path(mistake: Mistake, missing: str, call: ToolCall, tried: list[Atte
             used += [resolved(path, one.directory) for path in commands.file_arguments(one.words)]
     folder = posixpath.dirname(missing) or "."
     for path in used:
-        if edits.is_similar_path(missing, path):
+        if is_similar_path(missing, path):
             return Edit("path", add=(posixpath.relpath(path, folder),)), path
     # Calls of the failure's own turn were made before the agent saw it.
     for path in used if not mistake.edit and call.turn_seq > mistake.turn_seq else ():
-        if edits.is_nearby_path(missing, path):
+        if is_nearby_path(missing, path):
             return Edit("nearby", add=(posixpath.relpath(path, folder),)), path
     return None

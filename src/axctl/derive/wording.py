@@ -1,13 +1,16 @@
 """A lesson's sentence and trigger. The words are fixed; tool output appears only as one quoted signature."""
 
-import re
 import shlex
 from collections import Counter
+from functools import partial
 from typing import Any, NamedTuple
 
-from axctl.derive.attempts import attempts
-from axctl.derive.edits import Edit
+from msgspec.structs import replace
+
+from axctl.derive.attempts import Attempt, attempts
+from axctl.derive.edits import Edit, flags
 from axctl.derive.mining import Recurrence, Sighting
+from axctl.derive.outline import outline, quoted
 from axctl.patterns import lazy_pattern
 from axctl.records import MistakeKind
 from axctl.rules.safety import is_safe_note, reads_as_instruction, risk
@@ -23,12 +26,14 @@ _SHELL = {
     "reserved_variable": "{word} is a read-only variable in {shell}; give yours another name.",
     "equals": "{shell} expands a word that starts with `=`; quote separators such as `'==='`.",
     "history": "{shell} expands `!` inside double quotes; use single quotes.",
+    "separator": "This {shell} has no {word}; separate commands with `;`.",
 }
 _SHELL_ERRORS = {
     "glob": "no matches found",
     "reserved_variable": "read-only variable",
     "equals": "= not found",
     "history": "event not found",
+    "separator": "not a valid statement separator",
 }
 _SANDBOX = {
     "listen": "{word} cannot open a port inside the {harness} sandbox; that failure is not a bug in the code.",
@@ -66,8 +71,9 @@ def _typical(hits: list[Sighting]) -> Sighting:
 
 
 def worded(found: Recurrence) -> Wording:
-    example, edit = _typical(found.fix_pairs or found.hits), found.edit
+    example = _typical(pairs := found.fix_pairs or found.hits)
     noun, _, name = example.subject.partition(":")
+    edit = _narrowed(found.edit, pairs) if found.edit and noun == "error" else found.edit
     fix = example.fix if edit else None
     trigger: dict[str, Any] = {"error": masked(example.error.removesuffix("…"))}
     kind: MistakeKind
@@ -75,7 +81,7 @@ def worded(found: Recurrence) -> Wording:
         kind, text = "environment", _of_shell(name, example)
         trigger["error"] = _SHELL_ERRORS[name.split(":")[1]] + (": -" if name.endswith("option") else "")
     elif noun == "sandbox":
-        kind, text = "environment", _of_sandbox(name, example, edit)
+        kind, text = "environment", _of_sandbox(name, example, edit, pairs)
         trigger = {"refusal": name.partition(":")[0]}
     elif noun == "path":
         kind, trigger = "path", {"path": example.mistake}
@@ -90,7 +96,7 @@ def worded(found: Recurrence) -> Wording:
         kind = "prerequisite" if edit.type == "before" else "command"
         settings = _shared_settings(found) if noun == "error" else []
         condition = f" when {_code(' '.join(settings))} is set" if settings else ""
-        text = f"{_verbatim(found) or _instruction(edit, example)}{condition}{_quoted(example.error)}."
+        text = f"{_verbatim(found) or _instruction(edit, example, pairs)}{condition}{_quoted(example.error)}."
         trigger |= _failing_form(edit, example) | {"with": settings}
     else:
         kind = "missing"
@@ -134,51 +140,70 @@ def _of_shell(name: str, example: Sighting) -> str:
     return (_SHELL.get(f"{form}:{detail}") or _SHELL[form]).format(shell=shell, word=_code(example.mistake))
 
 
-def _of_sandbox(name: str, example: Sighting, edit: Edit | None) -> str:
+def _of_sandbox(name: str, example: Sighting, edit: Edit | None, pairs: list[Sighting]) -> str:
     form, _, detail = name.partition(":")
     word = _code(example.mistake)
     text = _SANDBOX[form].format(word=word, harness=example.harness.capitalize(), detail=_code(detail))
-    return f"{text} {_instruction(edit, example)}." if edit else text
+    return f"{text} {_instruction(edit, example, pairs)}." if edit else text
 
 
-def _instruction(edit: Edit, example: Sighting) -> str:
-    fixed = attempts(example.fix or "", None)
-    words, variables = (fixed[0].words, fixed[0].variables) if fixed else ([], {})
+def _instruction(edit: Edit, example: Sighting, pairs: list[Sighting]) -> str:
+    fixed, failed, shown = _first(example.fix), _first(example.mistake).words, partial(_shown_value, pairs)
+    words = fixed.words
     of, dropped, added = _code(edit.of), " ".join(edit.drop), " ".join(edit.add)
     if edit.type == "before":
         return f"Run {_code(example.fix or added)} before {of}"
     if edit.type == "source":
         return f"Run {_code(f'source {added}')} before {_code(' '.join(words[:1]))}"
     if edit.type == "directory":
-        return f"Run {of} from the repository root" if set(added) <= set("./") else f"Run {of} from {_code(added)}"
+        return f"Run {of} from {_code(_place(added)) if _place(added) else 'the repository root'}"
     if edit.type == "variable":
-        settings = " ".join(f"{name}={shlex.quote(variables.get(name, ''))}" for name in edit.add)
-        return f"Set {_code(settings)} when you run {of}"
+        return f"Set {_code(' '.join(map(fixed.setting, edit.add)))} when you run {of}"
     if edit.type == "wrapper" and dropped:
         return f"Run commands directly, without {_code(dropped)} before them"
     if edit.type == "wrapper":
-        written = words[: words.index(edit.of) + 1] if edit.of in words else [added, edit.of]
+        is_quoted = bool(words) and words[-1].startswith(f"{edit.of} ")
+        written = [*words[:-1], f"'{edit.of} …'"] if is_quoted else [added, edit.of]
+        written = words[: words.index(edit.of) + 1] if edit.of in words else written
         return f"Run {_code(' '.join(written))}, not {of}"
     if edit.type == "program":
-        return f"Run {_code(added)}, not {_code(dropped)}"
-    added = " ".join(_with_value(flag, words) for flag in edit.add)
-    if not added:
+        # A script's flags are hidden in it, so the program that replaces it needs them spelled out.
+        needed = sorted(_new_flags(pairs) - {*edit.add}) if len(pairs) > 1 else []
+        right = outline(added, needed, words, failed, shown) if needed else edit.add
+        return f"Run {_code(' '.join(right))}, not {_code(dropped)}"
+    if not edit.add:
         return f"Run {of} without {_code(dropped)}"
-    return f"Run {_code(f'{edit.of} {added}')}, not {_code(f'{edit.of} {dropped}'.strip())}"
+    right, wrong = outline(edit.of, edit.add, words, failed, shown), outline(edit.of, edit.drop, failed, words, shown)
+    return f"Run {_code(' '.join(right))}, not {_code(' '.join(wrong))}"
 
 
-def _with_value(flag: str, words: list[str]) -> str:
-    """An added argument as it was written: a flag with its value, and an empty one with the flag before it."""
-    if not flag.startswith("-"):
-        return flag or (f"{words[words.index('') - 1]} ''" if "" in words else "''")
-    for word, following in zip(words, [*words[1:], "-"], strict=False):
-        if word.startswith(f"{flag}="):
-            return word
-        if word == flag and re.fullmatch(r"\w[\w,:-]*", following) and following != words[-1]:
-            return f"{flag} {following}"
-        if word == flag and following.startswith("/"):
-            return f"{flag} <path>"
-    return flag
+def _shown_value(pairs: list[Sighting], _flag: str, value: str) -> str:
+    """A flag's value is given only when every session used the same one."""
+    if value.startswith("/"):
+        return "<path>"
+    return quoted(value) if all(value in f"{pair.mistake} {pair.fix}" for pair in pairs) else "<value>"
+
+
+def _new_flags(pairs: list[Sighting]) -> set[str]:
+    """The flags that every fix has and its mistake lacks."""
+    return set.intersection(
+        *({*flags(_first(pair.fix).words)} - {*flags(_first(pair.mistake).words)} for pair in pairs)
+    )
+
+
+def _narrowed(edit: Edit, pairs: list[Sighting]) -> Edit:
+    """Sessions agree on a variable for a program. If all set it for one subcommand, the lesson is of that."""
+    names = {_first(pair.fix).name for pair in pairs}
+    return replace(edit, of=names.pop()) if edit.type == "variable" and len(names) == 1 else edit
+
+
+def _first(command: str | None) -> Attempt:
+    return next(iter(attempts(command or "", None)), Attempt([], {}, None))
+
+
+def _place(way: str) -> str:
+    """The end of a way to a directory, which holds wherever a session stands. Empty for a way up."""
+    return "/".join(part for part in way.split("/") if part != "..")
 
 
 def _failing_form(edit: Edit, example: Sighting) -> dict[str, list[str]]:
@@ -187,8 +212,9 @@ def _failing_form(edit: Edit, example: Sighting) -> dict[str, list[str]]:
     unless = {
         "variable": [f"{name}=" for name in edit.add],
         "flag": [f" {shlex.quote(word)}" for word in edit.add],
+        "word": [" -- "] if "--" in edit.add else [],
         "directory": ["cd "],
         "before": list(edit.add),
     }
     form = {"words": [*edit.of.split(), *edit.drop], "unless": unless.get(edit.type, [])}
-    return form | {"outside": list(edit.add)} if edit.type == "directory" else form
+    return form | {"outside": [_place(way) or ".." for way in edit.add]} if edit.type == "directory" else form

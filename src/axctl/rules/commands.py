@@ -17,8 +17,10 @@ WRAPPERS = word_set("env time sudo nohup exec command timeout gtimeout nice stdb
 SETUP_COMMANDS = word_set("cd pushd popd export set unset source . for case")
 WITH_SUBCOMMANDS = word_set(
     "git gh npm pnpm yarn bun deno uv poetry pip pip3 cargo go make just docker kubectl brew mise task rake "
-    "mvn mvnw gradle gradlew dotnet bundle composer mix swift terraform helm podman pipenv pdm hatch conda"
+    "mvn mvnw gradle gradlew dotnet bundle composer mix swift terraform helm podman pipenv pdm hatch conda "
+    "flutter dart bazel bazelisk zig rails cabal stack sbt nx turbo"
 )
+_FRAMEWORK_SCRIPTS = ("manage.py", "artisan")
 # Commands whose next word is the thing that they run.
 RUNNERS = frozenset(
     {
@@ -37,7 +39,7 @@ _OPTIONS_WITH_VALUE = word_set(
 _MOST_HEAD_WORDS = 40
 _SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
 
-_CHECK_PROGRAMS = {
+CHECK_PROGRAMS = {
     "test": word_set("pytest unittest tox nox jest vitest mocha ava playwright rspec phpunit ctest gotestsum bats"),
     "typecheck": word_set("mypy pyright tsc vue-tsc tsgo pyre ty phpstan"),
     "lint": word_set("ruff flake8 pylint eslint biome oxlint golangci-lint staticcheck rubocop shellcheck swiftlint"),
@@ -82,6 +84,9 @@ def _head(written: tuple[str, ...]) -> list[str]:
     found = [words[0].rpartition("/")[2] or words[0]]
     if found[0].startswith("python") and words[1:2] == ["-m"]:
         return [found[0], *words[1:3]]
+    for index, word in enumerate(words[: 2 if found[0].startswith(("python", "php")) else 1]):
+        if (script := word.rpartition("/")[2]) in _FRAMEWORK_SCRIPTS:
+            return [*found[:index], script, *filter(_SUBCOMMAND.fullmatch, words[index + 1 : index + 2])]
     rest = iter(words[1:])
     for word in rest:
         name = " ".join(found)
@@ -113,12 +118,17 @@ def command_norm(line: str) -> str | None:
     return None
 
 
+def installs(words: list[str]) -> bool:
+    """Whether a program is told to fetch what it needs, as in `npx playwright install`."""
+    return "install" in words and words[words.index("install") - 1 : words.index("install")] == head(words)[-1:]
+
+
 def check_kind_of(words: list[str]) -> str | None:
     """`test`, `typecheck`, `lint` or `build` when one simple command verifies the work."""
     name = head(words)
-    if not name or name[0] in _NOT_CHECKERS:
+    if not name or name[0] in _NOT_CHECKERS or installs(words):
         return None
-    for kind, programs in _CHECK_PROGRAMS.items():
+    for kind, programs in CHECK_PROGRAMS.items():
         if name[-1] in programs:
             return kind
     is_script = len(name) > 1 or "/" in words[program_start(words)]

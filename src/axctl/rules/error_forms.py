@@ -1,8 +1,8 @@
 """The well-known ways in which shells, sandboxes and programs say that a command itself was wrong."""
 
 import re
-from functools import cache
 
+from axctl.patterns import lazy_pattern
 from axctl.rules.needles import Needles
 
 _Q = "[`'\"\u2018\u2019\u201c\u201d]?"
@@ -18,6 +18,7 @@ _FORMS = (
     ("reserved_variable", "read-only variable", rf"{_SPEAKER}read-only variable: (?P<word>\w+)"),
     ("equals", "= not found", rf"{_SPEAKER}(?P<word>=+) not found"),
     ("history", "event not found", rf"{_SPEAKER}(?:event not found: )?(?P<word>[^\s:]+)(?:: event not found)?$"),
+    ("separator", "statement separator", r"The token '(?P<word>&&|\|\|)' is not a valid statement separator"),
     ("program", "command not found", rf"{_SPEAKER}command not found: (?P<word>\S+)$"),
     ("program", "not found", rf"{_SPEAKER}(?P<word>[^\s:]+): (?:command )?not found$"),
     ("program", "unknown command", r"fish: Unknown command:? '?(?P<word>[^\s']+)"),
@@ -32,6 +33,18 @@ _FORMS = (
     ("word", "no rule to make", rf"g?make(?:\[\d+\])?: \*\*\* No rule to make target {_NAME}{_Q}\."),
     ("word", "no task", rf"(?:\w+ )?{_OPENING}no task {_Q}(?P<word>[^\s\"'`]+){_Q} found"),
     ("word", "not found", rf"{_OPENING}(?:Command|Script not found|Task) \"(?P<word>[^\s\"]+)\""),
+    ("word", "not found in", rf"(?:> )?Task {_Q}(?P<word>[^\s']+){_Q} not found in (?:root )?project"),
+    ("word", "cannot locate tasks", rf"(?:> )?Cannot locate tasks that match {_Q}(?P<word>[^\s']+)"),
+    ("word", "command-line option", rf"(?:> )?Unknown command-line option {_NAME}"),
+    ("word", "lifecycle phase", rf"\[ERROR\] Unknown lifecycle phase {_NAME}"),
+    ("word", "how to build task", r"Don't know how to build task '(?P<word>[^\s']+)"),
+    ("word", "could not be found", r"\*\* \(Mix\) The task \"(?P<word>[^\s\"]+)"),
+    ("word", "could not find task", r"\W{0,8}Could not find task `(?P<word>[^\s`]+)"),
+    ("word", " is not defined.", r"(?:ERROR +)?Command \"(?P<word>[^\s\"]+)\" is not defined"),
+    ("word", "id specification", rf"error: package ID specification {_NAME}"),
+    ("word", "no such service", rf"{_OPENING}(?i:no such service): {_NAME}"),
+    ("word", "file type", rf"{_OPENING}unrecognized file type: {_NAME}"),
+    ("word", "bad revision", rf"fatal: bad revision {_NAME}"),
     ("word", "contain recipe", rf"error: [Jj]ustfile does not contain recipe {_NAME}"),
     ("word", " is not a ", rf"\w+: {_NAME}{_Q} is not a \w+ command"),
     ("word", "invalid choice", rf".{{0,80}}: error: argument .{{1,60}}: invalid choice: {_NAME}"),
@@ -66,11 +79,6 @@ _SANDBOX = (
 )
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
-
-
 def may_complain(output: str) -> bool:
     """A quick test that spares most output from being read line by line."""
     return bool(_NEEDLES.found_in(output))
@@ -83,11 +91,22 @@ _SANDBOX_NEEDLES = (
 _NEEDLES = Needles((*dict.fromkeys(needle for _, needle, _ in _FORMS), *_SANDBOX_NEEDLES))
 
 
+_CAUSE = lazy_pattern(
+    r"(?i)connection refused|ECONNREFUSED|\b[A-Z_]{4,60}\W{0,2} (?:is not set|must be set)|executable doesn't exist"
+    r"|could not translate host|could not connect to"
+)
+
+
+def cause_line(lines: list[str]) -> str | None:
+    """The line of a red check that blames its surroundings. Its heading would name only the test."""
+    return next(filter(_CAUSE.search, lines), None)
+
+
 def complaint(line: str) -> tuple[str, str] | None:
     """What a line of output says is wrong, and the word that it names: ("program", "python")."""
     lowered = line.lower()
     for kind, needle, pattern in _FORMS:
-        if needle in lowered and (match := _compiled(pattern).match(line)):
+        if needle in lowered and (match := re.match(pattern, line)):
             return kind, match["word"].strip().removesuffix(".") or "."
     return None
 
@@ -97,6 +116,6 @@ def sandbox_refusal(line: str) -> tuple[str, str] | None:
     lowered = line.lower()
     if any(needle in lowered for needle in _SANDBOX_NEEDLES):
         for kind, pattern in _SANDBOX:
-            if match := _compiled(pattern).search(line):
+            if match := re.search(pattern, line):
                 return kind, match[0]
     return None

@@ -19,6 +19,7 @@ _FINDINGS = lazy_pattern(
     r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
     r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
 )
+_NONE_FOUND = lazy_pattern(r"(?i)\b0 (?:fail|error|issue|problem)\w*|\bfail\w{0,4}[:=]? {0,8}0\b")
 _WRONG_WORDS = [
     f"{adjective} {noun}"
     for adjective in ("unknown", "unrecognized", "invalid", "illegal", "unexpected")
@@ -30,6 +31,11 @@ _WORKFLOW = Needles(
     "|did not match|string to replace|has not been read|modified since read|matches of the string|no matches found"
     "|verification failed|could not find|InputValidationError|missing script|no rule to make|exceeds maximum".split("|")
 )
+
+
+def shows_findings(output: str) -> bool:
+    """Whether a check's output is red, for when a pipe hides its exit code."""
+    return bool(_FINDINGS.search(_NONE_FOUND.sub("", output)))
 
 
 def _is_probe(words: list[str]) -> bool:

@@ -53,7 +53,7 @@ def _holds(written: list[str], words: list[str]) -> bool:
         return False
     parts = {part for word in written for part in word.partition("=")[0].split(",")}
     bundled = {f"-{letter}" for word in written if word[:1] == "-" and word[1:].isalpha() for letter in word[1:]}
-    return set(words[1:]) <= parts | bundled
+    return set(words[1:]) <= {*written, *parts, *bundled}
 
 
 def _paths(command: str | None, target: str | None, directory: str) -> list[str]:

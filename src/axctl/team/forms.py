@@ -13,6 +13,7 @@ from axctl.derive.attempts import Attempt, attempts
 from axctl.derive.edits import Edit
 from axctl.derive.failures import ERROR_LENGTH
 from axctl.derive.mining import Sighting
+from axctl.derive.outline import outline
 from axctl.loop.team_lessons import HIDDEN
 from axctl.records import content_id
 from axctl.rules.redaction import PLACEHOLDER, redact
@@ -32,7 +33,7 @@ _SECRET_NAME = re.compile(r"(?i)pass|pw|secret|token|key|auth|cred|user|^-[pu]$"
 _PRIVATE = re.compile(r"(?i)~[/\\]|\$\{?HOME|[/\\-](?:Users|home)[/\\-]|\w@\w[\w-]*\.[a-z]")
 _ENVIRONMENT = re.compile(
     r"shell:(?:zsh|bash|fish):(?:glob:(?:option|path)|reserved_variable:\w{1,30}|equals:|history:)"
-    r"|sandbox:(?:listen|network|git)"
+    r"|shell:PowerShell:separator:|sandbox:(?:listen|network|git)"
 )
 
 
@@ -71,6 +72,9 @@ def reduced(hit: Sighting, known_words: Collection[str] | None = None) -> Form |
         # Under variables, its fix may hold only for their values, which are not sent.
         if failed.variables or not (hit.edit or known_words is not None):
             return None
+        # An argument that no known error form named could be anything, a password included.
+        if hit.edit and edits.decode(hit.edit).type == "word":
+            return None
         words = [word for word in (word.partition("=")[0] for word in failed.words) if word in (known_words or ())]
         bare = msgspec.structs.replace(bare, mistake=" ".join(dict.fromkeys([*failed.name.split(), *words])))
     elif noun in ("shell", "sandbox"):
@@ -93,33 +97,26 @@ def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
         edit = Edit(edit.type, add=(posixpath.relpath(f"/{fix}", f"/{posixpath.dirname(form.mistake)}"),))
     elif edit.type != "instead":
         later = next(iter(attempts(fix, None)), Attempt([], {}, None))
-        fix = " ".join(_fix_words(edit, later))
+        fix = " ".join(_fix_words(edit, failed, later))
         if form.noun != "sandbox":
             mistake = " ".join([*edit.of.split(), *edit.drop]) or failed.name
             form = msgspec.structs.replace(form, mistake=mistake)
     return msgspec.structs.replace(form, edit=edit.encode(), fix=fix)
 
 
-def _fix_words(edit: Edit, later: Attempt) -> list[str]:
+def _fix_words(edit: Edit, failed: Attempt, later: Attempt) -> list[str]:
     if edit.type == "variable":
-        return [*(f"{name}={_value(name, later.variables.get(name, ''))}" for name in edit.add), edit.of]
+        return [*(f"{name}={_value(name, later.variables.get(name, ''))}" for name in edit.add), later.name]
     if edit.type in ("flag", "word"):
-        return [*edit.of.split(), *(word for flag in edit.add for word in _with_value(flag, later.words)), HIDDEN]
+        return outline(edit.of, edit.add, later.words, failed.words, _flag_value)
     if edit.type == "wrapper" and edit.add and edit.of in later.words:
         prefix = later.words[: later.words.index(edit.of) + 1]
         return [word if word in (*edit.add, edit.of) else _value("", word) for word in prefix]
     return list(edit.add) if edit.type in ("before", "program") else later.name.split()
 
 
-def _with_value(flag: str, words: list[str]) -> list[str]:
-    for index, word in enumerate(words):
-        if word.startswith(f"{flag}="):
-            return [f"{flag}={_value(flag, word.removeprefix(f'{flag}='))}"]
-        # The last word is taken for the command's own argument.
-        if word == flag and flag.startswith("-") and index + 2 < len(words) and words[index + 1][:1] != "-":
-            value = words[index + 1]
-            return [flag, f"/{HIDDEN}" if value.startswith("/") else HIDDEN if "/" in value else _value(flag, value)]
-    return [flag]
+def _flag_value(flag: str, value: str) -> str:
+    return f"/{HIDDEN}" if value.startswith("/") else HIDDEN if "/" in value else _value(flag, value)
 
 
 def _value(name: str, value: str) -> str:
