@@ -38,14 +38,15 @@ READ_COMMANDS = (
 
 
 def memory_mb(pid):
-    """The proportional set size of a process and all its descendants."""
-    total = 0.0
+    """The proportional set size of a process and of each of its descendants, by process id."""
+    sizes = {}
     with suppress(OSError, StopIteration):
         rollup = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        total = int(next(line for line in rollup if line.startswith("Pss:")).split()[1]) / 1024
+        sizes[pid] = int(next(line for line in rollup if line.startswith("Pss:")).split()[1]) / 1024
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(map(memory_mb, children.read_text().split()))
-    return total
+            for child in children.read_text().split():
+                sizes |= memory_mb(child)
+    return sizes
 
 
 def size_mb(folder):
@@ -90,9 +91,11 @@ class Bench:
     def _cold_memory(self, command, store):
         """A run of its own, because reading a process's memory slows it down."""
         shutil.rmtree(store, ignore_errors=True)
-        peak, process = 0.0, self._launch(command, "")
+        peak, earlier, process = 0.0, {}, self._launch(command, "")
         while process.poll() is None:
-            peak = max(peak, memory_mb(process.pid))
+            sizes = memory_mb(process.pid)
+            # A child shows its parent's memory until it starts its program, so its first sample is left out.
+            peak, earlier = max(peak, sum(sizes[pid] for pid in sizes.keys() & earlier.keys())), sizes
             time.sleep(0.1)
         assert process.returncode == 0, command
         return peak

@@ -8,12 +8,14 @@ import textwrap
 EVERY_PATTERN_ON_LONG_TEXT = """
     from axctl.derive import attempts, retro_blocks
     from axctl.records import Session
-    from axctl.rules import commands, corrections, error_forms, redaction, safety, search, signatures, text, triggers
+    from axctl.rules import commands, corrections, error_forms, false_fixes, outcomes, redaction, safety, search
+    from axctl.rules import signatures, text, triggers
 
     rules = [
         redaction.redact, signatures.signature, signatures.masked, commands.command_norm, commands.check_kind,
         search.indexed_text, search.terms, safety.risk, safety.is_safe_note, text.printable, error_forms.may_complain,
         lambda line: corrections.human_intent(line, "ok"),
+        outcomes.shows_findings, false_fixes.is_of_the_moment, lambda line: error_forms.cause_line([line]),
         lambda line: attempts.attempts(line, "/"),
         lambda line: retro_blocks.from_reply(line, Session("s", "claude"), "now"),
         lambda line: triggers.shows_error({"refusal": "write"}, line + " not permitted"),
