@@ -7,7 +7,7 @@ import pytest
 from support.home import git
 from support.stores import CWD, OpenCode, PiSession, Rollout, encoded, graph, read, thread_id, write
 
-from axctl.ingest import transcripts
+from axctl.ingest import pool
 from axctl.store import journal
 
 TEXTS = "SELECT text FROM turn ORDER BY seq"
@@ -64,13 +64,13 @@ def test_a_file_that_vanishes_mid_run_costs_only_itself(home, monkeypatch):
     read(home)
     vanishing.say("unread")
     staying.say("read")
-    results = transcripts.pool.results
+    results = pool.Readers.results
 
-    def after_listing(jobs):
+    def after_listing(*arguments):
         Path(vanishing.path).unlink(missing_ok=True)
-        return results(jobs)
+        return results(*arguments)
 
-    monkeypatch.setattr(transcripts.pool, "results", after_listing)
+    monkeypatch.setattr(pool.Readers, "results", after_listing)
     assert [problem["path"] for problem in read(home)["skipped"]] == [vanishing.path]
     assert home.sql("SELECT turns FROM session ORDER BY id") == [(1,), (2,)]
 

@@ -31,8 +31,10 @@ def annotate(facts: Facts, call: ToolCall) -> None:
 def _note_files(facts: Facts, call: ToolCall) -> None:
     if call.target and call.kind in ("read", "search"):
         _note_file(facts, call, resolved(call.target, call.cwd), is_read=call.kind == "read")
+    if not call.command:
+        return
     directory = call.cwd
-    for segment in segments(call.command or "")[:_MOST_FILES_PER_CALL]:
+    for segment in segments(call.command)[:_MOST_FILES_PER_CALL]:
         program = (commands.head(segment.words) or [""])[0]
         if program == "cd" and len(segment.words) == 2:
             directory = resolved(segment.words[1], directory)

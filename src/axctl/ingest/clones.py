@@ -15,7 +15,6 @@ from axctl.sources import git, git_history
 from axctl.store.database import Store
 
 _LEAST_DAYS = 30
-_CLONES_AT_ONCE = 4
 _COMMITS_PER_TRANSACTION = 500
 _CHECKOUTS = """
     SELECT path, repository_id FROM checkout JOIN repository ON repository.id = repository_id
@@ -76,12 +75,7 @@ def note_dirty(store: Store, root: str) -> None:
 
 
 def surveyed(clones: list[Clone]) -> Iterator[tuple[Clone, git_history.Survey | None]]:
-    """Asking git is mostly waiting, so several clones are asked at once."""
-    if clones:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(_CLONES_AT_ONCE) as pool:
-            yield from pool.map(lambda clone: (clone, git_history.survey(clone.root, clone.since)), clones)
+    return git.ask_each(lambda clone: git_history.survey(clone.root, clone.since), clones)
 
 
 def read(store: Store, clone: Clone, survey: git_history.Survey | None, on_new_commits: Callable[[int], None]) -> None:

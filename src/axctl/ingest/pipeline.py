@@ -3,7 +3,7 @@
 import pkgutil
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -104,13 +104,15 @@ def _run(request: Request, listener: Listener | None) -> Report:
     problems: list[Problem] = []
     publish("run_started", label=request.label, stages=[stage.name for stage in stages])
     try:
-        with database.writing() as store, ExitStack() as helpers:
+        with database.writing() as store, ExitStack() as helpers, closing(pool.Readers()) as readers:
             for index, stage in enumerate(stages):
-                if stage.name == _SETTLE and _elapsed_ms(started) > _LONG_RUN_MS:
-                    _use_spare_core(helpers)
+                if stage.name == _SETTLE:
+                    readers.close()
+                    if _elapsed_ms(started) > _LONG_RUN_MS:
+                        _use_spare_core(helpers)
                 publish("stage_started", stage=stage.name)
                 progress = _progress(publish, stage.name, index)
-                reports.append(_run_stage(stage, Context(store, request, progress, problems)))
+                reports.append(_run_stage(stage, Context(store, request, progress, problems, readers)))
                 publish("stage_finished", **vars(reports[-1]))
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:

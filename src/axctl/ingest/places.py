@@ -20,6 +20,7 @@ class Places:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._identified: set[str] = set()
+        self._identities: dict[str, git.Identity] = {}
         self._real_paths: dict[str, str] = {}
         sql = "SELECT path, checkout.id, repository_id FROM checkout JOIN repository ON repository.id = repository_id"
         self._checkouts = {path: (id, owner) for path, id, owner in store.rows(f"{sql} WHERE NOT is_workspace")}
@@ -36,11 +37,20 @@ class Places:
         is_plain = name not in ("", ".", "..") and directory.count("/") < _DEEPEST and not os.path.islink(directory)
         return os.path.join(self.real(above), name) if is_plain else os.path.realpath(directory)
 
+    def _unidentified_root(self, directory: str) -> str | None:
+        root = paths.checkout_root(directory) if os.path.isabs(directory) else None
+        return root if root and root not in self._identified and not self._is_watched(root) else None
+
+    def register_all(self, remotes: list[tuple[str, str | None]]) -> None:
+        roots = {root for directory, _ in remotes if (root := self._unidentified_root(self.real(directory)))}
+        self._identities.update(git.ask_each(git.identify, list(roots)))
+        for directory, remote in remotes:
+            self.register(directory, remote)
+
     def register(self, directory: str, remote: str | None = None) -> None:
         """Note the checkout that holds a directory, from the disk or else from the remote that a transcript names."""
         directory = self.real(directory)
-        root = paths.checkout_root(directory) if os.path.isabs(directory) else None
-        if root and root not in self._identified and not self._is_watched(root):
+        if root := self._unidentified_root(directory):
             self.identify(root)
         if remote and not os.path.isdir(directory):
             owner = self._repository([f"remote:{remote}"], directory, remote, None)
@@ -50,7 +60,7 @@ class Places:
     def identify(self, root: str) -> None:
         """Ask git which repository a checkout belongs to."""
         self._identified.add(root)
-        identity = git.identify(root)
+        identity = self._identities.pop(root, None) or git.identify(root)
         self._add_checkout(root, self._repository(identity.names, root, identity.remote, identity.root_commit))
 
     def _is_watched(self, root: str) -> bool:

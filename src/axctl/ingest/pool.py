@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,33 +17,78 @@ from axctl.errors import AxError
 from axctl.ingest.reader import Job, Result, read, read_packed
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
     from multiprocessing.connection import Connection
 
 _CORES = os.cpu_count() or 1
 _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
 # Past this, the one writer is the limit and more workers only take memory.
-_MOST_WORKERS = 4
+_WORKERS = min(_CORES, 4)
 # Enough for the workers to stay busy while the writer commits a batch.
 _BYTES_AHEAD = 96 * 2**20
-_JOBS_AHEAD = 100
+_JOBS_AHEAD = 400
 _WORKER_NICENESS = 5
 
 
-def results(jobs: deque[Job]) -> Iterator[Result]:
-    """The result of each job. The caller may add jobs as it goes."""
-    if _CORES > 1 and len(jobs) > 1 and sum(map(_unread, jobs)) >= _LEAST_BYTES_FOR_WORKERS:
-        yield from _from_workers(jobs, min(_CORES, _MOST_WORKERS))
-    while jobs:
-        yield read(jobs.popleft())
+class Readers:
+    """Runs the jobs of one stage after another. Its workers last until `close`."""
+
+    def __init__(self) -> None:
+        self._cleanup = ExitStack()
+        self._submit: Callable[[bytes], Future[bytes]] | None = None
+        # Later stages' jobs that are already begun, by their packed form.
+        self._early: dict[bytes, Future[bytes]] = {}
+        # The bytes that each begun job has to read.
+        self._sizes: dict[Future[bytes], int] = {}
+
+    def close(self) -> None:
+        self._submit, self._early, self._sizes = None, {}, {}
+        self._cleanup.close()
+
+    def results(self, jobs: deque[Job], upcoming: Iterator[Job]) -> Iterator[Result]:
+        """The result of each job. The caller may add jobs as it goes. Workers with none left begin on `upcoming`."""
+        if self._submit or (_CORES > 1 and len(jobs) > 1 and sum(map(_unread, jobs)) >= _LEAST_BYTES_FOR_WORKERS):
+            try:
+                yield from self._from_workers(jobs, upcoming)
+            except BaseException:
+                self.close()
+                raise
+        while jobs:
+            yield read(jobs.popleft())
+
+    def _from_workers(self, jobs: deque[Job], upcoming: Iterator[Job]) -> Iterator[Result]:
+        from concurrent.futures import FIRST_COMPLETED, wait
+
+        decoder = msgspec.msgpack.Decoder(Result)
+        running: set[Future[bytes]] = set()
+        while jobs or running:
+            while jobs and self._has_room(running):
+                packed = msgspec.msgpack.encode(job := jobs.popleft())
+                running.add(self._early.pop(packed, None) or self._begin(job, packed))
+            while not jobs and self._has_room(self._sizes) and (later := next(upcoming, None)):
+                if (packed := msgspec.msgpack.encode(later)) not in self._early:
+                    self._early[packed] = self._begin(later, packed)
+            running.remove(finished := wait(running, return_when=FIRST_COMPLETED).done.pop())
+            del self._sizes[finished]
+            yield decoder.decode(finished.result())
+
+    def _has_room(self, begun: "Collection[Future[bytes]]") -> bool:
+        return len(begun) < _JOBS_AHEAD and sum(map(self._sizes.__getitem__, begun)) < _BYTES_AHEAD
+
+    def _begin(self, job: Job, packed: bytes) -> "Future[bytes]":
+        self._submit = self._submit or _start_workers(self._cleanup)
+        future = self._submit(packed)
+        self._sizes[future] = min(_unread(job), _BYTES_AHEAD // (_WORKERS + 2))
+        return future
 
 
 def _unread(job: Job) -> int:
     return max(0, job.unit.size - (job.cursor.offset if job.cursor and job.cursor.state else 0))
 
 
-def _from_workers(jobs: deque[Job], count: int) -> Iterator[Result]:
+def _start_workers(cleanup: ExitStack) -> "Callable[[bytes], Future[bytes]]":
     """Each worker has a pipe of its own. ProcessPoolExecutor shares one, and hangs if a worker dies while writing."""
-    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+    from concurrent.futures import ThreadPoolExecutor
     from queue import SimpleQueue
 
     idle: SimpleQueue[Connection] = SimpleQueue()
@@ -58,19 +103,11 @@ def _from_workers(jobs: deque[Job], count: int) -> Iterator[Result]:
         finally:
             idle.put(pipe)
 
-    decoder = msgspec.msgpack.Decoder(Result)
-    running: dict[Future[bytes], int] = {}
     # The workers end first, which frees the threads that wait for them.
-    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
-        for _ in range(count):
-            idle.put(_start_worker(workers))
-        while jobs or running:
-            while jobs and len(running) < _JOBS_AHEAD and sum(running.values()) < _BYTES_AHEAD:
-                size = min(_unread(job := jobs.popleft()), _BYTES_AHEAD // (count + 2))
-                running[threads.submit(exchange, msgspec.msgpack.encode(job))] = size
-            finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
-            del running[finished]
-            yield decoder.decode(finished.result())
+    threads = cleanup.enter_context(ThreadPoolExecutor(_WORKERS))
+    for _ in range(_WORKERS):
+        idle.put(_start_worker(cleanup))
+    return partial(threads.submit, exchange)
 
 
 def _start_worker(cleanup: ExitStack) -> "Connection":

@@ -1,11 +1,14 @@
 """What an ingest is asked to do, and the contract between the pipeline and a stage."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
 from axctl.store.database import Store
+
+if TYPE_CHECKING:
+    from axctl.ingest.pool import Readers
 
 
 class Request(Struct, frozen=True):
@@ -38,6 +41,7 @@ class Context(NamedTuple):
     # Takes the work done and the total.
     progress: Callable[[int, int], None]
     problems: list[Problem]
+    readers: "Readers"
 
 
 Counts = dict[str, int]

@@ -71,8 +71,7 @@ def _link(store: Store) -> None:
     """Give every session its root, checkout and repository. A new parent or checkout can move old sessions too."""
     places = Places(store)
     sql = "SELECT DISTINCT cwd, remote_url FROM session WHERE NOT is_settled AND cwd IS NOT NULL ORDER BY 1, 2"
-    for directory, remote in store.rows(sql):
-        places.register(directory, remote)
+    places.register_all(store.rows(sql))
     parents = dict(store.rows("SELECT id, parent_id FROM session WHERE relation = 'subagent' AND parent_id NOT NULL"))
     directories = dict(store.rows("SELECT id, cwd FROM session"))
     located: dict[str | None, tuple[str | None, str | None]] = {None: (None, None)}

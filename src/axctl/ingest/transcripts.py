@@ -3,6 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 
@@ -10,7 +11,6 @@ import msgspec
 
 from axctl import clock
 from axctl.derive.fold import FOLD_VERSION, Fold
-from axctl.ingest import pool
 from axctl.ingest.here import in_repository
 from axctl.ingest.reader import Job, Result
 from axctl.ingest.request import Context, Counts, Problem, Request, Stage
@@ -26,10 +26,11 @@ _SECONDS_PER_BATCH = 0.5
 _BYTES_PER_BATCH = 40 * 2**20
 _SHORTEST_UNIQUE_ID = 12
 SUBAGENTS = "subagents"
+_STAGES = (*HARNESSES, SUBAGENTS)
 
 
 def stages() -> list[Stage]:
-    return [Stage(name, partial(_run, name), is_derive=False) for name in (*HARNESSES, SUBAGENTS)]
+    return [Stage(name, partial(_run, name), is_derive=False) for name in _STAGES]
 
 
 def _harness(stage: str) -> str:
@@ -70,15 +71,27 @@ def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
     return Job(unit)
 
 
+def _jobs(store: Store, stage: str, request: Request, found: list[Unit]) -> Iterator[Job]:
+    # Largest first, so that no worker is left alone with a long file at the end.
+    for unit in sorted(pending(store, stage, request, found), key=lambda unit: -unit.size):
+        yield _job(store, unit, from_start=request.rereads(stage))
+
+
+def _upcoming(store: Store, stage: str, request: Request) -> Iterator[Job]:
+    """The jobs that later stages will most likely have."""
+    for later in _STAGES[_STAGES.index(stage) + 1 :]:
+        if later in (request.stages or _STAGES):
+            with suppress(Exception):  # That stage will meet the error itself, and report it.
+                yield from _jobs(store, later, request, units(store, later, request))
+
+
 def _run(stage: str, context: Context) -> Counts:
     store, request = context.store, context.request
     found = units(store, stage, request)
-    # Largest first, so that no worker is left alone with a long file at the end.
-    todo = sorted(pending(store, stage, request, found), key=lambda unit: -unit.size)
-    jobs = deque(_job(store, unit, from_start=request.rereads(stage)) for unit in todo)
+    jobs = deque(_jobs(store, stage, request, found))
     counts = Counter(files=len(found), read=0)
-    total, done = sum(unit.size for unit in todo), 0
-    for batch in _batches(pool.results(jobs), jobs):
+    total, done = sum(job.unit.size for job in jobs), 0
+    for batch in _batches(context.readers.results(jobs, _upcoming(store, stage, request)), jobs):
         with store.transaction():
             for result in batch:
                 if result.reading:

@@ -92,14 +92,19 @@ _NEEDLES = Needles((*dict.fromkeys(needle for _, needle, _ in _FORMS), *_SANDBOX
 
 
 _CAUSE = lazy_pattern(
-    r"(?i)connection refused|ECONNREFUSED|\b[A-Z_]{4,60}\W{0,2} (?:is not set|must be set)|executable doesn't exist"
-    r"|could not translate host|could not connect to"
+    r"connection refused|econnrefused|executable doesn't exist|could not translate host|could not connect to"
 )
+_UNSET = lazy_pattern(r"\b[a-z_]{4,60}\W{0,2} (?:is not set|must be set)")
+
+
+def _is_cause(line: str) -> bool:
+    lowered = line.lower()
+    return bool(_CAUSE.search(lowered) or (" set" in lowered and _UNSET.search(lowered)))
 
 
 def cause_line(lines: list[str]) -> str | None:
     """The line of a red check that blames its surroundings. Its heading would name only the test."""
-    return next(filter(_CAUSE.search, lines), None)
+    return next(filter(_is_cause, lines), None)
 
 
 def complaint(line: str) -> tuple[str, str] | None:

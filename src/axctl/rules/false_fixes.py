@@ -14,9 +14,9 @@ _VARIABLE_EXCUSES = lazy_pattern(r"(?i)update|bless|snap|accept|overwrite|record
 _JUDGES = lazy_pattern(r"(?i)^--?(?:check|diff|strict|fail|exit|error|werror|verify|max-warn|deny|race)")
 # It was the state of things at that moment, or luck, and says nothing of the next session.
 _OF_THE_MOMENT = lazy_pattern(
-    r"(?i)already (?:exists|in use|running|checked out)|EADDRINUSE|nothing to commit|no changes added|index\.lock"
-    r"|rate limit|too many requests|bad gateway|service unavailable|connection reset|ECONNRESET|try again later"
-    r"|files were modified by this hook|merge conflict|\d vulnerabilit"
+    r"already (?:exists|in use|running|checked out)|eaddrinuse|nothing to commit|no changes added|index\.lock"
+    r"|rate limit|too many requests|bad gateway|service unavailable|connection reset|econnreset|try again later"
+    r"|files were modified by this hook|merge conflict| (?<=\d )vulnerabilit"
 )
 
 
@@ -36,4 +36,5 @@ def stops_judging(name: str, dropped: Iterable[str]) -> bool:
 
 
 def is_of_the_moment(error: str) -> bool:
-    return bool(_OF_THE_MOMENT.search(error))
+    # Lowering the text is many times quicker than a pattern that ignores case.
+    return bool(_OF_THE_MOMENT.search(error.lower()))

@@ -8,9 +8,9 @@ _LONGEST_LINE = 400
 
 _EXCEPTION = lazy_pattern(r"(?:E +)?(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: \S")
 _CUE = lazy_pattern(
-    r"(?i)\b(?:error|fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
+    r"\b(?:err|(?:fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
     r"|denied|refused|unknown|unrecognized|invalid|illegal|not permitted|does not exist|no matches found|no module"
-    r"|not recognized|missing|timed out)\b|\bERR"
+    r"|not recognized|missing|timed out)\b)"
 )
 _BOILERPLATE = lazy_pattern(r"(?:Error: )?Exit code:? -?\d+$|Command exited with code \d+$|</?tool_use_error>$|\[…\]$")
 _MASKS = (
@@ -31,7 +31,8 @@ def output_lines(output: str) -> list[str]:
 def error_line(output: str) -> str:
     """The last exception line, else the first line with an error cue, else the first line."""
     lines = output_lines(output)
-    telling = next(filter(_EXCEPTION.match, reversed(lines)), None) or next(filter(_CUE.search, lines), None)
+    cued = (line for line in lines if _CUE.search(line.lower()))
+    telling = next(filter(_EXCEPTION.match, reversed(lines)), None) or next(cued, None)
     return telling or (lines[0] if lines else "")
 
 

@@ -2,13 +2,18 @@
 
 import os
 import subprocess
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from axctl import clock
 from axctl.rules.remotes import normalized_remote
 
+T = TypeVar("T")
+Answer = TypeVar("Answer")
+
 _TIMEOUT_SECONDS = 120
+_ASKED_AT_ONCE = 4
 
 
 def git(directory: str, *arguments: str, stdin: str = "") -> str | None:
@@ -25,6 +30,15 @@ def git(directory: str, *arguments: str, stdin: str = "") -> str | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout.decode(errors="replace").rstrip("\n") if done.returncode == 0 else None
+
+
+def ask_each(question: Callable[[T], Answer], subjects: Sequence[T]) -> Iterator[tuple[T, Answer]]:
+    """Asking git is mostly waiting, so several checkouts are asked at once."""
+    if subjects:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
+            yield from zip(subjects, pool.map(question, subjects), strict=True)
 
 
 def log(directory: str, *arguments: str, stdin: str = "") -> str | None:
