@@ -1,6 +1,9 @@
 """What becomes a proposal, and the retro commands."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -185,3 +188,32 @@ def test_evidence(home, repo):
     [guidance] = home.json("evidence", "guidance-next")["guidance"]
     assert (guidance["id"], guidance["baseline"]) == (proposal_id, {"hits": 2, "size": 5})
     assert proposal_id in home.ax("evidence", "guidance-next")
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"), [("a\n", "accepted"), ("what\nR\nToo vague\n", "rejected"), ("\n", "open")]
+)
+def test_reflect_asks_on_a_terminal(home, repo, typed, status):
+    made = [home.session(repo).user("Go").run("npm run db:seed", "Error: no rows", 1) for _ in range(2)]
+    home.ingest()
+    for session in made:
+        home.ax("retro", "emit", "--session", session.id, "--tried=Seed", "--next=Start the database before seeding")
+    [found] = derived(home)
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "w") as keys, open(terminal) as stdin:
+        print(typed, end="", file=keys, flush=True)
+        command = [sys.executable, "-m", "axctl", "retro", "reflect"]
+        subprocess.run(command, stdin=stdin, capture_output=True, check=True, timeout=60)
+    assert [one["id"] for one in derived(home, status)] == [found["id"]]
+    assert ("Too vague" in home.ax("improve", "show", found["id"])) == (status == "rejected")
+
+
+def test_recommend_copies_the_marked_text(home, repo, monkeypatch):
+    proposed(home, repo)
+    program = home.path / "bin/pbcopy"
+    program.parent.mkdir()
+    program.write_text('#!/bin/sh\ncat > "$HOME/clipboard"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    [shown] = home.json("improve", "recommend", "--copy")["proposals"]
+    assert (home.path / "clipboard").read_text() == shown["marked_text"]

@@ -1,3 +1,4 @@
+import json
 import shlex
 
 import pytest
@@ -5,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.subagents import subagent
 
+from axctl import clock
 from axctl.errors import RefusedError
 from axctl.queries.recall import recall
 from axctl.queries.recall_sources import SOURCES
-from axctl.store import database
+from axctl.store import database, journal
 
 PADDING = "and so on " * 60
 
@@ -117,3 +119,19 @@ def test_no_query_is_a_syntax_error(home, repo):
                 assert not any(map(str.isalnum, query))
 
     search()
+
+
+def test_only_each_sessions_current_retro_is_found_before_and_after_an_ingest(home, repo):
+    first, second = (home.session(repo).user("Go").run("ls") for _ in range(2))
+    home.ingest()
+    for session in (first, second):
+        home.ax("retro", "emit", "--session", session.id, "--tried=Feed the numbat")
+    posted = {"session_id": first.id, "source": "manual", "created_at": clock.now(), "tried": "Wash the numbat"}
+    journal.post_retro(first.id, json.dumps(posted).encode())
+    for _ in range(2):
+        assert snippets(home, "feed", "--sources=retro") == ["Feed the numbat"]
+        pages = [snippets(home, "numbat", "--sources=retro", "--limit=1", f"--offset={at}") for at in range(3)]
+        assert sorted(pages) == [[], ["Feed the numbat"], ["Wash the numbat"]]
+        home.ingest()
+    home.ax("forget", first.id, "--yes")
+    assert home.sql("SELECT count(*) FROM retro_search WHERE retro_search MATCH 'numbat'") == [(1,)]

@@ -5,7 +5,19 @@ from pathlib import Path
 
 import pytest
 from support.home import git
-from support.stores import CWD, OpenCode, PiSession, Rollout, encoded, graph, read, thread_id, write
+from support.stores import (
+    CWD,
+    OpenCode,
+    PiSession,
+    Rollout,
+    copilot_events,
+    drop_graph,
+    encoded,
+    graph,
+    read,
+    thread_id,
+    write,
+)
 
 from axctl.ingest import pool
 from axctl.store import journal
@@ -167,3 +179,42 @@ def test_a_fork_outlives_its_forgotten_parent_and_owns_what_it_copied(home):
 
 def test_forget_needs_a_session_that_exists(home):
     assert (home.run("forget", "--yes").code, home.run("forget", "nothing", "--yes").code) == (2, 1)
+
+
+def test_records_of_an_unknown_type_are_counted_once(home):
+    files = [
+        Path(home.session(CWD).user("go").say("done").path),
+        Rollout(thread_id(0)).prompt("go").say("done").save(home),
+        PiSession("pi").message("user", "go").reply().save(home),
+        write(home.path / ".copilot/session-state/one/events.jsonl", copilot_events(("assistant.turn_end", {}))),
+    ]
+
+    def unknown():
+        report = read(home)
+        assert report["skipped"] == []
+        return {one["stage"]: count for one in report["stages"] if (count := one["counts"].get("unknown_records"))}
+
+    assert unknown() == {}
+    for _ in range(2):
+        for path in files:
+            with open(path, "a") as file:
+                file.write('{"type": "hologram", "payload": {}}\n')
+        assert unknown() == {"claude": 1, "codex": 1, "pi": 1, "copilot": 1}
+
+
+def test_workers_that_read_ahead_into_the_next_harness_give_the_same_graph(home, monkeypatch):
+    for index in range(3):
+        home.session(CWD).user(f"go {index}").run("npm test", "missing", 1).run("pnpm test")
+        Rollout(thread_id(index)).prompt("go", f"turn{index}").run("make", 1).tokens(5, 1).save(home)
+        PiSession(f"pi{index}").message("user", f"go {index}").reply().save(home)
+    read(home)
+    alone = graph(home)
+    drop_graph(home)
+    monkeypatch.setattr(pool, "_CORES", 2)
+    monkeypatch.setattr(pool, "_LEAST_BYTES_FOR_WORKERS", 0)
+    report = home.ingest("--stages=claude,pi")
+    assert [one["counts"]["read"] for one in report["stages"][:2]] == [3, 3]
+    assert home.sql("SELECT DISTINCT source FROM session ORDER BY 1") == [("claude",), ("pi",)]
+    drop_graph(home)
+    read(home)
+    assert graph(home) == alone

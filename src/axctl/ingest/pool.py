@@ -64,7 +64,7 @@ class Readers:
         while jobs or running:
             while jobs and self._has_room(running):
                 packed = msgspec.msgpack.encode(job := jobs.popleft())
-                running.add(self._early.pop(packed, None) or self._begin(job, packed))
+                running.add(self._early.pop(packed) if packed in self._early else self._begin(job, packed))
             while not jobs and self._has_room(self._sizes) and (later := next(upcoming, None)):
                 if (packed := msgspec.msgpack.encode(later)) not in self._early:
                     self._early[packed] = self._begin(later, packed)
@@ -107,7 +107,7 @@ def _start_workers(cleanup: ExitStack) -> "Callable[[bytes], Future[bytes]]":
     threads = cleanup.enter_context(ThreadPoolExecutor(_WORKERS))
     for _ in range(_WORKERS):
         idle.put(_start_worker(cleanup))
-    return partial(threads.submit, exchange)
+    return lambda job: threads.submit(exchange, job)
 
 
 def _start_worker(cleanup: ExitStack) -> "Connection":

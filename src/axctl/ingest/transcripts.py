@@ -105,6 +105,8 @@ def _run(stage: str, context: Context) -> Counts:
             context.problems.extend(Problem(unit.path, skip.line, skip.reason) for skip in reading.skipped)
             counts["turns"] += sum(len(facts.turns) for facts in reading.sessions)
             counts["tool_calls"] += sum(len(facts.calls) for facts in reading.sessions)
+            if reading.unknown_records:
+                counts["unknown_records"] += reading.unknown_records
             if not reading.has_more:
                 counts["read"] += 1
                 done += unit.size

@@ -3,7 +3,10 @@
 import json
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 from axctl.derive.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
 from axctl.derive.wording import Wording, worded
@@ -57,37 +60,41 @@ class _Replay:
         self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE id = root_id ORDER BY started_at")}
         self._ranking = Ranking(store)
         self._hits = sorted((hit for hit in hits if hit.root_id in self._sessions), key=self._ended_at)
-        self._mined: dict[int, list[Recurrence]] = {}
         self._wordings: dict[tuple[str, int], Wording] = {}
 
     def _ended_at(self, hit: Sighting) -> str:
         return str(self._sessions[hit.root_id][3])
 
-    def told(self, root_id: str) -> set[str]:
-        """The earlier mistakes whose lessons would have been in a session's start block."""
-        if root_id not in self._sessions:
-            return set()
-        repository_id, harness, started_at, _ = self._sessions[root_id]
-        known = bisect_right(self._hits, started_at, key=self._ended_at)
-        if known not in self._mined:
-            self._mined[known] = [found for found in recurrences(self._hits[:known]) if not found.merged_into]
-        items = [
-            {"id": found.id, "line": lesson_line(wording.text, found.sessions), "hits": found.hits}
-            | {"weight": self._weight(found, started_at)}
-            for found in self._mined[known]
-            if (found.scope != "repository" or found.hits[0].repository_id == repository_id)
-            and found.harness in (None, harness)
-            and not (wording := self._wording(found)).risk
-        ]
-        return {hit.id for item in notes.start_items(items, [], "") for hit in item["hits"]}
+    def told(self, root_ids: set[str]) -> Iterator[tuple[str, set[str]]]:
+        """Each session, with the earlier mistakes whose lessons would have been in its start block."""
+        for known, roots in groupby((root for root in self._sessions if root in root_ids), self._mistakes_before):
+            lessons = self._lessons(self._hits[:known])
+            for root_id in roots:
+                repository_id, harness, started_at, _ = self._sessions[root_id]
+                items = [
+                    item | {"weight": self._ranking.weight(item["times"], started_at)}
+                    for found, item in lessons
+                    if (found.scope != "repository" or found.hits[0].repository_id == repository_id)
+                    and found.harness in (None, harness)
+                ]
+                yield root_id, {hit.id for item in notes.start_items(items, [], "") for hit in item["hits"]}
+
+    def _mistakes_before(self, root_id: str) -> int:
+        return bisect_right(self._hits, self._sessions[root_id][2], key=self._ended_at)
+
+    def _lessons(self, hits: list[Sighting]) -> list[tuple[Recurrence, dict[str, Any]]]:
+        lessons = []
+        for found in recurrences(hits):
+            if not found.merged_into and not (wording := self._wording(found)).risk:
+                times = list({hit.root_id: (hit.repository_id, hit.ts) for hit in found.hits}.values())
+                line = lesson_line(wording.text, len(times))
+                lessons.append((found, {"id": found.id, "line": line, "hits": found.hits, "times": times}))
+        return lessons
 
     def _wording(self, found: Recurrence) -> Wording:
         if (key := (found.id, len(found.hits))) not in self._wordings:
             self._wordings[key] = worded(found)
         return self._wordings[key]
-
-    def _weight(self, found: Recurrence, now: str) -> float:
-        return self._ranking.weight({hit.root_id: (hit.repository_id, hit.ts) for hit in found.hits}.values(), now)
 
 
 def backtest(store: Store, repository_id: str | None = None) -> Backtest:
@@ -96,11 +103,21 @@ def backtest(store: Store, repository_id: str | None = None) -> Backtest:
     for lesson_id, mistake_id in store.rows("SELECT lesson_id, mistake_id FROM lesson_hit"):
         hits[lesson_id] += filter(None, [by_id.get(mistake_id)])
     replay = _Replay(store, list({hit.id: hit for group in hits.values() for hit in group}.values()))
+    texts = dict(store.rows("SELECT id, text FROM lesson WHERE retired_reason IS NULL"))
+    in_scope = {lesson: [hit for hit in hits[lesson] if repository_id in (None, hit.repository_id)] for lesson in texts}
+    made: dict[str, set[str]] = defaultdict(set)
+    for lesson_id, own in in_scope.items():
+        for hit in own:
+            made[hit.root_id].add(lesson_id)
+    warned: dict[str, set[str]] = defaultdict(set)
+    for root_id, mistakes in replay.told(set(made)):
+        for lesson_id in made[root_id]:
+            if any(hit.id in mistakes for hit in hits[lesson_id]):
+                warned[lesson_id].add(root_id)
     rows = []
-    for lesson_id, text in store.rows("SELECT id, text FROM lesson WHERE retired_reason IS NULL"):
-        own = [hit for hit in hits[lesson_id] if repository_id in (None, hit.repository_id)]
-        roots, ids = {hit.root_id for hit in own}, {hit.id for hit in hits[lesson_id]}
-        told = {root for root in roots if replay.told(root) & ids}
+    for lesson_id, text in texts.items():
+        own, told = in_scope[lesson_id], warned[lesson_id]
+        roots = {hit.root_id for hit in own}
         cost = total(hit.cost_usd for hit in own if hit.root_id in told) if told else 0.0
         if roots:
             rows.append(

@@ -88,7 +88,7 @@ def recall(
     chosen, limit = list(dict.fromkeys(sources)), min(limit, MOST_HITS)
     repositories = project_ids or (repository_id and [repository_id])
     filters = {"repositories": None, "skill": skill and _skill_name(store, skill), "after": after}
-    scoped = Sources(store, filters | {"repositories": json.dumps(repositories) if repositories else None}, terms)
+    scoped = Sources(store, filters | {"repositories": json.dumps(repositories) if repositories else None})
 
     match = exact = search.match_expression(terms)
     counts = {source: scoped.count(source, exact) for source in SOURCES}
@@ -99,7 +99,7 @@ def recall(
         match = search.match_expression(terms, need_all=False)
         counts = {source: scoped.count(source, match) for source in chosen}
         if repositories:
-            everywhere, missed = Sources(store, filters, terms), exact if any(counts.values()) else match
+            everywhere, missed = Sources(store, filters), exact if any(counts.values()) else match
             elsewhere = sum(everywhere.count(source, missed) for source in chosen)
 
     hits, commits, skills = [], [], []

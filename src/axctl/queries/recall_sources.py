@@ -1,12 +1,13 @@
 """What recall searches. Every source counts and ranks its matches for one FTS5 expression."""
 
+import json
 from functools import cached_property
 from typing import Any
 
 import apsw
 
 from axctl.rules import search
-from axctl.store import journal
+from axctl.store import retros
 from axctl.store.database import Store
 
 SOURCES = ("turn", "commit", "skill", "command", "error", "retro")
@@ -18,7 +19,7 @@ _WITH_SKILL = "(:skill IS NULL OR {0} IN (SELECT session_id FROM skill_invocatio
 _OF_SESSION = f"{_IN_REPOSITORIES.format('repository_id')} AND {_WITH_SKILL.format('session.id')}"
 _RECENT = "(:after IS NULL OR ts >= :after)"
 _PROJECT = "(SELECT name FROM repository WHERE repository.id = {0}.repository_id) AS project"
-_SESSION = f"session.id AS session_id, source, parent_id, {_PROJECT.format('session')}, ts"
+_SESSION = f"session.id AS session_id, session.source, session.parent_id, {_PROJECT.format('session')}, ts"
 
 _TURNS = f"""
     turn_search JOIN turn ON turn.row = turn_search.rowid JOIN session ON session.id = session_id
@@ -30,6 +31,12 @@ _COMMITS = f"""
     commit_search JOIN git_commit USING (repository_id, sha)
     WHERE commit_search MATCH :match AND {_IN_REPOSITORIES.format("git_commit.repository_id")} AND {_RECENT}
     AND (:skill IS NULL OR sha IN (SELECT sha FROM produced WHERE {_WITH_SKILL.format("session_id")}))"""
+_RETROS = f"""
+    retro_search JOIN (SELECT *, created_at AS ts FROM retro) AS retro ON retro.row = retro_search.rowid
+    JOIN session ON session.id = session_id
+    WHERE retro_search MATCH :match AND {_OF_SESSION} AND {_RECENT}
+    AND session.id NOT IN (SELECT value FROM json_each(:replaced))"""
+_RETRO = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, NULL AS turn_seq"
 _CALL = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, turn_seq"
 # For each indexed source: its matches, the columns of a hit, and the table and expression that give its text.
 _INDEXED = {
@@ -37,21 +44,19 @@ _INDEXED = {
     "command": (_CALLS, _CALL, "tool_call", "row", "command"),
     "error": (_CALLS, _CALL, "tool_call", "row", "output"),
     "commit": (_COMMITS, f"sha, {_PROJECT.format('git_commit')}, ts", "git_commit", "rowid", "subject || ' ' || body"),
+    "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(retros.TEXT_FIELDS)})"),
 }
 _SKILLS = f"""
     SELECT name, description, name || ' ' || description AS text FROM skill
     WHERE (repository_id IS NULL OR {_IN_REPOSITORIES.format("repository_id")}) AND (:skill IS NULL OR name = :skill)
     GROUP BY name ORDER BY name"""
-_RETRO_FIELDS = ("tried", "worked", "failed", "next")
-_RETROS = f"""
-    SELECT session.id AS session_id, session.source, session.parent_id, {_PROJECT.format("session")},
-        created_at AS ts, 'assistant' AS role, NULL AS turn_id, NULL AS turn_seq,
-        concat_ws(' | ', {", ".join(_RETRO_FIELDS)}) AS text
-    FROM session LEFT JOIN retro ON session_id = session.id WHERE {_OF_SESSION} ORDER BY ts DESC"""
+_POSTED_RETRO = f"""
+    SELECT {_RETRO}, :text AS text FROM session, (SELECT :ts AS ts)
+    WHERE session.id = :id AND {_OF_SESSION} AND {_RECENT}"""
 
 
 class _SmallIndex:
-    """Skills and retros are few and change outside ingests, so they are indexed for each search."""
+    """Skills, and retros that no ingest has stored, are few. They are indexed for each search."""
 
     def __init__(self, rows: list[dict[str, Any]]) -> None:
         self._rows, self._store = rows, Store(apsw.Connection(":memory:"))
@@ -68,39 +73,40 @@ class _SmallIndex:
 class Sources:
     """The sources, narrowed by `repositories` (a JSON list), `skill` and `after`."""
 
-    def __init__(self, store: Store, filters: Filters, terms: list[str]) -> None:
-        self._store, self._filters, self._may_match = store, filters, search.sieve(terms)
+    def __init__(self, store: Store, filters: Filters) -> None:
+        self._store, self._posted = store, retros.awaiting_ingest(store)
+        self._filters = filters | {"replaced": json.dumps([retro.session_id for retro in self._posted])}
 
     @cached_property
     def _skills(self) -> _SmallIndex:
         return _SmallIndex(self._store.dicts(_SKILLS, self._filters))
 
     @cached_property
-    def _retros(self) -> _SmallIndex:
-        rows = {row["session_id"]: row for row in self._store.dicts(_RETROS, self._filters)}
-        for posted in journal.inbox().values():
-            row = rows.get(posted.get("session_id"))
-            if row and (posted.get("source") != "heuristic" or not row["text"]):
-                row["text"] = " | ".join(str(posted[name]) for name in _RETRO_FIELDS if posted.get(name))
-                row["ts"] = posted.get("created_at")
-        after = self._filters["after"] or ""
-        return _SmallIndex(
-            [row for row in rows.values() if (row["ts"] or "") >= after and self._may_match(row["text"])]
-        )
+    def _posted_retros(self) -> _SmallIndex:
+        posted = ({"id": one.session_id, "ts": one.created_at, "text": retros.text(one)} for one in self._posted)
+        return _SmallIndex([row for one in posted for row in self._store.dicts(_POSTED_RETRO, self._filters | one)])
 
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
-        return (self._skills if source == "skill" else self._retros).matches(match)
+        if source == "retro" and self._posted:
+            return self._posted_retros.matches(match)
+        return self._skills.matches(match) if source == "skill" else []
 
     def count(self, source: str, match: str) -> int:
-        if source not in _INDEXED:
-            return len(self._small(source, match))
-        parameters = self._filters | {"match": match, "source": source}
-        return int(self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters))
+        found = len(self._small(source, match))
+        if source in _INDEXED:
+            parameters = self._filters | {"match": match, "source": source}
+            found += self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters)
+        return found
 
     def best(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
-        """The best matches, each with its whole `text`. Ties go to the newer."""
-        if source not in _INDEXED:
-            return [dict(row) for row in self._small(source, match)[offset : offset + limit]]
+        """The best matches, each with its whole `text`. Ties go to the newer, and retros just posted come first."""
+        small = self._small(source, match)
+        found = [dict(row) for row in small[offset : offset + limit]]
+        if source in _INDEXED:
+            found += self._indexed(source, match, limit - len(found), max(0, offset - len(small)))
+        return found
+
+    def _indexed(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
         matches, columns, table, key, text = _INDEXED[source]
         # Text is fetched afterwards, so that it is not dragged through the sort.
         rows = self._store.dicts(

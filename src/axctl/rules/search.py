@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from itertools import filterfalse
 
 from axctl.patterns import lazy_pattern
@@ -66,13 +65,6 @@ def _folded(text: str) -> str:
     if not text.isascii():
         text = _NON_ASCII.sub(lambda match: unicodedata.normalize("NFD", match[0])[0].lower()[0], text)
     return text.lower()
-
-
-def sieve(query_terms: list[str]) -> Callable[[str], bool]:
-    """A quick test that every text with one of the terms passes, in any word form."""
-    words = (word for term in query_terms for word in re.findall(r"[^\W_]+", _folded(_spaced(_parts(term)))))
-    starts = {word[: max(2, min(_SHORTEST_STEM, len(word) - _SHORTEST_STEM))] for word in words}
-    return lambda text: any(map(_folded(text).__contains__, starts))
 
 
 def _places(folded_text: str, term: str) -> list[int]:

@@ -56,6 +56,8 @@ class Reading(Struct):
     # The unit no longer holds all that an earlier reading saw.
     was_cut: bool = False
     skipped: list[Skipped] = []
+    # How many records were of a type that the parser does not know.
+    unknown_records: int = 0
     # Titles for whichever session holds a turn, by its `native_id`.
     titles: dict[str, str] = {}
 

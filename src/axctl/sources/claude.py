@@ -29,6 +29,11 @@ _CALL_KINDS: dict[str, CallKind] = {
     **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "exit_plan_mode"), "plan"),
     "Skill": "skill",
 }
+# The types that ax reads in part, and those that are bookkeeping.
+_KNOWN_TYPES = frozenset(
+    """user assistant system attachment summary custom-title ai-title pr-link file-history-snapshot file-history-delta
+    queue-operation last-prompt permission-mode mode agent-name bridge-session""".split()
+)
 _TARGET_FIELDS = ("file_path", "notebook_path", "path", "skill")
 _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
@@ -216,6 +221,8 @@ class ClaudeParser(LineParser, kw_only=True):
         elif line.pr_number:
             link_id = recorder.id_of("pr", recorder.local(line.pr_number))
             recorder.facts.pull_requests[link_id] = PullRequest(link_id, None, line.pr_number, label(line.pr_url))
+        elif line.type not in _KNOWN_TYPES:
+            self.unknown_records += 1
 
     def _place(self, line: _Line, key: str) -> Recorder:
         """The recorder of the session that a line belongs to, moved to the line's time and place."""

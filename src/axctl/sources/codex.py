@@ -22,6 +22,7 @@ from axctl.sources.tools import content_text
 
 _THREAD_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBERS_PER_FILE = 1_000_000
+_KNOWN_TYPES = ("turn_context", "token_usage_record", "world_state", "inter_agent_communication_metadata")
 _FAST_TIERS = ("priority", "fast")
 _OWN_WORDS_HEADING = "## My request for Codex:"
 _SKILL = lazy_pattern(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
@@ -111,6 +112,8 @@ class CodexParser(LineParser, kw_only=True):
             self._usage(
                 recorder, payload.get("response_id") or key, _counts(payload.get("usage")), payload.get("model")
             )
+        elif kind not in _KNOWN_TYPES:
+            self.unknown_records += 1
 
     def _header(self, recorder: Recorder, payload: dict[str, Any], time: object) -> None:
         session = recorder.session

@@ -70,6 +70,8 @@ class CopilotParser(LineParser, kw_only=True):
             recorder.interruption(key)
         elif kind.startswith("session."):
             self._session_event(recorder, kind.removeprefix("session."), key, data)
+        elif kind.partition(".")[0] not in ("assistant", "tool", "subagent", "skill", "system"):
+            self.unknown_records += 1
 
     def _recorder(self, agent: str) -> Recorder:
         if agent not in self.recorders:

@@ -36,6 +36,8 @@ class LineParser(Struct, kw_only=True):
     recorders: dict[str, Recorder] = {}
     # For `Reading.titles`.
     titles: dict[str, str] = {}
+    # For `Reading.unknown_records`.
+    unknown_records: int = 0
 
     @classmethod
     def begin(cls, unit: Unit) -> Self:
@@ -197,7 +199,8 @@ def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None
     stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
     skipped = feed_lines(parser.feed, unit.path, cursor, stop_at)
     sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
-    titles, parser.titles = parser.titles, {}
+    unknown, titles = parser.unknown_records, parser.titles
+    parser.unknown_records, parser.titles = 0, {}
     cursor.fingerprint, cursor.state = fingerprint(cursor.offset) if is_plain else "", msgspec.msgpack.encode(parser)
     was_cut = bool(earlier and not is_whole and (cursor.offset < earlier.offset or (earlier.fingerprint and is_plain)))
-    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped, titles)
+    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped, unknown, titles)

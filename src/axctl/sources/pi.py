@@ -90,6 +90,8 @@ class PiParser(LineParser, kw_only=True):
             elif text:
                 recorder.turn(key, "system_context", text)
             _record_usage(recorder, key, entry)
+        elif kind not in ("session", "thinking_level_change", "label", "custom"):
+            self.unknown_records += 1
 
     def _header(self, recorder: Recorder, header: dict[str, Any]) -> None:
         session, self.has_header = recorder.session, True

@@ -7,11 +7,20 @@ from contextlib import suppress
 import msgspec
 
 from axctl.records import Retro
+from axctl.rules.search import indexed_text
 from axctl.store import journal
 from axctl.store.database import Store
 
 _JSON_FIELDS = ("proposals", "facts", "deliverable")
 _FIELDS = Retro.__struct_fields__
+TEXT_FIELDS = ("tried", "worked", "failed", "next")
+_SAVE = f"""
+    INSERT INTO retro ({", ".join(_FIELDS)}) VALUES (:{", :".join(_FIELDS)})
+    ON CONFLICT DO UPDATE SET ({", ".join(_FIELDS)}) = (:{", :".join(_FIELDS)}) RETURNING row"""
+
+
+def text(retro: Retro) -> str:
+    return " | ".join(filter(None, (getattr(retro, name) for name in TEXT_FIELDS)))
 
 
 def replaces(new: Retro, old: Retro | None) -> bool:
@@ -35,7 +44,8 @@ def save(store: Store, retro: Retro) -> bool:
         if is_forgotten or not replaces(retro, stored(store, retro.session_id)):
             return False
         row = msgspec.structs.asdict(retro) | {name: json.dumps(getattr(retro, name)) for name in _JSON_FIELDS}
-        store.run(f"INSERT OR REPLACE INTO retro ({', '.join(_FIELDS)}) VALUES (:{', :'.join(_FIELDS)})", row)
+        indexed = (store.value(_SAVE, row), indexed_text(text(retro)))
+        store.run("INSERT OR REPLACE INTO retro_search (rowid, text) VALUES (?, ?)", indexed)
     return True
 
 
@@ -62,6 +72,11 @@ def _latest(retros: Iterable[Retro]) -> dict[str, Retro]:
 def current(store: Store, session_id: str) -> Retro | None:
     posted = list(_posted().values())
     return _latest([*filter(None, [stored(store, session_id)]), *posted]).get(session_id)
+
+
+def awaiting_ingest(store: Store) -> list[Retro]:
+    """Posted retros that stand in for their sessions' stored ones."""
+    return [one for one in _latest(_posted().values()).values() if replaces(one, stored(store, one.session_id))]
 
 
 def all_current(store: Store, *, authored_only: bool = False) -> list[Retro]:

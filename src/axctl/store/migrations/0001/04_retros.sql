@@ -1,6 +1,7 @@
 -- A session's current retro. The session may not have been ingested yet.
 CREATE TABLE retro (
-    session_id TEXT PRIMARY KEY,
+    row INTEGER PRIMARY KEY,
+    session_id TEXT NOT NULL UNIQUE,
     source TEXT NOT NULL,
     created_at TEXT NOT NULL,
     tried TEXT NOT NULL,
@@ -13,6 +14,10 @@ CREATE TABLE retro (
     facts TEXT NOT NULL,
     deliverable TEXT NOT NULL
 );
+CREATE VIRTUAL TABLE retro_search USING fts5 (
+    text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TRIGGER retro_removed AFTER DELETE ON retro BEGIN DELETE FROM retro_search WHERE rowid = old.row; END;
 
 -- What hooks wrote to their journals (store/journal.py). `data` is the whole event, as JSON.
 CREATE TABLE journal_event (
