@@ -5,11 +5,11 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 
-from axctl.derive.retro_blocks import FIELDS
 from axctl.errors import RefusedError
 from axctl.loop import artifacts, decisions, targets
 from axctl.loop.retros import heuristic
 from axctl.queries import common, retro_review
+from axctl.rules.notes import RETRO_FIELDS
 from axctl.rules.proposals import FORMS
 from axctl.rules.text import printable
 from axctl.store import evidence, journal
@@ -79,7 +79,9 @@ def write_brief(store: Store, prefix: str, out_directory: str | None, directory:
         session=session.session_id,
         quoted=quoted,
         show=artifacts.fenced(f"ax sessions show {quoted} --turns", "sh"),
-        heuristic=artifacts.fenced("\n".join(f"{name}: {getattr(retro, name) or '-'}" for name in FIELDS), "text"),
+        heuristic=artifacts.fenced(
+            "\n".join(f"{name}: {getattr(retro, name) or '-'}" for name in RETRO_FIELDS), "text"
+        ),
         model=session.model or "unknown",
         forms=", ".join(FORMS),
     )

@@ -51,6 +51,10 @@ class Attempt(Struct):
         rest = self.words[commands.program_start(self.words) + 1 :][:2]
         return " ".join([name[0], *takewhile(lambda word: word.replace("-", "").isalpha() and word[0] != "-", rest)])
 
+    def name_before(self, argument: str) -> str:
+        """The full name, as far as the words before an argument give it."""
+        return Attempt(self.words[: self.words.index(argument, 1)], {}, None).full_name
+
     @property
     def only_looks(self) -> bool:
         if self.name == "sed":
@@ -93,6 +97,11 @@ def attempts(line: str, directory: str | None) -> list[Attempt]:
                 sourced = words[1]
         is_piped_to = segment.then in ("|", "|&")
     return found
+
+
+def first_attempt(line: str | None) -> Attempt:
+    """One with no words when the line holds no command."""
+    return next(iter(attempts(line or "", None)), Attempt([], {}, None))
 
 
 def working(tried: list[Attempt]) -> list[Attempt]:

@@ -111,11 +111,17 @@ def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edi
     return _prefix_change(failed, later, is_missing=is_missing)
 
 
+def _swaps(failed: Attempt, later: Attempt) -> list[tuple[str, str]]:
+    """Each word with the one that took its place. There are none unless the commands are equally long."""
+    if len(failed.words) != len(later.words):
+        return []
+    return [(old, new) for old, new in zip(failed.words, later.words, strict=True) if old != new]
+
+
 def names_same_files(failed: Attempt, later: Attempt) -> bool:
     """Whether the commands differ only in how they spell paths from their directories."""
-    changed = [pair for pair in zip(failed.words, later.words, strict=False) if pair[0] != pair[1]]
-    is_same = (resolved(old, failed.directory) == resolved(new, later.directory) for old, new in changed)
-    return len(failed.words) == len(later.words) and bool(changed) and all(is_same)
+    swaps = _swaps(failed, later)
+    return bool(swaps) and all(resolved(old, failed.directory) == resolved(new, later.directory) for old, new in swaps)
 
 
 def _as_module(words: list[str]) -> list[str]:
@@ -137,14 +143,14 @@ def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_T
 
 def replacement(failed: Attempt, later: Attempt, said: str | None = None) -> Edit | None:
     """The same command with one argument in place of another. What was `said` of the failure must name the old one."""
-    changed = [pair for pair in zip(failed.words, later.words, strict=False) if pair[0] != pair[1]]
-    if len(failed.words) != len(later.words) or len(changed) != 1 or failed.words[0] != later.words[0]:
+    swaps = _swaps(failed, later)
+    if len(swaps) != 1 or failed.words[0] != later.words[0]:
         return None
-    [(old, new)] = changed
+    [(old, new)] = swaps
     wrong = (_tokens(old) - _tokens(new)) or _tokens(old)
     if "-" in (old[:1], new[:1]) or not wrong or (said is not None and not wrong <= _tokens(said)):
         return None
-    return Edit("word", Attempt(failed.words[: failed.words.index(old, 1)], {}, None).full_name, (old,), (new,))
+    return Edit("word", failed.name_before(old), (old,), (new,))
 
 
 def _tokens(text: str) -> set[str]:

@@ -74,7 +74,7 @@ def failures(call: ToolCall, harness: str) -> list[Failure]:
         return _of_command(call, call.command, harness)
     if call.status == "ok":
         return []
-    line = error_line(call.output)
+    line = error_line(output_lines(call.output))
     for noun, pattern in _NO_SUCH_NAME:
         if match := pattern.search(line):
             name = next(filter(None, match.groups())).removesuffix(".")
@@ -99,17 +99,22 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
     suspects = [one for one in working(attempts(command, call.cwd)) if one.name not in ("echo", "printf", "sleep")]
     lines = output_lines(call.output)
     cause = cause_line(lines) if call.check_kind and call.status == "error" else None
-    line = cause or (error_line(call.output) if call.status == "error" else _hidden_error(call.output, suspects))
+    line = cause or (error_line(lines) if call.status == "error" else _hidden_error(lines, suspects))
     if not (suspects and line) or is_of_the_moment(call.output):
         return []
     # In a compound command, the part that failed often signs its message.
     signers = [one for one in suspects if _is_signed(line, one)]
     suspects = signers or suspects
-    failure = _failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line)
+    failure = _unnamed(call, suspects, line)
     is_hidden_finding = call.status == "ok" and bool(call.check_kind) and not signers
-    failure.suspects, failure.is_finding = suspects, is_hidden_finding or call.outcome == "expected_feedback"
+    failure.is_finding = is_hidden_finding or call.outcome == "expected_feedback"
     failure.said = " ".join(lines[lines.index(line) :][:2])
     return [failure]
+
+
+def _unnamed(call: ToolCall, suspects: list[Attempt], line: str) -> Failure:
+    """A failure known only by its error line. It takes a fix to make it a lesson."""
+    return _blame(_failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line), suspects)
 
 
 def _is_signed(line: str, attempt: Attempt) -> bool:
@@ -117,12 +122,12 @@ def _is_signed(line: str, attempt: Attempt) -> bool:
     return line.lower().startswith((f"{program}:", f"{program} error", f"{program} err!"))
 
 
-def _hidden_error(output: str, suspects: list[Attempt]) -> str:
+def _hidden_error(lines: list[str], suspects: list[Attempt]) -> str:
     """An error line behind exit code 0. The output of a command that only looks is other text."""
     if any(one.only_looks for one in suspects):
         return ""
-    lines = filter(_ERROR_WORDS.found_in, output_lines(output))
-    is_error = (line for line in lines if _ERROR_OPENING.match(line) or any(_is_signed(line, s) for s in suspects))
+    worded = filter(_ERROR_WORDS.found_in, lines)
+    is_error = (line for line in worded if _ERROR_OPENING.match(line) or any(_is_signed(line, s) for s in suspects))
     return next(is_error, "")
 
 
@@ -144,18 +149,18 @@ def _named(call: ToolCall, tried: list[Attempt], line: str) -> Failure | None:
         suspects = [one for one in working(tried) if not one.only_looks]
         # A package that was found but lacks a part is most often code yet to be written, so that takes a fix too.
         if call.status == "error" and call.check_kind and "." in word and suspects:
-            return _blame(_failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line), suspects)
+            return _unnamed(call, suspects, line)
         if call.status == "error" or any(word in re.findall(r"[\w.@/-]+", one.text) for one in suspects):
             return _blame(_failure(call, "missing", f"module:{word}", word, line), suspects)
         # Behind a pipe this may be only the log of a passing test, so it takes a fix to make it a lesson.
         if suspects and any(one.is_piped_to for one in tried):
-            return _blame(_failure(call, "command", f"error:{masked(line)}", suspects[-1].text, line), suspects)
+            return _unnamed(call, suspects, line)
         return None
     for one in tried:
         if form == "program" and word in one.words[: commands.program_start(one.words) + len(one.name.split())]:
             return _blame(_failure(call, "missing", f"program:{word}", word, line), [one], word)
         if form == "word" and (written := _as_written(word, one)) and _may_speak(one, line):
-            name = Attempt(one.words[: one.words.index(written, 1)], {}, None).full_name
+            name = one.name_before(written)
             token = _token(word, written)
             return _blame(_failure(call, "command", f"word:{name} {token}", one.text, line), [one], token)
     return None

@@ -7,11 +7,11 @@ from typing import Any
 from axctl.errors import RefusedError
 from axctl.patterns import lazy_pattern
 from axctl.records import Retro, RetroSource, Session
+from axctl.rules.notes import RETRO_FIELDS
 from axctl.rules.proposals import entry
 from axctl.rules.redaction import storable
 from axctl.rules.safety import is_safe_note
 
-FIELDS = ("tried", "worked", "failed", "next")
 LONGEST_FIELD = 2_000
 MOST_PROPOSALS = 20
 TAG = "ax-retro"
@@ -36,7 +36,7 @@ def authored(
     """Check and redact a retro. Its notes are not deliverable until `vouch` has seen them."""
     if not isinstance(content, dict):
         raise RefusedError("A retro must be a JSON object with `tried`, `worked`, `failed` and `next`")
-    tried, worked, failed, advice = (_field(content, name) for name in FIELDS)
+    tried, worked, failed, advice = (_field(content, name) for name in RETRO_FIELDS)
     if not tried:
         raise RefusedError("A retro needs `tried`: what the agent set out to do")
     proposals = _proposals(content.get("proposals") or [], is_strict)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from axctl.derive.attempts import Attempt, attempts
+from axctl.derive.attempts import attempts, first_attempt
 from axctl.derive.edits import Edit, flags
 from axctl.derive.mining import Recurrence, Sighting
 from axctl.derive.outline import outline, quoted
@@ -148,7 +148,11 @@ def _of_sandbox(name: str, example: Sighting, edit: Edit | None, pairs: list[Sig
 
 
 def _instruction(edit: Edit, example: Sighting, pairs: list[Sighting]) -> str:
-    fixed, failed, shown = _first(example.fix), _first(example.mistake).words, partial(_shown_value, pairs)
+    fixed, failed, shown = (
+        first_attempt(example.fix),
+        first_attempt(example.mistake).words,
+        partial(_shown_value, pairs),
+    )
     words = fixed.words
     of, dropped, added = _code(edit.of), " ".join(edit.drop), " ".join(edit.add)
     if edit.type == "before":
@@ -187,18 +191,14 @@ def _shown_value(pairs: list[Sighting], _flag: str, value: str) -> str:
 def _new_flags(pairs: list[Sighting]) -> set[str]:
     """The flags that every fix has and its mistake lacks."""
     return set.intersection(
-        *({*flags(_first(pair.fix).words)} - {*flags(_first(pair.mistake).words)} for pair in pairs)
+        *({*flags(first_attempt(pair.fix).words)} - {*flags(first_attempt(pair.mistake).words)} for pair in pairs)
     )
 
 
 def _narrowed(edit: Edit, pairs: list[Sighting]) -> Edit:
     """Sessions agree on a variable for a program. If all set it for one subcommand, the lesson is of that."""
-    names = {_first(pair.fix).name for pair in pairs}
+    names = {first_attempt(pair.fix).name for pair in pairs}
     return replace(edit, of=names.pop()) if edit.type == "variable" and len(names) == 1 else edit
-
-
-def _first(command: str | None) -> Attempt:
-    return next(iter(attempts(command or "", None)), Attempt([], {}, None))
 
 
 def _place(way: str) -> str:

@@ -1,10 +1,10 @@
 """One session as Markdown."""
 
-from axctl.derive.retro_blocks import FIELDS
 from axctl.present import costs
 from axctl.present.output import lines, next_steps, when, width, wrapped
 from axctl.queries.session_detail import SessionCommit, SessionDetail, SkillCount
 from axctl.queries.session_turns import TurnRow
+from axctl.rules.notes import RETRO_FIELDS
 from axctl.rules.text import counted, one_line
 
 _TOP_SKILLS = 10
@@ -92,7 +92,7 @@ def _body(detail: SessionDetail, title: str, level: int) -> str:
             for one in detail.compactions
         ],
         f"Retro ({retro and retro.source})": [
-            _item(f"{name}: {text}") for name in FIELDS if (text := getattr(retro, name, None))
+            _item(f"{name}: {text}") for name in RETRO_FIELDS if (text := getattr(retro, name, None))
         ],
         "Subagents": [
             _short_item(f"{one.short_id}, {counted(one.turns, 'turn')}: {one.summary or ''}")

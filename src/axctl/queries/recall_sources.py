@@ -7,7 +7,8 @@ from typing import Any
 import apsw
 
 from axctl.rules import search
-from axctl.store import retros
+from axctl.rules.notes import RETRO_FIELDS
+from axctl.store import journal
 from axctl.store.database import Store
 
 SOURCES = ("turn", "commit", "skill", "command", "error", "retro")
@@ -44,7 +45,7 @@ _INDEXED = {
     "command": (_CALLS, _CALL, "tool_call", "row", "command"),
     "error": (_CALLS, _CALL, "tool_call", "row", "output"),
     "commit": (_COMMITS, f"sha, {_PROJECT.format('git_commit')}, ts", "git_commit", "rowid", "subject || ' ' || body"),
-    "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(retros.TEXT_FIELDS)})"),
+    "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(RETRO_FIELDS)})"),
 }
 _SKILLS = f"""
     SELECT name, description, name || ' ' || description AS text FROM skill
@@ -70,12 +71,23 @@ class _SmallIndex:
         return [self._rows[index] for index in self._store.column(sql, (expression,))]
 
 
+def _awaiting_ingest(store: Store) -> list[dict[str, str]]:
+    if not journal.inbox():
+        return []
+    # It is slow to import, and the inbox is mostly empty.
+    from axctl.store import retros
+
+    return [
+        {"id": one.session_id, "ts": one.created_at, "text": retros.text(one)} for one in retros.awaiting_ingest(store)
+    ]
+
+
 class Sources:
     """The sources, narrowed by `repositories` (a JSON list), `skill` and `after`."""
 
     def __init__(self, store: Store, filters: Filters) -> None:
-        self._store, self._posted = store, retros.awaiting_ingest(store)
-        self._filters = filters | {"replaced": json.dumps([retro.session_id for retro in self._posted])}
+        self._store, self._posted = store, _awaiting_ingest(store)
+        self._filters = filters | {"replaced": json.dumps([one["id"] for one in self._posted])}
 
     @cached_property
     def _skills(self) -> _SmallIndex:
@@ -83,8 +95,8 @@ class Sources:
 
     @cached_property
     def _posted_retros(self) -> _SmallIndex:
-        posted = ({"id": one.session_id, "ts": one.created_at, "text": retros.text(one)} for one in self._posted)
-        return _SmallIndex([row for one in posted for row in self._store.dicts(_POSTED_RETRO, self._filters | one)])
+        rows = (row for one in self._posted for row in self._store.dicts(_POSTED_RETRO, self._filters | one))
+        return _SmallIndex(list(rows))
 
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
         if source == "retro" and self._posted:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from axctl import clock
-from axctl.derive.retro_blocks import FIELDS
 from axctl.loop import exposure, targets
 from axctl.queries import improve
 from axctl.queries.common import NextStep
 from axctl.queries.retros import list_retros
+from axctl.rules.notes import RETRO_FIELDS
 from axctl.store import journal, retros
 from axctl.store.database import Store
 
@@ -130,7 +130,7 @@ def meta(store: Store, directory: str, *, since_days: int = 30, limit_retros: in
         ],
         "retros": [
             {"id": retro.session_id, "session": retro.session_id}
-            | {name: getattr(retro, name) for name in ("source", *FIELDS, "created_at")}
+            | {name: getattr(retro, name) for name in ("source", *RETRO_FIELDS, "created_at")}
             for retro in shown
         ],
         "patterns": {

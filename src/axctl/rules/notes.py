@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     Item = dict[str, Any]
 
+# What a retro says, in the order shown.
+RETRO_FIELDS = ("tried", "worked", "failed", "next")
 MOST_ITEMS = 5
 MOST_CHARACTERS = 1_200
 NOTE_DAYS = 14

@@ -12,9 +12,9 @@ def is_similar_path(missing: str, found: str) -> bool:
     (folder, name), (other_folder, other_name) = posixpath.split(missing), posixpath.split(found)
     if missing == found or missing.startswith(found + "/"):
         return False
-    if folder != other_folder and _module(missing) == _module(found):
-        return True
     if folder != other_folder:
+        if _module(missing) == _module(found):
+            return True
         return name == other_name and SequenceMatcher(None, folder.split("/"), other_folder.split("/")).ratio() >= 0.6
     first, second = (
         posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)

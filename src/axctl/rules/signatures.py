@@ -28,9 +28,8 @@ def output_lines(output: str) -> list[str]:
     return [line for line in lines if line and not _BOILERPLATE.match(line)]
 
 
-def error_line(output: str) -> str:
+def error_line(lines: list[str]) -> str:
     """The last exception line, else the first line with an error cue, else the first line."""
-    lines = output_lines(output)
     cued = (line for line in lines if _CUE.search(line.lower()))
     telling = next(filter(_EXCEPTION.match, reversed(lines)), None) or next(cued, None)
     return telling or (lines[0] if lines else "")
@@ -43,4 +42,4 @@ def masked(line: str) -> str:
 
 
 def signature(output: str) -> str:
-    return masked(error_line(output))
+    return masked(error_line(output_lines(output)))

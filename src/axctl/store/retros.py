@@ -7,20 +7,20 @@ from contextlib import suppress
 import msgspec
 
 from axctl.records import Retro
+from axctl.rules.notes import RETRO_FIELDS
 from axctl.rules.search import indexed_text
 from axctl.store import journal
 from axctl.store.database import Store
 
 _JSON_FIELDS = ("proposals", "facts", "deliverable")
 _FIELDS = Retro.__struct_fields__
-TEXT_FIELDS = ("tried", "worked", "failed", "next")
 _SAVE = f"""
     INSERT INTO retro ({", ".join(_FIELDS)}) VALUES (:{", :".join(_FIELDS)})
     ON CONFLICT DO UPDATE SET ({", ".join(_FIELDS)}) = (:{", :".join(_FIELDS)}) RETURNING row"""
 
 
 def text(retro: Retro) -> str:
-    return " | ".join(filter(None, (getattr(retro, name) for name in TEXT_FIELDS)))
+    return " | ".join(filter(None, (getattr(retro, name) for name in RETRO_FIELDS)))
 
 
 def replaces(new: Retro, old: Retro | None) -> bool:

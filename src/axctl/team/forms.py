@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from axctl import paths
 from axctl.derive import edits
-from axctl.derive.attempts import Attempt, attempts
+from axctl.derive.attempts import Attempt, first_attempt
 from axctl.derive.edits import Edit
 from axctl.derive.failures import ERROR_LENGTH
 from axctl.derive.mining import Sighting
@@ -66,7 +66,7 @@ def reduced(hit: Sighting, known_words: Collection[str] | None = None) -> Form |
     """None for a mistake that stays here. `known_words` are those of the lesson that it is a hit of, if any."""
     noun, _, name = hit.subject.partition(":")
     bare = Form(hit.subject, name, masked(hit.error)[:ERROR_LENGTH], harness=hit.harness if noun == "sandbox" else "")
-    failed = next(iter(attempts(hit.mistake, None)), Attempt([], {}, None))
+    failed = first_attempt(hit.mistake)
     if noun == "error":
         # With no fix and no lesson it is a red test or the like, whose output is nobody else's business.
         # Under variables, its fix may hold only for their values, which are not sent.
@@ -96,7 +96,7 @@ def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
     if form.noun == "path":
         edit = Edit(edit.type, add=(posixpath.relpath(f"/{fix}", f"/{posixpath.dirname(form.mistake)}"),))
     elif edit.type != "instead":
-        later = next(iter(attempts(fix, None)), Attempt([], {}, None))
+        later = first_attempt(fix)
         fix = " ".join(_fix_words(edit, failed, later))
         if form.noun != "sandbox":
             mistake = " ".join([*edit.of.split(), *edit.drop]) or failed.name
