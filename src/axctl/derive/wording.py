@@ -148,12 +148,8 @@ def _of_sandbox(name: str, example: Sighting, edit: Edit | None, pairs: list[Sig
 
 
 def _instruction(edit: Edit, example: Sighting, pairs: list[Sighting]) -> str:
-    fixed, failed, shown = (
-        first_attempt(example.fix),
-        first_attempt(example.mistake).words,
-        partial(_shown_value, pairs),
-    )
-    words = fixed.words
+    fixed, shown = first_attempt(example.fix), partial(_shown_value, pairs)
+    words, failed = fixed.words, first_attempt(example.mistake).words
     of, dropped, added = _code(edit.of), " ".join(edit.drop), " ".join(edit.add)
     if edit.type == "before":
         return f"Run {_code(example.fix or added)} before {of}"
@@ -197,8 +193,10 @@ def _new_flags(pairs: list[Sighting]) -> set[str]:
 
 def _narrowed(edit: Edit, pairs: list[Sighting]) -> Edit:
     """Sessions agree on a variable for a program. If all set it for one subcommand, the lesson is of that."""
+    if edit.type != "variable":
+        return edit
     names = {first_attempt(pair.fix).name for pair in pairs}
-    return replace(edit, of=names.pop()) if edit.type == "variable" and len(names) == 1 else edit
+    return replace(edit, of=names.pop()) if len(names) == 1 else edit
 
 
 def _place(way: str) -> str:

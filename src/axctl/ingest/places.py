@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from axctl import paths
 from axctl.patterns import lazy_pattern
@@ -22,6 +23,7 @@ class Places:
         self._identified: set[str] = set()
         self._identities: dict[str, git.Identity] = {}
         self._real_paths: dict[str, str] = {}
+        self._checkout_root = cache(paths.checkout_root)
         sql = "SELECT path, checkout.id, repository_id FROM checkout JOIN repository ON repository.id = repository_id"
         self._checkouts = {path: (id, owner) for path, id, owner in store.rows(f"{sql} WHERE NOT is_workspace")}
         self.has_new_checkout = False
@@ -38,7 +40,7 @@ class Places:
         return os.path.join(self.real(above), name) if is_plain else os.path.realpath(directory)
 
     def _unidentified_root(self, directory: str) -> str | None:
-        root = paths.checkout_root(directory) if os.path.isabs(directory) else None
+        root = self._checkout_root(directory) if os.path.isabs(directory) else None
         return root if root and root not in self._identified and not self._is_watched(root) else None
 
     def register_all(self, remotes: list[tuple[str, str | None]]) -> None:
