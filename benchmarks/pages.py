@@ -17,8 +17,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from axctl.app.made_up import Transcript
-from axctl.queries.insights import INSIGHTS
+from axctl.harnesses.claude.made_up import Transcript
+from axctl.insights.views import INSIGHTS
 
 AX = [sys.executable, "-m", "axctl"]
 PLAIN_PAGES = "/ /lessons /improve /sessions /projects /costs /tools /workflow /skills /skills/graph /decisions"

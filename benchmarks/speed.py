@@ -19,8 +19,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from axctl import clock
-from axctl.app.made_up import Transcript
+from axctl.base import clock
+from axctl.harnesses.claude.made_up import Transcript
 
 AX = str(Path(sys.executable).with_name("ax"))
 READ_COMMANDS = (

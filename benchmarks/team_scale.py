@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgspec
 
-from axctl.derive.edits import Edit
+from axctl.lessons.fixes.edits import Edit
 from axctl.team.forms import Form
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -7,19 +7,19 @@ import tempfile
 import atheris
 
 with atheris.instrument_imports(include=["axctl"]):
-    from axctl.derive.fold import Fold
-    from axctl.derive.mining import Sighting, recurrences
-    from axctl.derive.wording import worded
+    from axctl.base.records import Facts, Session, ToolCall
+    from axctl.harnesses import source
+    from axctl.harnesses.reading.source import file_unit
     from axctl.ingest import reader
-    from axctl.records import Facts, Session, ToolCall
-    from axctl.sources import source
-    from axctl.sources.base import file_unit
+    from axctl.ingest.fold import Fold
+    from axctl.lessons.mining import Sighting, recurrences
+    from axctl.lessons.wording import worded
 
     JSONL_HARNESSES = ("claude", "codex", "pi", "copilot", "gemini")
     if sys.argv[1] == "transcript":
         list(map(source, JSONL_HARNESSES))
     if sys.argv[1] == "markers":
-        from axctl.rules import markers as marker_rules
+        from axctl.userfiles import markers as marker_rules
 
 SCRATCH = tempfile.TemporaryDirectory()
 

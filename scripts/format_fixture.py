@@ -9,7 +9,7 @@ from pathlib import Path
 
 import apsw
 
-from axctl.app.made_up import Transcript
+from axctl.harnesses.claude.made_up import Transcript
 from axctl.store.migrations import VERSION
 
 FORMATS = Path(__file__).resolve().parents[1] / "tests/stress/formats"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from axctl import clock
-from axctl.app.ai_digest import digest
-from axctl.app.ai_roles import role_classifier
+from axctl.base import clock
+from axctl.retros.digest import digest
+from axctl.skills.ai_roles import role_classifier
 from axctl.store import database
 
 SECRET = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3zA5"

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from pytest import approx
 
-from axctl.rules.model_names import plain_name
+from axctl.base.model_names import plain_name
 
 _ids = count()
 MILLION = 1_000_000

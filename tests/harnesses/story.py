@@ -13,10 +13,11 @@ from pathlib import Path
 import apsw
 from support.home import git
 
-from axctl import paths
+from axctl.base import paths
+from axctl.briefing import journal
+from axctl.harnesses import wiring
 from axctl.ingest import lock
-from axctl.install import harnesses, program
-from axctl.store import journal
+from axctl.setup import program
 from harnesses.agents import AGENTS
 from harnesses.model import Model
 from harnesses.terminal import wait_for
@@ -121,7 +122,7 @@ class Story:
 
     def starts_say_what_they_are(self):
         """Only a new session may join a trial, and the plugins must work out which those are."""
-        [plugin] = [harness.plugin for harness in harnesses.chosen([self.name])]
+        [plugin] = [harness.plugin for harness in wiring.chosen([self.name])]
         log, text = Path.home() / "events", Path(plugin).read_text()
         recorder = json.dumps(["sh", "-c", f"cat >> {log}; echo >> {log}"])
         Path(plugin).write_text(text.replace(json.dumps(program.hook_command(self.name)), recorder))

@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import suppress
 
-from axctl.rules.text import printable
+from axctl.base.text import printable
 
 
 def wait_for(condition, describe=lambda: "", seconds=90):

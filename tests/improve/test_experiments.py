@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.loop import later, pass_days, proposed, sessions, stumble
 
-from axctl import clock
+from axctl.base import clock
 
 
 def apply_task(home, repo, proposal_id):

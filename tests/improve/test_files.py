@@ -10,10 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.loop import pass_days, proposed
 
-from axctl.app import skill_writer
-from axctl.rules import markers
-from axctl.rules.rewording import corrected_line
-from axctl.userfiles import frontmatter
+from axctl.improve import skill_writer
+from axctl.instructions.rewording import corrected_line
+from axctl.userfiles import frontmatter, markers
 from axctl.userfiles.text import with_block
 
 

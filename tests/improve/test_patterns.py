@@ -10,9 +10,9 @@ import pytest
 from support.home import git
 from support.loop import later, proposed, stumble
 
-from axctl import clock
-from axctl.loop import exposure
-from axctl.loop.patterns import common
+from axctl.base import clock
+from axctl.improve import exposure
+from axctl.improve.patterns import common
 from axctl.store import database
 from axctl.userfiles import frontmatter
 

@@ -3,8 +3,9 @@ from functools import cache
 
 import pytest
 
-from axctl.rules import notes, proposals
-from axctl.rules.verdicts import CHECKPOINTS, Rate, difference, judge
+from axctl.base import proposal_forms
+from axctl.briefing import notes
+from axctl.improve.verdicts import CHECKPOINTS, Rate, difference, judge
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,7 @@ def test_the_interval_matches_newcombes_worked_example():
 
 
 def test_the_score_favours_recent_and_frequent():
-    assert (proposals.score("high", 0, 5), proposals.score("medium", 7, 3)) == (12.08, 2.17)
+    assert (proposal_forms.score("high", 0, 5), proposal_forms.score("medium", 7, 3)) == (12.08, 2.17)
 
 
 RUNS = 2000

@@ -6,7 +6,7 @@ import pytest
 from support.home import git
 from support.story import NOW, codex_session, commit, subagent
 
-from axctl.queries.insights import INSIGHTS
+from axctl.insights.views import INSIGHTS
 from axctl.store import database
 
 DENIED = "The user doesn't want to proceed with this tool use."

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from axctl.derive.phrases import phrases
-from axctl.queries.short_ids import short_session_ids
-from axctl.rules.classifiers import Window, classify
-from axctl.rules.commit_kinds import commit_kind
-from axctl.rules.corrections import correction_cue, human_intent
-from axctl.rules.task_clues import task_clues
-from axctl.rules.turn_signals import MEANINGS, analyse
+from axctl.feedback.classifiers import Window, classify
+from axctl.feedback.corrections import correction_cue, human_intent
+from axctl.feedback.phrases import phrases
+from axctl.feedback.turn_signals import MEANINGS, analyse
+from axctl.insights.files.task_clues import task_clues
+from axctl.sessions.commits.kinds import commit_kind
 from axctl.store import database
+from axctl.store.short_ids import short_session_ids
 
 
 @pytest.mark.parametrize(

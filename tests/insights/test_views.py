@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 from support.story import ALPHA, BETA, GAMMA
 
-from axctl.queries.insights import INSIGHTS
+from axctl.insights.views import INSIGHTS
 
 pytestmark = pytest.mark.usefixtures("shas")
 

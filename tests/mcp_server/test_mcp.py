@@ -7,10 +7,10 @@ import os
 from mcp import Client, StdioServerParameters
 from support.home import git
 
-from axctl import clock
-from axctl.install import program
+from axctl.base import clock
 from axctl.mcp import results
 from axctl.mcp.server import build
+from axctl.setup import program
 
 
 def history(home, repo):

@@ -2,10 +2,10 @@ import pytest
 from support.home import git
 from support.skills import chat, codex, install, rows, slash, use, write
 
-from axctl import clock
-from axctl.app import skills as judgments
-from axctl.errors import NotFoundError
-from axctl.rules import skills as rules
+from axctl.base import clock
+from axctl.base.errors import NotFoundError
+from axctl.skills import judgments
+from axctl.skills import scoring as rules
 from axctl.store import database
 
 CORRECTION = "No, that's wrong."

@@ -11,7 +11,7 @@ import time
 import pytest
 from support.graph import contents
 
-from axctl import clock
+from axctl.base import clock
 from axctl.ingest import stream
 
 INGEST = [sys.executable, "-m", "axctl", "ingest", "--progress=off"]

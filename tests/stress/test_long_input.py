@@ -6,10 +6,13 @@ import sys
 import textwrap
 
 EVERY_PATTERN_ON_LONG_TEXT = """
-    from axctl.derive import attempts, retro_blocks
-    from axctl.records import Session
-    from axctl.rules import commands, corrections, error_forms, false_fixes, outcomes, redaction, safety, search
-    from axctl.rules import signatures, text, triggers
+    from axctl.base import redaction, safety, search, signatures, text
+    from axctl.briefing import triggers
+    from axctl.feedback import corrections
+    from axctl.lessons.fixes import attempts, false_fixes
+    from axctl.retros import blocks as retro_blocks
+    from axctl.shell import commands, error_forms, outcomes
+    from axctl.base.records import Session
 
     rules = [
         redaction.redact, signatures.signature, signatures.masked, commands.command_norm, commands.check_kind,

@@ -8,9 +8,9 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest import mock
 
-from axctl import clock
 from axctl.__main__ import main
-from axctl.app.made_up import Transcript
+from axctl.base import clock
+from axctl.harnesses.claude.made_up import Transcript
 from axctl.store import database
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from axctl import clock
+from axctl.base import clock
 
 ERROR = "ModuleNotFoundError: No module named 'shop'"
 

@@ -2,7 +2,7 @@
 
 import json
 
-from axctl import clock
+from axctl.base import clock
 
 
 def write(path, text):

@@ -5,8 +5,8 @@ import shutil
 
 import apsw
 
-from axctl import clock
-from axctl.sources import HARNESSES
+from axctl.base import clock
+from axctl.harnesses import HARNESSES
 from axctl.store import database
 from axctl.store.evidence import TABLES
 

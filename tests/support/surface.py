@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 from axctl import ai
 from axctl.cli.main import root
 from axctl.ingest.pipeline import all_stages
+from axctl.insights.views import INSIGHTS
 from axctl.mcp.server import build
-from axctl.queries.insights import INSIGHTS
 from axctl.web.app import create_app
 from support import story
 

@@ -2,7 +2,7 @@ import json
 
 import pyarrow.parquet
 
-from axctl.app.export import TABLES
+from axctl.setup.export import TABLES
 
 
 def test_both_formats_hold_the_same_rows(home, repo):

@@ -4,7 +4,7 @@ import json
 import msgspec
 import pytest
 
-from axctl.derive.edits import Edit
+from axctl.lessons.fixes.edits import Edit
 from axctl.team.forms import Form
 
 ADVICE = "Run `uv run pytest`, not `pytest`"

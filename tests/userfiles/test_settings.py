@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 from axctl.userfiles import files, settings
 
 TEXT = st.text('ab/*",]}\\\n é', max_size=4)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from axctl.app.made_up import Transcript
+from axctl.harnesses.claude.made_up import Transcript
 from axctl.ingest import pipeline, stream
-from axctl.ingest.request import Request
+from axctl.store.stages import Request
 
 
 def test_search_by_keyboard_and_open_a_hit(page, home, repo):

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from axctl import paths
-from axctl.queries.insights import INSIGHTS
+from axctl.base import paths
+from axctl.insights.views import INSIGHTS
 
 PAGES = "/ /lessons /improve /sessions /sessions/compare /recall /projects /costs /tools /workflow /skills"
 PAGES += " /skills/graph /decisions /ingest-live /insights /insights/friction"

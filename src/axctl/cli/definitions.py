@@ -5,9 +5,9 @@ import sys
 
 import click
 
+from axctl.base.errors import RefusedError
+from axctl.base.text import printable
 from axctl.cli.options import Command, emit, json_flag
-from axctl.errors import RefusedError
-from axctl.rules.text import printable
 from axctl.store import database
 
 SOURCES = ("user", "agents-shared", "codex", "opencode", "pi", "project", "plugin", "command")
@@ -20,8 +20,8 @@ agent_scope_flag = click.option("--scope", type=click.Choice(SCOPES["agent"]), h
 
 
 def change_scope(agent: str, scope: str | None, skill: str, remove: bool, as_json: bool) -> None:
-    from axctl.app.definitions import Choice, set_scope
-    from axctl.present.definitions import scoped
+    from axctl.skills.definitions import Choice, set_scope
+    from axctl.skills.definitions_text import scoped
 
     with database.writing() as store:
         choice = Choice("agent", agent, os.getcwd(), scope=scope)
@@ -29,8 +29,8 @@ def change_scope(agent: str, scope: str | None, skill: str, remove: bool, as_jso
 
 
 def _set_parked(table: str, name: str, is_parked: bool, as_json: bool, place: dict[str, str | None]) -> None:
-    from axctl.app.definitions import Choice, set_parked
-    from axctl.present.definitions import moved
+    from axctl.skills.definitions import Choice, set_parked
+    from axctl.skills.definitions_text import moved
 
     with database.writing() as store:
         emit(set_parked(store, Choice(table, name, os.getcwd(), **place), is_parked), as_json, moved)
@@ -54,8 +54,8 @@ def add_file_commands(group: click.Group, table: str) -> None:
     @dry_run_flag
     @json_flag
     def reconcile(dry_run: bool, as_json: bool) -> None:
-        from axctl.app import definitions
-        from axctl.present.definitions import reconciled
+        from axctl.skills import definitions
+        from axctl.skills.definitions_text import reconciled
 
         with database.reading() if dry_run else database.writing() as store:
             emit(definitions.reconcile(store, table, os.getcwd(), dry_run=dry_run), as_json, reconciled)
@@ -74,8 +74,8 @@ def add_file_commands(group: click.Group, table: str) -> None:
     @click.option("--yes", is_flag=True, help="Do not ask.")
     @one_by_name
     def rm(name: str, yes: bool, as_json: bool, **place: str | None) -> None:
-        from axctl.app.definitions import Choice, remove
-        from axctl.present.definitions import moved
+        from axctl.skills.definitions import Choice, remove
+        from axctl.skills.definitions_text import moved
 
         with database.writing() as store:
             choice = Choice(table, name, os.getcwd(), **place)

@@ -9,8 +9,8 @@ import click
 from axctl.cli.options import emit, say, warn
 
 if TYPE_CHECKING:
-    from axctl.install.harnesses import Harness
-    from axctl.install.plan import Plan
+    from axctl.harnesses.wiring import Harness
+    from axctl.setup.plan import Plan
 
 _FIRST_LESSONS = 3
 
@@ -26,7 +26,7 @@ def may_ask(yes: bool) -> bool:
 
 def carry_out(plan: "Plan", *, yes: bool, dry_run: bool, as_json: bool) -> dict[str, Any]:
     """Show the changes, ask on a terminal, and make them."""
-    from axctl.present import install as present
+    from axctl.setup import text as present
 
     if not as_json:
         say(present.plan(plan))
@@ -45,11 +45,14 @@ def asked_harnesses(found: Sequence["Harness"]) -> list["Harness"]:
 
 def finish(done: dict[str, Any], *, with_ingest: bool, as_json: bool) -> None:
     """Ingest, check, and show the first lessons."""
-    from axctl.app.doctor import diagnose
+    from axctl.base import output
     from axctl.cli import progress
     from axctl.ingest import pipeline
-    from axctl.present import ingest, install, lessons, output
-    from axctl.queries.lessons import lessons as find_lessons
+    from axctl.ingest import text as ingest
+    from axctl.lessons import text as lessons
+    from axctl.lessons.listing import lessons as find_lessons
+    from axctl.setup import text as install
+    from axctl.setup.doctor import diagnose
     from axctl.store import database
 
     report = None

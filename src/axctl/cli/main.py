@@ -8,8 +8,8 @@ import apsw
 import click
 
 from axctl import __version__
+from axctl.base.errors import AxError
 from axctl.cli.options import warn
-from axctl.errors import AxError
 from axctl.store.database import explained
 
 BANNER = "ax: the retro loop for AI coding agents"

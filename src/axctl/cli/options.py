@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from axctl.rules.text import printable
+from axctl.base.text import printable
 
 T = TypeVar("T")
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -52,7 +52,7 @@ def warn(text: str) -> None:
 
 def emit(result: T, as_json: bool, as_text: Callable[[T], str]) -> None:
     if as_json:
-        from axctl.present.output import to_json
+        from axctl.base.output import to_json
 
         click.echo(to_json(result))
     else:

@@ -2,7 +2,7 @@
 
 import time
 
-from axctl.store import journal
+from axctl.briefing import journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import os
 import sys
 import time
 
-from axctl import clock
-from axctl.errors import RefusedError
+from axctl.base import clock
+from axctl.base.errors import RefusedError
 from axctl.hook.event import Event
 from axctl.hook.fire import LARGEST_EVENT
 
@@ -47,8 +47,8 @@ def _files(event: Event) -> list[str]:
 
 
 def _recall(event: Event, activity: str, files: list[str]) -> "dict[str, Any]":
-    from axctl.present.file_blocks import memory
-    from axctl.queries.file_memory import decide
+    from axctl.insights.files.blocks import memory
+    from axctl.insights.files.memory import decide
 
     quiet_since = clock.days_ago(_QUIET_MINUTES / (24 * 60))
     told = {
@@ -78,7 +78,7 @@ def file_context(
     activity: str | None, task: str | None, files: list[str], session_id: str | None
 ) -> "tuple[dict[str, Any], Answer | None]":
     """The decision and the harness's answer, for the event on standard input as the arguments override it."""
-    from axctl.rules.task_clues import LONGEST_TASK, task_clues
+    from axctl.insights.files.task_clues import LONGEST_TASK, task_clues
 
     started, payload = time.monotonic(), _piped_event()
     payload["session_id"] = session_id or payload.get("session_id") or _BY_HAND

@@ -33,7 +33,7 @@ def fire(arguments: list[str]) -> None:
         if handler and (answer := import_module(f"axctl.hook.{handler}").handle(event)):
             print(json.dumps(answer), flush=True)
     except Exception:
-        from axctl.store import error_log
+        from axctl.base import error_log
 
         error_log.record("hooks")
 

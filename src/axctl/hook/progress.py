@@ -6,12 +6,12 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from axctl import paths
-from axctl.derive.fold import FOLD_VERSION, Fold
-from axctl.records import Retro, Session
-from axctl.sources import session_unit, source
-from axctl.sources.base import Cursor
-from axctl.store import journal
+from axctl.base import paths
+from axctl.base.records import Retro, Session
+from axctl.briefing import journal
+from axctl.harnesses import session_unit, source
+from axctl.harnesses.reading.source import Cursor
+from axctl.ingest.fold import FOLD_VERSION, Fold
 
 
 class Progress(Struct):

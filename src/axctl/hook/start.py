@@ -1,10 +1,10 @@
 """SessionStart and SubagentStart: tell the agent what past sessions learned."""
 
-from axctl import clock, config
+from axctl.base import clock, config
+from axctl.briefing import notes
+from axctl.briefing.served import Served
 from axctl.hook.event import Event
 from axctl.hook.trials import given_trials
-from axctl.rules import notes
-from axctl.store.served import Served
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,14 +4,14 @@ import os
 
 import msgspec
 
-from axctl import clock, config
-from axctl.derive import retro_blocks
-from axctl.derive.tally import Tally, heuristic_retro
+from axctl.base import clock, config
+from axctl.base.records import Retro, Session
+from axctl.base.text import counted, one_line
+from axctl.briefing import journal
 from axctl.hook import progress
 from axctl.hook.event import Event
-from axctl.records import Retro, Session
-from axctl.rules.text import counted, one_line
-from axctl.store import journal
+from axctl.retros import blocks
+from axctl.retros.tally import Tally, heuristic_retro
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,10 +40,10 @@ def handle(event: Event) -> "Answer | None":
     if is_subagent:
         session.parent_id, session.relation = event.session_id, "subagent"
     tally = read.fold.tally
-    answered = retro_blocks.from_reply(event.text("last_assistant_message"), session, clock.now())
+    answered = blocks.from_reply(event.text("last_assistant_message"), session, clock.now())
     if retro := answered or next(reversed(in_transcript), None):
         retro.session_id, retro.cwd, retro.parent_id = subject, session.cwd, session.parent_id
-        _post(retro_blocks.vouch(retro, progress.tool_outputs(event.harness, subject, path)))
+        _post(blocks.vouch(retro, progress.tool_outputs(event.harness, subject, path)))
         event.record("retro", subject=subject, counts=_counts(tally))
         return None
     # A plugin knows whether its harness has a terminal; the others say so in the transcript.

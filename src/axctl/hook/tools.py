@@ -3,16 +3,16 @@
 import os
 from importlib import import_module
 
-from axctl import config, paths
+from axctl.base import config, paths
+from axctl.briefing import notes, triggers
+from axctl.briefing.served import Served
 from axctl.hook.event import Event
 from axctl.hook.trials import given_trials
-from axctl.rules import notes, triggers
-from axctl.store.served import Served
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from axctl.briefing.notes import Item
     from axctl.hook.event import Answer
-    from axctl.rules.notes import Item
 
 _TARGET_FIELDS = ("file_path", "filePath", "path", "skill", "subagent_type")
 _READING_TOOLS = ("read", "grep", "glob", "webfetch", "websearch")

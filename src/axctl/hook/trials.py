@@ -1,11 +1,11 @@
 """Which trials a session is given."""
 
+from axctl.briefing import notes
 from axctl.hook.event import Event
-from axctl.rules import notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.rules.notes import Item
+    from axctl.briefing.notes import Item
 
 
 def given_trials(event: Event, lessons: "list[Item]") -> set[str]:

@@ -3,12 +3,11 @@
 import os
 from functools import cache
 
-from axctl import paths
-from axctl.errors import RefusedError
+from axctl.base import git, paths
+from axctl.base.errors import RefusedError
+from axctl.harnesses.reading.lines import first_directory
+from axctl.harnesses.reading.source import Unit
 from axctl.ingest.reader import Job, read
-from axctl.sources import git
-from axctl.sources.base import Unit
-from axctl.sources.lines import first_directory
 from axctl.store.database import Store
 
 

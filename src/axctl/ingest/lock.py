@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import msgspec
 
-from axctl import paths
-from axctl.ingest.request import Request
-from axctl.records import content_id
+from axctl.base import paths
+from axctl.base.records import content_id
+from axctl.store.stages import Request
 
 
 @contextmanager

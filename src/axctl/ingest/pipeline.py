@@ -1,23 +1,21 @@
 """Running the stages in order, and telling the stream how it goes."""
 
-import pkgutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from graphlib import TopologicalSorter
-from importlib import import_module
 
 import apsw
 import msgspec
 
-from axctl.errors import AxError, RefusedError
+from axctl.base import error_log
+from axctl.base.errors import AxError, RefusedError
 from axctl.ingest import lock, pool, stream, transcripts
-from axctl.ingest import stages as stage_modules
-from axctl.ingest.request import Context, Counts, Problem, Request, Stage
-from axctl.ingest.settle import settle
-from axctl.store import database, error_log
+from axctl.ingest.stage_list import STAGES
+from axctl.sessions.settle import settle
+from axctl.store import database
 from axctl.store.database import Store
+from axctl.store.stages import Context, Counts, Problem, Request, Stage
 
 Listener = Callable[[stream.Event], None]
 
@@ -48,17 +46,12 @@ class Report:
     holder_pid: int | None = None
 
 
-def all_stages() -> list[Stage]:
-    names = [module.name for module in pkgutil.iter_modules(stage_modules.__path__)]
-    found: list[Stage] = [import_module(f"{stage_modules.__name__}.{name}").STAGE for name in names]
-    later = {stage.name: stage for stage in found}
-    order = TopologicalSorter({stage.name: stage.after for stage in found}).static_order()
-    ordered = sorted((later[name] for name in order if name in later), key=lambda stage: stage.name == _BRIEFING)
-    return [*transcripts.stages(), Stage(_SETTLE, settle), *ordered]
+def all_stages(readers: pool.Readers | None = None) -> list[Stage]:
+    return [*transcripts.stages(readers or pool.Readers()), Stage(_SETTLE, settle), *STAGES]
 
 
-def chosen_stages(request: Request) -> list[Stage]:
-    stages = all_stages()
+def chosen_stages(request: Request, readers: pool.Readers | None = None) -> list[Stage]:
+    stages = all_stages(readers)
     names = [stage.name for stage in stages]
     if unknown := sorted({*request.stages, *set(request.reparse) - {"all"}} - set(names)):
         raise RefusedError(f"Unknown stage {', '.join(unknown)}. The stages are: {', '.join(names)}")
@@ -91,7 +84,8 @@ def _elapsed_ms(started: float) -> int:
 
 
 def _run(request: Request, listener: Listener | None) -> Report:
-    stages, started = chosen_stages(request), time.monotonic()
+    readers, started = pool.Readers(), time.monotonic()
+    stages = chosen_stages(request, readers)
     stream.tidy()
     events = stream.Stream(stream.new_run_id())
 
@@ -104,7 +98,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
     problems: list[Problem] = []
     publish("run_started", label=request.label, stages=[stage.name for stage in stages])
     try:
-        with database.writing() as store, ExitStack() as helpers, closing(pool.Readers()) as readers:
+        with database.writing() as store, ExitStack() as helpers, closing(readers):
             for index, stage in enumerate(stages):
                 if stage.name == _SETTLE:
                     readers.close()
@@ -112,7 +106,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
                         _use_spare_core(helpers)
                 publish("stage_started", stage=stage.name)
                 progress = _progress(publish, stage.name, index)
-                reports.append(_run_stage(stage, Context(store, request, progress, problems, readers)))
+                reports.append(_run_stage(stage, Context(store, request, progress, problems)))
                 publish("stage_finished", **vars(reports[-1]))
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:
@@ -125,7 +119,7 @@ def _use_spare_core(helpers: ExitStack) -> None:
     """The stages after reading use one core, so what they would wait for is begun on another."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from axctl.sources import prices
+    from axctl.costs import prices
 
     pool.aside(helpers, prices.bundled)
     helpers.enter_context(ThreadPoolExecutor(1)).submit(database.checkpoint)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from axctl.ingest import transcripts
 from axctl.ingest.pipeline import chosen_stages
-from axctl.ingest.request import Request
 from axctl.store.database import Store
+from axctl.store.stages import Request
 
 # A cautious figure for two cores; see docs/performance.md.
 _BYTES_PER_SECOND = 60e6
@@ -23,12 +23,10 @@ class SourcePlan:
 
 def plan(store: Store, request: Request) -> list[SourcePlan]:
     chosen, plans = {stage.name for stage in chosen_stages(request)}, []
-    for stage in transcripts.stages():
-        if stage.name in chosen:
-            found = transcripts.units(store, stage.name, request)
-            todo = transcripts.pending(store, stage.name, request, found)
+    for name in transcripts.NAMES:
+        if name in chosen:
+            found = transcripts.units(store, name, request)
+            todo = transcripts.pending(store, name, request, found)
             size, unread = sum(unit.size for unit in found), sum(unit.size for unit in todo)
-            plans.append(
-                SourcePlan(stage.name, len(found), size, len(todo), unread, round(unread / _BYTES_PER_SECOND, 1))
-            )
+            plans.append(SourcePlan(name, len(found), size, len(todo), unread, round(unread / _BYTES_PER_SECOND, 1)))
     return plans

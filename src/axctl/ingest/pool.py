@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from axctl.errors import AxError
+from axctl.base.errors import AxError
 from axctl.ingest.reader import Job, Result, read, read_packed
 
 if TYPE_CHECKING:

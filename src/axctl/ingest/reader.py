@@ -3,10 +3,10 @@
 import msgspec
 from msgspec import Struct
 
-from axctl.derive.fold import Fold
-from axctl.records import Retro
-from axctl.sources import source
-from axctl.sources.base import Cursor, Reading, Unit
+from axctl.base.records import Retro
+from axctl.harnesses import source
+from axctl.harnesses.reading.source import Cursor, Reading, Unit
+from axctl.ingest.fold import Fold
 
 
 class Job(Struct):

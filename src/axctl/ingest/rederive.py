@@ -1,34 +1,10 @@
 """Making derived data again from stored rows, which also reaches sessions whose transcripts are gone."""
 
-import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from axctl.ingest.request import Context
-from axctl.store import evidence, marks
+from axctl.store import evidence
 from axctl.store.database import Store
-
-# In the SQL of a refresh, the sessions being refreshed.
-CHANGED = "(SELECT value FROM json_each(:sessions))"
-_SESSIONS_PER_TRANSACTION = 200
-
-
-def refresh_changed(context: Context, stage: str, version: int, refresh: Callable[[Store, dict[str, str]], int]) -> int:
-    """Call `refresh` with the parameters of `CHANGED` for what is new to a stage, and add up what it gives."""
-    store, total = context.store, 0
-    with marks.changed_sessions(store, stage, version) as changed:
-        for start in range(0, len(changed), _SESSIONS_PER_TRANSACTION):
-            chunk = changed[start : start + _SESSIONS_PER_TRANSACTION]
-            with store.transaction():
-                total += refresh(store, {"sessions": json.dumps(chunk)})
-            context.progress(start + len(chunk), len(changed))
-    return total
-
-
-def is_outdated(context: Context, stage: str, version: int) -> bool:
-    """Whether rows may hold what older rules said. Rows that were just read hold what today's say."""
-    stored = context.store.value("SELECT version FROM stage_mark WHERE stage = ?", (stage,))
-    return context.request.rereads(stage) or stored not in (None, version)
 
 
 def unsettle(store: Store, session_id: str) -> None:
@@ -37,7 +13,7 @@ def unsettle(store: Store, session_id: str) -> None:
 
 def intents(store: Store, session_ids: Iterable[str], *, dry_run: bool = False) -> Counter[tuple[str, str]]:
     """Classify turns again, and count them by old and new intent."""
-    from axctl.derive.fold import Fold
+    from axctl.ingest.fold import Fold
 
     transitions: Counter[tuple[str, str]] = Counter()
     for session_id in session_ids:
@@ -52,7 +28,7 @@ def intents(store: Store, session_ids: Iterable[str], *, dry_run: bool = False) 
 
 
 def outcomes(store: Store, session_ids: Iterable[str]) -> None:
-    from axctl.derive.calls import annotate
+    from axctl.sessions.calls import annotate
 
     for session_id in session_ids:
         facts, rows = evidence.load(store, session_id, "calls"), []

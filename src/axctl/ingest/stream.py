@@ -5,8 +5,8 @@ import os
 import time
 from typing import Any
 
-from axctl import clock, paths
-from axctl.patterns import lazy_pattern
+from axctl.base import clock, paths
+from axctl.base.patterns import lazy_pattern
 
 Event = dict[str, Any]
 

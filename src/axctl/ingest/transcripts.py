@@ -9,28 +9,30 @@ from functools import partial
 
 import msgspec
 
-from axctl import clock
-from axctl.derive.fold import FOLD_VERSION, Fold
+from axctl.base import clock
+from axctl.base.records import Session
+from axctl.harnesses import HARNESSES, source
+from axctl.harnesses.reading.source import Cursor, Reading, Unit
+from axctl.ingest.fold import FOLD_VERSION, Fold
 from axctl.ingest.here import in_repository
+from axctl.ingest.pool import Readers
 from axctl.ingest.reader import Job, Result
-from axctl.ingest.request import Context, Counts, Problem, Request, Stage
-from axctl.loop.retros import save_authored
-from axctl.records import Session
-from axctl.sources import HARNESSES, source
-from axctl.sources.base import Cursor, Reading, Unit
-from axctl.store import evidence, numbering, search_index
+from axctl.retros.saving import save_authored
+from axctl.sessions import numbering
+from axctl.store import evidence, search_index
 from axctl.store.database import Store
+from axctl.store.stages import Context, Counts, Problem, Request, Stage
 
 # Results gather this long before they are committed, which keeps other writers' waits short.
 _SECONDS_PER_BATCH = 0.5
 _BYTES_PER_BATCH = 40 * 2**20
 _SHORTEST_UNIQUE_ID = 12
 SUBAGENTS = "subagents"
-_STAGES = (*HARNESSES, SUBAGENTS)
+NAMES = (*HARNESSES, SUBAGENTS)
 
 
-def stages() -> list[Stage]:
-    return [Stage(name, partial(_run, name), is_derive=False) for name in _STAGES]
+def stages(readers: Readers) -> list[Stage]:
+    return [Stage(name, partial(_run, name, readers), is_derive=False) for name in NAMES]
 
 
 def _harness(stage: str) -> str:
@@ -79,19 +81,19 @@ def _jobs(store: Store, stage: str, request: Request, found: list[Unit]) -> Iter
 
 def _upcoming(store: Store, stage: str, request: Request) -> Iterator[Job]:
     """The jobs that later stages will most likely have."""
-    for later in _STAGES[_STAGES.index(stage) + 1 :]:
-        if later in (request.stages or _STAGES):
+    for later in NAMES[NAMES.index(stage) + 1 :]:
+        if later in (request.stages or NAMES):
             with suppress(Exception):  # That stage will meet the error itself, and report it.
                 yield from _jobs(store, later, request, units(store, later, request))
 
 
-def _run(stage: str, context: Context) -> Counts:
+def _run(stage: str, readers: Readers, context: Context) -> Counts:
     store, request = context.store, context.request
     found = units(store, stage, request)
     jobs = deque(_jobs(store, stage, request, found))
     counts = Counter(files=len(found), read=0)
     total, done = sum(job.unit.size for job in jobs), 0
-    for batch in _batches(context.readers.results(jobs, _upcoming(store, stage, request)), jobs):
+    for batch in _batches(readers.results(jobs, _upcoming(store, stage, request)), jobs):
         with store.transaction():
             for result in batch:
                 if result.reading:

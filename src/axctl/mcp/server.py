@@ -11,9 +11,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from axctl import __version__
-from axctl.errors import AxError
+from axctl.base.errors import AxError
 from axctl.mcp import results, tools
-from axctl.queries.sessions import list_sessions
+from axctl.sessions.listing import list_sessions
 from axctl.store import database
 
 _INSTRUCTIONS = (

@@ -6,15 +6,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from axctl.errors import NotFoundError
-from axctl.queries import improve, session_detail, session_windows
-from axctl.queries import project as project_queries
-from axctl.queries import skills_roles as role_queries
-from axctl.queries.common import repository_at
-from axctl.queries.lessons import lessons as find_lessons
-from axctl.queries.recall import recall as search
-from axctl.queries.sessions import chosen_repositories
+from axctl.base.errors import NotFoundError
+from axctl.improve import listing as improve
+from axctl.insights.recall.search import recall as search
+from axctl.insights.sessions import detail
+from axctl.lessons.listing import lessons as find_lessons
+from axctl.project import context as project_queries
+from axctl.sessions import windows
+from axctl.sessions.listing import chosen_repositories
+from axctl.skills import roles as role_queries
 from axctl.store.database import Store
+from axctl.store.lookup import repository_at
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
 Project = Annotated[str | None, Field(description="A project's name, or a path in it.")]
@@ -41,24 +43,24 @@ def recall(
 
 def sessions_around(store: Store, date: str, days: Count = 3, project: Project = None) -> object:
     """Sessions within some days of a date (YYYY-MM-DD) or an ISO time."""
-    return session_windows.sessions_around(store, date, days=days, repository_ids=chosen_repositories(store, project))
+    return windows.sessions_around(store, date, days=days, repository_ids=chosen_repositories(store, project))
 
 
 def sessions_here(store: Store, cwd: Directory = None, days: Count = 14) -> object:
     """Recent sessions in a repository."""
-    return session_windows.sessions_here(store, _directory(cwd), days=days)
+    return windows.sessions_here(store, _directory(cwd), days=days)
 
 
 def sessions_near(store: Store, sha: str, cwd: Directory = None) -> object:
     """The sessions behind a commit. Any git revision works."""
-    return session_windows.sessions_near(store, _directory(cwd), sha)
+    return windows.sessions_near(store, _directory(cwd), sha)
 
 
 def session_show(
     store: Store, sessionId: str, expand: list[str] | None = None, expandAll: bool = False, byRole: bool = False
 ) -> object:
     """One session: its cost, skills, tools, files, commits, retro and subagents. `expand` opens subagents by id."""
-    return session_detail.show_session(store, sessionId, expand=expand or (), expand_all=expandAll, by_role=byRole)
+    return detail.show_session(store, sessionId, expand=expand or (), expand_all=expandAll, by_role=byRole)
 
 
 def skills_weighted(store: Store, windowDays: Count | None = None, limit: Count = 25) -> object:

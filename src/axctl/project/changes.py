@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from axctl.errors import AxError
-from axctl.sources.git import git
+from axctl.base.errors import AxError
+from axctl.base.git import git
 
 _STATUSES = {"M": "modified", "A": "added", "D": "deleted", "R": "renamed", "C": "copied", "U": "conflicted"}
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from axctl import config, paths
-from axctl.errors import RefusedError
+from axctl.base import config, paths
+from axctl.base.errors import RefusedError
 from axctl.project.stack import LOCKFILES, SCRIPT_NAMES, SOURCE_SUFFIXES, Folder, top_folders
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_|conftest\.)|[._](test|spec)\.\w+$")

@@ -7,7 +7,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from axctl.rules.text import one_line
+from axctl.base.text import one_line
 
 _LARGEST_REPLY = 2**20
 _MOST_ISSUES = 20

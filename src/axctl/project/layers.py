@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from axctl import paths
-from axctl.errors import AxError
-from axctl.project import guidance
+from axctl.base import paths
+from axctl.base.errors import AxError
+from axctl.base.git import git, shared_directory
+from axctl.instructions import guidance
 from axctl.project.checks import project_commands
-from axctl.sources.git import git, shared_directory
 from axctl.userfiles import settings
 
 _PROGRAMS = {"perception": ("rg", "fd", "fzf"), "representation": ("jq", "bat", "delta")}

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from axctl import paths
-from axctl.errors import AxError
-from axctl.project.guidance import text_of
+from axctl.base import paths
+from axctl.base.errors import AxError
+from axctl.instructions.guidance import text_of
 from axctl.userfiles import settings
 
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")

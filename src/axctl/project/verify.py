@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Thread
 
-from axctl import clock, paths
-from axctl.errors import RefusedError
+from axctl.base import clock, paths
+from axctl.base.errors import RefusedError
+from axctl.base.redaction import redact
+from axctl.base.text import printable
 from axctl.project.changes import git_state
 from axctl.project.checks import Check, all_checks, checks_for
-from axctl.rules.redaction import redact
-from axctl.rules.text import printable
 
 _TAIL_BYTES = 4_000
 

@@ -5,16 +5,16 @@ import os
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from axctl import paths
-from axctl.queries import common
-from axctl.queries.costs import session_spend
-from axctl.queries.sessions import with_subagents
-from axctl.rules.home_paths import homes_of
-from axctl.rules.text import head_and_tail
+from axctl.base import paths
+from axctl.base.home_paths import homes_of
+from axctl.base.text import head_and_tail
+from axctl.briefing.journal import file_name
+from axctl.costs.summary import session_spend
+from axctl.sessions.listing import with_subagents
 from axctl.share.markdown import readable
 from axctl.share.scrub import Scrubber
+from axctl.store import lookup as common
 from axctl.store.database import Store
-from axctl.store.journal import file_name
 
 SCHEMA_VERSION = 1
 _LONGEST_CALL_TEXT = 2000

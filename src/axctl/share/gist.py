@@ -5,9 +5,9 @@ import re
 import subprocess
 import tempfile
 
-from axctl.errors import AxError, RefusedError
-from axctl.rules.redaction import redact
-from axctl.rules.text import one_line
+from axctl.base.errors import AxError, RefusedError
+from axctl.base.redaction import redact
+from axctl.base.text import one_line
 
 # GitHub lists no more of a gist's files than this.
 MOST_FILES = 300

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from axctl.rules.text import one_line
+from axctl.base.text import one_line
 
 _FACTS = ("source", "model", "project", "branch", "started_at", "ended_at")
 

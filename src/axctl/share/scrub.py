@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from axctl.rules.home_paths import home_pattern
-from axctl.rules.redaction import PLACEHOLDER, redact
-from axctl.rules.text import printable
+from axctl.base.home_paths import home_pattern
+from axctl.base.redaction import PLACEHOLDER, redact
+from axctl.base.text import printable
 
 _CUT = "\n[…]\n"
 _PART_OF_WORD = re.compile(r"\S{0,200}")

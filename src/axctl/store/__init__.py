@@ -1,1 +1,1 @@
-"""The SQLite graph, and the plain files that hooks use in its place."""
+"""The SQLite graph."""

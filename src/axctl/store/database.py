@@ -7,8 +7,8 @@ from typing import Any, Self, TypeVar
 
 import apsw
 
-from axctl import paths
-from axctl.errors import AxError
+from axctl.base import paths
+from axctl.base.errors import AxError
 from axctl.store import migrations
 
 T = TypeVar("T")

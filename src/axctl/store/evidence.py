@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, astuple
 
-from axctl import records
-from axctl.records import Facts, Insight, Row, Session, content_id
+from axctl.base import records
+from axctl.base.records import Facts, Insight, Row, Session, content_id
 from axctl.store.database import Store
 
 # Each field of `Facts`, with its table and record type.

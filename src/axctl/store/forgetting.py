@@ -4,8 +4,9 @@ import json
 import os
 from contextlib import suppress
 
-from axctl import paths
-from axctl.store import copies, journal
+from axctl.base import paths
+from axctl.briefing import journal
+from axctl.store import copies
 from axctl.store.database import Store
 
 _CHOSEN = "(SELECT value FROM json_each(?1))"

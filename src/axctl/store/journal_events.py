@@ -5,9 +5,9 @@ import os
 import time
 from contextlib import suppress
 
-from axctl import paths
-from axctl.records import content_id
-from axctl.store import journal
+from axctl.base import paths
+from axctl.base.records import content_id
+from axctl.briefing import journal
 from axctl.store.database import Store
 
 _SECONDS_KEPT = 60 * 86400

@@ -1,6 +1,6 @@
 """Keeping the full-text indexes level with turns and calls."""
 
-from axctl.rules.search import indexed_text
+from axctl.base.search import indexed_text
 from axctl.store.database import Store
 
 _TURNS = """

@@ -8,12 +8,13 @@ from typing import Any
 
 import msgspec
 
-from axctl.derive import edits
-from axctl.derive.mining import Sighting
-from axctl.loop import exposure, sightings, team_lessons
-from axctl.loop.lessons import total
-from axctl.records import content_id
-from axctl.rules.redaction import redact
+from axctl.base.records import content_id
+from axctl.base.redaction import redact
+from axctl.improve import exposure
+from axctl.lessons import pooled, sightings
+from axctl.lessons.fixes import edits
+from axctl.lessons.mining import Sighting
+from axctl.lessons.table import total
 from axctl.store.database import Store
 from axctl.team.forms import Form, reduced
 
@@ -78,7 +79,7 @@ def own_trials(store: Store, repository_id: str) -> list[Row]:
     latest = {
         key: verdict for _, key, state, verdict in store.rows(_OWN_TRIALS, (repository_id,)) if state == "applied"
     }
-    return [{"id": team_lessons.trial_id(key), "locked_verdict": verdict} for key, verdict in latest.items()]
+    return [{"id": pooled.trial_id(key), "locked_verdict": verdict} for key, verdict in latest.items()]
 
 
 class Facts:
@@ -117,8 +118,8 @@ class Facts:
 
     def _read_assignments(self) -> dict[str, list[Row]]:
         store, repository = self._store, self._repository_id
-        lessons = {team_lessons.trial_id(key): lesson_id for lesson_id, key in store.rows(_LESSONS, (repository,))}
-        trials = {own: team_lessons.trial_id(key) for own, key, *_ in store.rows(_OWN_TRIALS, (repository,))}
+        lessons = {pooled.trial_id(key): lesson_id for lesson_id, key in store.rows(_LESSONS, (repository,))}
+        trials = {own: pooled.trial_id(key) for own, key, *_ in store.rows(_OWN_TRIALS, (repository,))}
         found: dict[str, dict[str, Row]] = defaultdict(dict)
         known = {"repository": repository, "idle": exposure.idle_since()}
         for root, experiment_id, arm, started_at in store.rows(_ASSIGNMENTS, known):

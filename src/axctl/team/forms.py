@@ -7,18 +7,18 @@ from collections.abc import Collection
 import msgspec
 from msgspec import Struct
 
-from axctl import paths
-from axctl.derive import edits
-from axctl.derive.attempts import Attempt, first_attempt
-from axctl.derive.edits import Edit
-from axctl.derive.failures import ERROR_LENGTH
-from axctl.derive.mining import Sighting
-from axctl.derive.outline import outline
-from axctl.loop.team_lessons import HIDDEN
-from axctl.records import content_id
-from axctl.rules.redaction import PLACEHOLDER, redact
-from axctl.rules.safety import risk
-from axctl.rules.signatures import SIGNATURE_LENGTH, masked
+from axctl.base import paths
+from axctl.base.records import content_id
+from axctl.base.redaction import PLACEHOLDER, redact
+from axctl.base.safety import risk
+from axctl.base.signatures import SIGNATURE_LENGTH, masked
+from axctl.lessons.fixes import edits
+from axctl.lessons.fixes.attempts import Attempt, first_attempt
+from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.failures import ERROR_LENGTH
+from axctl.lessons.mining import Sighting
+from axctl.lessons.outline import outline
+from axctl.lessons.pooled import HIDDEN
 
 # Failures of these kinds may share a lesson when they share a fix.
 COMMAND_NOUNS = ("error", "module", "program")

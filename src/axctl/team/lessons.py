@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from axctl import clock
-from axctl.derive.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
-from axctl.loop import team_lessons
-from axctl.loop.team_lessons import TeamLesson, Totals
-from axctl.records import content_id
-from axctl.rules.text import one_line
+from axctl.base import clock
+from axctl.base.records import content_id
+from axctl.base.text import one_line
+from axctl.lessons import pooled
+from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
+from axctl.lessons.pooled import TeamLesson, Totals
 from axctl.team.forms import COMMAND_NOUNS, Form, is_shareable
 from axctl.team.membership import Membership
 from axctl.team.server import Server
@@ -82,11 +82,11 @@ def fetch(server: Server, member: Membership, on_trial: set[str]) -> list[TeamLe
     lessons: list[TeamLesson] = []
     for row in server.rows(_TOTALS, repository=member.key, least=LEAST_SESSIONS, lessons=json.dumps(wanted)):
         key, senders = row.pop("key"), [one_line(name, 63) for name in row.pop("senders")]
-        if len(lessons) < MOST_LESSONS or team_lessons.trial_id(key) in on_trial:
+        if len(lessons) < MOST_LESSONS or pooled.trial_id(key) in on_trial:
             row |= {name: clock.stamp(row[name]) for name in ("first_seen", "last_seen") if row[name]}
             # Facts that no ax would have sent may have no wording.
             with suppress(LookupError, ValueError):
-                team_lessons.wording(found := _trimmed(mined[key]))
+                pooled.wording(found := _trimmed(mined[key]))
                 lessons.append(TeamLesson(found, Totals(**row), senders))
     return lessons
 
@@ -118,7 +118,7 @@ def _forms(stand_ins: list[Sighting]) -> list[str]:
 def _trimmed(found: Recurrence) -> Recurrence:
     seen: Counter[str] = Counter()
     kept = []
-    for hit in [hit for hit in found.hits if hit.mistake != team_lessons.HIDDEN or hit.edit] or found.hits:
+    for hit in [hit for hit in found.hits if hit.mistake != pooled.HIDDEN or hit.edit] or found.hits:
         seen[hit.session_id] += 1
         if seen[hit.session_id] <= _KEPT_STAND_INS:
             kept.append(hit)

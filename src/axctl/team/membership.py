@@ -4,10 +4,10 @@ import os
 import uuid
 from dataclasses import dataclass
 
-from axctl import paths
-from axctl.errors import RefusedError
-from axctl.ingest.places import Places
-from axctl.records import content_id
+from axctl.base import paths
+from axctl.base.errors import RefusedError
+from axctl.base.records import content_id
+from axctl.sessions.places import Places
 from axctl.store.database import Store
 from axctl.team.server import Server
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 from axctl.store.database import Store
 from axctl.team import facts, membership
 from axctl.team.facts import Facts, Row

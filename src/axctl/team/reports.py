@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from axctl import clock
-from axctl.errors import AxError, NotFoundError
-from axctl.loop import team_lessons
+from axctl.base import clock
+from axctl.base.errors import AxError, NotFoundError
+from axctl.lessons import pooled as team_lessons
 from axctl.store.database import Store
 from axctl.team import lessons as pooled
 from axctl.team import membership, server, trials

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from axctl import config, paths
-from axctl.errors import AxError, RefusedError
-from axctl.rules.text import one_line
+from axctl.base import config, paths
+from axctl.base.errors import AxError, RefusedError
+from axctl.base.text import one_line
 
 if TYPE_CHECKING:
     import psycopg

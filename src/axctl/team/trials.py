@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from axctl.loop.team_lessons import TRIAL_PREFIX
-from axctl.rules import verdicts
-from axctl.rules.verdicts import Rate
+from axctl.improve import verdicts
+from axctl.improve.verdicts import Rate
+from axctl.lessons.pooled import TRIAL_PREFIX
 from axctl.team.membership import Membership
 from axctl.team.server import Server
 

@@ -15,13 +15,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import DataTable, Input, Static
 
-from axctl import paths
-from axctl.errors import AxError
-from axctl.present.output import day, when
-from axctl.present.skills import NO_SKILLS, sparkline, tail
-from axctl.queries.skills import TasteRow, taste
-from axctl.queries.skills_usage import Invocation, daily_counts, recent
-from axctl.rules.text import counted, one_line
+from axctl.base import paths
+from axctl.base.errors import AxError
+from axctl.base.output import day, when
+from axctl.base.text import counted, one_line
+from axctl.skills.taste import TasteRow, taste
+from axctl.skills.text import NO_SKILLS, sparkline, tail
+from axctl.skills.usage import Invocation, daily_counts, recent
 from axctl.store import database
 
 # All but the last go from high to low.

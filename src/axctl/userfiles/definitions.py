@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from axctl import paths
-from axctl.patterns import lazy_pattern
+from axctl.base import paths
+from axctl.base.patterns import lazy_pattern
 
 SKILL_FILE = "SKILL.md"
 PARKED = ".ax-parked"

@@ -7,7 +7,7 @@ import stat
 from collections import defaultdict, deque
 from contextlib import suppress
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 
 LARGEST_FILE = 64 * 2**20
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from axctl.errors import RefusedError
-from axctl.patterns import lazy_pattern
+from axctl.base.errors import RefusedError
+from axctl.base.patterns import lazy_pattern
 
 LONGEST_HEADER = 64_000
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from axctl import paths
-from axctl.errors import RefusedError
-from axctl.patterns import lazy_pattern
-from axctl.records import content_id
+from axctl.base import paths
+from axctl.base.errors import RefusedError
+from axctl.base.patterns import lazy_pattern
+from axctl.base.records import content_id
 from axctl.userfiles import files, settings
 from axctl.userfiles.settings import Document
 

@@ -5,7 +5,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from axctl.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENTS = lazy_pattern(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)

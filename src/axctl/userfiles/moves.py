@@ -4,7 +4,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 from axctl.userfiles.definitions import PARKED, Entry
 
 

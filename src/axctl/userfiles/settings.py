@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 from axctl.userfiles import files, jsonc
 
 Document = dict[str, Any]

@@ -1,6 +1,6 @@
 """Adding a marked block to a user's Markdown, and correcting one line of it. All other text stays as it is."""
 
-from axctl.rules import markers
+from axctl.userfiles import markers
 
 
 def with_block(text: str, block: str, section: str | None = None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from axctl.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern
 from axctl.userfiles.jsonc import is_same
 
 Keys = tuple[str, ...]

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from axctl import __version__
-from axctl.errors import AxError, NotFoundError, RefusedError
+from axctl.base.errors import AxError, NotFoundError, RefusedError
 from axctl.store.database import explained
 from axctl.web import openapi, routes
 from axctl.web.guard import Guard

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
 
-from axctl.queries.transcript import Call
-from axctl.rules.text import one_line
+from axctl.base.text import one_line
+from axctl.sessions.transcript import Call
 
 # How each harness names the two sides of a replacement.
 _REPLACEMENTS = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from axctl import clock
+from axctl.base import clock
 
 _MOST_BARS = 190
 _MOST_LABELS = 4

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fastapi import Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from axctl.errors import NotFoundError, RefusedError
+from axctl.base.errors import NotFoundError, RefusedError
 from axctl.ingest.stream import Event
 from axctl.web import runs
 

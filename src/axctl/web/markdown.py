@@ -14,7 +14,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from axctl.rules.text import printable
+from axctl.base.text import printable
 
 # Longer text is a pasted log rather than prose, and parsing it would hold up the page.
 _LONGEST_MARKDOWN = 30_000

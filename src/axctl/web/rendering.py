@@ -6,10 +6,11 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 
-from axctl import __version__, clock
-from axctl.present import costs, output
-from axctl.rules.text import counted, one_line, printable
-from axctl.rules.verdicts import VERDICTS, Rate, wilson
+from axctl import __version__
+from axctl.base import clock, output
+from axctl.base.text import counted, one_line, printable
+from axctl.costs import text as costs
+from axctl.improve.verdicts import VERDICTS, Rate, wilson
 from axctl.web import charts
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked

@@ -6,10 +6,11 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from axctl import clock, paths
-from axctl.errors import AxError
-from axctl.queries import costs, overview
-from axctl.queries.lessons import lessons
+from axctl.base import clock, paths
+from axctl.base.errors import AxError
+from axctl.costs import summary as costs
+from axctl.insights import overview
+from axctl.lessons.listing import lessons
 from axctl.store.database import Store
 from axctl.web.rendering import render
 

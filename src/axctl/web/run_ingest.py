@@ -3,7 +3,7 @@
 import sys
 
 from axctl.ingest import pipeline, stream
-from axctl.ingest.request import Request
+from axctl.store.stages import Request
 
 
 def _announce(event: stream.Event) -> None:

@@ -9,7 +9,7 @@ import sys
 import threading
 from dataclasses import dataclass
 
-from axctl.errors import AxError
+from axctl.base.errors import AxError
 from axctl.ingest import lock, stream
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from axctl.errors import AxError
+from axctl.base.errors import AxError
 from axctl.web.app import create_app
 from axctl.web.rendering import compile_templates
 

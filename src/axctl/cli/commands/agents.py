@@ -7,8 +7,8 @@ import click
 from axctl.cli.definitions import add_file_commands, agent_scope_flag, change_scope, deleted_flag, remove_flag
 from axctl.cli.options import json_flag
 from axctl.cli.rows import emit_rows
-from axctl.present import definitions as present
-from axctl.queries.skills_inventory import installed_agents
+from axctl.skills import definitions_text as present
+from axctl.skills.inventory import installed_agents
 from axctl.store import database
 
 

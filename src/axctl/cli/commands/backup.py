@@ -2,8 +2,8 @@
 
 import click
 
+from axctl.base.text import counted
 from axctl.cli.options import emit, json_flag
-from axctl.rules.text import counted
 
 
 @click.command("backup")
@@ -11,7 +11,7 @@ from axctl.rules.text import counted
 @json_flag
 def command(file: str | None, as_json: bool) -> None:
     """Write all that ax has stored to one file; by default under the data directory."""
-    from axctl.app.backup import backup
+    from axctl.setup.backup import backup
 
     emit(
         backup(file),

@@ -4,16 +4,17 @@ import sys
 
 import click
 
-from axctl.app import classifiers, label_mining
-from axctl.app.classifier_eval import evaluate
 from axctl.cli.options import COUNT, emit, json_flag, limit_flag, since_flag
-from axctl.present import classifiers as present
-from axctl.present.insights import insight
-from axctl.queries import classifiers as queries
-from axctl.queries.insights import why_empty
-from axctl.queries.insights.classified import HARNESS_CANDIDATES
-from axctl.queries.short_ids import short_session_ids
+from axctl.feedback import label_mining
+from axctl.feedback.classifier_eval import evaluate
+from axctl.insights.classifiers import catalogue
+from axctl.insights.classifiers import labels as queries
+from axctl.insights.classifiers import text as present
+from axctl.insights.text import insight
+from axctl.insights.views import why_empty
+from axctl.insights.views.classified import HARNESS_CANDIDATES
 from axctl.store import database
+from axctl.store.short_ids import short_session_ids
 
 
 @click.group("classifiers")
@@ -25,7 +26,7 @@ def command() -> None:
 @json_flag
 def list_(as_json: bool) -> None:
     """Each classifier, with its labels and targets."""
-    emit(classifiers.catalogue(), as_json, present.catalogue)
+    emit(catalogue.catalogue(), as_json, present.catalogue)
 
 
 @command.command("eval")
@@ -61,7 +62,7 @@ def graph(as_json: bool) -> None:
 def lifecycle(as_json: bool) -> None:
     """Whether each classifier is ready, and what to run next."""
     with database.reading() as store:
-        emit(classifiers.lifecycle(store), as_json, present.lifecycle)
+        emit(catalogue.lifecycle(store), as_json, present.lifecycle)
 
 
 @command.command("label-mining")

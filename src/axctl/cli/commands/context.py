@@ -5,8 +5,8 @@ import os
 import click
 
 from axctl.cli.options import comma_list, emit, json_flag
-from axctl.present.file_blocks import context
-from axctl.queries.file_context import file_context
+from axctl.insights.files.blocks import context
+from axctl.insights.files.context import file_context
 from axctl.store import database
 
 

@@ -4,15 +4,15 @@ import os
 
 import click
 
-from axctl import clock
-from axctl.app.prices import priced_graph
+from axctl.base import clock
 from axctl.cli.options import COUNT, comma_list, emit, here_flag, json_flag, limit_flag, since_flag
-from axctl.present import costs as present
-from axctl.queries import costs_for
-from axctl.queries.commits import find_commit
-from axctl.queries.common import repository_here
-from axctl.queries.costs import GROUPINGS, cost_summary
-from axctl.queries.sessions import chosen_repositories, known_source
+from axctl.costs import text as present
+from axctl.costs import work as costs_for
+from axctl.costs.repricing import priced_graph
+from axctl.costs.summary import GROUPINGS, cost_summary
+from axctl.sessions.commits.lookup import find_commit
+from axctl.sessions.listing import chosen_repositories, known_source
+from axctl.store.lookup import repository_here
 
 _project_flag = click.option("--project", help="Only this project, by name or path.")
 

@@ -2,9 +2,9 @@
 
 import click
 
-from axctl.app.derive import derive_intents, derive_signals
 from axctl.cli.options import emit, json_flag, since_flag
-from axctl.present import derive as present
+from axctl.ingest import again_text as present
+from axctl.ingest.again import derive_intents, derive_signals
 
 
 @click.group("derive")

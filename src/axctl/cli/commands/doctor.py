@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from axctl.app.doctor import diagnose
 from axctl.cli.options import emit, json_flag
-from axctl.present import install as present
+from axctl.setup import text as present
+from axctl.setup.doctor import diagnose
 
 
 @click.command("doctor")

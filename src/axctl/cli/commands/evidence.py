@@ -3,8 +3,8 @@
 import click
 
 from axctl.cli.options import emit, json_flag
-from axctl.present import evidence as present
-from axctl.queries import evidence as queries
+from axctl.improve import evidence as queries
+from axctl.improve import evidence_text as present
 from axctl.store import database
 
 

@@ -2,9 +2,9 @@
 
 import click
 
-from axctl.app.export import export
+from axctl.base.output import table
 from axctl.cli.options import comma_list, emit, json_flag, warn
-from axctl.present.output import table
+from axctl.setup.export import export
 from axctl.store import database
 
 

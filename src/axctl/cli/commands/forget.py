@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from axctl.app.forget import Forgotten, chosen_sessions, forget
+from axctl.base.errors import RefusedError
+from axctl.base.text import counted, printable
 from axctl.cli.options import emit, json_flag
-from axctl.errors import RefusedError
-from axctl.rules.text import counted, printable
+from axctl.ingest.forget import Forgotten, chosen_sessions, forget
 
 _MOST_NAMED = 5
 

@@ -61,8 +61,8 @@ def file_context(
 @json_flag
 def log(since: int | None, as_json: bool, **filters: Any) -> None:
     """What ax's hooks decided, newest first."""
-    from axctl.present import hook_log as present
-    from axctl.queries.hook_log import hook_log
+    from axctl.lessons import hook_log_text as present
+    from axctl.lessons.hook_log import hook_log
     from axctl.store import database
 
     with database.reading() as store:

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from axctl.app import hook_config
 from axctl.cli.options import COUNT, Command, emit, json_flag, since_flag, warn
 from axctl.cli.rows import emit_rows
-from axctl.loop import hook_backtest
-from axctl.present import hooks as present
-from axctl.queries import hooks
-from axctl.queries.sessions import short_ids
+from axctl.sessions.listing import short_ids
+from axctl.skills.hooks import backtest as hook_backtest
+from axctl.skills.hooks import config as hook_config
+from axctl.skills.hooks import runs
+from axctl.skills.hooks import text as present
 from axctl.store import database
 from axctl.userfiles.hook_entries import EVENTS
 
@@ -44,7 +44,7 @@ def command() -> None:
 def summary(as_json: bool, **filters: Any) -> None:
     """Hook runs, grouped by command, status and effect."""
     with database.reading() as store:
-        emit_rows(hooks.summary(store, **filters), as_json, present.summary)
+        emit_rows(runs.summary(store, **filters), as_json, present.summary)
 
 
 @command.command()
@@ -52,7 +52,7 @@ def summary(as_json: bool, **filters: Any) -> None:
 def invocations(as_json: bool, **filters: Any) -> None:
     """Hook runs, newest first."""
     with database.reading() as store:
-        emit_rows(hooks.invocations(store, **filters), as_json, present.invocations)
+        emit_rows(runs.invocations(store, **filters), as_json, present.invocations)
 
 
 @command.command()
@@ -61,7 +61,7 @@ def invocations(as_json: bool, **filters: Any) -> None:
 def session(session_id: str, as_json: bool) -> None:
     """The first 500 hook runs of one session."""
     with database.reading() as store:
-        emit_rows(hooks.in_session(store, session_id), as_json, present.invocations)
+        emit_rows(runs.in_session(store, session_id), as_json, present.invocations)
 
 
 @command.command()

@@ -6,15 +6,15 @@ import sys
 
 import click
 
+from axctl.base.errors import AxError, RefusedError
+from axctl.base.proposal_forms import FORMS, STATUSES
 from axctl.cli.options import DAYS, comma_list, emit, here_flag, json_flag, limit_flag, say, since_flag, warn
-from axctl.errors import AxError, RefusedError
-from axctl.present import improve as present
-from axctl.present import verdicts as present_verdicts
-from axctl.queries import improve as queries
-from axctl.queries.common import repository_here
-from axctl.rules.proposals import FORMS, STATUSES
-from axctl.rules.verdicts import VERDICTS
+from axctl.improve import listing as queries
+from axctl.improve import text as present
+from axctl.improve import verdicts_text as present_verdicts
+from axctl.improve.verdicts import VERDICTS
 from axctl.store import database
+from axctl.store.lookup import repository_here
 
 _form_flag = click.option("--form", metavar="A,B", help=f"Only these forms: {', '.join(FORMS)}.")
 
@@ -70,7 +70,7 @@ def recommend(
         )
     emit(found, as_json, present.recommendations)
     if copy and found.proposals:
-        from axctl.app import clipboard
+        from axctl.cli import clipboard
 
         clipboard.copy("\n\n".join(one.marked_text for one in found.proposals))
         warn("Copied. After pasting, run `ax improve lint`.")
@@ -87,7 +87,7 @@ def _chosen(answer: str, offered: list[int]) -> list[int]:
 
 
 def _ask_which(offered: dict[int, str]) -> None:
-    from axctl.app import improve
+    from axctl.improve import actions
 
     while offered:
         click.echo("\nAccept which? (such as 1 3 or 1-3; q quits) ", nl=False, err=True)
@@ -98,7 +98,7 @@ def _ask_which(offered: dict[int, str]) -> None:
         for number in numbers:
             try:
                 with database.writing() as store:
-                    say(present.accepted(improve.accept(store, offered.pop(number))))
+                    say(present.accepted(actions.accept(store, offered.pop(number))))
             except AxError as error:
                 warn(f"Error: {error}")
 
@@ -115,13 +115,13 @@ def accept(
     proposal_id: str, auto_scaffold: bool, with_agent: bool, trial: bool, guard: bool, force: bool, as_json: bool
 ) -> None:
     """Start an experiment. By default, write a task file for an agent."""
-    from axctl.app import improve
+    from axctl.improve import actions
 
     flags = {"agent" if with_agent else "scaffold": auto_scaffold or with_agent, "trial": trial, "guard": guard}
     if len(modes := [mode for mode, is_set in flags.items() if is_set]) > 1:
         raise RefusedError("Choose one of --auto-scaffold, --with-agent, --trial and --guard")
     with database.writing() as store:
-        done = improve.accept(store, proposal_id, mode=next(iter(modes), "task"), force=force, tell=warn)
+        done = actions.accept(store, proposal_id, mode=next(iter(modes), "task"), force=force, tell=warn)
     emit(done, as_json, present.accepted)
 
 
@@ -131,10 +131,10 @@ def accept(
 @json_flag
 def reject(proposal_id: str, reason: str | None, as_json: bool) -> None:
     """Turn a proposal down for good."""
-    from axctl.app import improve
+    from axctl.improve import actions
 
     with database.writing() as store:
-        emit(improve.reject(store, proposal_id, reason), as_json, present.rejected)
+        emit(actions.reject(store, proposal_id, reason), as_json, present.rejected)
 
 
 @command.command()
@@ -150,10 +150,10 @@ def reject(proposal_id: str, reason: str | None, as_json: bool) -> None:
 @json_flag
 def lint(roots: tuple[str, ...], stale_days: int, dry_run: bool, as_json: bool) -> None:
     """Find markers and record what was applied. Exit 1 with warnings, 2 with errors."""
-    from axctl.app import improve
+    from axctl.improve import actions
 
     with database.reading() if dry_run else database.writing() as store:
-        report = improve.lint(store, list(roots), stale_days=stale_days, dry_run=dry_run)
+        report = actions.lint(store, list(roots), stale_days=stale_days, dry_run=dry_run)
     emit(report, as_json, present.lint)
     sys.exit(2 if report.errors else 1 if report.warnings else 0)
 
@@ -163,10 +163,10 @@ def lint(roots: tuple[str, ...], stale_days: int, dry_run: bool, as_json: bool) 
 @json_flag
 def checkpoint(force: bool, as_json: bool) -> None:
     """Compute the checkpoints that are due. Ingest does too."""
-    from axctl.app import improve
+    from axctl.improve import actions
 
     with database.writing() as store:
-        emit(improve.checkpoint(store, force=force), as_json, present_verdicts.computed)
+        emit(actions.checkpoint(store, force=force), as_json, present_verdicts.computed)
 
 
 @command.command()
@@ -185,9 +185,9 @@ def verdict(experiment_id: str | None, chosen: str | None, note: str | None, for
         if not experiment_id:
             emit(queries.verdicts(store), as_json, present_verdicts.verdicts)
         elif chosen:
-            from axctl.app import improve
+            from axctl.improve import actions
 
-            emit(improve.lock(store, experiment_id, chosen, note=note, force=force), as_json, present_verdicts.verdict)
+            emit(actions.lock(store, experiment_id, chosen, note=note, force=force), as_json, present_verdicts.verdict)
         else:
             emit(queries.verdict(store, experiment_id), as_json, present_verdicts.verdict)
 
@@ -197,7 +197,7 @@ def verdict(experiment_id: str | None, chosen: str | None, note: str | None, for
 @json_flag
 def reset(yes: bool, as_json: bool) -> None:
     """Delete all proposals, experiments and verdicts, after a backup."""
-    from axctl.app import improve
+    from axctl.improve import actions
 
     with database.writing() if yes else database.reading() as store:
-        emit(improve.reset(store, is_confirmed=yes), as_json, present.reset)
+        emit(actions.reset(store, is_confirmed=yes), as_json, present.reset)

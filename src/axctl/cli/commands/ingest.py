@@ -5,15 +5,15 @@ import sys
 
 import click
 
-from axctl import paths
+from axctl.base import paths
 from axctl.cli import progress
 from axctl.cli.options import comma_list, emit, json_flag, say, since_flag, warn
 from axctl.ingest import pipeline
+from axctl.ingest import text as present
 from axctl.ingest.here import checkout_of
 from axctl.ingest.plan import plan
-from axctl.ingest.request import Request
-from axctl.present import ingest as present
 from axctl.store import database
+from axctl.store.stages import Request
 
 _FIRST_LESSONS = 3
 
@@ -66,8 +66,8 @@ def command(
 
 
 def _show_first_lessons() -> None:
-    from axctl.present.lessons import entries
-    from axctl.queries.lessons import lessons
+    from axctl.lessons.listing import lessons
+    from axctl.lessons.text import entries
 
     with database.reading() as store:
         found = lessons(store, limit=_FIRST_LESSONS)

@@ -3,11 +3,11 @@
 import click
 
 from axctl.cli.options import emit, here_flag, json_flag, limit_flag, since_flag, warn
-from axctl.present import insights as present
-from axctl.queries.common import repository_here
-from axctl.queries.insights import DEFAULT_LIMIT, DEFAULT_VIEW, GROUPS, INSIGHTS, has_sessions, insight, why_empty
-from axctl.queries.short_ids import short_session_ids
+from axctl.insights import text as present
+from axctl.insights.views import DEFAULT_LIMIT, DEFAULT_VIEW, GROUPS, INSIGHTS, has_sessions, insight, why_empty
 from axctl.store import database
+from axctl.store.lookup import repository_here
+from axctl.store.short_ids import short_session_ids
 
 # `\b` keeps Click from joining a paragraph's lines.
 _VIEWS = "\n\n".join(

@@ -18,7 +18,8 @@ def command(
     dry_run: bool, no_hooks: bool, daemon: bool, agents: str | None, no_ingest: bool, yes: bool, as_json: bool
 ) -> None:
     """Wire ax into your agents: hooks, MCP server and skills."""
-    from axctl.install import harnesses, trust, wiring
+    from axctl.harnesses import wiring as harnesses
+    from axctl.setup import trust, wiring
 
     chosen = harnesses.chosen(comma_list(agents))
     plan = wiring.install(chosen, with_hooks=not no_hooks, with_daemon=daemon)

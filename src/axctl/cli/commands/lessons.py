@@ -3,10 +3,10 @@
 import click
 
 from axctl.cli.options import emit, here_flag, json_flag, limit_flag
-from axctl.present import lessons as present
-from axctl.queries import lessons as queries
-from axctl.queries.common import repository_here
+from axctl.lessons import listing as queries
+from axctl.lessons import text as present
 from axctl.store import database
+from axctl.store.lookup import repository_here
 
 
 @click.group("lessons", invoke_without_command=True)
@@ -44,8 +44,8 @@ def show(lesson_id: str, as_json: bool) -> None:
 @json_flag
 def backtest(here: bool, as_json: bool) -> None:
     """Replay the history: which mistakes would the agent already have been told about?"""
-    from axctl.loop.backtest import backtest as replay
-    from axctl.present.backtest import backtest as as_text
+    from axctl.lessons.backtest import backtest as replay
+    from axctl.lessons.backtest_text import backtest as as_text
 
     with database.reading() as store:
         emit(replay(store, repository_here(store) if here else None), as_json, as_text)

@@ -2,11 +2,11 @@
 
 import click
 
-from axctl.app.prices import priced_graph
 from axctl.cli.options import emit, json_flag, limit_flag, warn
-from axctl.present import costs as present
-from axctl.queries.pricing import list_prices
-from axctl.sources import prices
+from axctl.costs import prices
+from axctl.costs import text as present
+from axctl.costs.model_price import list_prices
+from axctl.costs.repricing import priced_graph
 
 
 @click.command("pricing")

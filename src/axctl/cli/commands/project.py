@@ -6,9 +6,9 @@ import sys
 import click
 
 from axctl.cli.options import COUNT, emit, json_flag, warn
-from axctl.present import project as present
+from axctl.project import context as queries
+from axctl.project import text as present
 from axctl.project.verify import verify as run_checks
-from axctl.queries import project as queries
 from axctl.store import database
 
 

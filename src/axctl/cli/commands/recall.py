@@ -4,19 +4,19 @@ import os
 
 import click
 
-from axctl import clock, paths
+from axctl.base import clock, paths
 from axctl.cli.options import DAYS, comma_list, emit, json_flag, limit_flag
-from axctl.present import recall as present
-from axctl.queries.common import project_repositories, repository_here
-from axctl.queries.recall import recall
-from axctl.queries.recall_sources import SOURCES
+from axctl.insights.recall import text as present
+from axctl.insights.recall.search import recall
+from axctl.insights.recall.sources import SOURCES
 from axctl.store import database
+from axctl.store.lookup import project_repositories, repository_here
 
 
 def _start(since: str) -> str:
     if "-" not in since[1:]:
         return clock.days_ago(DAYS(since) or 0)
-    from axctl.queries.session_windows import span_of
+    from axctl.sessions.windows import span_of
 
     return clock.stamp(span_of(since)[0])
 

@@ -2,9 +2,9 @@
 
 import click
 
-from axctl.app.backup import Backup, restore
+from axctl.base.text import counted
 from axctl.cli.options import emit, json_flag
-from axctl.rules.text import counted
+from axctl.setup.backup import Backup, restore
 
 
 def _as_text(done: Backup) -> str:

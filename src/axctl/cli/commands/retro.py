@@ -8,17 +8,17 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from axctl.base.errors import AxError, RefusedError
+from axctl.base.proposal_forms import CONFIDENCES, FAILURE_MODES, FORMS, SAFETY_CONTRACT
+from axctl.base.records import RetroSource
 from axctl.cli.options import COUNT, comma_list, emit, here_flag, json_flag, limit_flag, say, since_flag, warn
-from axctl.errors import AxError, RefusedError
-from axctl.present import retros as present
-from axctl.queries.common import repository_here
-from axctl.queries.retros import Retros, list_retros
-from axctl.records import RetroSource
-from axctl.rules.proposals import CONFIDENCES, FAILURE_MODES, FORMS, SAFETY_CONTRACT
+from axctl.retros import text as present
+from axctl.retros.listing import Retros, list_retros
 from axctl.store import database
+from axctl.store.lookup import repository_here
 
 if TYPE_CHECKING:
-    from axctl.queries.improve import ProposalView
+    from axctl.improve.listing import ProposalView
 
 _LARGEST_RETRO = 2**20
 _MOST_REFLECTED = 50
@@ -63,8 +63,8 @@ def emit_(
     **fields: str | None,
 ) -> None:
     """Store a retro. With no content, work one out from the session's evidence."""
-    from axctl.app import retros
-    from axctl.present.retro_review import emitted
+    from axctl.improve.review import emit as retros
+    from axctl.improve.review.text import emitted
 
     content: object = fields if any(value is not None for value in fields.values()) else None
     if sum(map(bool, (content, from_file, ai))) > 1:
@@ -82,10 +82,10 @@ def emit_(
 
 
 def _emit_by_model(session: str | None, is_pending: bool, since: int, limit: int, as_json: bool) -> None:
-    from axctl.app import retros
-    from axctl.app.ai_retros import write_retros
-    from axctl.present.retro_review import emitted
-    from axctl.queries.retro_review import pending
+    from axctl.improve.review import emit as retros
+    from axctl.improve.review.ai_retros import write_retros
+    from axctl.improve.review.pending import pending
+    from axctl.improve.review.text import emitted
 
     with database.writing() as store:
         if is_pending:
@@ -122,8 +122,8 @@ def list_(since: int | None, here: bool, limit: int, as_json: bool) -> None:
 @json_flag
 def pending_(since: int, idle_min: int, limit: int, include_subagents: bool, as_json: bool) -> None:
     """Finished sessions with no authored retro, most friction first."""
-    from axctl.present import retro_review
-    from axctl.queries.retro_review import pending
+    from axctl.improve.review import text as retro_review
+    from axctl.improve.review.pending import pending
 
     with database.reading() as store:
         found = pending(
@@ -138,7 +138,7 @@ def pending_(since: int, idle_min: int, limit: int, include_subagents: bool, as_
 @json_flag
 def brief(session: str, out_dir: str | None, as_json: bool) -> None:
     """Write a brief for a reviewer, and print its path."""
-    from axctl.app.briefs import write_brief
+    from axctl.improve.review.briefs import write_brief
 
     with database.writing() as store:
         emit(write_brief(store, session, out_dir, os.getcwd()), as_json, lambda done: done.path)
@@ -151,8 +151,8 @@ def brief(session: str, out_dir: str | None, as_json: bool) -> None:
 @json_flag
 def reflect(since: int, status: str, yes: bool, as_json: bool) -> None:
     """Go through the proposals that came from retros, and decide each."""
-    from axctl.present.retro_review import reflection
-    from axctl.queries.improve import recommend
+    from axctl.improve.listing import recommend
+    from axctl.improve.review.text import reflection
 
     if yes and as_json:
         raise RefusedError("--json only lists, so it does not go with --yes")
@@ -165,20 +165,20 @@ def reflect(since: int, status: str, yes: bool, as_json: bool) -> None:
 
 
 def _decide(proposal: "ProposalView", yes: bool) -> str:
-    from axctl.app import improve
-    from axctl.present.improve import summary
+    from axctl.improve import actions
+    from axctl.improve.text import summary
 
     if not yes:
         say(f"\n{summary(proposal, quotes=3)}\n")
     choices = click.Choice(["a", "r", "s"], case_sensitive=False)
     answer = "a" if yes else click.prompt("Accept, reject or skip", "s", type=choices, err=True)
-    reason = click.prompt("Why", improve.DEFAULT_REASON, err=True) if answer == "r" else None
+    reason = click.prompt("Why", actions.DEFAULT_REASON, err=True) if answer == "r" else None
     try:
         with database.writing() as store:
             if answer == "a":
-                say(f"Wrote {improve.accept(store, proposal.id).task_path}")
+                say(f"Wrote {actions.accept(store, proposal.id).task_path}")
             elif answer == "r":
-                improve.reject(store, proposal.id, reason)
+                actions.reject(store, proposal.id, reason)
     except AxError as error:
         warn(f"Skipped: {error}")
         return "skip"
@@ -192,7 +192,7 @@ def _decide(proposal: "ProposalView", yes: bool) -> str:
 @click.option("--json", is_flag=True, expose_value=False, help="It is JSON in any case.")
 def meta(since: int, limit_retros: int, pretty: bool) -> None:
     """A JSON snapshot of the whole loop, for an agent doing a deep review."""
-    from axctl.queries import retro_review
+    from axctl.improve.review import pending as retro_review
 
     with database.reading() as store:
         snapshot = retro_review.meta(store, os.getcwd(), since_days=since, limit_retros=limit_retros)
@@ -218,9 +218,9 @@ def meta(since: int, limit_retros: int, pretty: bool) -> None:
 @json_flag
 def plan(evidence_retros: str | None, as_json: bool, **given: Any) -> None:
     """Register and accept an improvement that an agent drafted. A duplicate exits 3."""
-    from axctl.app.plans import register_plan
-    from axctl.loop.plans import Plan
-    from axctl.present.retro_review import registered
+    from axctl.improve.plan_action import register_plan
+    from axctl.improve.plans import Plan
+    from axctl.improve.review.text import registered
 
     safety = {part: text.strip() for part in SAFETY_CONTRACT if (text := given.pop(part))}
     with database.writing() as store:

@@ -5,8 +5,8 @@ import os
 import click
 
 from axctl.cli.options import emit, json_flag
-from axctl.present import skills as present
-from axctl.queries.skills_roles import roles
+from axctl.skills import text as present
+from axctl.skills.roles import roles
 from axctl.store import database
 
 

@@ -4,13 +4,14 @@ import os
 
 import click
 
-from axctl import clock
+from axctl.base import clock
 from axctl.cli.options import DAYS, Command, emit, json_flag, limit_flag, since_flag, warn
-from axctl.present import sessions as present
-from axctl.queries import session_windows
-from axctl.queries.session_compare import compare_sessions
-from axctl.queries.session_detail import show_session
-from axctl.queries.sessions import chosen_repositories, known_source, list_sessions
+from axctl.insights.sessions.compare import compare_sessions
+from axctl.insights.sessions.compare_text import comparison
+from axctl.insights.sessions.detail import show_session
+from axctl.sessions import text as present
+from axctl.sessions import windows
+from axctl.sessions.listing import chosen_repositories, known_source, list_sessions
 from axctl.store import database
 
 _project_flag = click.option("--project", help="Only this project, by name or path.")
@@ -33,7 +34,7 @@ def _stale_flags(function: Command) -> Command:
 
 
 def _catch_up(threshold: int) -> None:
-    from axctl.app.freshness import catch_up
+    from axctl.ingest.freshness import catch_up
 
     if warning := catch_up(os.getcwd(), threshold):
         warn(warning)
@@ -76,9 +77,7 @@ def here(
     if not no_stale_check:
         _catch_up(stale_threshold)
     with database.reading() as store:
-        found = session_windows.sessions_here(
-            store, os.getcwd(), days=days, include_subagents=include_subagents, limit=limit
-        )
+        found = windows.sessions_here(store, os.getcwd(), days=days, include_subagents=include_subagents, limit=limit)
     emit(found, as_json, present.sessions)
 
 
@@ -91,7 +90,7 @@ def around(date: str, days: int, project: str | None, include_subagents: bool, l
     """Sessions around a day (YYYY-MM-DD) or an ISO time."""
     with database.reading() as store:
         repositories = chosen_repositories(store, project)
-        found = session_windows.sessions_around(
+        found = windows.sessions_around(
             store, date, days=days, repository_ids=repositories, include_subagents=include_subagents, limit=limit
         )
     emit(found, as_json, present.sessions)
@@ -108,7 +107,7 @@ def near(
     if not no_stale_check:
         _catch_up(stale_threshold)
     with database.reading() as store:
-        found = session_windows.sessions_near(store, os.getcwd(), sha, include_subagents=include_subagents, limit=limit)
+        found = windows.sessions_near(store, os.getcwd(), sha, include_subagents=include_subagents, limit=limit)
     emit(found, as_json, present.sessions)
 
 
@@ -121,8 +120,8 @@ def near(
 @json_flag
 def show(session_id: str, expand: tuple[str, ...], expand_all: bool, by_role: bool, turns: bool, as_json: bool) -> None:
     """One session, as Markdown."""
-    from axctl.app.prices import priced_graph
-    from axctl.present.session_detail import session
+    from axctl.costs.repricing import priced_graph
+    from axctl.insights.sessions.detail_text import session
 
     with priced_graph() as store:
         found = show_session(store, session_id, with_turns=turns, expand=expand, expand_all=expand_all, by_role=by_role)
@@ -135,7 +134,7 @@ def show(session_id: str, expand: tuple[str, ...], expand_all: bool, by_role: bo
 @json_flag
 def compare(session_ids: tuple[str, ...], turns: bool, as_json: bool) -> None:
     """Two or more sessions side by side."""
-    from axctl.app.prices import priced_graph
+    from axctl.costs.repricing import priced_graph
 
     with priced_graph() as store:
-        emit(compare_sessions(store, session_ids, with_turns=turns), as_json, present.comparison)
+        emit(compare_sessions(store, session_ids, with_turns=turns), as_json, comparison)

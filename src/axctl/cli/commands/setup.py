@@ -14,9 +14,10 @@ from axctl.cli.options import comma_list, emit, json_flag
 @json_flag
 def command(agents: str | None, no_ingest: bool, yes: bool, agent_prompt: bool, as_json: bool) -> None:
     """Add ax's skills to your agents, read your history, and check it all."""
-    from axctl.install import harnesses, wiring
-    from axctl.install.plan import Plan
-    from axctl.present.install import AGENT_PROMPT
+    from axctl.harnesses import wiring as harnesses
+    from axctl.setup import wiring
+    from axctl.setup.plan import Plan
+    from axctl.setup.text import AGENT_PROMPT
 
     if agent_prompt:
         emit({"prompt": AGENT_PROMPT}, as_json, lambda result: result["prompt"])

@@ -2,8 +2,8 @@
 
 import click
 
+from axctl.base.errors import RefusedError
 from axctl.cli.options import emit, json_flag
-from axctl.errors import RefusedError
 
 
 @click.command("share")
@@ -15,8 +15,8 @@ from axctl.errors import RefusedError
 @json_flag
 def command(session_id: str, dry_run: bool, public: bool, yes: bool, opens: bool, as_json: bool) -> None:
     """Publish a redacted session as a gist, through your own gh."""
-    from axctl.app.share import bundle_of, share
-    from axctl.present import share as present
+    from axctl.share import text as present
+    from axctl.share.sharing import bundle_of, share
 
     bundle = bundle_of(session_id)
     if dry_run:

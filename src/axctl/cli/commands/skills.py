@@ -10,9 +10,10 @@ from axctl.cli import definitions
 from axctl.cli.definitions import dry_run_flag, remove_flag
 from axctl.cli.options import COUNT, DAYS, emit, json_flag, limit_flag
 from axctl.cli.rows import emit_rows
-from axctl.present import skills as present
-from axctl.queries import skills as ranking
-from axctl.queries import skills_roles, skills_usage
+from axctl.skills import roles as skills_roles
+from axctl.skills import taste as ranking
+from axctl.skills import text as present
+from axctl.skills import usage as skills_usage
 from axctl.store import database
 
 
@@ -150,7 +151,7 @@ def roles(skill: str, as_json: bool) -> None:
 @json_flag
 def tag(skill: str, role: str, remove: bool, as_json: bool, **details: Any) -> None:
     """Give a skill a role. No file changes."""
-    from axctl.app import skills
+    from axctl.skills import judgments as skills
 
     with database.writing() as store:
         done = skills.untag(store, skill, role) if remove else skills.tag(store, skill, role, **details)
@@ -165,11 +166,11 @@ def tag(skill: str, role: str, remove: bool, as_json: bool, **details: Any) -> N
 @json_flag
 def classify(skills: tuple[str, ...], out_dir: str | None, use_model: bool, dry_run: bool, as_json: bool) -> None:
     """Write a brief for each skill that needs a role."""
-    from axctl.app import skill_briefs
-    from axctl.present.definitions import classified
+    from axctl.skills import briefs
+    from axctl.skills.definitions_text import classified
 
     with database.reading() as store:
-        done = skill_briefs.classify(store, skills, os.getcwd(), out_dir, dry_run=dry_run, use_model=use_model)
+        done = briefs.classify(store, skills, os.getcwd(), out_dir, dry_run=dry_run, use_model=use_model)
     emit(done, as_json, classified)
     sys.exit(int(done.has_error))
 
@@ -180,11 +181,11 @@ def classify(skills: tuple[str, ...], out_dir: str | None, use_model: bool, dry_
 @json_flag
 def lint(task_dir: str | None, dry_run: bool, as_json: bool) -> None:
     """Apply and delete the briefs that are filled in."""
-    from axctl.app import skill_briefs
-    from axctl.present.definitions import linted
+    from axctl.skills import briefs
+    from axctl.skills.definitions_text import linted
 
     with database.reading() if dry_run else database.writing() as store:
-        done = skill_briefs.lint(store, os.getcwd(), task_dir, dry_run=dry_run)
+        done = briefs.lint(store, os.getcwd(), task_dir, dry_run=dry_run)
     emit(done, as_json, linted)
     sys.exit(int(done.has_error))
 
@@ -198,8 +199,8 @@ def lint(task_dir: str | None, dry_run: bool, as_json: bool) -> None:
 @json_flag
 def config(as_json: bool, **filters: Any) -> None:
     """The skills that are installed."""
-    from axctl.present.definitions import skills
-    from axctl.queries.skills_inventory import installed_skills
+    from axctl.skills.definitions_text import skills
+    from axctl.skills.inventory import installed_skills
 
     with database.reading() as store:
         emit_rows(installed_skills(store, os.getcwd(), **filters), as_json, skills)

@@ -5,12 +5,12 @@ import sys
 
 import click
 
+from axctl.base.errors import RefusedError
 from axctl.cli.options import emit, json_flag, limit_flag, say, since_flag, warn
-from axctl.errors import RefusedError
-from axctl.present import team as present
-from axctl.queries.common import repository_here
 from axctl.store import database
+from axctl.store.lookup import repository_here
 from axctl.team import membership, reports, server, sync
+from axctl.team import text as present
 
 
 @click.group("team")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from axctl.errors import RefusedError
+from axctl.base.errors import RefusedError
 
 
 @click.command("tui")

@@ -2,11 +2,11 @@
 
 import click
 
-from axctl import paths
+from axctl.base import paths
+from axctl.base.errors import RefusedError
 from axctl.cli import first_run
 from axctl.cli.options import emit, json_flag
-from axctl.errors import RefusedError
-from axctl.install import wiring
+from axctl.setup import wiring
 
 
 @click.command("uninstall")

@@ -3,8 +3,8 @@
 import click
 
 from axctl.cli.options import emit, json_flag
-from axctl.install import update
-from axctl.present import install as present
+from axctl.setup import text as present
+from axctl.setup import update
 
 
 @click.command("update")

@@ -3,9 +3,9 @@
 import click
 
 from axctl import __version__
+from axctl.base.output import lines
 from axctl.cli.options import emit, json_flag
-from axctl.present import install as present
-from axctl.present.output import lines
+from axctl.setup import text as present
 
 
 @click.command("version")
@@ -16,7 +16,7 @@ def command(check: bool, banner: bool, as_json: bool) -> None:
     """Print the version."""
     result, text = {"version": __version__}, __version__
     if check:
-        from axctl.install import update
+        from axctl.setup import update
 
         release = update.check()
         result, text = result | vars(release), present.release(release)

@@ -4,7 +4,7 @@ import os
 
 import apsw
 
-from axctl.errors import AxError
+from axctl.base.errors import AxError
 
 VERSION = 1
 

@@ -4,11 +4,11 @@ from typing import Literal
 
 from fastapi import Request
 
-from axctl import clock
-from axctl.queries import costs as queries
-from axctl.queries import overview
-from axctl.queries.projects import projects
-from axctl.queries.sessions import known_source
+from axctl.base import clock
+from axctl.costs import summary as queries
+from axctl.insights import overview
+from axctl.insights.projects import projects
+from axctl.sessions.listing import known_source
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Days, Filter, Reading, Router
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from fastapi import Request
 
 from axctl import __version__
-from axctl.queries import costs, improve, overview
-from axctl.queries.lessons import lessons
+from axctl.costs import summary as costs
+from axctl.improve import listing as improve
+from axctl.insights import overview
+from axctl.lessons.listing import lessons
 from axctl.web.rendering import render
 from axctl.web.routing import EVERY_ROW, Reading, Router
 

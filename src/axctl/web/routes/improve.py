@@ -6,8 +6,8 @@ from typing import Literal
 from fastapi import Request
 from pydantic import Field
 
-from axctl.app import improve as actions
-from axctl.queries import improve as queries
+from axctl.improve import actions
+from axctl.improve import listing as queries
 from axctl.web.rendering import render
 from axctl.web.routing import EVERY_ROW, Body, Count, Filter, Reading, Router, Writing
 

@@ -7,7 +7,7 @@ from typing import Literal
 from fastapi import Request, Response
 from pydantic import Field
 
-from axctl.errors import NotFoundError
+from axctl.base.errors import NotFoundError
 from axctl.ingest import stream
 from axctl.web import durable, runs
 from axctl.web.rendering import render

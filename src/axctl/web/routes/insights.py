@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from fastapi import Request
 
-from axctl.errors import NotFoundError
-from axctl.queries import insights as registry
-from axctl.queries.insights.view import DEFAULT_LIMIT, Row
-from axctl.queries.projects import projects
+from axctl.base.errors import NotFoundError
+from axctl.insights import views as registry
+from axctl.insights.projects import projects
+from axctl.insights.views.view import DEFAULT_LIMIT, Row
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Days, Filter, Reading, Router
 

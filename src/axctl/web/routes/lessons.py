@@ -2,8 +2,8 @@
 
 from fastapi import Request
 
-from axctl.queries import lessons as queries
-from axctl.queries.projects import projects
+from axctl.insights.projects import projects
+from axctl.lessons import listing as queries
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Filter, Reading, Router
 

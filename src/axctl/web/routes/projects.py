@@ -2,7 +2,7 @@
 
 from fastapi import Request
 
-from axctl.queries import projects as queries
+from axctl.insights import projects as queries
 from axctl.web.rendering import render
 from axctl.web.routing import Reading, Router
 

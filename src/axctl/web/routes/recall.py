@@ -4,10 +4,9 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from axctl import clock
-from axctl.queries import recall as queries
-from axctl.queries.projects import projects
-from axctl.rules import search
+from axctl.base import clock, search
+from axctl.insights.projects import projects
+from axctl.insights.recall import search as queries
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Days, Filter, Reading, Router
 

@@ -5,11 +5,14 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from axctl.queries import common, overview, session_compare, session_detail
-from axctl.queries import sessions as queries
-from axctl.queries import transcript as transcripts
-from axctl.queries.projects import projects
-from axctl.queries.transcript import Show
+from axctl.insights import overview
+from axctl.insights.projects import projects
+from axctl.insights.sessions import compare as session_compare
+from axctl.insights.sessions import detail as session_detail
+from axctl.sessions import listing as queries
+from axctl.sessions import transcript as transcripts
+from axctl.sessions.transcript import Show
+from axctl.store import lookup as common
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Filter, Reading, Router
 

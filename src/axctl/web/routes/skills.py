@@ -6,10 +6,10 @@ from typing import Literal
 from fastapi import Request
 from pydantic import Field
 
-from axctl.app import skills as actions
-from axctl.errors import NotFoundError
-from axctl.queries import skills as queries
-from axctl.queries import skills_usage as usage
+from axctl.base.errors import NotFoundError
+from axctl.skills import judgments as actions
+from axctl.skills import taste as queries
+from axctl.skills import usage
 from axctl.web.rendering import render
 from axctl.web.routing import EVERY_ROW, Body, Count, Days, Reading, Router, Writing
 

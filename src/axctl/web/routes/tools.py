@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from axctl.queries import tool_failures
-from axctl.queries.insights import insight
-from axctl.queries.insights.view import Row
-from axctl.queries.projects import projects
+from axctl.insights import tool_failures
+from axctl.insights.projects import projects
+from axctl.insights.views import insight
+from axctl.insights.views.view import Row
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Days, Filter, Reading, Router
 

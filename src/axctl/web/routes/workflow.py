@@ -2,7 +2,7 @@
 
 from fastapi import Request
 
-from axctl.queries import workflow as queries
+from axctl.skills import workflow as queries
 from axctl.web.rendering import render
 from axctl.web.routing import Reading, Router
 

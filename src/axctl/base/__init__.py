@@ -1,0 +1,1 @@
+"""What everything else stands on: records, settings, paths, time, text and redaction."""

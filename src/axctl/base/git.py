@@ -1,0 +1,89 @@
+"""Asking the `git` program about a checkout."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+from axctl.base import clock
+from axctl.base.remotes import normalized_remote
+
+T = TypeVar("T")
+Answer = TypeVar("Answer")
+
+_TIMEOUT_SECONDS = 120
+_ASKED_AT_ONCE = 4
+
+
+def git(directory: str, *arguments: str, stdin: str = "") -> str | None:
+    """The output of a read-only git command; None when it fails or git is missing."""
+    # A hook may inherit GIT_DIR from its caller, and a repository's config may name a monitor program.
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    # A partial clone would fetch the objects that it lacks.
+    environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", directory, *arguments]
+    try:
+        done = subprocess.run(
+            command, env=environment, input=stdin.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.decode(errors="replace").rstrip("\n") if done.returncode == 0 else None
+
+
+def ask_each(question: Callable[[T], Answer], subjects: Sequence[T]) -> Iterator[tuple[T, Answer]]:
+    """Asking git is mostly waiting, so several checkouts are asked at once."""
+    if subjects:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
+            yield from zip(subjects, pool.map(question, subjects), strict=True)
+
+
+def log(directory: str, *arguments: str, stdin: str = "") -> str | None:
+    """`git log`, whatever the user's or the repository's settings say about its output and its helper programs."""
+    fixed = ("--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", "--encoding=UTF-8")
+    return git(directory, "log", *fixed, *arguments, stdin=stdin)
+
+
+def time_of(epoch_seconds: str) -> str:
+    return (epoch_seconds.isdigit() and clock.normalize(int(epoch_seconds))) or "1970-01-01T00:00:00.000Z"
+
+
+class Identity(NamedTuple):
+    remote: str | None
+    root_commit: str | None
+    shared_directory: str
+
+    @property
+    def names(self) -> list[str]:
+        """What identifies the repository, strongest first."""
+        names = [("remote", self.remote), ("root", self.root_commit), ("directory", self.shared_directory)]
+        return [f"{kind}:{value}" for kind, value in names if value]
+
+
+def shared_directory(root: str) -> str:
+    """The git directory that a checkout shares with its worktrees."""
+    directory = os.path.join(root, ".git")
+    if os.path.isfile(directory):
+        directory = os.path.join(root, _first_line(directory).removeprefix("gitdir: ") or ".git")
+        directory = os.path.join(directory, _first_line(os.path.join(directory, "commondir")))
+    return os.path.realpath(directory)
+
+
+def _first_line(path: str) -> str:
+    with suppress(OSError), open(path, "rb") as file:
+        return os.fsdecode(file.readline()).strip()
+    return ""
+
+
+def identify(root: str) -> Identity:
+    listed = git(root, "config", "--get-regexp", r"^remote\..*\.url$") or ""
+    urls = {name: url for name, _, url in (line.partition(" ") for line in listed.splitlines())}
+    remote = normalized_remote(urls.get("remote.origin.url") or next(iter(urls.values()), ""))
+    return Identity(remote, None if remote else root_commit(root), shared_directory(root))
+
+
+def root_commit(root: str) -> str | None:
+    return min((git(root, "rev-list", "--max-parents=0", "HEAD", "--") or "").split(), default=None)

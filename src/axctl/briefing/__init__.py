@@ -1,0 +1,1 @@
+"""The plain files that hooks read and write in place of SQLite."""

@@ -1,0 +1,70 @@
+"""What hooks write in place of SQLite: a log of events per session, and an inbox of retros.
+
+Start and tool hooks import this module, so it imports little.
+"""
+
+import json
+import os
+
+from axctl.base import clock, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LONGEST_NAME = 200
+
+
+def file_name(session_id: str) -> str:
+    """A session id as one safe path part."""
+    plain = (c if c.isascii() and (c.isalnum() or c == "-") else f"_{ord(c):x}_" for c in session_id)
+    return "".join(plain)[-_LONGEST_NAME:]
+
+
+def _log(session_id: str) -> str:
+    return paths.data("journal", file_name(session_id) + ".jsonl")
+
+
+def append(session_id: str, kind: str, **fields: object) -> None:
+    """Add an event. It is one write to a file opened for appending, so hooks that run at once need no lock."""
+    paths.data_directory("journal")
+    event = {"kind": kind, "session_id": session_id, "ts": clock.now(), "nonce": os.urandom(4).hex(), **fields}
+    with open(_log(session_id), "ab", buffering=0) as file:
+        # The leading newline keeps this event whole after one that a full disk cut off.
+        line = f"\n{json.dumps(event)}\n".encode()
+        if file.write(line) != len(line):
+            raise OSError("the journal could not be written")
+
+
+def parse(content: bytes) -> "list[dict[str, Any]]":
+    found = []
+    for line in filter(None, content.split(b"\n")):
+        try:
+            event = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(event, dict) and all(isinstance(event.get(key), str) for key in ("kind", "session_id", "ts")):
+            found.append(event)
+    return found
+
+
+def events(session_id: str) -> "list[dict[str, Any]]":
+    try:
+        with open(_log(session_id), "rb") as file:
+            return parse(file.read())
+    except FileNotFoundError:
+        return []
+
+
+def post_retro(session_id: str, retro: bytes) -> None:
+    name = f"{clock.now().replace(':', '')}-{os.urandom(4).hex()}-{file_name(session_id)[-60:]}.json"
+    paths.replace_file(os.path.join(paths.data_directory("inbox"), name), retro)
+
+
+def inbox() -> "dict[str, dict[str, Any]]":
+    """The retros that no ingest has stored yet, oldest first, by the path of their file."""
+    folder, found = paths.data("inbox"), {}
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        if name.endswith(".json") and (retro := paths.read_json(os.path.join(folder, name))):
+            found[os.path.join(folder, name)] = retro
+    return found

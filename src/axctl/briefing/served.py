@@ -1,0 +1,44 @@
+"""The items for one directory: the briefing, with the retros that hooks have posted since it was written."""
+
+from axctl.briefing import files as briefing
+from axctl.briefing import journal, notes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.briefing.notes import Item
+
+
+class Served:
+    def __init__(self, directory: str, harness: str | None = None) -> None:
+        self._places = briefing.all_places()
+        self._place = briefing.place_of(directory, self._places)
+        self._briefings = [briefing.read(briefing.scope_name(self._place)), briefing.read(briefing.EVERYWHERE)]
+        self.lessons = [item for item in self._listed("lessons") if not harness or item["harness"] in (None, harness)]
+
+    def _listed(self, name: str) -> "list[Item]":
+        return [item for content in self._briefings for item in content.get(name, ())]
+
+    def notes(self) -> "list[Item]":
+        found = self._listed("notes")
+        for retro in journal.inbox().values():
+            if retro.get("cwd") and briefing.place_of(retro["cwd"], self._places) == self._place:
+                if retro["source"] != "heuristic":
+                    found = [note for note in found if note["session_id"] != retro["session_id"]]
+                found += notes.note_items(retro)
+        return found
+
+    def start_items(
+        self, oldest: str, *, given_trials: "set[str] | None" = None, parent_id: str | None = None
+    ) -> "list[Item]":
+        """What a starting session is told. A lesson on trial is left out unless its trial is among those given."""
+        on_trial = [lesson for lesson in self.lessons if lesson["trial"]]
+        lessons = [
+            lesson
+            for lesson in self.lessons
+            if not lesson["is_stated"] and (not lesson["trial"] or lesson["trial"] in (given_trials or ()))
+        ]
+        told = [note for note in self.notes() if not any(notes.says_the_same(note, lesson) for lesson in on_trial)]
+        return notes.start_items(lessons, told, oldest, parent_id)
+
+    def verdict_items(self) -> "list[Item]":
+        return self._listed("verdicts")[:1]

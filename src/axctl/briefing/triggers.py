@@ -1,0 +1,93 @@
+"""Recognising a lesson's mistake in a call. A trigger is plain data, so that hooks can read it from JSON.
+
+- `words`: one simple command holds all of these, and begins with the first.
+- `unless`: but not when the line holds one of these, which means that the fix is there.
+- `with`: and only when it holds all of these settings.
+- `outside`: and not when it runs in this directory.
+- `path`: the call reads this path, relative to the checkout.
+- `name`: the call asks for this skill, tool or agent.
+- `error`: the masked signature of the failure; for a sandbox, `refusal` names what was refused.
+"""
+
+import posixpath
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Trigger = dict[str, Any]
+
+_MOST_OUTPUT = 6_000
+
+
+def is_attempted(
+    trigger: "Trigger", command: str | None, target: str | None, cwd: str | None, root: str | None
+) -> bool:
+    """Whether a call uses the failing form."""
+    if path := trigger.get("path"):
+        if posixpath.basename(path) not in (command or target or ""):
+            return False
+        return posixpath.join(root or "", path) in _paths(command, target, cwd or "")
+    if name := trigger.get("name"):
+        return bool(name == target)
+    words = trigger.get("words")
+    if not words or not command or words[0] not in command or any(fix in command for fix in trigger.get("unless", ())):
+        return False
+    if not all(setting in command for setting in trigger.get("with", ())):
+        return False
+    if any(
+        cwd == root if set(place) <= set("./") else (cwd or "").endswith(f"/{place}")
+        for place in trigger.get("outside", ())
+    ):
+        return False
+    from axctl.shell.tokens import segments
+
+    return any(_holds(segment.words, words) for segment in segments(command))
+
+
+def _holds(written: list[str], words: list[str]) -> bool:
+    from axctl.shell.commands import program_start
+
+    start = written[: program_start(written) + 1]
+    if words[0] not in start and words[0] != posixpath.basename(start[-1]):
+        return False
+    parts = {part for word in written for part in word.partition("=")[0].split(",")}
+    bundled = {f"-{letter}" for word in written if word[:1] == "-" and word[1:].isalpha() for letter in word[1:]}
+    return set(words[1:]) <= {*written, *parts, *bundled}
+
+
+def _paths(command: str | None, target: str | None, directory: str) -> list[str]:
+    if not command:
+        return [posixpath.normpath(posixpath.join(directory, target or ""))]
+    from axctl.shell import commands
+    from axctl.shell.tokens import segments
+
+    found = []
+    for segment in segments(command):
+        if (program := segment.words[0]) in commands.PATH_PROGRAMS:
+            named = [
+                posixpath.normpath(posixpath.join(directory, path)) for path in commands.file_arguments(segment.words)
+            ]
+            found += named
+            directory = named[0] if program == "cd" and named else directory
+    return found
+
+
+def shows_error(trigger: "Trigger", output: str) -> bool:
+    """Whether a call's output holds the lesson's error."""
+    error, refusal = trigger.get("error", ""), trigger.get("refusal")
+    # Most output lacks even the error's longest word, and then nothing more need be imported.
+    longest = max((word for word in error.split() if "<" not in word), key=len, default="")
+    if not (refusal or (error and longest in output)):
+        return False
+    from axctl.base.text import head_and_tail
+
+    output = head_and_tail(output, _MOST_OUTPUT)
+    if refusal:
+        from axctl.shell.error_forms import sandbox_refusal
+
+        said = filter(None, map(sandbox_refusal, output.split("\n")))
+        return any(kind.replace("lookup", "network") == refusal for kind, _ in said)
+    from axctl.base.signatures import masked, output_lines
+
+    return any(error in masked(line) for line in output_lines(output) if longest in line)

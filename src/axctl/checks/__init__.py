@@ -1,0 +1,1 @@
+"""The check language and its engine. Fast hooks load it, so it imports little."""

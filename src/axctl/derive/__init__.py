@@ -1,1 +1,0 @@
-"""Records in, facts out, with no store."""

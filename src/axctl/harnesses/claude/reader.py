@@ -1,0 +1,390 @@
+"""Claude Code: one JSON Lines file per session or subagent."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
+
+import msgspec
+from msgspec import Raw, Struct
+
+from axctl.base import paths
+from axctl.base.patterns import lazy_pattern
+from axctl.base.records import CallKind, CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
+from axctl.harnesses.claude import reports as claude_insights
+from axctl.harnesses.claude.hook_runs import ClaudeHooks
+from axctl.harnesses.reading.lines import LineParser, decode, json_object, read_lines
+from axctl.harnesses.reading.recorder import Recorder, label, text_of
+from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
+
+_SIDE_CALLS_FILE = "calls.jsonl.record"
+_INTERACTIVE_ENTRYPOINTS = ("cli", "claude-vscode", "claude-jetbrains", "claude-desktop")
+_CALL_KINDS: dict[str, CallKind] = {
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Read", "NotebookRead"), "read"),
+    **dict.fromkeys(("Grep", "Glob", "LS"), "search"),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Task", "Agent"), "spawn"),
+    **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "exit_plan_mode"), "plan"),
+    "Skill": "skill",
+}
+# The types that ax reads in part, and those that are bookkeeping.
+_KNOWN_TYPES = frozenset(
+    """user assistant system attachment summary custom-title ai-title pr-link file-history-snapshot file-history-delta
+    queue-operation last-prompt permission-mode mode agent-name bridge-session""".split()
+)
+_TARGET_FIELDS = ("file_path", "notebook_path", "path", "skill")
+_NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
+    ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
+    ("denied", lazy_pattern(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
+    ("cancelled", lazy_pattern(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted")),
+    ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
+)
+_EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
+_EDITOR_CONTEXT = lazy_pattern(r"(?s)<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)")
+_COMMAND_NAME = lazy_pattern(r"<command-name>/?([^<\s]+)")
+_KINDS_BY_PREFIX: tuple[tuple[str | tuple[str, ...], TurnKind], ...] = (
+    ("<task-notification>", "subagent_notification"),
+    ("[Request interrupted by user", "interruption"),
+    (("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-std"), "control"),
+    ("Base directory for this skill:", "skill_context"),
+    ("Stop hook feedback:", "system_context"),
+)
+
+
+class _Part(Struct, gc=False):
+    text: str | None = None
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Any = None
+    tool_use_id: str | None = None
+    content: str | list[_Part] | _Part | None = None
+    is_error: bool | None = None
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[_Block] | None = None
+    usage: Raw = Raw()
+
+
+class _Progress(Struct, rename="camel", gc=False):
+    type: str | None = None
+    hook_event: str | None = None
+    hook_name: str | None = None
+    command: Any = None
+
+
+class _Line(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    request_session_id: str | None = None
+    session_kind: str | None = None
+    agent_id: str | None = None
+    timestamp: str | float | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    version: str | None = None
+    entrypoint: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    prompt_source: str | None = None
+    origin: Any = None
+    plan_content: str | None = None
+    message: _Message | str | None = None
+    tool_use_result: Raw = Raw()
+    attachment: Raw = Raw()
+    data: _Progress | str | list[Raw] | None = None
+    tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
+    compact_metadata: dict[str, Any] | None = None
+    leaf_uuid: str | None = None
+    summary: Any = None
+    custom_title: str | None = None
+    ai_title: str | None = None
+    pr_number: int | None = None
+    pr_url: str | None = None
+
+
+_LINE = msgspec.json.Decoder(_Line)
+
+
+def _text(content: str | list[_Block] | list[_Part] | _Part | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part.text for part in content if part.text)
+    return (content.text if isinstance(content, _Part) else content) or ""
+
+
+def _status(text: str) -> CallStatus:
+    opening = text[:200].removeprefix("<tool_use_error>").removeprefix("Error: ")
+    return next((status for status, pattern in _NOT_FAILURES if pattern.match(opening)), "error")
+
+
+def _turn_kind(line: _Line, text: str) -> TurnKind:
+    if line.is_compact_summary or line.plan_content:
+        return "wrapper_instruction"
+    for prefix, kind in _KINDS_BY_PREFIX:
+        if text.startswith(prefix):
+            return kind
+    if line.is_meta:
+        return "system_context"
+    if line.is_sidechain:
+        return "subagent_task"
+    is_injected = json_object(line.origin).get("kind", "human") != "human" or line.prompt_source == "system"
+    return "system_context" if is_injected else "human"
+
+
+def _record_usage(recorder: Recorder, key: str, usage: dict[str, Any], model: str | None = None) -> None:
+    recorder.usage(
+        key,
+        fresh=usage.get("input_tokens"),
+        output=usage.get("output_tokens"),
+        cache_read=usage.get("cache_read_input_tokens"),
+        cache_write=usage.get("cache_creation_input_tokens"),
+        cache_write_1h=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
+        reasoning=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),
+        priority=usage.get("speed") == "fast",
+        model=model,
+    )
+    for index, iteration in enumerate(usage.get("iterations") or ()):
+        if iteration.get("type") == "advisor_message":
+            _record_usage(recorder, f"{key}/advisor/{index}", iteration, text_of(iteration.get("model")))
+
+
+class ClaudeParser(LineParser, kw_only=True):
+    session_id: str
+    hooks: ClaudeHooks = msgspec.field(default_factory=ClaudeHooks)
+    has_custom_title: bool = False
+    # Each line of a response repeats its usage, mostly unchanged.
+    last_usage: tuple[str, bytes] | None = None
+    # A boundary waiting for its summary: key, trigger and tokens before.
+    boundary: tuple[str, str | None, int | None] | None = None
+    tasks: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
+    # Releases before 2.0 wrote subagents inline: the latest record of each chain, and its session.
+    inline_chains: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @classmethod
+    def begin(cls, unit: Unit) -> Self:
+        name = os.path.basename(unit.path).removesuffix(".jsonl")
+        owner, is_nested, _ = unit.path.rpartition(f"{os.sep}subagents{os.sep}")
+        session = Session(name.removeprefix("agent-"), "claude", unit.path)
+        if name == _SIDE_CALLS_FILE:
+            session = Session(os.path.basename(owner), "claude")
+        elif name.startswith("agent-"):
+            session.relation, session.parent_id = "subagent", os.path.basename(owner) if is_nested else None
+            with suppress(OSError), open(unit.path.removesuffix(".jsonl") + ".meta.json", "rb") as file:
+                meta = json_object(file.read())
+                session.agent_type, session.description = label(meta.get("agentType")), label(meta.get("description"))
+                session.spawn_call_id = text_of(meta.get("toolUseId"))
+                session.parent_id = text_of(meta.get("parentAgentId")) or session.parent_id
+        return cls(session_id=session.id, recorders={session.id: Recorder.of(session)})
+
+    def feed(self, data: bytes) -> None:
+        line = decode(_LINE, data)
+        recorder = self.recorders[self.session_id]
+        is_message = line.message or line.subtype or len(line.attachment) or line.type == "progress"
+        key = line.uuid or (recorder.local(content_id(json_object(data))) if is_message else "")
+        if recorder.session.path is None:
+            self._side_call(recorder, line, key)
+        elif line.type in ("user", "assistant") and isinstance(line.message, _Message):
+            recorder = self._place(line, key)
+            (self._user if line.type == "user" else self._assistant)(recorder, line, line.message, key)
+        elif line.type == "attachment" and b'"queued_command"' in data:
+            self._queued_prompt(line, key)
+        elif line.type == "progress":
+            if isinstance(line.data, _Progress) and line.data.type == "hook_progress":
+                self.hooks.report(self._place(line, key), key, line.tool_use_id, msgspec.to_builtins(line.data))
+        elif line.type == "attachment" and b'"hook_' in data:
+            if str((record := json_object(line.attachment)).get("type")).startswith("hook_"):
+                self.hooks.report(self._place(line, key), key, record.get("toolUseID"), record)
+        elif line.subtype == "stop_hook_summary":
+            self.hooks.stop_summary(self._place(line, key), key, json_object(data))
+        elif line.subtype == "compact_boundary":
+            metadata = line.compact_metadata or {}
+            self.boundary = (key, metadata.get("trigger"), metadata.get("preTokens"))
+            self._place(line, key).compaction(*self.boundary)
+        elif line.custom_title or (line.ai_title and not self.has_custom_title):
+            recorder.session.title = label(line.custom_title or line.ai_title)
+            self.has_custom_title = bool(line.custom_title)
+        elif line.type == "summary" and line.leaf_uuid and (title := label(line.summary)):
+            self.titles[line.leaf_uuid] = max(title, self.titles.get(line.leaf_uuid, ""))
+        elif line.pr_number:
+            link_id = recorder.id_of("pr", recorder.local(line.pr_number))
+            recorder.facts.pull_requests[link_id] = PullRequest(link_id, None, line.pr_number, label(line.pr_url))
+        elif line.type not in _KNOWN_TYPES:
+            self.unknown_records += 1
+
+    def _place(self, line: _Line, key: str) -> Recorder:
+        """The recorder of the session that a line belongs to, moved to the line's time and place."""
+        recorder = self.recorders[self.session_id]
+        if recorder.session.relation == "subagent":
+            recorder.session.parent_id = recorder.session.parent_id or line.session_id
+        elif line.is_sidechain:
+            child = self.inline_chains.get(line.parent_uuid or "") or line.agent_id or key
+            self.inline_chains[key] = child
+            if child not in self.recorders:
+                session = Session(child, "claude", recorder.session.path, self.session_id, "subagent")
+                self.recorders[child] = Recorder.of(session)
+            recorder = self.recorders[child]
+        elif line.request_session_id not in (None, self.session_id, line.session_id):
+            recorder.session.parent_id, recorder.session.relation = line.request_session_id, "fork"
+        recorder.at(line.timestamp, cwd=line.cwd, branch=line.git_branch)
+        session = recorder.session
+        session.version = line.version or session.version
+        if line.entrypoint:
+            session.interactive = line.entrypoint in _INTERACTIVE_ENTRYPOINTS
+        if line.session_kind == "bg":
+            session.background = True
+        return recorder
+
+    def _side_call(self, recorder: Recorder, line: _Line, key: str) -> None:
+        """Requests such as compaction are logged beside the transcript: first what was sent, then what came."""
+        attachment = json_object(line.attachment)
+        recorder.model = text_of(json_object(attachment.get("sent")).get("model")) or recorder.model
+        if usage := json_object(attachment.get("came")).get("usage"):
+            recorder.at(line.timestamp)
+            _record_usage(recorder, key, usage)
+
+    def _queued_prompt(self, line: _Line, key: str) -> None:
+        attachment = json_object(line.attachment)
+        if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
+            prompt = msgspec.convert(attachment.get("prompt"), str | list[_Block] | None)
+            self._user(self._place(line, key), line, _Message(content=prompt), key)
+
+    def _assistant(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
+        if message.model == "<synthetic>":
+            recorder.turn(key, "system_context", _text(message.content)).native_id = line.uuid
+            return
+        key = message.id or key
+        recorder.model = message.model or recorder.model
+        turn = recorder.reply(key, _text(message.content))
+        turn.native_id = line.uuid
+        recorder.facts.turns[turn.id] = turn
+        if (usage := (key, bytes(message.usage))) != self.last_usage:
+            self.last_usage = usage
+            _record_usage(recorder, key, json_object(message.usage))
+        for block in message.content if isinstance(message.content, list) else ():
+            if block.type == "tool_use" and block.id and block.name:
+                self._tool_use(recorder, block.id, block.name, json_object(block.input)).turn_seq = turn.seq
+
+    def _tool_use(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
+        kind = _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
+        target = next((arguments[field] for field in _TARGET_FIELDS if field in arguments), None)
+        command = arguments.get("command") if kind == "shell" else None
+        call = recorder.call(key, name, kind, arguments, command=command, target=target)
+        if name == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
+            recorder.plan(key, [(todo.get("content"), todo.get("status")) for todo in map(json_object, todos)])
+        elif kind == "plan" and arguments.get("plan"):
+            recorder.plan(key, [], arguments["plan"])
+        elif kind == "skill" and call.target:
+            recorder.skill(key, call.target, "model", "tool", call=call)
+        return call
+
+    def _user(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
+        blocks = message.content if isinstance(message.content, list) else []
+        if results := [block for block in blocks if block.type == "tool_result"]:
+            for block in results:
+                self._tool_result(recorder, block, line.tool_use_result)
+            return
+        text = _text(message.content).strip()
+        kind = _turn_kind(line, text)
+        if kind == "human":
+            own_words = _EDITOR_CONTEXT.sub("", text).strip()
+            if own_words or any(block.type in ("image", "document") for block in blocks):
+                text = own_words or "[attachment]"
+                kind = _turn_kind(line, text)
+            else:
+                kind = "system_context"
+        recorder.turn(key, kind, text).native_id = line.uuid
+        if line.is_compact_summary:
+            recorder.compaction(*(self.boundary or (key, None, None)), summary=text)
+            self.boundary = None
+        elif kind == "control" and text.startswith("<command-") and (command := _COMMAND_NAME.search(text)):
+            recorder.skill(key, command[1], "user", "slash_command")
+
+    def _tool_result(self, recorder: Recorder, block: _Block, details: Raw) -> None:
+        key, text = block.tool_use_id or "", _text(block.content)
+        status = _status(text) if block.is_error else "ok"
+        if not (call := recorder.result(key, status, text)):
+            return
+        if status == "blocked":
+            self.hooks.blocked_call(recorder, key, text)
+        if call.kind == "shell":
+            code = _EXIT_CODE.match(text) if status == "error" else None
+            call.exit_code = int(code[1]) if code else 0 if status == "ok" else None
+        elif call.kind == "skill" and call.target:
+            recorder.skill(key, call.target, "model", "tool", call=call)
+        elif status == "ok" and call.kind == "edit" and call.target:
+            recorder.edited(call, call.target, *_changed_lines(details))
+        elif status == "ok" and call.name in ("TaskCreate", "TaskUpdate"):
+            self._task_change(recorder, call, json_object(details))
+
+    def _task_change(self, recorder: Recorder, call: ToolCall, details: dict[str, Any]) -> None:
+        arguments = json_object(call.input)
+        task_id = str(arguments.get("taskId") or json_object(details.get("task")).get("id") or len(self.tasks) + 1)
+        subject, status = self.tasks.get(task_id, ("", "pending"))
+        self.tasks[task_id] = (str(arguments.get("subject") or subject), str(arguments.get("status") or status))
+        recorder.plan(call.native_id, [task for task in self.tasks.values() if task[1] != "deleted"])
+
+
+class _Hunk(Struct, gc=False):
+    lines: list[str] = []
+
+
+class _Change(Struct, rename="camel", gc=False):
+    """The part of an edit's result that says what changed. The rest repeats the whole file."""
+
+    type: Any = None
+    content: Any = None
+    structured_patch: list[_Hunk] | None = None
+
+
+_CHANGE = msgspec.json.Decoder(_Change)
+
+
+def _changed_lines(details: Raw) -> tuple[int | None, int | None]:
+    try:
+        change = decode(_CHANGE, details)
+    except (ValueError, msgspec.MsgspecError):
+        return None, None
+    if change.type == "create" and isinstance(change.content, str):
+        return change.content.removesuffix("\n").count("\n") + 1, 0
+    if change.structured_patch is None:
+        return None, None
+    signs = [line[:1] for hunk in change.structured_patch for line in hunk.lines]
+    return signs.count("+"), signs.count("-")
+
+
+def discover() -> Iterator[Unit]:
+    reports = claude_insights.report_stamps()
+    for root in dict.fromkeys((paths.claude_home("projects"), paths.config_home("claude", "projects"))):
+        for path in walk_files(root):
+            name = os.path.basename(path)
+            is_transcript = name.endswith(".jsonl") and name != "journal.jsonl" and "/tool-results/" not in path
+            if not (is_transcript or name == _SIDE_CALLS_FILE):
+                continue
+            if unit := file_unit("claude", path, path, is_subagent=name.startswith("agent-")):
+                if stamp := reports.get(session_id := name.removesuffix(".jsonl")):
+                    unit.hints["report"] = claude_insights.report_path(session_id)
+                    unit.stamp += f"/{stamp}"
+                yield unit
+
+
+def read(unit: Unit, cursor: Cursor | None) -> Reading:
+    reading = read_lines(ClaudeParser, unit, cursor)
+    if reading.sessions and (report := unit.hints.get("report")):
+        reading.sessions[0].insight = claude_insights.read_report(report)
+    return reading
+
+
+SOURCE = Source("claude", 2, discover, read)

@@ -1,0 +1,206 @@
+"""Reading a JSON Lines transcript from where the last reading stopped."""
+
+import io
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from hashlib import blake2b
+from typing import IO, Any, ClassVar, Self, TypeVar, cast
+
+import msgspec
+from msgspec import Raw, Struct
+
+from axctl.base.patterns import lazy_pattern
+from axctl.harnesses.reading.recorder import Recorder, text_of
+from axctl.harnesses.reading.source import Cursor, Reading, Skipped, Unit
+
+T = TypeVar("T")
+
+LONGEST_LINE = 256 * 2**20
+_BYTES_PER_READING = 16 * 2**20
+_BUFFER = 2**20
+_FINGERPRINT_BYTES = 1024
+_OPENING_LINES = 200
+# What a line of the wrong shape can raise inside a parser.
+BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
+
+
+class LineParser(Struct, kw_only=True):
+    """A fold over lines. Its fields are all that it remembers, and are saved between readings."""
+
+    # So many bytes at the start of a file may change without the rest being new.
+    rewritten_bytes: ClassVar[int] = 0
+
+    recorders: dict[str, Recorder] = {}
+    # For `Reading.titles`.
+    titles: dict[str, str] = {}
+    # For `Reading.unknown_records`.
+    unknown_records: int = 0
+
+    @classmethod
+    def begin(cls, unit: Unit) -> Self:
+        raise NotImplementedError
+
+    def feed(self, line: bytes) -> None:
+        raise NotImplementedError
+
+
+def decode(decoder: msgspec.json.Decoder[T], data: bytes | Raw | str) -> T:
+    """Decode JSON, replacing invalid UTF-8 and lone surrogates, which msgspec refuses."""
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeError):
+        text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
+        return decoder.decode(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+_ANY = msgspec.json.Decoder()
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
+_SPACE = lazy_pattern(r"[\s\ufeff]*")
+
+
+def json_line(data: bytes | str) -> dict[str, Any]:
+    """The object that some JSON text must hold."""
+    return decode(_OBJECT, data)
+
+
+def json_object(data: Any) -> dict[str, Any]:
+    """The object that a value is or that its JSON text holds; empty for anything else."""
+    if isinstance(data, str | bytes | Raw):
+        try:
+            data = decode(_ANY, data) if len(data) else None
+        except (ValueError, RecursionError, msgspec.MsgspecError):
+            return {}
+    return data if isinstance(data, dict) else {}
+
+
+class _Decompressed(io.RawIOBase):
+    """A zstd file's content, up to any damage."""
+
+    def __init__(self, path: str) -> None:
+        import zstandard
+
+        self._stream, self._damage = zstandard.open(path, "rb"), zstandard.ZstdError
+        self.problem: str | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return 0 if self.problem else int(self._stream.readinto(buffer))
+        except self._damage as error:
+            self.problem = f"the rest of the file is damaged ({error})"
+            return 0
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def open_lines(path: str) -> IO[bytes]:
+    return io.BufferedReader(_Decompressed(path)) if path.endswith(".zst") else open(path, "rb", buffering=_BUFFER)
+
+
+def first_directory(path: str) -> str | None:
+    """The first working directory that a transcript names near its start."""
+    with suppress(OSError, *BAD_RECORD), open_lines(path) as file:
+        for _ in range(_OPENING_LINES if ".jsonl" in os.path.basename(path) else 0):
+            if b'"cwd"' in (line := file.readline(_BUFFER)):
+                record = json_line(line)
+                holders = (record, record.get("payload"), json_object(record.get("data")).get("context"))
+                if found := next(filter(None, (text_of(json_object(one).get("cwd")) for one in holders)), None):
+                    return found
+    return None
+
+
+def _fingerprint(path: str, start: int, offset: int) -> str:
+    """A hash of the first and last bytes of a stretch of a file, which an append leaves alone."""
+    length = max(0, min(offset - start, _FINGERPRINT_BYTES))
+    with open(path, "rb") as file:
+        file.seek(start)
+        head = file.read(length)
+        file.seek(offset - length)
+        return blake2b(head + file.read(length), digest_size=8).hexdigest()
+
+
+def _run_together(line: bytes) -> list[bytes]:
+    """The records of a line that holds several, as when two processes write at once."""
+    text, decoder, records, start = line.decode(errors="replace"), json.JSONDecoder(), [], 0
+    while (space := _SPACE.match(text, start)) and space.end() < len(text):
+        start = decoder.raw_decode(text, space.end())[1]
+        records.append(text[space.end() : start].encode())
+    return records
+
+
+def describe(error: Exception) -> str:
+    return str(error)[:200] or type(error).__name__
+
+
+def _feed_line(feed: Callable[[bytes], object], line: bytes) -> str | None:
+    """Gives what is wrong with the line, if anything."""
+    try:
+        try:
+            feed(line)
+        except json.JSONDecodeError:
+            for record in _run_together(line):
+                feed(record)
+    except BAD_RECORD as error:
+        return describe(error)
+    return None
+
+
+def feed_lines(
+    feed: Callable[[bytes], object], path: str, cursor: Cursor, stop_at: float = float("inf")
+) -> list[Skipped]:
+    """Give each line after the cursor to `feed`, and move the cursor past them."""
+    skipped: list[Skipped] = []
+    with open_lines(path) as file:
+        if cursor.offset:
+            file.seek(cursor.offset)
+        while cursor.offset < stop_at and (line := file.readline(LONGEST_LINE + 1)):
+            size, is_complete, problem = len(line), line.endswith(b"\n"), None
+            if size > LONGEST_LINE:
+                problem = f"the line is longer than {LONGEST_LINE >> 20} MiB"
+                while not is_complete and (line := file.readline(_BUFFER)):
+                    size, is_complete = size + len(line), line.endswith(b"\n")
+            elif not line.isspace():
+                problem = _feed_line(feed, line)
+            if problem and not is_complete and not path.endswith(".zst"):
+                break  # Still being written.
+            if problem:
+                skipped.append(Skipped(cursor.line + 1, problem))
+            cursor.offset += size
+            cursor.line += is_complete
+        if path.endswith(".zst"):
+            damage = cast("io.BufferedReader[_Decompressed]", file).raw.problem
+            if damage or not cursor.offset:
+                skipped.append(Skipped(cursor.line + 1, damage or "the compressed file holds no whole line"))
+    return skipped
+
+
+def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None) -> Reading:
+    """Read what a file has gained. A cursor with no state only tells whether the file is still whole."""
+    is_plain, fingerprint = (
+        not unit.path.endswith(".zst"),
+        partial(_fingerprint, unit.path, parser_type.rewritten_bytes),
+    )
+    is_whole = bool(earlier and is_plain and earlier.fingerprint == fingerprint(earlier.offset))
+    resumed = bool(earlier and is_whole and earlier.state and earlier.offset > parser_type.rewritten_bytes)
+    if earlier and resumed:
+        parser, cursor = msgspec.msgpack.decode(earlier.state, type=parser_type), Cursor(earlier.offset, earlier.line)
+    else:
+        parser, cursor = parser_type.begin(unit), Cursor()
+    stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
+    skipped = feed_lines(parser.feed, unit.path, cursor, stop_at)
+    sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
+    unknown, titles = parser.unknown_records, parser.titles
+    parser.unknown_records, parser.titles = 0, {}
+    cursor.fingerprint, cursor.state = fingerprint(cursor.offset) if is_plain else "", msgspec.msgpack.encode(parser)
+    was_cut = bool(earlier and not is_whole and (cursor.offset < earlier.offset or (earlier.fingerprint and is_plain)))
+    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped, unknown, titles)

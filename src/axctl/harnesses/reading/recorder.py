@@ -1,0 +1,304 @@
+"""Turns what a harness says into records. Numbering, ids, size limits and redaction happen here, once."""
+
+import posixpath
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec import Struct
+
+from axctl.base import clock
+from axctl.base.records import (
+    CallKind,
+    CallStatus,
+    Compaction,
+    Facts,
+    FileUse,
+    Plan,
+    Session,
+    SkillUse,
+    ToolCall,
+    Turn,
+    TurnKind,
+    Usage,
+    content_id,
+)
+from axctl.base.redaction import may_hold_secret, storable
+
+COMMAND_LIMIT = 8_000
+INPUT_LIMIT = 4_000
+OUTPUT_LIMIT = 2_000
+FAILED_OUTPUT_LIMIT = 6_000
+INJECTED_TEXT_LIMIT = 8_000
+LABEL_LIMIT = 500
+_MOST_TOKENS = 2**40
+# Bounds on what a parser carries from one reading to the next.
+_MOST_OPEN_CALLS = 500
+_MOST_OPEN_REPLIES = 4
+
+
+def text_of(value: object) -> str | None:
+    """A field that should be text, when it is."""
+    return value if isinstance(value, str) and value else None
+
+
+def whole_number(value: object, below: int = 2**40) -> int | None:
+    """A field that should be a count, when it is one that can be stored."""
+    return int(value) if isinstance(value, int | float) and abs(value) < below else None
+
+
+def token_count(value: object) -> int:
+    """Zero when it is missing. Anything else that is no count is an error, so that it is never silently lost."""
+    try:
+        count = value if type(value) is int else msgspec.convert(value or 0, int, strict=False)
+    except msgspec.ValidationError:
+        count = -1
+    if not 0 <= count < _MOST_TOKENS:
+        raise ValueError("a token count is not a plausible whole number")
+    return count
+
+
+def label(value: object) -> str | None:
+    """A short text field, fit to store."""
+    return storable(value, LABEL_LIMIT) if isinstance(value, str) and value else None
+
+
+@lru_cache(maxsize=256)
+def _tool_name(name: str) -> str:
+    return label(name) or "?"
+
+
+def _storable_value(value: Any, limit: int) -> Any:
+    if isinstance(value, str):
+        return storable(value, limit)
+    if isinstance(value, dict):
+        return {storable(key, limit): _storable_member(key, inner, limit) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_storable_value(inner, limit) for inner in value[:100]]
+    return value
+
+
+def _storable_member(key: str, value: Any, limit: int) -> Any:
+    """A member's name can be what marks its value as a secret, so the two are redacted together."""
+    if isinstance(value, str) and "\n" not in value and '"' not in value and len(value) <= limit:
+        return storable(f'{key}: "{value}').partition(': "')[2]
+    return _storable_value(value, limit)
+
+
+def storable_json(value: Any, limit: int = INPUT_LIMIT) -> str:
+    """JSON whose strings are each redacted and cut, so that it stays valid."""
+    whole = msgspec.json.encode(value).decode()
+    if len(whole) <= limit and "\\u0000" not in whole and not may_hold_secret(whole):
+        return whole
+    return msgspec.json.encode(_storable_value(value, limit)).decode()
+
+
+class Recorder(Struct):
+    """Collects one session's records.
+
+    A `key` names a record across all files of a harness. Two sessions share a key only when one
+    copied the record from the other, so a key that is unique only within its file needs `local()`.
+    """
+
+    facts: Facts
+    ts: str | None = None
+    cwd: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    turn_seq: int = 0
+    call_seq: int = 0
+    finish_seq: int = 0
+    has_content: bool = False
+    open_calls: dict[str, ToolCall] = {}
+    open_replies: dict[str, Turn] = {}
+    # What each open patch would change, by call id: lines added and removed per file.
+    patches: dict[str, dict[str, tuple[int, int]]] = {}
+
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        return cls(Facts(session))
+
+    @property
+    def session(self) -> Session:
+        return self.facts.session
+
+    @property
+    def prompt_kind(self) -> TurnKind:
+        """A subagent's prompts come from its parent, not from a person."""
+        return "subagent_task" if self.session.relation == "subagent" else "human"
+
+    def drain(self) -> Facts | None:
+        """The records made since the last call; None while the session has no message."""
+        if not self.has_content:
+            return None
+        facts, self.facts = self.facts, Facts(self.session)
+        return facts
+
+    def id_of(self, kind: str, key: str) -> str:
+        return content_id(self.facts.session.source, kind, key)
+
+    def local(self, key: object) -> str:
+        return f"{self.session.id}/{key}"
+
+    def at(self, time: object, *, cwd: str | None = None, branch: str | None = None) -> None:
+        """Set the time and place of the records that follow."""
+        session = self.facts.session
+        if time != self.ts and (ts := clock.normalize(time)):
+            self.ts = ts
+            if not session.started_at or ts < session.started_at:
+                session.started_at = ts
+            if not session.ended_at or ts > session.ended_at:
+                session.ended_at = ts
+        if cwd and cwd != self.cwd:
+            self.cwd = cwd.replace("\0", "")
+            session.cwd = session.cwd or self.cwd
+        if branch and branch != "HEAD":
+            self.branch = session.branch = branch
+
+    def turn(self, key: str, kind: TurnKind, text: str) -> Turn:
+        """A message that is not a model response."""
+        is_whole = kind in ("human", "subagent_task", "subagent_notification", "wrapper_instruction")
+        stored = storable(text, None if is_whole else INJECTED_TEXT_LIMIT)
+        return self._add_turn(key, "system" if kind == "system_context" else "user", kind, stored)
+
+    def interruption(self, key: str) -> None:
+        self.turn(key, "interruption", "Interrupted by the user.")
+
+    def reply(self, key: str, text: str = "") -> Turn:
+        """A model response, or one more part of a recent one."""
+        stored = storable(text)
+        if turn := self.open_replies.get(key):
+            if stored and stored not in turn.text:
+                turn.text = f"{turn.text}\n\n{stored}" if turn.text else stored
+                self.facts.turns[turn.id] = turn
+            return turn
+        turn = self.open_replies[key] = self._add_turn(key, "assistant", "assistant", stored)
+        turn.model = self.model
+        if len(self.open_replies) > _MOST_OPEN_REPLIES:
+            del self.open_replies[next(iter(self.open_replies))]
+        return turn
+
+    def _add_turn(self, key: str, role: Literal["user", "assistant", "system"], kind: TurnKind, text: str) -> Turn:
+        self.turn_seq += 1
+        self.has_content = True
+        turn = Turn(self.id_of("turn", key), self.ts, self.turn_seq, role, kind, text, branch=self.branch)
+        self.facts.turns[turn.id] = turn
+        return turn
+
+    def call(
+        self,
+        key: str,
+        name: str,
+        kind: CallKind,
+        arguments: Any,
+        *,
+        scope: str = "",
+        command: object = None,
+        target: object = None,
+        cwd: object = None,
+    ) -> ToolCall:
+        """A tool call in the latest turn. It stays open until `result`. `scope` makes a key unique that is not."""
+        call_id = self.id_of("call", scope + key)
+        if (call := self.open_calls.get(key)) and call.id == call_id:
+            return call
+        self.call_seq += 1
+        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, _tool_name(name), kind)
+        call.target, call.cwd = label(target), self.resolve(text_of(cwd) or ".") if cwd else self.cwd
+        if isinstance(command, str):
+            call.command = storable(command, COMMAND_LIMIT)
+            if isinstance(arguments, dict):
+                arguments = {name: value for name, value in arguments.items() if value is not command}
+        call.input = storable_json(arguments) if arguments else ""
+        self.facts.calls[call.id] = self.open_calls[key] = call
+        if len(self.open_calls) > _MOST_OPEN_CALLS:
+            del self.open_calls[next(iter(self.open_calls))]
+        return call
+
+    def result(
+        self, key: str, status: CallStatus, output: str, *, exit_code: int | None = None, duration_ms: int | None = None
+    ) -> ToolCall | None:
+        """Finish an open call; None when there is no such call."""
+        if not (call := self.open_calls.pop(key, None)):
+            return None
+        self.finish_seq += 1
+        call.status, call.exit_code, call.finish_seq, call.ended_at = status, exit_code, self.finish_seq, self.ts
+        call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
+        if duration_ms is None and call.ts and self.ts:
+            duration_ms = max(0, round(clock.seconds_between(call.ts, self.ts) * 1000))
+        call.duration_ms = duration_ms
+        self.facts.calls[call.id] = call
+        return call
+
+    def resolve(self, path: str, cwd: str | None = None) -> str:
+        return posixpath.normpath(posixpath.join(cwd or self.cwd or "", path.replace("\0", "")))
+
+    def edited(
+        self,
+        call: ToolCall,
+        path: str,
+        additions: int | None = None,
+        deletions: int | None = None,
+        evidence: Literal["tool_input", "patch"] = "tool_input",
+    ) -> None:
+        """A file that a successful call changed."""
+        path = self.resolve(path, call.cwd)
+        use = FileUse(content_id(call.id, "edited", path), call.ts, call.id, "edited", path, evidence)
+        use.additions, use.deletions = additions, deletions
+        self.facts.files[use.id] = use
+
+    def usage(
+        self,
+        key: str,
+        *,
+        fresh: object,
+        output: object,
+        cache_read: object = 0,
+        cache_write: object = 0,
+        cache_write_1h: object = 0,
+        reasoning: object = 0,
+        priority: bool = False,
+        model: str | None = None,
+    ) -> None:
+        """One model request. `cache_write` includes its one-hour part. Of repeats, the largest output is kept."""
+        written, produced = token_count(cache_write), token_count(output)
+        hour = min(token_count(cache_write_1h), written)
+        counts = (token_count(fresh), produced, token_count(cache_read), written - hour, hour, token_count(reasoning))
+        request_id = self.id_of("usage", key)
+        earlier = self.facts.usage.get(request_id)
+        if any(counts) and (not earlier or produced >= earlier.output_tokens):
+            self.has_content = True
+            ts, turn_seq = (earlier.ts, earlier.turn_seq) if earlier else (self.ts, self.turn_seq)
+            self.facts.usage[request_id] = Usage(
+                request_id, ts, turn_seq, model or self.model, *counts, priority, self.branch
+            )
+
+    def plan(self, key: str, items: Iterable[tuple[object, object]], text: object = None) -> None:
+        """A snapshot of the to-do list as (content, status) pairs, or a plan in prose."""
+        listed = storable_json([{"content": content, "status": status} for content, status in items])
+        plan = Plan(self.id_of("plan", key), self.ts, self.turn_seq, listed)
+        plan.text = storable(text) if isinstance(text, str) else None
+        self.facts.plans[plan.id] = plan
+
+    def compaction(self, key: str, trigger: object = None, tokens_before: object = None, summary: str = "") -> None:
+        event = Compaction(self.id_of("compaction", key), self.ts, self.turn_seq, summary=storable(summary) or None)
+        event.trigger = "auto" if trigger == "auto" else "manual" if trigger == "manual" else "unknown"
+        event.tokens_before = whole_number(tokens_before)
+        self.facts.compactions[event.id] = event
+
+    def skill(
+        self,
+        key: str,
+        name: str,
+        invoked_by: Literal["model", "user"],
+        evidence: Literal["tool", "slash_command", "injected"],
+        *,
+        call: ToolCall | None = None,
+        path: str | None = None,
+    ) -> None:
+        use = SkillUse(self.id_of("skill", key), self.ts, self.turn_seq, label(name) or "?", invoked_by, evidence)
+        use.path = label(path)
+        if call:
+            use.ts, use.turn_seq, use.call_id = call.ts, call.turn_seq, call.id
+            use.failed = call.status not in ("ok", "unknown")
+        self.facts.skills[use.id] = use

@@ -1,0 +1,142 @@
+"""Tool calls as most harnesses write them: a name, an object of arguments, and a result that comes later."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from axctl.base.patterns import lazy_pattern
+from axctl.base.records import CallKind, CallStatus, ToolCall
+from axctl.harnesses.reading.lines import json_object
+from axctl.harnesses.reading.recorder import Recorder, text_of
+
+LineCounts = tuple[int | None, int | None]
+
+_NAMES: dict[CallKind, str] = {
+    "shell": "bash shell powershell run_shell_command run_terminal_cmd run_terminal_command_v2",
+    "poll": "read_bash write_bash",
+    "read": "read readfile view read_file read_file_v2",
+    "search": """grep glob find ls list rg list_dir list_dir_v2 list_directory grep_search search_file_content
+        ripgrep_raw_search glob_file_search file_search codebase_search""",
+    "edit": """edit write multiedit patch apply_patch applypatch create replace write_file strreplace delete
+        edit_file edit_file_v2 search_replace delete_file""",
+    "skill": "skill activate_skill",
+    "spawn": "task task_v2 subagent invoke_agent delegate_to_agent",
+    "plan": "todo todowrite todo_write write_todos update_todo create_plan createplan",
+}
+_KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_PATH_FIELDS = """path filePath file_path absolute_path relativeWorkspacePath targetFile target_file dir_path
+    targetDirectory target_directory"""
+_DIRECTORY_FIELDS = "cwd workdir working_directory dir_path"
+_PATCH_FILE = lazy_pattern(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)")
+
+
+def content_text(content: object) -> str:
+    """The text of a message whose content is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(
+            text
+            for block in objects(content)
+            if block.get("type") not in ("reasoning", "thinking") and (text := text_of(block.get("text")))
+        )
+    return text_of(content) or ""
+
+
+def objects(value: object) -> list[dict[str, Any]]:
+    """The objects in a field that should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def status_of(text: str, patterns: Iterable[tuple[CallStatus, re.Pattern[str]]], default: CallStatus) -> CallStatus:
+    return next((status for status, pattern in patterns if pattern.match(text)), default)
+
+
+def diff_counts(diff: object) -> LineCounts:
+    """Lines added and removed in a unified diff, with or without its file header."""
+    if not isinstance(diff, str):
+        return None, None
+    header, hunk_mark, hunks = diff.partition("\n@@")
+    has_header = hunk_mark and not header.startswith("@@")
+    signs = [line[:1] for line in (f"@@{hunks}" if has_header else diff).split("\n")]
+    return signs.count("+"), signs.count("-")
+
+
+def patch_changes(patch: str) -> dict[str, tuple[int, int]]:
+    """Lines added and removed per file, in the patch format of OpenAI's models."""
+    changes: dict[str, list[str]] = {}
+    signs: list[str] = []
+    for line in patch.split("\n"):
+        if header := _PATCH_FILE.match(line):
+            signs = changes.setdefault(header[1].strip(), [])
+        else:
+            signs.append(line[:1])
+    return {path: (signs.count("+"), signs.count("-")) for path, signs in changes.items()}
+
+
+def _first(arguments: dict[str, Any], fields: str) -> str | None:
+    return next(filter(None, (text_of(arguments.get(field)) for field in fields.split())), None)
+
+
+def record_todos(recorder: Recorder, key: str, todos: object) -> None:
+    if listed := objects(todos):
+        steps = [
+            (
+                _first(todo, "content text description"),
+                todo.get("status") or ("completed" if todo.get("done") else "pending"),
+            )
+            for todo in listed
+        ]
+        recorder.plan(key, steps)
+
+
+def open_call(recorder: Recorder, scope: str, native_id: str, name: object, given: object) -> ToolCall:
+    """Start a call. Some providers number calls from zero in each response, so `scope` names the response."""
+    name = text_of(name) or "?"
+    arguments = json_object(given) or ({"input": given} if given else {})
+    kind = _KINDS.get(name.lower()) or ("mcp" if name.startswith("mcp_") else "other")
+    is_shell = kind == "shell"
+    patch = patch_changes(_first(arguments, "patchText patch input") or "") if kind == "edit" else {}
+    target = _first(arguments, "name skill" if kind == "skill" else _PATH_FIELDS) or next(iter(patch), None)
+    call = recorder.call(
+        native_id,
+        name,
+        kind,
+        arguments,
+        scope=scope,
+        command=arguments.get("command") if is_shell else None,
+        target=None if is_shell else target,
+        cwd=_first(arguments, _DIRECTORY_FIELDS) if is_shell else None,
+    )
+    if patch:
+        recorder.patches[call.id] = patch
+    if kind == "plan":
+        record_todos(recorder, call.id, arguments.get("todos"))
+        if prose := text_of(arguments.get("plan")):
+            recorder.plan(f"{call.id}/prose", [], prose)
+    elif kind == "skill" and call.target:
+        recorder.skill(call.id, call.target, "model", "tool", call=call)
+    return call
+
+
+def close_call(
+    recorder: Recorder,
+    native_id: str,
+    status: CallStatus,
+    output: str,
+    *,
+    exit_code: int | None = None,
+    duration_ms: int | None = None,
+    lines: LineCounts = (None, None),
+) -> ToolCall | None:
+    """Finish a call, and note what it edited or loaded. A non-zero exit fails it, whatever the harness says."""
+    status = "error" if status == "ok" and exit_code else status
+    if not (call := recorder.result(native_id, status, output, exit_code=exit_code, duration_ms=duration_ms)):
+        return None
+    patch = recorder.patches.pop(call.id, {})
+    if call.kind == "skill" and call.target:
+        recorder.skill(call.id, call.target, "model", "tool", call=call)
+    elif call.kind == "edit" and status == "ok":
+        for path, counts in patch.items():
+            recorder.edited(call, path, *counts, "patch")
+        if call.target and not patch:
+            recorder.edited(call, call.target, *lines)
+    return call

@@ -1,0 +1,1 @@
+"""Proposals, experiments and verdicts."""

@@ -1,0 +1,1 @@
+"""Reviewing sessions, and the proposals that their retros feed."""

@@ -1,0 +1,48 @@
+"""Deriving again on request."""
+
+from dataclasses import dataclass
+
+from axctl.base import clock
+from axctl.base.errors import AxError
+from axctl.ingest import pipeline, rederive
+from axctl.insights.signals import signal_counts
+from axctl.store import database
+from axctl.store.stages import Request
+
+
+@dataclass(frozen=True)
+class Intents:
+    considered: int
+    changed: int
+    by_transition: dict[str, int]
+    dry_run: bool
+
+
+def _run_derive_stages() -> None:
+    report = pipeline.ingest(Request(derive_only=True, label="derive"))
+    if errors := [stage.error for stage in report.stages if stage.error]:
+        raise AxError(errors[0])
+
+
+def derive_intents(*, dry_run: bool) -> Intents:
+    with database.reading() if dry_run else database.writing() as store:
+        transitions = rederive.intents(store, store.column("SELECT id FROM session"), dry_run=dry_run)
+    changes = {f"{old} -> {new}": count for (old, new), count in transitions.most_common() if old != new}
+    if not dry_run:
+        _run_derive_stages()
+    return Intents(transitions.total(), sum(changes.values()), changes, dry_run)
+
+
+def derive_signals(since_days: int | None) -> dict[str, int]:
+    """Derive the signals of sessions active in the last so many days, and count them by kind."""
+    after = clock.days_ago(since_days) if since_days else ""
+    with database.writing() as store:
+        session_ids = store.column("SELECT id FROM session WHERE coalesce(ended_at, '') >= ?", (after,))
+        rederive.intents(store, session_ids)
+        rederive.outcomes(store, session_ids)
+        with store.transaction():
+            for session_id in session_ids:
+                rederive.unsettle(store, session_id)
+    _run_derive_stages()
+    with database.reading() as store:
+        return signal_counts(store, after)

@@ -1,0 +1,41 @@
+"""The stages that follow reading and settling, in the order that they run. Each feature owns its own."""
+
+from axctl.costs.stage import STAGE as PRICING
+from axctl.feedback.classifiers_stage import STAGE as CLASSIFIERS
+from axctl.feedback.reactions_stage import STAGE as REACTIONS
+from axctl.feedback.turns_stage import STAGE as TURNS
+from axctl.improve.checkpoints_stage import STAGE as CHECKPOINTS
+from axctl.improve.opportunities_stage import STAGE as OPPORTUNITIES
+from axctl.improve.proposals_stage import STAGE as PROPOSALS
+from axctl.improve.retro_proposals_stage import STAGE as RETRO_PROPOSALS
+from axctl.ingest.outcomes_stage import STAGE as OUTCOMES
+from axctl.ingest.signals_stage import STAGE as SIGNALS
+from axctl.insights.health_stage import STAGE as HEALTH
+from axctl.lessons.briefing_stage import STAGE as BRIEFING
+from axctl.lessons.stage import STAGE as LESSONS
+from axctl.retros.stage import STAGE as RETROS
+from axctl.sessions.commits.closure_stage import STAGE as CLOSURE
+from axctl.sessions.commits.hotspots_stage import STAGE as HOTSPOTS
+from axctl.sessions.commits.stage import STAGE as GIT
+from axctl.skills.discovery import STAGES as DISCOVERY
+
+STAGES = [
+    *DISCOVERY,
+    PRICING,
+    GIT,
+    OUTCOMES,
+    SIGNALS,
+    CLOSURE,
+    HOTSPOTS,
+    RETROS,
+    LESSONS,
+    CLASSIFIERS,
+    REACTIONS,
+    TURNS,
+    HEALTH,
+    PROPOSALS,
+    RETRO_PROPOSALS,
+    OPPORTUNITIES,
+    CHECKPOINTS,
+    BRIEFING,
+]

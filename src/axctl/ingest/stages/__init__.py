@@ -1,1 +1,0 @@
-"""One module per stage. Each has a `STAGE`, and imports what is heavy inside its `run`."""

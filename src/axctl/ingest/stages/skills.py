@@ -1,5 +1,0 @@
-"""Find the installed skills."""
-
-from axctl.ingest.discovery import discovery_stage
-
-STAGE = discovery_stage("skill")

@@ -1,0 +1,1 @@
+"""What history knows about a file."""

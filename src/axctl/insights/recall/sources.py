@@ -1,0 +1,130 @@
+"""What recall searches. Every source counts and ranks its matches for one FTS5 expression."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+import apsw
+
+from axctl.base import search
+from axctl.briefing import journal
+from axctl.briefing.notes import RETRO_FIELDS
+from axctl.store.database import Store
+
+SOURCES = ("turn", "commit", "skill", "command", "error", "retro")
+
+Filters = dict[str, Any]
+
+_IN_REPOSITORIES = "(:repositories IS NULL OR {0} IN (SELECT value FROM json_each(:repositories)))"
+_WITH_SKILL = "(:skill IS NULL OR {0} IN (SELECT session_id FROM skill_invocation WHERE name = :skill))"
+_OF_SESSION = f"{_IN_REPOSITORIES.format('repository_id')} AND {_WITH_SKILL.format('session.id')}"
+_RECENT = "(:after IS NULL OR ts >= :after)"
+_PROJECT = "(SELECT name FROM repository WHERE repository.id = {0}.repository_id) AS project"
+_SESSION = f"session.id AS session_id, session.source, session.parent_id, {_PROJECT.format('session')}, ts"
+
+_TURNS = f"""
+    turn_search JOIN turn ON turn.row = turn_search.rowid JOIN session ON session.id = session_id
+    WHERE turn_search MATCH :match AND {_OF_SESSION} AND {_RECENT}"""
+_CALLS = f"""
+    call_search JOIN tool_call ON tool_call.row = call_search.rowid JOIN session ON session.id = session_id
+    WHERE call_search MATCH :source || ': (' || :match || ')' AND {_OF_SESSION} AND {_RECENT}"""
+_COMMITS = f"""
+    commit_search JOIN git_commit USING (repository_id, sha)
+    WHERE commit_search MATCH :match AND {_IN_REPOSITORIES.format("git_commit.repository_id")} AND {_RECENT}
+    AND (:skill IS NULL OR sha IN (SELECT sha FROM produced WHERE {_WITH_SKILL.format("session_id")}))"""
+_RETROS = f"""
+    retro_search JOIN (SELECT *, created_at AS ts FROM retro) AS retro ON retro.row = retro_search.rowid
+    JOIN session ON session.id = session_id
+    WHERE retro_search MATCH :match AND {_OF_SESSION} AND {_RECENT}
+    AND session.id NOT IN (SELECT value FROM json_each(:replaced))"""
+_RETRO = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, NULL AS turn_seq"
+_CALL = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, turn_seq"
+# For each indexed source: its matches, the columns of a hit, and the table and expression that give its text.
+_INDEXED = {
+    "turn": (_TURNS, f"{_SESSION}, role, turn.id AS turn_id, seq AS turn_seq", "turn", "row", "text"),
+    "command": (_CALLS, _CALL, "tool_call", "row", "command"),
+    "error": (_CALLS, _CALL, "tool_call", "row", "output"),
+    "commit": (_COMMITS, f"sha, {_PROJECT.format('git_commit')}, ts", "git_commit", "rowid", "subject || ' ' || body"),
+    "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(RETRO_FIELDS)})"),
+}
+_SKILLS = f"""
+    SELECT name, description, name || ' ' || description AS text FROM skill
+    WHERE (repository_id IS NULL OR {_IN_REPOSITORIES.format("repository_id")}) AND (:skill IS NULL OR name = :skill)
+    GROUP BY name ORDER BY name"""
+_POSTED_RETRO = f"""
+    SELECT {_RETRO}, :text AS text FROM session, (SELECT :ts AS ts)
+    WHERE session.id = :id AND {_OF_SESSION} AND {_RECENT}"""
+
+
+class _SmallIndex:
+    """Skills, and retros that no ingest has stored, are few. They are indexed for each search."""
+
+    def __init__(self, rows: list[dict[str, Any]]) -> None:
+        self._rows, self._store = rows, Store(apsw.Connection(":memory:"))
+        self._store.run(f"CREATE VIRTUAL TABLE found USING fts5 (text, content = '', tokenize = '{search.TOKENIZER}')")
+        with self._store.transaction():
+            texts = [(index, search.indexed_text(row["text"])) for index, row in enumerate(rows)]
+            self._store.run_many("INSERT INTO found (rowid, text) VALUES (?, ?)", texts)
+
+    def matches(self, expression: str) -> list[dict[str, Any]]:
+        sql = "SELECT rowid FROM found WHERE found MATCH ? ORDER BY rank, rowid"
+        return [self._rows[index] for index in self._store.column(sql, (expression,))]
+
+
+def _awaiting_ingest(store: Store) -> list[dict[str, str]]:
+    if not journal.inbox():
+        return []
+    # It is slow to import, and the inbox is mostly empty.
+    from axctl.retros import table as retros
+
+    return [
+        {"id": one.session_id, "ts": one.created_at, "text": retros.text(one)} for one in retros.awaiting_ingest(store)
+    ]
+
+
+class Sources:
+    """The sources, narrowed by `repositories` (a JSON list), `skill` and `after`."""
+
+    def __init__(self, store: Store, filters: Filters) -> None:
+        self._store, self._posted = store, _awaiting_ingest(store)
+        self._filters = filters | {"replaced": json.dumps([one["id"] for one in self._posted])}
+
+    @cached_property
+    def _skills(self) -> _SmallIndex:
+        return _SmallIndex(self._store.dicts(_SKILLS, self._filters))
+
+    @cached_property
+    def _posted_retros(self) -> _SmallIndex:
+        rows = (row for one in self._posted for row in self._store.dicts(_POSTED_RETRO, self._filters | one))
+        return _SmallIndex(list(rows))
+
+    def _small(self, source: str, match: str) -> list[dict[str, Any]]:
+        if source == "retro" and self._posted:
+            return self._posted_retros.matches(match)
+        return self._skills.matches(match) if source == "skill" else []
+
+    def count(self, source: str, match: str) -> int:
+        found = len(self._small(source, match))
+        if source in _INDEXED:
+            parameters = self._filters | {"match": match, "source": source}
+            found += self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters)
+        return found
+
+    def best(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
+        """The best matches, each with its whole `text`. Ties go to the newer, and retros just posted come first."""
+        small = self._small(source, match)
+        found = [dict(row) for row in small[offset : offset + limit]]
+        if source in _INDEXED:
+            found += self._indexed(source, match, limit - len(found), max(0, offset - len(small)))
+        return found
+
+    def _indexed(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
+        matches, columns, table, key, text = _INDEXED[source]
+        # Text is fetched afterwards, so that it is not dragged through the sort.
+        rows = self._store.dicts(
+            f"""SELECT {columns}, {table}.{key} AS text FROM {matches}
+            ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset""",
+            self._filters | {"match": match, "source": source, "limit": limit, "offset": offset},
+        )
+        fetch = f"SELECT {text} FROM {table} WHERE {key} = ?"
+        return [row | {"text": self._store.value(fetch, (row["text"],)) or ""} for row in rows]

@@ -1,0 +1,1 @@
+"""One session in full, and several side by side."""

@@ -1,0 +1,109 @@
+"""Which of these sessions went best?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from axctl.base import clock
+from axctl.base.errors import NotFoundError
+from axctl.base.steps import NextStep
+from axctl.costs.summary import Spend, session_spend
+from axctl.insights.sessions.detail import session_commits
+from axctl.sessions.listing import open_step, session_rows, with_subagents
+from axctl.sessions.turns import session_turns
+from axctl.store import lookup as common
+from axctl.store.database import Store
+
+
+@dataclass(frozen=True)
+class TurnFigures:
+    seq: int
+    role: str
+    gap_seconds: float | None
+    tokens: int | None
+    cost_usd: float | None
+    has_error: bool
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Tokens and cost include subagents, so that delegating does not look cheap."""
+
+    id: str
+    short_id: str | None
+    source: str
+    model: str | None
+    duration_seconds: float | None
+    turns: int
+    tool_calls: int
+    tokens: int | None
+    cost_usd: float | None
+    spend: Spend | None
+    tool_errors: int
+    corrections: int
+    interruptions: int
+    commits: int
+    noise: int
+    per_turn: list[TurnFigures] | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sessions: list[Compared]
+    # A session id for each of fastest, cheapest, fewest_tokens and cleanest; None when there is no clear winner.
+    winners: dict[str, str | None]
+    not_found: list[str]
+    next: list[NextStep]
+
+
+def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
+    [row] = session_rows(store, "session.id = ?", (session_id,))
+    [noise] = store.dicts("SELECT tool_errors, corrections, interruptions FROM session WHERE id = ?", (session_id,))
+    spend = session_spend(store, with_subagents(store, [session_id]))
+    turns = session_turns(store, session_id) if with_turns else []
+    figures = [TurnFigures(t.seq, t.role, t.gap_seconds, t.tokens, t.cost_usd, t.has_error) for t in turns]
+    return Compared(
+        id=row.id,
+        short_id=row.short_id,
+        source=row.source,
+        model=row.model,
+        duration_seconds=clock.seconds_between(row.started_at, row.ended_at)
+        if row.started_at and row.ended_at
+        else None,
+        turns=row.turns,
+        tool_calls=row.tool_calls,
+        tokens=spend.total_tokens if spend else None,
+        cost_usd=spend.cost_usd if spend else None,
+        spend=spend,
+        commits=len(session_commits(store, session_id)),
+        noise=sum(noise.values()),
+        per_turn=figures if with_turns else None,
+        **noise,
+    )
+
+
+def _lowest(values: dict[str, float | None]) -> str | None:
+    known = sorted((value, session_id) for session_id, value in values.items() if value is not None)
+    return known[0][1] if len(known) == len(values) and known[0][0] < known[1][0] else None
+
+
+def compare_sessions(store: Store, prefixes: Sequence[str], *, with_turns: bool = False) -> Comparison:
+    found, missing = {}, []
+    for prefix in prefixes:
+        try:
+            session_id = common.session_id(store, prefix)
+        except NotFoundError:
+            missing.append(prefix)
+        else:
+            found[session_id] = _compared(store, session_id, with_turns=with_turns)
+    if len(found) < 2:
+        unknown = f"; no session has an id that starts with {' or '.join(missing)}" if missing else ""
+        raise NotFoundError(f"Two different sessions are needed to compare{unknown}")
+    winners = {
+        "fastest": _lowest({id: one.duration_seconds for id, one in found.items()}),
+        "cheapest": _lowest(
+            {id: one.cost_usd if one.spend and one.spend.pricing == "priced" else None for id, one in found.items()}
+        ),
+        "fewest_tokens": _lowest({id: one.tokens for id, one in found.items()}),
+        "cleanest": _lowest({id: one.noise for id, one in found.items()}),
+    }
+    return Comparison(list(found.values()), winners, missing, [open_step(id) for id in list(found)[:4]])

@@ -1,0 +1,55 @@
+"""Which errors lie behind a row of the `tools` insight, and in which sessions?"""
+
+from dataclasses import dataclass
+
+from axctl.base import clock
+from axctl.insights.views.view import in_scope
+from axctl.store.database import Store
+
+
+@dataclass(frozen=True)
+class FailedCall:
+    session_id: str
+    turn_seq: int
+    ts: str | None
+    subject: str | None
+    exit_code: int | None
+    output: str
+
+
+@dataclass(frozen=True)
+class ErrorGroup:
+    signature: str | None
+    count: int
+    sessions: int
+    latest: list[FailedCall]
+
+
+_MOST_EXAMPLES = 5
+_FAILED = f"""
+    SELECT signature, session_id, turn_seq, ts, coalesce(command, target) AS subject, exit_code, output FROM tool_call
+    WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss') AND {in_scope("tool_call")}
+        AND name = :name AND command_norm IS :command AND exit_code IS :exit_code ORDER BY ts DESC, id"""
+
+
+def errors_of(
+    store: Store,
+    name: str,
+    command: str | None,
+    exit_code: int | None,
+    *,
+    since_days: int | None = None,
+    repository_id: str | None = None,
+    limit: int = 50,
+) -> list[ErrorGroup]:
+    """The commonest error first."""
+    scope = {"after": clock.days_ago(since_days) if since_days else None, "repository": repository_id}
+    calls: dict[str | None, list[FailedCall]] = {}
+    for row in store.dicts(_FAILED, scope | {"name": name, "command": command, "exit_code": exit_code}):
+        signature = row.pop("signature")
+        calls.setdefault(signature, []).append(FailedCall(**row))
+    groups = [
+        ErrorGroup(signature, len(found), len({call.session_id for call in found}), found[:_MOST_EXAMPLES])
+        for signature, found in calls.items()
+    ]
+    return sorted(groups, key=lambda group: -group.count)[:limit]

@@ -1,0 +1,64 @@
+"""What went wrong."""
+
+from axctl.insights.views.view import Insight, here, in_scope, project, recent
+
+_FRICTION = f"""
+    SELECT ts, kind, text, target, session_id AS session, {project("session_id")} AS project, turn_seq,
+        (SELECT cwd FROM session WHERE id = session_id) AS cwd
+    FROM friction WHERE {in_scope("friction")} ORDER BY ts DESC, id LIMIT :limit"""
+
+_TOOLS = f"""
+    WITH failed AS MATERIALIZED (
+        SELECT name, command_norm, exit_code, count(*) AS failure_count, count(DISTINCT session_id) AS sessions,
+            max(ts) AS last_seen
+        FROM tool_call WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss')
+            AND {in_scope("tool_call")} GROUP BY 1, 2, 3),
+    called AS MATERIALIZED (
+        SELECT name, command_norm, count(*) AS call_count FROM tool_call WHERE {in_scope("tool_call")} GROUP BY 1, 2)
+    SELECT failed.*, call_count, round(1.0 * failure_count / call_count, 4) AS failure_rate
+    FROM failed JOIN called ON called.name = failed.name AND called.command_norm IS failed.command_norm
+    ORDER BY failure_count DESC, last_seen DESC, 1, 2, 3 LIMIT :limit"""
+
+_FEEDBACK_LOOPS = f"""
+    SELECT * FROM (
+        SELECT outcome AS kind, coalesce(command_norm, name) AS command_norm, count(*) AS errors, max(ts) AS last_seen,
+            sum(count(*)) OVER (PARTITION BY coalesce(command_norm, name)) AS runs
+        FROM tool_call WHERE {in_scope("tool_call")} GROUP BY 1, 2)
+    WHERE kind != 'success' ORDER BY errors DESC, runs DESC, kind, command_norm LIMIT :limit"""
+
+_VERIFICATION_GAPS = f"""
+    SELECT session_id AS session, {project("session_id")} AS project, cwd, started_at, ended_at, edits,
+        verification_commands, gap
+    FROM verification_gap JOIN session ON id = session_id WHERE {here()} AND {recent("ended_at")}
+    ORDER BY edits DESC, id LIMIT :limit"""
+
+VIEWS = (
+    Insight(
+        "friction",
+        "What went wrong lately?",
+        "ts kind text* target session project cwd* turn_seq",
+        _FRICTION,
+        "No call failed, and no agent was corrected or interrupted.",
+    ),
+    Insight(
+        "tools",
+        "Which tools fail most?",
+        "name command_norm exit_code failure_count call_count failure_rate sessions last_seen",
+        _TOOLS,
+        "No tool call failed, search misses and guardrails aside.",
+    ),
+    Insight(
+        "feedback-loops",
+        "What kind of failure does each command give?",
+        "kind command_norm runs errors last_seen",
+        _FEEDBACK_LOOPS,
+        "No tool call failed.",
+    ),
+    Insight(
+        "verification-gaps",
+        "Which sessions changed code and checked nothing?",
+        "session project cwd* started_at* ended_at edits verification_commands gap",
+        _VERIFICATION_GAPS,
+        "Every session that changed code ran a check after its last edit.",
+    ),
+)

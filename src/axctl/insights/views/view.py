@@ -1,0 +1,97 @@
+"""What an insight is, and the pieces of SQL that several share."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from axctl.base import clock
+from axctl.store.database import Store
+
+Row = dict[str, Any]
+# `:limit`, `:after` (a time or null) and `:repository` (an id or null).
+Filters = dict[str, Any]
+
+DEFAULT_LIMIT = 20
+TEXT_LENGTH = 500
+
+
+class Insight(NamedTuple):
+    name: str
+    question: str
+    # Names, split by spaces. One ending in `*` is long text and goes under its row; one ending in `[]` is a list.
+    layout: str
+    # SQL that gives lists as JSON, or a function that does the same.
+    query: str | Callable[[Store, Filters], list[Row]]
+    # Why there may be no rows in a graph that has sessions.
+    when_empty: str
+    # False when it is about the whole graph, so that `since_days` and `repository_id` change nothing.
+    is_filtered: bool = True
+    note: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [name.rstrip("*[]") for name in self.layout.split()]
+
+    @property
+    def long_columns(self) -> list[str]:
+        return [name.removesuffix("*") for name in self.layout.split() if name.endswith("*")]
+
+    @property
+    def list_columns(self) -> list[str]:
+        return [name.removesuffix("[]") for name in self.layout.split() if name.endswith("[]")]
+
+    def rows(
+        self,
+        store: Store,
+        *,
+        limit: int = DEFAULT_LIMIT,
+        since_days: int | None = None,
+        repository_id: str | None = None,
+    ) -> list[Row]:
+        """Each row has exactly `columns`. A list holds text, or objects of plain values."""
+        after = clock.days_ago(since_days) if since_days else None
+        filters = {"limit": limit, "after": after, "repository": repository_id}
+        return self.shaped(
+            store.dicts(self.query, filters) if isinstance(self.query, str) else self.query(store, filters)
+        )
+
+    def shaped(self, found: list[Row]) -> list[Row]:
+        columns, lists = self.columns, self.list_columns
+        return [{name: json.loads(row[name]) if name in lists else row[name] for name in columns} for row in found]
+
+
+def recent(ts: str = "ts") -> str:
+    return f"(:after IS NULL OR {ts} >= :after)"
+
+
+def here(repository_id: str = "repository_id") -> str:
+    return f"(:repository IS NULL OR {repository_id} = :repository)"
+
+
+def in_scope(table: str) -> str:
+    """The filters, for a table whose rows have a `session_id` and a `ts`."""
+    sessions = "SELECT id FROM session WHERE repository_id = :repository"
+    return f"{recent(f'{table}.ts')} AND (:repository IS NULL OR {table}.session_id IN ({sessions}))"
+
+
+def project(session_id: str) -> str:
+    return f"(SELECT name FROM repository WHERE id = (SELECT repository_id FROM session WHERE id = {session_id}))"
+
+
+def turn_text(session_id: str, seq: str) -> str:
+    return f"(SELECT substr(text, 1, {TEXT_LENGTH}) FROM turn_row WHERE session_id = {session_id} AND seq = {seq})"
+
+
+def examples(same_group: str, count: int) -> str:
+    """The newest turns of a group, from a table named `fact` that has `session_id`, `turn_seq` and `ts`."""
+    return f"""(SELECT json_group_array(json_object(
+            'session', session_id, 'ts', ts, 'text', {turn_text("example.session_id", "example.turn_seq")}))
+        FROM (SELECT session_id, turn_seq, ts FROM fact WHERE {same_group}
+            ORDER BY ts DESC, session_id, turn_seq DESC LIMIT {count}) AS example)"""
+
+
+def failures_before(window: str, count: int) -> str:
+    """A query for the latest tool failures between a row of `turn_window` and the human turn before it."""
+    return f"""SELECT summary FROM tool_failure WHERE session_id = {window}.session_id
+        AND turn_seq BETWEEN {window}.since_seq AND {window}.seq - 1
+        ORDER BY turn_seq DESC, seq DESC LIMIT {count}"""

@@ -1,1 +1,0 @@
-"""Wiring ax into harnesses and the system, and taking it out again."""

@@ -1,0 +1,1 @@
+"""Instruction files: who loads them, their history and their audit."""

@@ -1,0 +1,1 @@
+"""Sentences that a later session should know."""

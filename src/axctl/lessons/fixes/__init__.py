@@ -1,0 +1,1 @@
+"""Failures, and what got past them."""

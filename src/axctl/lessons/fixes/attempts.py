@@ -1,0 +1,109 @@
+"""A shell line as the simple commands that it tries, each with its variables and directory."""
+
+import shlex
+from itertools import takewhile
+
+from msgspec import Struct
+
+from axctl.base.patterns import lazy_pattern
+from axctl.sessions.calls import resolved
+from axctl.shell import commands
+from axctl.shell.tokens import segments
+
+_MOST_ATTEMPTS = 30
+_MOST_WORDS = 60
+_LONGEST_SPELLING = 200
+_EXPANDS = lazy_pattern(r"[$~*?{`]")
+_NESTED_SUBCOMMANDS = commands.word_set("gh glab aws az gcloud")
+# Programs that only look. They are never a prerequisite, and never a replacement for something else.
+_LOOKING = {
+    *commands.READ_PROGRAMS,
+    *commands.SEARCH_PROGRAMS,
+    *commands.word_set("ls tree pwd echo printf wc which type command file stat du df ps lsof sleep true false test"),
+    *commands.word_set("[ [[ jq yq awk sort uniq cut tr tee xargs diff cmp date whoami uname printenv realpath man"),
+    *(f"git {name}" for name in commands.word_set("status log diff show branch blame ls-files rev-parse grep remote")),
+}
+
+
+class Attempt(Struct):
+    # Unquoted, from the first word after any `NAME=value`.
+    words: list[str]
+    variables: dict[str, str]
+    directory: str | None
+    # What `source` loaded earlier in the line.
+    sourced: str | None = None
+    # It only filters the output of the command before it.
+    is_piped_to: bool = False
+    writes: bool = False
+    # The words that the shell may expand, as they were quoted. Other quotes would change their meaning.
+    spellings: dict[str, str] = {}
+
+    @property
+    def name(self) -> str:
+        return " ".join(commands.head(self.words))
+
+    @property
+    def full_name(self) -> str:
+        """With the second subcommand, for the programs that have one: `gh pr diff`."""
+        name = commands.head(self.words)
+        if not name or name[0] not in _NESTED_SUBCOMMANDS:
+            return self.name
+        rest = self.words[commands.program_start(self.words) + 1 :][:2]
+        return " ".join([name[0], *takewhile(lambda word: word.replace("-", "").isalpha() and word[0] != "-", rest)])
+
+    def name_before(self, argument: str) -> str:
+        """The full name, as far as the words before an argument give it."""
+        return Attempt(self.words[: self.words.index(argument, 1)], {}, None).full_name
+
+    @property
+    def only_looks(self) -> bool:
+        if self.name == "sed":
+            return not any(word.startswith("-i") for word in self.words)
+        return self.name in _LOOKING or "--help" in self.words or "--version" in self.words
+
+    @property
+    def text(self) -> str:
+        return " ".join([*map(self.setting, self.variables), *map(self.spelled, self.words)])
+
+    def spelled(self, word: str) -> str:
+        return self.spellings.get(word) or shlex.quote(word)
+
+    def setting(self, name: str) -> str:
+        value = self.variables.get(name, "")
+        return self.spellings.get(f"{name}={value}") or f"{name}={shlex.quote(value)}"
+
+
+def attempts(line: str, directory: str | None) -> list[Attempt]:
+    found: list[Attempt] = []
+    exported: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    sourced, is_piped_to = None, False
+    for segment in segments(line)[:_MOST_ATTEMPTS]:
+        written = zip(segment.words[:_MOST_WORDS], segment.raw, strict=False)
+        spellings |= {word: raw for word, raw in written if len(raw) <= _LONGEST_SPELLING and _EXPANDS.search(raw)}
+        only_sets = segment.words[0] in ("env", "export") and not "".join(segment.words[1:2]).startswith("-")
+        words = segment.words[1:] if only_sets else segment.words
+        start = next((index for index, word in enumerate(words) if not commands.ASSIGNMENT.match(word)), len(words))
+        variables = {name: value for name, _, value in (word.partition("=") for word in words[:start])}
+        words = words[start : start + _MOST_WORDS]
+        if segment.words[0] == "export":
+            exported |= variables
+        elif words:
+            writes = any(not path.startswith(("/dev/", "/tmp/")) for path in segment.writes)
+            found.append(Attempt(words, exported | variables, directory, sourced, is_piped_to, writes, spellings))
+            if words[0] in ("cd", "pushd") and len(words) == 2:
+                directory = resolved(words[1], directory)
+            elif words[0] in ("source", ".") and len(words) > 1:
+                sourced = words[1]
+        is_piped_to = segment.then in ("|", "|&")
+    return found
+
+
+def first_attempt(line: str | None) -> Attempt:
+    """One with no words when the line holds no command."""
+    return next(iter(attempts(line or "", None)), Attempt([], {}, None))
+
+
+def working(tried: list[Attempt]) -> list[Attempt]:
+    """Those that a line is run for."""
+    return [one for one in tried if not one.is_piped_to and one.words[0] not in commands.SETUP_COMMANDS and one.name]

@@ -1,0 +1,40 @@
+"""Why a command that passes after a failure may have fixed nothing."""
+
+from collections.abc import Iterable
+
+from axctl.base.patterns import lazy_pattern
+
+_ONLY_TELLS = lazy_pattern(r"(?i)backtrace|debug|verbose|trace|colou?r|(?:^|_)log(?:_level)?$|pager")
+_FLAG_EXCUSES = lazy_pattern(
+    r"(?i)test|spec\b|filter|only|skip|ignore|exclude|select|list|collect|grep|match|pattern|name\b|package|project"
+    r"|doc\b|lib\b|bins?\b|changed|diff|fix|correct|write|update|accept|bless|snapshot|format|report|pretty|output"
+    r"|retr[yi]|rerun|bail|fail|warn|allow|disable|exit-|^-(?:a|pl)$"
+)
+_VARIABLE_EXCUSES = lazy_pattern(r"(?i)update|bless|snap|accept|overwrite|record|skip|filter|only|^(?:tests?|spec)$")
+_JUDGES = lazy_pattern(r"(?i)^--?(?:check|diff|strict|fail|exit|error|werror|verify|max-warn|deny|race)")
+# It was the state of things at that moment, or luck, and says nothing of the next session.
+_OF_THE_MOMENT = lazy_pattern(
+    r"already (?:exists|in use|running|checked out)|eaddrinuse|nothing to commit|no changes added|index\.lock"
+    r"|rate limit|too many requests|bad gateway|service unavailable|connection reset|econnreset|try again later"
+    r"|files were modified by this hook|merge conflict| (?<=\d )vulnerabilit"
+)
+
+
+def only_tells(variable: str) -> bool:
+    """Whether a variable only changes what is printed."""
+    return bool(_ONLY_TELLS.search(variable))
+
+
+def excuses_findings(added: Iterable[str]) -> bool:
+    """Whether a flag or variable makes a red check pass by running less, rewriting the source or reporting less."""
+    return any((_FLAG_EXCUSES if word[:1] == "-" else _VARIABLE_EXCUSES).search(word) for word in added)
+
+
+def stops_judging(name: str, dropped: Iterable[str]) -> bool:
+    """Whether a dropped flag was what made the command report a problem, as with `fmt --check` and `curl -f`."""
+    return any(_JUDGES.match(flag) or (name == "curl" and flag[1:2] != "-" and "f" in flag) for flag in dropped)
+
+
+def is_of_the_moment(error: str) -> bool:
+    # Lowering the text is many times quicker than a pattern that ignores case.
+    return bool(_OF_THE_MOMENT.search(error.lower()))

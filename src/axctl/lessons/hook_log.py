@@ -1,0 +1,70 @@
+"""What ax's own hooks decided, from the graph and from the journals that no ingest has folded in yet."""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from axctl.base import clock, paths
+from axctl.briefing import journal
+from axctl.store.database import Store
+
+
+@dataclass(frozen=True)
+class Entry:
+    ts: str
+    harness: str | None
+    event: str | None
+    file: str | None
+    inject: bool
+    reason: str
+    latency_ms: float | None
+    session: str
+
+
+def _unfolded(store: Store) -> list[dict[str, Any]]:
+    folder, marks = paths.data("journal"), dict(store.rows("SELECT name, size FROM journal_mark"))
+    found = []
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.stat().st_size != marks.get(entry.name):
+            with open(entry.path, "rb") as file:
+                found += journal.parse(file.read())
+    forgotten = set(store.column("SELECT id FROM forgotten"))
+    return [event for event in found if event["session_id"] not in forgotten]
+
+
+def _entry(event: dict[str, Any]) -> Entry:
+    kind = event["kind"]
+    detail = event.get("route") or event.get("arm")
+    reason = event.get("reason") or (f"{kind}_{detail}" if detail else kind)
+    inject = bool(event.get("inject", kind in ("delivery", "asked")))
+    details = (event.get("harness"), event.get("event"), event.get("file"))
+    return Entry(event["ts"], *details, inject, reason, event.get("latency_ms"), event["session_id"])
+
+
+def hook_log(
+    store: Store,
+    *,
+    tail: int = 20,
+    since_days: int | None = None,
+    reason: str | None = None,
+    file: str | None = None,
+    inject: bool | None = None,
+    harness: str | None = None,
+) -> list[Entry]:
+    """The last `tail` decisions that pass the filters, newest first. `file` is any part of the path."""
+    after = clock.days_ago(since_days) if since_days else ""
+    stored = store.column("SELECT data FROM journal_event WHERE ts >= ? ORDER BY rowid", (after,))
+    events = {
+        (one["ts"], one.get("nonce"), one["session_id"]): one for one in (*map(json.loads, stored), *_unfolded(store))
+    }
+    entries = [
+        entry
+        for entry in map(_entry, events.values())
+        if entry.ts >= after
+        and reason in (None, entry.reason)
+        and inject in (None, entry.inject)
+        and harness in (None, entry.harness)
+        and (not file or file in (entry.file or ""))
+    ]
+    return sorted(entries, key=lambda entry: entry.ts)[::-1][:tail]

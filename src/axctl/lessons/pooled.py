@@ -1,0 +1,65 @@
+"""Lessons that a team's pooled evidence supports. They arrive as facts, and are worded and judged here."""
+
+import msgspec
+from msgspec import Struct
+
+from axctl.base.records import content_id
+from axctl.base.safety import reads_as_instruction, risk
+from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.mining import Recurrence, Sighting, recurrences
+from axctl.lessons.wording import Wording, worded
+from axctl.store.database import Store
+
+TRIAL_PREFIX = "team-"
+# It stands for words that stayed on the machine that ran them.
+HIDDEN = "…"
+
+
+class Totals(Struct):
+    sessions: int
+    occurrences: int
+    fix_pairs: int
+    cost_calls: int
+    cost_seconds: float | None
+    cost_usd: float | None
+    first_seen: str | None
+    last_seen: str | None
+
+
+class TeamLesson(Struct):
+    # Its hits stand in for the team's sessions: enough of them for mining to find it again.
+    found: Recurrence
+    totals: Totals
+    # The database roles that saw it last.
+    senders: list[str]
+
+
+def trial_id(lesson_key: str) -> str:
+    """A team has one trial per lesson and repository, whoever starts it."""
+    return TRIAL_PREFIX + content_id(lesson_key)[:12]
+
+
+def stored(store: Store) -> list[TeamLesson]:
+    rows = store.column("SELECT data FROM team_lesson ORDER BY repository_id, key")
+    return [msgspec.json.decode(data, type=TeamLesson) for data in rows]
+
+
+def wording(found: Recurrence) -> Wording:
+    """As for a local lesson. No agent here ran these tokens, so all of them are judged, not only the fix."""
+    result, edit = worded(found), found.edit or Edit("instead")
+    tokens = [result.mistake, result.fix or "", " ".join([edit.of, *edit.drop, *edit.add])]
+    is_prose = any(reads_as_instruction(text) for text in tokens if " " in text)
+    reason = result.risk or risk("\n".join(tokens)) or ("reads as an instruction" if is_prose else None)
+    return result._replace(text=result.text.replace(f" {HIDDEN}`", "`"), risk=reason)
+
+
+def own_hits(found: Recurrence, local: list[Sighting]) -> list[Sighting]:
+    """This machine's sightings that mining would count toward a team's lesson."""
+    subjects, edit = {hit.subject for hit in found.hits}, found.edit.encode() if found.edit else ""
+    related = {
+        hit.id: hit
+        for hit in local
+        if hit.repository_id == found.hits[0].repository_id and (hit.subject in subjects or hit.edit == edit)
+    }
+    mined = recurrences([*found.hits, *related.values()]) if related else []
+    return [hit for one in mined if one.key == found.key for hit in one.hits if hit.id in related]

@@ -1,0 +1,13 @@
+"""Mine lessons from the mistakes of the whole history."""
+
+from axctl.lessons import table as lessons
+from axctl.store import marks
+from axctl.store.stages import Context, Counts, Stage
+
+
+def run(context: Context) -> Counts:
+    with marks.changed_sessions(context.store, "lessons", lessons.VERSION) as changed:
+        return {"lessons": lessons.refresh(context.store, has_new_evidence=bool(changed))}
+
+
+STAGE = Stage("lessons", run)

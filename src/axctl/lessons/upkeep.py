@@ -1,0 +1,95 @@
+"""What the checkouts say about lessons now: which have ended, and which an instruction causes."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from axctl.base import paths
+from axctl.base.patterns import lazy_pattern
+from axctl.base.redaction import redact
+from axctl.briefing import triggers
+from axctl.lessons.use import working_calls
+from axctl.store.database import Store
+
+_SESSIONS_TO_RETIRE = 3
+_PATH_EXISTS = "the path exists now"
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
+_LARGEST_INSTRUCTIONS = 2**20
+_CODE_SPAN = lazy_pattern(r"`([^`]+)`")
+_WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
+_LATEST_CHECKOUTS = """
+    SELECT checkout.path FROM checkout LEFT JOIN session ON checkout_id = checkout.id
+    WHERE checkout.repository_id = ? GROUP BY checkout.id ORDER BY max(ended_at) DESC, checkout.path"""
+_SKILL_FILES = (
+    "SELECT path FROM skill WHERE status = 'live' AND (repository_id IS NULL OR repository_id = ?) ORDER BY 1"
+)
+
+
+def why_ended(store: Store, trigger: dict[str, Any], repository_id: str | None, last_seen: str) -> str | None:
+    """Following a lesson does not end it; the failing form has to work."""
+    sessions = set()
+    for call in working_calls(store, trigger, repository_id, last_seen):
+        if not call.follows_fix:
+            sessions.add(call.root_id)
+        if len(sessions) >= _SESSIONS_TO_RETIRE:
+            return f"the failing form has since worked in {_SESSIONS_TO_RETIRE} sessions"
+    return None
+
+
+def check_files(store: Store) -> None:
+    """Files change with no new session, so this runs in every ingest."""
+    checkout = cache(lambda owner: next(filter(os.path.isdir, store.column(_LATEST_CHECKOUTS, (owner,))), None))
+    read = cache(_lines)
+    sql = "SELECT id, repository_id, trigger, retired_reason, blame_path, blame_line, blame_text FROM lesson"
+    for lesson_id, owner, encoded, *stored in store.rows(sql):
+        trigger, root = json.loads(encoded), checkout(owner)
+        reason = None if stored[0] == _PATH_EXISTS else stored[0]
+        if root and "path" in trigger and os.path.exists(os.path.join(root, os.path.expanduser(trigger["path"]))):
+            reason = reason or _PATH_EXISTS
+        blamed = (
+            (path, number, redact(line.strip()))
+            for path in _instruction_files(store, owner, root)
+            for number, line in _recommending(read(path), trigger)
+        )
+        if (current := [reason, *next(blamed, (None, None, None))]) != stored:
+            update = "UPDATE lesson SET retired_reason = ?, blame_path = ?, blame_line = ?, blame_text = ? WHERE id = ?"
+            store.run(update, (*current, lesson_id))
+
+
+def _instruction_files(store: Store, repository_id: str, root: str | None) -> list[str]:
+    own = [os.path.join(root, name) for name in _INSTRUCTION_FILES] if root else []
+    skills = store.column(_SKILL_FILES, (repository_id,))
+    return [*own, paths.claude_home("CLAUDE.md"), paths.codex_home("AGENTS.md"), *skills]
+
+
+def _lines(path: str) -> list[str]:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_LARGEST_INSTRUCTIONS).split("\n")
+    except OSError:
+        return []
+
+
+def _recommending(lines: list[str], trigger: dict[str, Any]) -> Iterator[tuple[int, str]]:
+    """The lines that tell an agent to use the failing form. A form that only lacks something is not blamed."""
+    needle = trigger.get("path") or trigger.get("name") or trigger.get("words", [""])[-1]
+    is_fenced = False
+    for number, line in enumerate(lines if needle and not trigger.get("unless") else (), 1):
+        is_fenced ^= line.lstrip().startswith("```")
+        if needle not in line or _WARNS.search(line):
+            continue
+        is_named: object
+        if "path" in trigger:
+            is_named = re.search(rf"(?<![\w/.-])(?:\./)?{re.escape(needle)}(?![\w/-]|\.\w)", line)
+        elif "name" in trigger:
+            is_named = re.search(
+                rf"(?<![\w/])/{re.escape(needle)}(?![\w/-])|`{re.escape(needle)}` (?:skill|agent|tool)", line
+            )
+        else:
+            code = [line.strip().removeprefix("$ ")] if is_fenced else _CODE_SPAN.findall(line)
+            is_named = any(triggers.is_attempted(trigger, command, None, None, None) for command in code)
+        if is_named:
+            yield number, line

@@ -1,1 +1,0 @@
-"""Retros, lessons, proposals, experiments and verdicts."""

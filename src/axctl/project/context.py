@@ -1,0 +1,179 @@
+"""What an agent should know about a checkout, and how well it is set up for agents."""
+
+import json
+from dataclasses import dataclass, replace
+
+from axctl.base import clock, config, safety
+from axctl.base.text import counted, one_line
+from axctl.briefing import notes
+from axctl.briefing.served import Served
+from axctl.instructions import guidance
+from axctl.lessons.listing import lessons
+from axctl.project import layers
+from axctl.project.changes import GitState, default_branch, git_state
+from axctl.project.checks import Check, checks_for
+from axctl.project.diagnostics import Diagnostics, diagnostics
+from axctl.project.stack import Stack, stack
+from axctl.project.verify import root_of
+from axctl.store.database import Store
+from axctl.store.lookup import repository_at
+
+_FRICTION_DAYS = 14
+_USAGE_DAYS = 30
+_MOST_CHANGES = 100
+
+_FAILURES = """
+    SELECT coalesce(command_norm, name), signature, count(*), count(DISTINCT root_id), json_group_array(call.id)
+    FROM tool_call AS call JOIN session ON session.id = session_id
+    WHERE repository_id = ? AND ts >= ? AND status IN ('error', 'blocked')
+        AND coalesce(outcome, '') NOT IN ('guardrail', 'search_miss')
+    GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY 3 DESC, 4 DESC, 1, 2 LIMIT 5"""
+# A fix that belongs to a lesson is told only if the lesson may be, or it would spoil a trial.
+_FIXES = """
+    SELECT fix FROM mistake
+    WHERE call_id IN (SELECT value FROM json_each(?1)) AND fix IS NOT NULL AND id NOT IN (
+        SELECT mistake_id FROM lesson_hit WHERE lesson_id NOT IN (SELECT value FROM json_each(?2)))
+    GROUP BY fix ORDER BY count(*) DESC, max(ts) DESC"""
+_EXPERIMENTS = """
+    SELECT experiment.id, proposal_id, mode, state, iif(mode = 'trial', NULL, title) AS title
+    FROM experiment JOIN proposal ON proposal.id = proposal_id
+    WHERE locked_verdict IS NULL AND state != 'removed' AND coalesce(repository_id, ?1) = ?1
+    ORDER BY accepted_at DESC LIMIT 10"""
+_COMMANDS = """
+    SELECT command_norm, count(*) FROM tool_call JOIN session ON session.id = session_id
+    WHERE repository_id = ? AND ts >= ? AND command_norm IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 25"""
+_EDITS_ON_BRANCH = """
+    SELECT count(*) FROM file_use JOIN session ON session.id = file_use.session_id
+    JOIN tool_call AS call ON call.id = call_id AND call.session_id = file_use.session_id
+    LEFT JOIN turn ON turn.session_id = call.session_id AND turn.seq = turn_seq
+    WHERE file_use.repository_id = ? AND file_use.relation = 'edited' AND coalesce(turn.branch, session.branch) = ?"""
+_COMMITS_ON_BRANCH = """
+    SELECT count(DISTINCT sha) FROM produced JOIN git_commit AS made USING (repository_id, sha)
+    JOIN session ON session.id = session_id
+    WHERE made.repository_id = ? AND confidence != 'low' AND coalesce((
+        SELECT branch FROM turn WHERE turn.session_id = session.id AND turn.ts <= made.ts AND branch IS NOT NULL
+        ORDER BY seq DESC LIMIT 1), session.branch) = ?"""
+_PROPOSALS = """
+    SELECT id, form, title FROM proposal WHERE status = 'open' AND repository_id = ?
+    ORDER BY frequency DESC, id LIMIT 20"""
+
+
+@dataclass(frozen=True)
+class Friction:
+    command: str
+    error: str | None
+    count: int
+    sessions: int
+    worked_next: str | None
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class OpenExperiment:
+    id: str
+    proposal_id: str
+    mode: str
+    state: str
+    # None for a trial, which half of all sessions must not be told.
+    title: str | None
+
+
+@dataclass(frozen=True)
+class Learned:
+    items: list[Note]
+    experiments: list[OpenExperiment]
+
+
+@dataclass(frozen=True)
+class Context:
+    kind: str
+    generated_at: str
+    git: GitState
+    stack: Stack
+    instructions: list[guidance.Instruction]
+    verification: list[Check]
+    friction: list[Friction]
+    lessons: Learned
+    diagnostics: Diagnostics | None
+
+
+@dataclass(frozen=True)
+class OpenProposal:
+    id: str
+    form: str
+    title: str
+
+
+@dataclass(frozen=True)
+class DefaultBranch:
+    name: str | None
+    agent_edits: int
+    agent_commits: int
+
+
+@dataclass(frozen=True)
+class HarnessReport:
+    kind: str
+    generated_at: str
+    root: str
+    guidance: list[guidance.Source]
+    tooling: list[layers.Tool]
+    layers: list[layers.Layer]
+    default_branch: DefaultBranch
+    proposals: list[OpenProposal]
+
+
+def project_context(store: Store, directory: str) -> Context:
+    root = root_of(directory)
+    state, settings, repository_id = git_state(root), config.load(root), repository_at(store, root)
+    items = Served(root).start_items(clock.days_ago(notes.NOTE_DAYS))
+    experiments = store.all(OpenExperiment, _EXPERIMENTS, (repository_id,))
+    return Context(
+        "ax.project.context",
+        clock.now(),
+        replace(state, changes=state.changes[:_MOST_CHANGES]),
+        stack(root),
+        guidance.instructions(root, directory),
+        checks_for(root, [change.path for change in state.changes]),
+        _friction(store, repository_id),
+        Learned([Note(item["id"], item["line"]) for item in items], experiments),
+        diagnostics(settings.diagnostics_health_url, settings.diagnostics_timeout_ms),
+    )
+
+
+def _friction(store: Store, repository_id: str) -> list[Friction]:
+    allowed = lessons(store, repository_id=repository_id, limit=2**31, for_agent=True).lessons
+    allowed_ids, found = json.dumps([lesson.id for lesson in allowed]), []
+    for command, error, count, sessions, calls in store.rows(
+        _FAILURES, (repository_id, clock.days_ago(_FRICTION_DAYS))
+    ):
+        fixes = (fix for fix in store.column(_FIXES, (calls, allowed_ids)) if not safety.risk(fix))
+        found.append(Friction(command, error, count, sessions, one_line(next(fixes, ""), 200) or None))
+    return found
+
+
+def project_harness(store: Store, directory: str) -> HarnessReport:
+    root = root_of(directory)
+    repository_id, branch = repository_at(store, root), default_branch(root)
+    used = store.rows(_COMMANDS, (repository_id, clock.days_ago(_USAGE_DAYS)))
+    tools = [
+        *(layers.Tool(script.name, "script", script.command) for script in stack(root).scripts),
+        *layers.tools_on_path(),
+        *(layers.Tool(command, "history", counted(count, "run")) for command, count in used),
+    ]
+    counts = (store.value(sql, (repository_id, branch)) for sql in (_EDITS_ON_BRANCH, _COMMITS_ON_BRANCH))
+    return HarnessReport(
+        "ax.project.harness",
+        clock.now(),
+        root,
+        [*guidance.local_sources(root), *guidance.global_sources()],
+        tools,
+        layers.layers(root, tools, guards=sum(bool(lesson["guard"]) for lesson in Served(root).lessons)),
+        DefaultBranch(branch, *counts),
+        store.all(OpenProposal, _PROPOSALS, (repository_id,)),
+    )

@@ -1,1 +1,0 @@
-"""One typed function per question. Results are frozen dataclasses."""

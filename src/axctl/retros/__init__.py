@@ -1,0 +1,1 @@
+"""What a session says about itself when it ends."""

@@ -1,0 +1,117 @@
+"""Running counts of a session's evidence, and the heuristic retro that is made from them."""
+
+import posixpath
+
+import msgspec
+from msgspec import Struct
+
+from axctl.base.records import Retro, Session, ToolCall, Turn
+from axctl.base.safety import risk
+from axctl.base.text import counted, one_line
+from axctl.shell.outcomes import HARMLESS_OUTCOMES
+
+_MOST_KEPT = 200
+_QUOTE = 120
+_REPEATS_WORTH_ADVICE = 3
+
+
+class Tally(Struct):
+    label: str | None = None
+    turns: int = 0
+    calls: int = 0
+    edits: int = 0
+    failures: int = 0
+    corrections: int = 0
+    fix_pairs: int = 0
+    tools: dict[str, int] = {}
+    edited_files: dict[str, int] = {}
+    # By command or tool, then by signature.
+    failed: dict[str, dict[str, int]] = {}
+    quoted_corrections: list[str] = []
+    advice: list[str] = []
+    check_after_last_edit: str | None = None
+
+    def add_turn(self, turn: Turn) -> None:
+        self.turns = max(self.turns, turn.seq)
+        if not self.label and turn.kind in ("human", "subagent_task") and turn.intent != "pasted_reference":
+            self.label = one_line(turn.text, _QUOTE)
+        if turn.intent == "correction":
+            self.corrections += 1
+            self.quoted_corrections = [*self.quoted_corrections, one_line(turn.text, _QUOTE)][-3:]
+
+    def add_call(self, call: ToolCall) -> None:
+        self.calls += 1
+        _count(self.tools, call.name)
+        if call.status == "ok" and call.kind == "edit":
+            self.edits += 1
+            self.check_after_last_edit = None
+            _count(self.edited_files, call.target or "?")
+        elif call.status == "ok" and call.check_kind:
+            self.check_after_last_edit = call.command_norm
+        elif call.status == "error" and call.outcome not in HARMLESS_OUTCOMES:
+            self.failures += 1
+            _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
+
+    def add_fix(self, advice: str) -> None:
+        self.fix_pairs += 1
+        if advice not in self.advice:
+            self.advice = [*self.advice, advice][-3:]
+
+    def top_failures(self, limit: int = 3) -> list[tuple[str, str, int]]:
+        found = [(name, error, count) for name, errors in self.failed.items() for error, count in errors.items()]
+        return sorted(found, key=lambda failure: (-failure[2], failure))[:limit]
+
+
+def _count(counts: dict[str, int], name: str) -> None:
+    if name in counts or len(counts) < _MOST_KEPT:
+        counts[name] = counts.get(name, 0) + 1
+
+
+def _most(counts: dict[str, int]) -> str:
+    return max(sorted(counts), key=counts.__getitem__)
+
+
+def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: int = 0) -> Retro:
+    about = [counted(tally.turns, "turn")]
+    if tally.tools:
+        about.append(f"mostly {_most(tally.tools)}")
+    if files := tally.edited_files:
+        about.append(f"{counted(len(files), 'file')} edited, {posixpath.basename(_most(files))} most")
+    worked = [f"Made {counted(commits, 'commit')}."] if commits else []
+    worked += tally.advice
+    if tally.edits and tally.check_after_last_edit:
+        worked.append(f"`{tally.check_after_last_edit}` passed after the last edit.")
+    failures = tally.top_failures()
+    failed = [
+        f'`{name}` failed {counted(count, "time")}: "{one_line(error, _QUOTE)}".' for name, error, count in failures
+    ]
+    failed += [f'The user said: "{quote}"' for quote in tally.quoted_corrections]
+    retro = Retro(
+        session.id,
+        "heuristic",
+        created_at,
+        f"{tally.label or session.title or 'No task given'} ({'; '.join(about)})",
+        " ".join(worked) or None,
+        " ".join(failed) or None,
+        _next(tally),
+        session.cwd,
+        session.parent_id if session.relation == "subagent" else None,
+    )
+    facts = msgspec.structs.asdict(tally) | {"commits": commits, "failed": failures, "edited_files": len(files)}
+    retro.facts = msgspec.to_builtins(facts)
+    # Only a fix pair is made wholly of what the agent itself ran.
+    retro.deliverable = (
+        ["next"] if tally.advice and not risk(tally.advice[-1]) and "://" not in tally.advice[-1] else []
+    )
+    return retro
+
+
+def _next(tally: Tally) -> str | None:
+    if tally.advice:
+        return tally.advice[-1]
+    for name, _, count in tally.top_failures(1):
+        if count >= _REPEATS_WORTH_ADVICE:
+            return f"`{name}` failed the same way {count} times; find the cause before running it again."
+    if tally.corrections >= 2:
+        return f'Keep to what the user asked: "{tally.quoted_corrections[-1]}"'
+    return None

@@ -1,0 +1,1 @@
+"""Sessions: settling them into the graph, and listing and reading them."""

@@ -1,0 +1,1 @@
+"""Commits, and the sessions that made them."""

@@ -1,0 +1,55 @@
+"""A session's conversation, in one shape for every harness."""
+
+from dataclasses import dataclass
+
+from axctl.base import clock
+from axctl.store.database import Store
+
+
+@dataclass(frozen=True)
+class CallRow:
+    name: str
+    # The command, or else the file or pattern.
+    subject: str | None
+    status: str
+
+
+@dataclass(frozen=True)
+class TurnRow:
+    id: str
+    seq: int
+    ts: str | None
+    role: str
+    kind: str
+    intent: str
+    text: str
+    gap_seconds: float | None
+    tokens: int | None
+    cost_usd: float | None
+    has_error: bool
+    calls: list[CallRow]
+
+
+_TURNS = "SELECT id, seq, ts, role, kind, intent, text FROM turn WHERE session_id = ? ORDER BY seq"
+_CALLS = "SELECT turn_seq, name, coalesce(command, target), status FROM tool_call WHERE session_id = ? ORDER BY seq"
+_USAGE = """
+    SELECT turn_seq, sum(input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens
+        + cache_write_1h_tokens), sum(cost_usd)
+    FROM usage_cost WHERE session_id = ? GROUP BY turn_seq"""
+
+
+def session_turns(store: Store, session_id: str) -> list[TurnRow]:
+    key = (session_id,)
+    calls: dict[int, list[CallRow]] = {}
+    for seq, *call in store.rows(_CALLS, key):
+        calls.setdefault(seq, []).append(CallRow(*call))
+    usage = {seq: (tokens, cost) for seq, tokens, cost in store.rows(_USAGE, key)}
+    turns: list[TurnRow] = []
+    previous: str | None = None
+    for id, seq, ts, role, kind, intent, text in store.rows(_TURNS, key):
+        gap = clock.seconds_between(previous, ts) if previous and ts else None
+        own = calls.get(seq, [])
+        has_error = any(call.status in ("error", "blocked") for call in own)
+        turns.append(TurnRow(id, seq, ts, role, kind, intent, text, gap, *usage.get(seq, (None, None)), has_error, own))
+        previous = ts or previous
+    return turns

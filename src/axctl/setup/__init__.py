@@ -1,0 +1,1 @@
+"""Installing ax, checking it, showing it, and backing it up."""

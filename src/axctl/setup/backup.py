@@ -1,0 +1,133 @@
+"""Backing up everything that ax has stored, and putting it back."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import apsw
+
+from axctl.base import clock, paths
+from axctl.base.errors import AxError, NotFoundError, RefusedError
+from axctl.ingest import lock
+from axctl.lessons.delivery import refresh_briefing
+from axctl.retros import table as retros
+from axctl.store import database, journal_events, migrations
+
+_JOURNAL_SUFFIXES = ("-wal", "-shm")
+# A backup carries the data directory's small files in this table, so that it is one file.
+_FILES_TABLE = "backed_up_file"
+_REBUILT = ("briefing", "progress", "streams", "queue", "logs", "backups", "inbox")
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: str
+    sessions: int
+    retros: int
+    bytes: int
+    # Where a restore moved the store that it replaced.
+    previous_store: str | None = None
+
+
+def _new_name(label: str) -> str:
+    time = clock.now().replace(":", "").replace("-", "")[:15]
+    return os.path.join(paths.data_directory("backups"), f"{label}-{time}-{os.urandom(2).hex()}.db")
+
+
+def _summary(connection: apsw.Connection, path: str, previous_store: str | None = None) -> Backup:
+    [(sessions, stored)] = connection.execute("SELECT (SELECT count(*) FROM session), (SELECT count(*) FROM retro)")
+    return Backup(path, sessions, stored, os.path.getsize(path), previous_store)
+
+
+def _other_files() -> Iterator[tuple[str, bytes]]:
+    """Journals and the like: what is neither the store nor made again from it."""
+    for folder, children, names in os.walk(paths.data()):
+        children[:] = [name for name in children if name not in _REBUILT]
+        for name in names:
+            if name.endswith((".json", ".jsonl", ".txt")):
+                with open(path := os.path.join(folder, name), "rb") as file:
+                    yield os.path.relpath(path, paths.data()), file.read()
+
+
+def backup(path: str | None = None) -> Backup:
+    if not os.path.exists(paths.store_file()) and not os.path.isdir(paths.data("inbox")):
+        raise NotFoundError("There is nothing to back up yet. Run `ax ingest`.")
+    path = os.path.abspath(path or _new_name("ax"))
+    if os.path.lexists(path):
+        raise RefusedError(f"{path} exists. Name a new file.")
+    # The draft is private to its owner, and so the backup is too.
+    with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), suffix=".tmp") as draft, database.writing() as store:
+        journal_events.store_events(store)
+        retros.store_posted(store)
+        store.run("VACUUM INTO ?", (draft.name,))
+        with closing(apsw.Connection(draft.name)) as copy:
+            with copy:
+                copy.execute(f"CREATE TABLE {_FILES_TABLE} (name TEXT PRIMARY KEY, content BLOB NOT NULL)")
+                copy.executemany(f"INSERT INTO {_FILES_TABLE} VALUES (?, ?)", _other_files())
+            os.link(draft.name, path)
+            return _summary(copy, path)
+
+
+@contextmanager
+def _checked_copy(path: str) -> Iterator[apsw.Connection]:
+    """A private, migrated copy of a backup; the backup itself is only read."""
+    if not os.path.isfile(path):
+        raise NotFoundError(f"{path} is not a file")
+    with tempfile.TemporaryDirectory(dir=paths.data_directory()) as folder:
+        draft = os.path.join(folder, "restored.db")
+        try:
+            with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source:
+                if not source.pragma("user_version") or not source.table_exists(None, "session"):
+                    raise RefusedError(f"{path} is not an ax backup")
+                if (version := source.pragma("user_version")) > migrations.VERSION:
+                    raise RefusedError(f"{path} has format {version}, which is newer than this ax. Run `ax update`.")
+                if (problem := source.execute("PRAGMA quick_check(1)").get) != "ok":
+                    raise RefusedError(f"{path} is damaged: {problem}")
+                source.execute("VACUUM INTO ?", (draft,))
+        except (apsw.NotADBError, apsw.CorruptError) as error:
+            raise RefusedError(f"{path} is not an ax backup, or is damaged: {error}") from error
+        with closing(apsw.Connection(draft)) as copy:
+            migrations.bring_up_to_date(copy, draft)
+            yield copy
+
+
+def _set_aside() -> str | None:
+    """Keep the current store. One that cannot be read is moved as it is."""
+    if not os.path.exists(paths.store_file()):
+        return None
+    kept = _new_name("before-restore")
+    try:
+        return backup(kept).path
+    except (AxError, apsw.CorruptError, apsw.NotADBError):
+        for suffix in ("", *_JOURNAL_SUFFIXES):
+            if os.path.exists(paths.store_file() + suffix):
+                os.rename(paths.store_file() + suffix, kept + suffix)
+        return kept
+
+
+def _restore_files(copy: apsw.Connection) -> None:
+    """A file that is there now may be newer, so only missing ones are written."""
+    if not copy.table_exists(None, _FILES_TABLE):
+        return
+    for name, content in list(copy.execute(f"SELECT name, content FROM {_FILES_TABLE}")):
+        path = os.path.normpath(paths.data(name))
+        if path.startswith(paths.data() + os.sep) and not os.path.exists(path):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            paths.replace_file(path, content)
+    copy.execute(f"DROP TABLE {_FILES_TABLE}")
+
+
+def restore(path: str) -> Backup:
+    with _checked_copy(path) as copy, lock.attempt() as is_held:
+        if not is_held:
+            raise AxError(f"An ingest is running (pid {lock.holder_pid()}). Restore when it has finished.")
+        previous = _set_aside()
+        _restore_files(copy)
+        with database.writing() as store:
+            # One transaction, so open readers see the old graph or the new.
+            with store.connection.backup("main", copy, "main") as transfer:
+                transfer.step()
+            refresh_briefing(store)
+            return _summary(store.connection, path, previous)

@@ -1,0 +1,1 @@
+"""Reading shell commands and their output. Fast hooks load it, so it imports little."""

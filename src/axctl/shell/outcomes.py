@@ -1,0 +1,62 @@
+"""What kind of result a finished call had."""
+
+from axctl.base.needles import Needles
+from axctl.base.patterns import lazy_pattern
+from axctl.base.signatures import output_lines
+from axctl.shell.commands import SEARCH_PROGRAMS, head, working_segments
+
+# Outcomes of calls that exited badly although nothing went wrong.
+HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
+
+_PROBES = frozenset(("test", "[", "[[", "which", "command", "type", "diff", "cmp", "pgrep", "git check-ignore"))
+_PROBE_FLAGS = frozenset(("--exit-code", "--is-ancestor"))
+_ENVIRONMENT = Needles(
+    "command not found|: not found\n|no module named|cannot find module|connection refused|econnrefused"
+    "|address already in use|permission denied|operation not permitted|not authenticated|not logged in"
+    "|authentication failed|authentication required|timed out|read-only file system|could not resolve host".split("|")
+)
+_FINDINGS = lazy_pattern(
+    r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
+    r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
+)
+_NONE_FOUND = lazy_pattern(r"(?i)\b0 (?:fail|error|issue|problem)\w*|\bfail\w{0,4}[:=]? {0,8}0\b")
+_WRONG_WORDS = [
+    f"{adjective} {noun}"
+    for adjective in ("unknown", "unrecognized", "invalid", "illegal", "unexpected")
+    for noun in ("option", "flag", "shorthand flag", "argument", "command", "subcommand", "revision", "skill")
+]
+_WORKFLOW = Needles(
+    _WRONG_WORDS
+    + "no such file|does not exist|not a git repository|not a directory|is a directory|EISDIR|ENOENT|usage:"
+    "|did not match|string to replace|has not been read|modified since read|matches of the string|no matches found"
+    "|verification failed|could not find|InputValidationError|missing script|no rule to make|exceeds maximum".split("|")
+)
+
+
+def shows_findings(output: str) -> bool:
+    """Whether a check's output is red, for when a pipe hides its exit code."""
+    return bool(_FINDINGS.search(_NONE_FOUND.sub("", output)))
+
+
+def _is_probe(words: list[str]) -> bool:
+    name = " ".join(head(words))
+    return name in _PROBES or not _PROBE_FLAGS.isdisjoint(words) or (name == "git diff" and "--quiet" in words)
+
+
+def outcome(status: str, exit_code: int | None, command: str | None, output: str, *, is_check: bool) -> str:
+    if status == "ok":
+        return "success"
+    if status != "error":
+        return "guardrail"
+    if command and exit_code in (1, None) and (parts := working_segments(command)):
+        last = parts[-1].words
+        is_quiet = not (_WORKFLOW.found_in(output) or _ENVIRONMENT.found_in(f"{output}\n"))
+        if is_quiet and _is_probe(last):
+            return "guardrail"
+        if head(last)[0] in SEARCH_PROGRAMS and (not output_lines(output) or (len(parts) > 1 and is_quiet)):
+            return "search_miss"
+    if exit_code in (126, 127) or _ENVIRONMENT.found_in(f"{output}\n"):
+        return "environment_blocker"
+    if is_check:
+        return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"
+    return "workflow_error" if _WORKFLOW.found_in(output) else "unknown"

@@ -1,0 +1,1 @@
+"""Skills, commands and agents: what is installed, and what earns its keep."""

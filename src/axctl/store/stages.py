@@ -1,0 +1,75 @@
+"""What an ingest is asked to do, and the contract between the pipeline and a stage."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from axctl.store import marks
+from axctl.store.database import Store
+
+
+class Request(Struct, frozen=True):
+    since_days: int | None = None
+    # Empty means every stage.
+    stages: tuple[str, ...] = ()
+    derive_only: bool = False
+    reset: bool = False
+    # Stages whose unchanged input is read again; may hold `all`.
+    reparse: tuple[str, ...] = ()
+    # Only sessions of the repository that holds this directory.
+    directory: str | None = None
+    label: str = "cli"
+
+    def rereads(self, stage: str) -> bool:
+        return self.reset or stage in self.reparse or "all" in self.reparse
+
+
+class Problem(Struct):
+    """Input that was skipped."""
+
+    path: str
+    line: int | None
+    reason: str
+
+
+class Context(NamedTuple):
+    store: Store
+    request: Request
+    # Takes the work done and the total.
+    progress: Callable[[int, int], None]
+    problems: list[Problem]
+
+
+Counts = dict[str, int]
+
+
+class Stage(NamedTuple):
+    name: str
+    run: Callable[[Context], Counts]
+    # It reads only the graph.
+    is_derive: bool = True
+
+
+# In the SQL of a refresh, the sessions being refreshed.
+CHANGED = "(SELECT value FROM json_each(:sessions))"
+_SESSIONS_PER_TRANSACTION = 200
+
+
+def refresh_changed(context: Context, stage: str, version: int, refresh: Callable[[Store, dict[str, str]], int]) -> int:
+    """Call `refresh` with the parameters of `CHANGED` for what is new to a stage, and add up what it gives."""
+    store, total = context.store, 0
+    with marks.changed_sessions(store, stage, version) as changed:
+        for start in range(0, len(changed), _SESSIONS_PER_TRANSACTION):
+            chunk = changed[start : start + _SESSIONS_PER_TRANSACTION]
+            with store.transaction():
+                total += refresh(store, {"sessions": json.dumps(chunk)})
+            context.progress(start + len(chunk), len(changed))
+    return total
+
+
+def is_outdated(context: Context, stage: str, version: int) -> bool:
+    """Whether rows may hold what older rules said. Rows that were just read hold what today's say."""
+    stored = context.store.value("SELECT version FROM stage_mark WHERE stage = ?", (stage,))
+    return context.request.rereads(stage) or stored not in (None, version)
