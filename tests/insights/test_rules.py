@@ -9,7 +9,7 @@ from axctl.feedback.turn_signals import MEANINGS, analyse
 from axctl.insights.files.task_clues import task_clues
 from axctl.sessions.commits.kinds import commit_kind
 from axctl.store import database
-from axctl.store.short_ids import short_session_ids
+from axctl.store.short_ids import short_id
 
 
 @pytest.mark.parametrize(
@@ -131,11 +131,12 @@ def test_clues():
 
 
 def test_short_ids_stay_unique(home, repo):
-    for name in ("0123456789-a", "0123456789-b", "0123456789-b2", "abcdefghijkl"):
+    names = ("0123456789-a", "0123456789-b", "0123456789-b2", "abcdefghijklmnop")
+    for name in names:
         home.session(repo, name).user("Hello")
     home.ingest()
     with database.reading() as store:
-        assert list(short_session_ids(store).values()) == ["0123456789-a", "0123456789-b", "0123456789-b2", "abcdefgh"]
+        assert [short_id(store, name) for name in names] == [*names[:3], "abcdefgh"]
 
 
 @given(st.lists(st.sampled_from(["no", "use", "not", "`", '"', "\n", ",", "run", "tests"]) | st.text(max_size=5)))

@@ -27,7 +27,7 @@ def test_around_takes_sessions_that_overlap_the_window(home, repo):
     assert ids(home, "around", "2026-03-10", "--days=1") == ["last-hour", "long-one"]
     assert ids(home, "around", "2026-03-13T00:30:00+01:00", "--days=1") == ["too-late"]
     assert len(ids(home, "around", "2026-03-10", "--days=999999")) == 4
-    assert home.run("sessions", "around", "yesterday").code == 2
+    assert home.run("sessions", "around", "soon").code == 2
 
 
 def test_here_reads_a_few_new_transcripts_and_warns_of_many(home, repo, monkeypatch):

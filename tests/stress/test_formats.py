@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from axctl.store import migrations
+FORMATS = Path(__file__).parent / "formats"
 
 
 def schema(home):
@@ -15,12 +15,12 @@ def schema(home):
     return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
 
 
-@pytest.mark.parametrize("version", range(1, migrations.VERSION + 1))
+@pytest.mark.parametrize("version", sorted(int(path.name.split(".")[0]) for path in FORMATS.iterdir()))
 def test_a_store_of_each_format_opens_whole(home, version):
     fresh = schema(home)
     data = home.path / ".local/share/ax"
     data.mkdir(parents=True)
-    (data / "ax.db").write_bytes(gzip.decompress((Path(__file__).parent / f"formats/{version}.db.gz").read_bytes()))
+    (data / "ax.db").write_bytes(gzip.decompress((FORMATS / f"{version}.db.gz").read_bytes()))
     assert schema(home) == fresh, "a released migration was edited; add a new one"
 
     home.ingest("--reset")

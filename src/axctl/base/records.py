@@ -88,6 +88,8 @@ class ToolCall(Row):
     status: CallStatus = "unknown"
     exit_code: int | None = None
     output: str = ""
+    # In characters, before the output was cut.
+    output_length: int | None = None
     ended_at: str | None = None
     duration_ms: int | None = None
     # Results arrive in any order; fix pairs are folded in this one.
@@ -97,6 +99,8 @@ class ToolCall(Row):
     check_kind: str | None = None
     outcome: str | None = None
     signature: str | None = None
+    check_result: Literal["red", "green", "unknown"] | None = None
+    is_failure: bool = False
 
 
 class FileUse(Row):

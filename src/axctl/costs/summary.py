@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from axctl.store.database import Store
+from axctl.store.scope import EVERYTHING, SESSION_CHOSEN, Scope, during
 
 GROUPINGS = ("model", "source", "day", "repository", "branch", "session")
 BASIS = "Estimates at API list prices"
@@ -90,10 +91,7 @@ _KEYS: dict[str, Callable[[Part], tuple[Hashable, str | None]]] = {
     "branch": lambda part: (part.repository_id, part.branch),
     "session": lambda part: (None, part.session_id),
 }
-_SESSION_FILTER = """
-    (:source IS NULL OR source = :source)
-    AND (:repositories IS NULL OR repository_id IN (SELECT value FROM json_each(:repositories)))
-    AND (:sessions IS NULL OR session.id IN (SELECT value FROM json_each(:sessions)))"""
+_SESSION_FILTER = f"{SESSION_CHOSEN} AND (:sessions IS NULL OR session.id IN (SELECT value FROM json_each(:sessions)))"
 _ABOUT = "session.id, iif(relation = 'subagent', parent_id, NULL), coalesce(label, title, description)"
 _COUNTED = f"""
     SELECT source, used.model, date(ts, 'localtime') AS day, repository_id, name,
@@ -102,32 +100,20 @@ _COUNTED = f"""
         sum(cache_write_5m_tokens + cache_write_1h_tokens), sum(unpriced_tokens), sum(cost_usd), pricing_source
     FROM session CROSS JOIN usage_cost AS used ON session_id = session.id
     LEFT JOIN repository ON repository.id = repository_id
-    WHERE {_SESSION_FILTER} AND (:after IS NULL OR ts >= :after)
+    WHERE {_SESSION_FILTER} AND {during()}
     GROUP BY session.id, used.model, day, on_branch"""
 _UNCOUNTED = f"""
     SELECT source, model, date(started_at, 'localtime'), repository_id, name, branch, {_ABOUT},
         (SELECT total(octet_length(text)) FROM turn WHERE session_id = session.id)
         + (SELECT total(octet_length(input) + octet_length(output)) FROM tool_call WHERE session_id = session.id)
     FROM session LEFT JOIN repository ON repository.id = repository_id
-    WHERE {_SESSION_FILTER} AND (:after IS NULL OR ended_at >= :after) AND assistant_turns > 0
+    WHERE {_SESSION_FILTER} AND {during("ended_at")} AND assistant_turns > 0
         AND NOT EXISTS (SELECT 1 FROM usage_row WHERE session_id = session.id)"""
 _BYTES_PER_TOKEN = 4
 
 
-def parts(
-    store: Store,
-    *,
-    session_ids: Iterable[str] | None = None,
-    repository_ids: list[str] | None = None,
-    source: str | None = None,
-    after: str | None = None,
-) -> list[Part]:
-    filters = {
-        "sessions": None if session_ids is None else json.dumps(list(session_ids)),
-        "repositories": None if repository_ids is None else json.dumps(repository_ids),
-        "source": source,
-        "after": after,
-    }
+def parts(store: Store, scope: Scope = EVERYTHING, *, session_ids: Iterable[str] | None = None) -> list[Part]:
+    filters = scope.parameters | {"sessions": None if session_ids is None else json.dumps(list(session_ids))}
     found = [Part(*row) for row in store.rows(_COUNTED, filters)]
     for *labels, size in store.rows(_UNCOUNTED, filters):
         found.append(Part(*labels)._replace(estimated=math.ceil(size / _BYTES_PER_TOKEN)))
@@ -181,17 +167,9 @@ def grouped(found: list[Part], by: str) -> list[CostRow]:
     return sorted(rows, key=lambda row: (-(row.cost_usd or 0), -(row.total_tokens or 0), row.key or ""))
 
 
-def cost_summary(
-    store: Store,
-    *,
-    by: str = "model",
-    after: str | None = None,
-    source: str | None = None,
-    repository_ids: list[str] | None = None,
-    limit: int = 20,
-) -> CostSummary:
-    """Requests made since `after`, grouped by one of `GROUPINGS`. The total ignores the limit."""
-    found = parts(store, repository_ids=repository_ids, source=source, after=after)
+def cost_summary(store: Store, scope: Scope = EVERYTHING, *, by: str = "model", limit: int = 20) -> CostSummary:
+    """The requests in scope, grouped by one of `GROUPINGS`. The total ignores the limit."""
+    found = parts(store, scope)
     rows = grouped(found, by)
     return CostSummary(by, spend(found), rows[:limit], len(rows))
 

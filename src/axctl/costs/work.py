@@ -12,14 +12,15 @@ from axctl.base.text import counted
 from axctl.costs import summary as costs
 from axctl.costs.summary import CostRow, Part, Spend
 from axctl.sessions.commits.lookup import CommitLink, commit_links
-from axctl.sessions.listing import short_ids, with_subagents
+from axctl.sessions.listing import with_subagents
 from axctl.store import lookup as common
 from axctl.store.database import Store
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope, of_repository
+from axctl.store.short_ids import short_ids
 
 _DEAREST = 20
 _TRUNKS = ("main", "master", "HEAD")
 _PULL_URL = re.compile(r"https?://\S{1,200}/pull/(\d{1,12})\b")
-_IN_REPOSITORIES = "(:repositories IS NULL OR repository_id IN (SELECT value FROM json_each(:repositories)))"
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,6 @@ def _whole(store: Store, session_ids: list[str]) -> list[Part]:
     return costs.parts(store, session_ids=with_subagents(store, session_ids))
 
 
-def _listed(repository_ids: list[str] | None) -> str | None:
-    return None if repository_ids is None else json.dumps(repository_ids)
-
-
 def for_session(store: Store, prefix: str) -> CostsFor:
     session_id = common.session_id(store, prefix)
     return _report(store, f"session {session_id}", "the session and its subagents", _whole(store, [session_id]))
@@ -67,9 +64,8 @@ def for_session(store: Store, prefix: str) -> CostsFor:
 def for_text(
     store: Store,
     queries: list[str],
+    scope: Scope = EVERYTHING,
     *,
-    after: str | None = None,
-    repository_ids: list[str] | None = None,
     limit: int = 50,
 ) -> CostsFor:
     """Sessions with a turn that holds all the words of any one query; the best matches when there are too many."""
@@ -79,9 +75,9 @@ def for_text(
     matched = store.column(
         f"""SELECT session_id FROM turn_search JOIN turn ON turn.row = turn_search.rowid
         JOIN session ON session.id = session_id
-        WHERE turn_search MATCH :match AND {_IN_REPOSITORIES} AND (:after IS NULL OR ended_at >= :after)
+        WHERE turn_search MATCH :match AND {SESSION_IN_SCOPE}
         GROUP BY session_id ORDER BY min(rank), ended_at DESC""",
-        {"match": " OR ".join(expressions), "repositories": _listed(repository_ids), "after": after},
+        {"match": " OR ".join(expressions), **scope.parameters},
     )
     evidence = f"{counted(len(matched), 'session')} with a matching turn, counted whole"
     selector = "text " + " or ".join(f'"{query}"' for query in queries)
@@ -95,9 +91,9 @@ def for_commit(store: Store, repository_id: str, sha: str, *, limit: int = 50) -
     return _report(store, f"commit {sha[:12]}", evidence, found, truncated=len(links) > limit, links=links[:limit])
 
 
-def _on_branch(store: Store, repository_ids: list[str], branch: str) -> list[Part]:
+def _on_branch(store: Store, scope: Scope, branch: str) -> list[Part]:
     """A subagent that names no branch is on its parent's."""
-    found = costs.parts(store, repository_ids=repository_ids)
+    found = costs.parts(store, scope)
     family = set(with_subagents(store, [part.session_id for part in found if part.branch == branch]))
     return [part for part in found if part.branch == branch or (part.branch is None and part.session_id in family)]
 
@@ -112,34 +108,36 @@ def _newest(store: Store, selector: str, evidence: str, found: list[Part], limit
     return _report(store, selector, evidence, found, truncated=len(newest) > limit)
 
 
-def for_branch(store: Store, repository_ids: list[str], branch: str, *, limit: int = 50) -> CostsFor:
-    found = _on_branch(store, repository_ids, branch)
+def for_branch(store: Store, scope: Scope, branch: str, *, limit: int = 50) -> CostsFor:
+    found = _on_branch(store, scope, branch)
     return _newest(store, f"branch {branch}", "requests made while on the branch", found, limit)
 
 
-def _pull_request_links(store: Store, number: int, repository_ids: list[str] | None) -> list[tuple[str, str | None]]:
+def _pull_request_links(store: Store, number: int, scope: Scope) -> list[tuple[str, str | None]]:
     """Each session that opened or linked the pull request, and when."""
-    filters = {"number": number, "repositories": _listed(repository_ids)}
+    filters = {"number": number, **scope.parameters}
     linked = store.rows(
         f"""SELECT session_id, ts FROM pull_request JOIN session ON session.id = session_id
-        WHERE number = :number AND {_IN_REPOSITORIES}""",
+        WHERE number = :number AND {SESSION_IN_SCOPE}""",
         filters,
     )
     opened = store.rows(
         f"""SELECT session_id, ts, output FROM call_search JOIN tool_call ON tool_call.row = call_search.rowid
         JOIN session ON session.id = session_id
-        WHERE call_search MATCH 'command: "gh pr create"' AND {_IN_REPOSITORIES}""",
+        WHERE call_search MATCH 'command: "gh pr create"' AND {SESSION_IN_SCOPE}""",
         filters,
     )
     return [(id, ts) for id, ts, output in opened if str(number) in _PULL_URL.findall(output)] + linked
 
 
-def for_pull_request(
-    store: Store, number: int, *, repository_ids: list[str] | None = None, limit: int = 50
-) -> CostsFor:
+def for_pull_request(store: Store, number: int, scope: Scope = EVERYTHING, *, limit: int = 50) -> CostsFor:
     """Every repository numbers its own pull requests, so the current one is preferred, and two are never added up."""
-    here = None if repository_ids else _pull_request_links(store, number, [common.repository_at(store, os.getcwd())])
-    links = dict(reversed(here or _pull_request_links(store, number, repository_ids)))
+    here = (
+        None
+        if scope.repository_ids
+        else _pull_request_links(store, number, of_repository(common.repository_at(store, os.getcwd()), scope.period))
+    )
+    links = dict(reversed(here or _pull_request_links(store, number, scope)))
     projects = store.column(
         """SELECT DISTINCT name FROM session JOIN repository ON repository.id = repository_id
         WHERE session.id IN (SELECT value FROM json_each(?)) ORDER BY 1""",
@@ -160,7 +158,7 @@ def for_pull_request(
         if repository_id and branch and branch not in (*_TRUNKS, trunk):
             branches.add((repository_id, branch))
     for repository_id, branch in branches:
-        found += _on_branch(store, [repository_id], branch)
+        found += _on_branch(store, of_repository(repository_id, scope.period), branch)
     evidence = f"{counted(len(links), 'session')} that opened or linked it"
     evidence += "".join(f", and requests on {branch}" for _, branch in sorted(branches))
     return _newest(store, f"pull request {number}", evidence, list(dict.fromkeys(found)), limit)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from axctl.base import clock, paths
 from axctl.base.errors import NotFoundError, RefusedError
+from axctl.base.period import Period
 from axctl.base.redaction import redact
 from axctl.feedback import label_reviews
 from axctl.feedback.classifiers import CLASSIFIERS, Window, classify, lasting
@@ -19,14 +20,15 @@ from axctl.feedback.label_reviews import Review
 from axctl.feedback.turn_signals import analyse
 from axctl.feedback.windows import Placed, windows
 from axctl.store.database import Store
+from axctl.store.scope import during
 from axctl.userfiles.files import read_text, write_text
 
 CONFIDENT = 0.8
 UNLABELLED = "unlabelled"
 # What to suggest for a turn that no classifier labelled, by its intent or signal.
 _HUNCHES = {"preference": "direction", "user_friction": "correction", "needs_verification": "verification_request"}
-_UNREVIEWED = """coalesce(ts, '') >= ? AND id NOT IN (SELECT turn_id FROM label_review WHERE status != 'pending')
-    ORDER BY ts DESC, id LIMIT ?"""
+_UNREVIEWED = f"""{during()} AND id NOT IN (SELECT turn_id FROM label_review WHERE status != 'pending')
+    ORDER BY ts DESC, id LIMIT :limit"""
 
 
 class Entry(Struct):
@@ -75,11 +77,11 @@ def _entry(turn: Placed) -> Entry | None:
     return Entry(turn.turn_id, "pending", label, target, text=window.user, context=context)
 
 
-def mine(store: Store, *, since_days: int, limit: int, review_limit: int, out: str | None) -> Mined:
+def mine(store: Store, period: Period, *, limit: int, review_limit: int, out: str | None) -> Mined:
     """Look at the newest `limit` turns, and write up to `review_limit`, taking from each label family in turn."""
     if out and os.path.lexists(out):
         raise RefusedError(f"{out} exists and may hold reviews. Name another file, or pass it to --apply.")
-    turns = windows(store, _UNREVIEWED, (clock.days_ago(since_days), limit))
+    turns = windows(store, _UNREVIEWED, period.parameters | {"limit": limit})
     families = defaultdict(list)
     for entry in filter(None, map(_entry, turns)):
         families[entry.suggested_label or UNLABELLED].append(entry)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from axctl.base import clock, paths
 from axctl.base.errors import RefusedError
 from axctl.base.redaction import storable
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.base.text import counted
 from axctl.improve import checkpoints, decisions, model, opportunities, proposals
 from axctl.improve import lint as linting
@@ -100,8 +100,8 @@ def accept(
         failure = rewrite(store, proposal, run, tell)
     opportunities.refresh(store)
     delivery.refresh_briefing(store)
-    steps = [NextStep("After the edit", "ax improve lint")] if run.task_path else []
-    steps.append(NextStep("See how it is going", f"ax improve verdict {run.id}"))
+    steps = [step("After the edit", "improve lint")] if run.task_path else []
+    steps.append(step("See how it is going", "improve verdict", run.id))
     where = (run.task_path, run.artifact_path)
     warning = proposal.payload.get("warning")
     return Accepted(proposal.id, run.id, proposal.title, run.mode, run.state, *where, warning, backtest, failure, steps)

@@ -128,7 +128,7 @@ def _warnings(
 
 
 def _main_model(store: Store, side: list[Opportunity]) -> str | None:
-    sql = "SELECT model FROM member JOIN session USING (id, root_id) WHERE id = root_id AND model NOT NULL ORDER BY 1"
+    sql = "SELECT model FROM member JOIN session USING (id, root_id) WHERE is_top_level AND model NOT NULL ORDER BY 1"
     return next((name for (name,), _ in Counter(_sessions(store, side).rows(sql)).most_common(1)), None)
 
 

@@ -17,21 +17,21 @@ _REPEATS = 3
 _LATEST = """
     SELECT session.id, repository.name AS project, cwd, started_at, ended_at, tool_calls, failed_tool_calls AS failures
     FROM session LEFT JOIN repository ON repository.id = repository_id
-    WHERE session.id = root_id ORDER BY ended_at DESC, session.id LIMIT ?"""
+    WHERE session.is_top_level ORDER BY ended_at DESC, session.id LIMIT ?"""
 _REPEATED = """
     SELECT session_id, repository.name, max(ts), command_norm, count(*), signature, (
         SELECT lesson.text FROM mistake JOIN lesson_hit ON mistake_id = mistake.id JOIN lesson ON lesson.id = lesson_id
         JOIN tool_call AS failed ON failed.id = call_id AND failed.session_id = mistake.session_id
         WHERE mistake.session_id = call.session_id AND failed.command_norm = call.command_norm AND risk IS NULL)
     FROM tool_call AS call JOIN session ON session.id = session_id LEFT JOIN repository ON repository.id = repository_id
-    WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss') AND command_norm NOT NULL
+    WHERE is_failure AND command_norm NOT NULL
         AND ts >= ?
     GROUP BY session_id, command_norm HAVING count(*) >= ? ORDER BY count(*) DESC, session_id, command_norm"""
 _UNCHECKED = """
     SELECT session_id, repository.name, ended_at, repository_id, edits FROM verification_gap
     JOIN session ON session.id = session_id LEFT JOIN repository ON repository.id = repository_id
     WHERE ended_at >= ? ORDER BY edits DESC, session_id"""
-_RECENT = """SELECT id FROM session WHERE id = root_id AND coalesce(repository_id = ?1, ?1 IS NULL)
+_RECENT = """SELECT id FROM session WHERE is_top_level AND coalesce(repository_id = ?1, ?1 IS NULL)
     ORDER BY started_at DESC, id LIMIT 200"""
 
 

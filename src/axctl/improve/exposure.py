@@ -69,7 +69,7 @@ def _failure(sessions: Sessions, detail: str) -> _Reading:
     from axctl.shell.commands import command_norm
 
     calls = sessions.rows(
-        f"""SELECT root_id, coalesce(command_norm, name), iif(status = 'error'
+        f"""SELECT root_id, coalesce(command_norm, name), iif(is_failure
             AND outcome NOT IN ('guardrail', 'search_miss'), coalesce(signature, ''), NULL) {_CALLS}"""
     )
     # A command may itself hold a colon, as `npm run test:unit` does, so the longest one that ran wins.

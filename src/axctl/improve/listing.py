@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from axctl.base import clock
 from axctl.base import proposal_forms as rules
 from axctl.base.errors import NotFoundError, RefusedError
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.improve import artifacts, checkpoints, model, opportunities, targets
 from axctl.improve.model import Checkpoint, Evidence, Experiment, Proposal
 from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
+from axctl.store.scope import (
+    EVERYTHING,
+    Scope,
+)
 
 _DESIGNS = {
     "before_after": "Before-and-after comparison: it shows whether the problem became rarer, but only a trial shows "
@@ -168,20 +172,18 @@ def _matching(store: Store, status: str, forms: Sequence[str], repository_id: st
 def _steps(proposal: ProposalView) -> list[NextStep]:
     if not proposal.accept_command:
         return []
-    steps = [NextStep("Accept it", proposal.accept_command)]
+    steps = [step("Accept it", "improve accept", proposal.id)]
     if proposal.form == "guidance" and proposal.trigger:
-        steps.append(NextStep("Test whether it helps", f"{proposal.accept_command} --trial"))
-    return [*steps, NextStep("Turn it down", f"ax improve reject {proposal.id}")]
+        steps.append(step("Test whether it helps", "improve accept", proposal.id, trial=True))
+    return [*steps, step("Turn it down", "improve reject", proposal.id)]
 
 
 def _page(store: Store, found: list[Proposal], limit: int, directory: str | None) -> Proposals:
     shown = [view(store, one, directory) for one in found[:limit]]
     if not shown:
-        steps = [NextStep("Derive proposals from new sessions", "ax ingest")]
-        return Proposals([], 0, [*steps, NextStep("See every proposal", "ax improve list --status=all")])
-    return Proposals(
-        shown, len(found), [NextStep("See the evidence", f"ax improve show {shown[0].id}"), *_steps(shown[0])]
-    )
+        steps = [step("Derive proposals from new sessions", "ingest")]
+        return Proposals([], 0, [*steps, step("See every proposal", "improve list", status="all")])
+    return Proposals(shown, len(found), [step("See the evidence", "improve show", shown[0].id), *_steps(shown[0])])
 
 
 def list_proposals(
@@ -200,22 +202,21 @@ def list_proposals(
 
 def recommend(
     store: Store,
+    scope: Scope = EVERYTHING,
     *,
     limit: int = 5,
     forms: Sequence[str] = (),
-    since_days: int | None = None,
-    repository_id: str | None = None,
     agent: str | None = None,
     from_retros: bool = False,
     status: str = "open",
     directory: str | None = None,
 ) -> Proposals:
     """Best score first. `agent` keeps those with evidence from that harness."""
-    oldest = clock.days_ago(since_days) if since_days else ""
     found = [
         one
-        for one in _matching(store, status, forms, repository_id)
-        if (one.last_seen or "") >= oldest and (not agent or agent in one.harnesses)
+        for one in _matching(store, status, forms, None)
+        if not one.repository_id or scope.has_repository(one.repository_id)
+        if scope.period.holds(one.last_seen) and (not agent or agent in one.harnesses)
         if not from_retros or any(item.kind == "retro" for item in one.evidence)
     ]
     return _page(store, sorted(found, key=lambda one: (-_score(one), one.id)), limit, directory)
@@ -225,7 +226,7 @@ def show(store: Store, prefix: str, directory: str | None = None) -> ProposalDet
     found = view(store, model.proposal(store, proposal_id(store, prefix)), directory)
     runs = [verdict_of(store, one) for one in model.experiments_where(store, "proposal_id = ?", (found.id,))]
     sessions = [item.session_id for item in found.evidence if item.session_id]
-    steps = [NextStep("Open the latest session", f"ax sessions show {session}") for session in sessions[:1]]
+    steps = [step("Open the latest session", "sessions show", session) for session in sessions[:1]]
     return ProposalDetail(found, runs[0] if runs else None, runs[1:], (runs[0].next if runs else _steps(found)) + steps)
 
 
@@ -243,12 +244,12 @@ def _cleanup(proposal: Proposal, run: Experiment) -> str | None:
 
 def _verdict_steps(run: Experiment, suggestion: str | None, is_latest: bool) -> list[NextStep]:
     if run.mode == "trial" and run.locked_verdict in ("adopted", "partial") and is_latest:
-        return [NextStep("Make it permanent with a task file", f"ax improve accept {run.proposal_id}")]
+        return [step("Make it permanent with a task file", "improve accept", run.proposal_id)]
     if run.locked_verdict:
         return []
     if run.state == "task_emitted":
-        return [NextStep("After the edit", "ax improve lint")]
-    lock = NextStep("Lock the verdict", f"ax improve verdict {run.id} --set={suggestion}")
+        return [step("After the edit", "improve lint")]
+    lock = step("Lock the verdict", "improve verdict", run.id, set=suggestion)
     return [lock] if suggestion in VERDICTS else []
 
 

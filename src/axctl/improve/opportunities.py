@@ -17,7 +17,7 @@ RUNNING = "state = 'applied' AND locked_verdict IS NULL"
 _COLUMNS = f"session.id, started_at, coalesce(ended_at, started_at) <= :idle OR {HAS_ENDED} AS is_finished"
 _IN_SCOPE = f"""
     SELECT {_COLUMNS} FROM session
-    WHERE id = root_id AND relation IS NOT 'subagent' AND started_at BETWEEN :oldest AND :now
+    WHERE is_top_level AND started_at BETWEEN :oldest AND :now
         AND (:repository IS NULL OR repository_id = :repository)
         AND (:readers = '[]' OR source IN (SELECT value FROM json_each(:readers))) AND NOT {IS_STARTED_BY_AX}
     ORDER BY started_at, id"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from axctl.base import paths
 from axctl.base.errors import NotFoundError
 from axctl.base.proposal_forms import missing_safety
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.base.text import one_line
 from axctl.improve import opportunities, plans
 from axctl.improve.model import Evidence
@@ -43,7 +43,7 @@ def register_plan(store: Store, plan: plans.Plan, cited_retros: tuple[str, ...],
     is_repository = paths.checkout_root(directory) or store.value("SELECT 1 FROM repository WHERE id = ?", (here,))
     evidence = [_cited(store, prefix) for prefix in cited_retros]
     proposal, run = plans.register(store, plan, here if is_repository else None, evidence, directory)
-    steps = [NextStep("See it", f"ax improve show {proposal.id}")]
+    steps = [step("See it", "improve show", proposal.id)]
     if not run:
         return Registered(proposal.id, "open", None, None, None, None, missing_safety(plan.form, plan.safety), steps)
     opportunities.refresh(store)

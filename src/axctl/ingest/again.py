@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from axctl.base import clock
 from axctl.base.errors import AxError
+from axctl.base.period import Period
 from axctl.ingest import pipeline, rederive
 from axctl.insights.signals import signal_counts
 from axctl.store import database
+from axctl.store.scope import SESSION_IN_SCOPE, Scope
 from axctl.store.stages import Request
 
 
@@ -33,11 +34,10 @@ def derive_intents(*, dry_run: bool) -> Intents:
     return Intents(transitions.total(), sum(changes.values()), changes, dry_run)
 
 
-def derive_signals(since_days: int | None) -> dict[str, int]:
-    """Derive the signals of sessions active in the last so many days, and count them by kind."""
-    after = clock.days_ago(since_days) if since_days else ""
+def derive_signals(period: Period) -> dict[str, int]:
+    """Derive the signals of sessions active in the period, and count them by kind."""
     with database.writing() as store:
-        session_ids = store.column("SELECT id FROM session WHERE coalesce(ended_at, '') >= ?", (after,))
+        session_ids = store.column(f"SELECT id FROM session WHERE {SESSION_IN_SCOPE}", Scope(period).parameters)
         rederive.intents(store, session_ids)
         rederive.outcomes(store, session_ids)
         with store.transaction():
@@ -45,4 +45,4 @@ def derive_signals(since_days: int | None) -> dict[str, int]:
                 rederive.unsettle(store, session_id)
     _run_derive_stages()
     with database.reading() as store:
-        return signal_counts(store, after)
+        return signal_counts(store, Scope(period))

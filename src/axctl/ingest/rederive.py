@@ -33,20 +33,20 @@ def outcomes(store: Store, session_ids: Iterable[str]) -> None:
     for session_id in session_ids:
         facts, rows = evidence.load(store, session_id, "calls"), []
         for call in facts.calls.values():
-            before = (call.command_norm, call.check_kind, call.outcome, call.signature)
+            before = (call.command_norm, call.check_kind, call.outcome, call.signature, call.is_failure)
             annotate(facts, call)
-            if (after := (call.command_norm, call.check_kind, call.outcome, call.signature)) != before:
+            if (after := (call.command_norm, call.check_kind, call.outcome, call.signature, call.is_failure)) != before:
                 rows.append((*after, call.id, session_id))
         if rows:
             _update(
                 store,
                 session_id,
-                "tool_call_row SET command_norm = ?, check_kind = ?, outcome = ?, signature = ?",
+                "tool_call_row SET command_norm = ?, check_kind = ?, outcome = ?, signature = ?, is_failure = ?",
                 rows,
             )
 
 
-def _update(store: Store, session_id: str, change: str, rows: Iterable[tuple[str | None, ...]]) -> None:
+def _update(store: Store, session_id: str, change: str, rows: Iterable[tuple[str | bool | None, ...]]) -> None:
     with store.transaction():
         store.run_many(f"UPDATE {change} WHERE id = ? AND session_id = ?", rows)
         unsettle(store, session_id)

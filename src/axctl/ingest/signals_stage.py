@@ -8,17 +8,17 @@ from axctl.store.stages import CHANGED, Context, Counts, Stage, is_outdated, ref
 
 _FRICTION_VERSION = 1
 _REPEATS = 3
-_CALLS = f"""(SELECT session_id, id, ts, turn_seq, seq, status, outcome,
+_CALLS = f"""(SELECT session_id, id, ts, turn_seq, seq, status, outcome, is_failure,
         coalesce(command, name || target, name) AS action,
         coalesce(command_norm, name) AS target,
         coalesce(nullif(signature, ''), 'exit code ' || exit_code, 'no output') AS text
-    FROM tool_call WHERE session_id IN {CHANGED} AND (status IN ('error', 'blocked') OR status = 'rejected'))"""
+    FROM tool_call WHERE session_id IN {CHANGED} AND (is_failure OR status IN ('blocked', 'rejected')))"""
 _FRICTION = f"""
     INSERT OR REPLACE INTO friction (session_id, id, ts, turn_seq, kind, target, text, confidence, source)
     WITH call AS MATERIALIZED {_CALLS},
     failed AS MATERIALIZED (
         SELECT *, count(*) OVER run AS repeats, max(seq) OVER run AS last_seq FROM call
-        WHERE status = 'error' AND outcome NOT IN ('search_miss', 'guardrail')
+        WHERE is_failure
         WINDOW run AS (PARTITION BY session_id, action, text))
     SELECT *, 'rules' FROM (
         SELECT session_id, id, ts, turn_seq, 'tool_error', target, text, 1.0 FROM failed

@@ -37,7 +37,7 @@ class Section:
 
 
 _TOTALS = """
-    SELECT count(*) FILTER (WHERE relation IS NOT 'subagent'), count(*) FILTER (WHERE relation = 'subagent'),
+    SELECT count(*) FILTER (WHERE is_top_level), count(*) FILTER (WHERE relation = 'subagent'),
         count(DISTINCT repository_id), total(turns), total(tool_calls), total(tool_errors),
         (SELECT count(*) FROM git_commit)
     FROM session"""

@@ -9,6 +9,7 @@ from axctl.lessons.listing import Lesson, lessons
 from axctl.sessions.listing import SessionRow, list_sessions
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
+from axctl.store.scope import of_repository
 
 _SHOWN = 10
 
@@ -49,7 +50,7 @@ class ProjectDetail:
 
 _PROJECTS = """
     SELECT repository.id, name, repository.remote_url, root_path,
-        count(*) FILTER (WHERE relation IS NOT 'subagent') AS sessions, sum(tool_calls) AS tool_calls,
+        count(*) FILTER (WHERE is_top_level) AS sessions, sum(tool_calls) AS tool_calls,
         sum(tool_errors) AS tool_errors, max(ended_at) AS last_seen
     FROM repository JOIN session ON repository_id = repository.id
     WHERE ?1 IS NULL OR repository.id = ?1 GROUP BY 1 ORDER BY last_seen DESC, 1"""
@@ -65,11 +66,12 @@ def projects(store: Store) -> Projects:
 
 def project(store: Store, prefix: str) -> ProjectDetail:
     found = by_prefix(store, "session", prefix, "project", column="repository_id")
+    scope = of_repository(found)
     return ProjectDetail(
         store.all(Project, _PROJECTS, (found,))[0],
-        costs.cost_summary(store, by="day", repository_ids=[found], limit=100_000),
-        list_sessions(store, repository_ids=[found], limit=_SHOWN).sessions,
+        costs.cost_summary(store, scope, by="day", limit=100_000),
+        list_sessions(store, scope, limit=_SHOWN).sessions,
         lessons(store, repository_id=found, limit=5).lessons,
         store.all(ProjectSkill, _SKILLS, (found, _SHOWN)),
-        insight("tools").rows(store, limit=_SHOWN, repository_id=found),
+        insight("tools").rows(store, scope, limit=_SHOWN),
     )

@@ -2,11 +2,13 @@
 
 import sys
 
+from axctl.base.period import ALL_TIME
 from axctl.skills.taste import taste
 from axctl.skills.usage import recovery, skill_graph
 from axctl.store.database import Store
+from axctl.store.scope import SESSION_IN_SCOPE, Scope
 
-_SESSIONS = "(SELECT id FROM session WHERE coalesce(ended_at, '') >= ?)"
+_SESSIONS = f"(SELECT id FROM session WHERE {SESSION_IN_SCOPE})"
 _COUNTED = {
     "sessions": "session WHERE id",
     "corrections": "turn WHERE intent = 'correction' AND session_id",
@@ -15,14 +17,14 @@ _COUNTED = {
 }
 
 
-def signal_counts(store: Store, after: str) -> dict[str, int]:
-    """For sessions active since `after`. Skill signals are worked out when read, so theirs are for all time."""
+def signal_counts(store: Store, scope: Scope) -> dict[str, int]:
+    """For sessions in scope. Skill signals are worked out when read, so theirs are for all time."""
     return {
         **{
-            name: store.value(f"SELECT count(*) FROM {rows} IN {_SESSIONS}", (after,))
+            name: store.value(f"SELECT count(*) FROM {rows} IN {_SESSIONS}", scope.parameters)
             for name, rows in _COUNTED.items()
         },
-        "skill_mentions": sum(skill.mentions for skill in taste(store, days=None, limit=None).rows),
+        "skill_mentions": sum(skill.mentions for skill in taste(store, period=ALL_TIME, limit=None).rows),
         "skill_pairs": sum(edge.count for edge in skill_graph(store)),
         "skill_recoveries": sum(skill.hits for skill in recovery(store, limit=sys.maxsize)),
     }

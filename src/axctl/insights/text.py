@@ -1,6 +1,6 @@
 """Any insight as a table. What does not fit the terminal goes under its row, so nothing is left out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any
 
@@ -21,13 +21,13 @@ _ALWAYS_IN_TABLE = 2
 _MOST_NAMES = 5
 
 
-def _shown(name: str, value: Any, short_ids: Mapping[str, str]) -> object:
+def _shown(name: str, value: Any, short_id: Callable[[str], str]) -> object:
     if value is None:
         return None
     if name in _MINUTES or name in _DAYS:
         return when(value) if name in _MINUTES else day(value)
     if name in ("session", "id"):
-        return short_ids.get(value, value)
+        return short_id(value)
     if name in _SHAS:
         return value[:_SHORT_SHA]
     if isinstance(value, float) and value >= 1000:
@@ -85,25 +85,25 @@ def _details(row: Row, names: list[str]) -> list[str]:
     return found
 
 
-def _item(item: object, short_ids: Mapping[str, str]) -> str:
+def _item(item: object, short_id: Callable[[str], str]) -> str:
     if isinstance(item, dict):
-        item = "  ".join(cell(_shown(name, value, short_ids)) for name, value in item.items() if value is not None)
+        item = "  ".join(cell(_shown(name, value, short_id)) for name, value in item.items() if value is not None)
     return f"{_INDENT}- {one_line(str(item), width() - len(_INDENT) - 2)}"
 
 
-def _list(name: str, items: list[Any], short_ids: Mapping[str, str]) -> list[str]:
+def _list(name: str, items: list[Any], short_id: Callable[[str], str]) -> list[str]:
     if not items:
         return []
     if all(isinstance(item, str) and " " not in item for item in items):
         more = f" and {len(items) - _MOST_NAMES} more (see --json)" if len(items) > _MOST_NAMES else ""
         return [wrapped(f"{name}: {', '.join(map(cell, items[:_MOST_NAMES]))}{more}", _INDENT * 2, _INDENT)]
-    return [*([] if name == "examples" else [f"{_INDENT}{name}:"]), *(_item(item, short_ids) for item in items)]
+    return [*([] if name == "examples" else [f"{_INDENT}{name}:"]), *(_item(item, short_id) for item in items)]
 
 
-def rows_table(view: Insight, found: list[Row], short_ids: Mapping[str, str]) -> str:
+def rows_table(view: Insight, found: list[Row], short_id: Callable[[str], str]) -> str:
     lists = view.list_columns
     plain = [name for name in view.columns if name not in lists]
-    rows = [{name: _shown(name, row[name], short_ids) for name in plain} for row in found]
+    rows = [{name: _shown(name, row[name], short_id) for name in plain} for row in found]
     headers = _fitting([name for name in plain if name not in view.long_columns], rows)
     first, *more = zip_longest(*headers.values(), fillvalue="")
     body = [[_cut(row[name]) for name in headers] for row in rows]
@@ -111,7 +111,7 @@ def rows_table(view: Insight, found: list[Row], short_ids: Mapping[str, str]) ->
     parts = printed[: 1 + len(more)]
     for line, row, whole in zip(printed[1 + len(more) :], rows, found, strict=True):
         parts += [line, *_details(row, [name for name in plain if name not in headers or _cut(row[name]) != row[name]])]
-        parts += (text for name in lists for text in _list(name, whole[name], short_ids))
+        parts += (text for name in lists for text in _list(name, whole[name], short_id))
     return lines(*parts)
 
 
@@ -119,6 +119,6 @@ def _cut(value: object) -> object:
     return one_line(value, _WIDEST_CELL) if isinstance(value, str) and len(value) > _WIDEST_CELL else value
 
 
-def insight(view: Insight, found: list[Row], short_ids: Mapping[str, str], advice: str | None) -> str:
+def insight(view: Insight, found: list[Row], short_id: Callable[[str], str], advice: str | None) -> str:
     notes = [wrapped(note) for note in (view.note if found else None, advice) if note]
-    return "\n\n".join([view.question, *([rows_table(view, found, short_ids)] if found else []), *notes])
+    return "\n\n".join([view.question, *([rows_table(view, found, short_id)] if found else []), *notes])

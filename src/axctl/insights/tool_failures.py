@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from axctl.base import clock
-from axctl.insights.views.view import in_scope
 from axctl.store.database import Store
+from axctl.store.scope import EVERYTHING, Scope, in_scope
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class ErrorGroup:
 _MOST_EXAMPLES = 5
 _FAILED = f"""
     SELECT signature, session_id, turn_seq, ts, coalesce(command, target) AS subject, exit_code, output FROM tool_call
-    WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss') AND {in_scope("tool_call")}
+    WHERE is_failure AND {in_scope("tool_call")}
         AND name = :name AND command_norm IS :command AND exit_code IS :exit_code ORDER BY ts DESC, id"""
 
 
@@ -37,15 +36,13 @@ def errors_of(
     name: str,
     command: str | None,
     exit_code: int | None,
+    scope: Scope = EVERYTHING,
     *,
-    since_days: int | None = None,
-    repository_id: str | None = None,
     limit: int = 50,
 ) -> list[ErrorGroup]:
     """The commonest error first."""
-    scope = {"after": clock.days_ago(since_days) if since_days else None, "repository": repository_id}
     calls: dict[str | None, list[FailedCall]] = {}
-    for row in store.dicts(_FAILED, scope | {"name": name, "command": command, "exit_code": exit_code}):
+    for row in store.dicts(_FAILED, scope.parameters | {"name": name, "command": command, "exit_code": exit_code}):
         signature = row.pop("signature")
         calls.setdefault(signature, []).append(FailedCall(**row))
     groups = [

@@ -57,7 +57,7 @@ def false_alarms(store: Store, lesson_id: str) -> list[WorkingCall]:
 class _Replay:
     def __init__(self, store: Store, hits: list[Sighting]) -> None:
         sql = "SELECT id, repository_id, source, coalesce(started_at, ''), coalesce(ended_at, '') FROM session"
-        self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE id = root_id ORDER BY started_at")}
+        self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE is_top_level ORDER BY started_at")}
         self._ranking = Ranking(store)
         self._hits = sorted((hit for hit in hits if hit.root_id in self._sessions), key=self._ended_at)
         self._wordings: dict[tuple[str, int], Wording] = {}

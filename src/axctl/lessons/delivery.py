@@ -41,7 +41,7 @@ class Ranking:
 
     def __init__(self, store: Store) -> None:
         self._starts: dict[str, list[str]] = defaultdict(list)
-        sql = "SELECT repository_id, started_at FROM session WHERE id = root_id AND started_at NOT NULL ORDER BY 2"
+        sql = "SELECT repository_id, started_at FROM session WHERE is_top_level AND started_at NOT NULL ORDER BY 2"
         for repository_id, started_at in store.rows(sql):
             self._starts[repository_id].append(started_at)
 

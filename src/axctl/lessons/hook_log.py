@@ -5,9 +5,11 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from axctl.base import clock, paths
+from axctl.base import paths
+from axctl.base.period import ALL_TIME, Period
 from axctl.briefing import journal
 from axctl.store.database import Store
+from axctl.store.scope import during
 
 
 @dataclass(frozen=True)
@@ -44,24 +46,23 @@ def _entry(event: dict[str, Any]) -> Entry:
 
 def hook_log(
     store: Store,
+    period: Period = ALL_TIME,
     *,
     tail: int = 20,
-    since_days: int | None = None,
     reason: str | None = None,
     file: str | None = None,
     inject: bool | None = None,
     harness: str | None = None,
 ) -> list[Entry]:
     """The last `tail` decisions that pass the filters, newest first. `file` is any part of the path."""
-    after = clock.days_ago(since_days) if since_days else ""
-    stored = store.column("SELECT data FROM journal_event WHERE ts >= ? ORDER BY rowid", (after,))
+    stored = store.column(f"SELECT data FROM journal_event WHERE {during()} ORDER BY rowid", period.parameters)
     events = {
         (one["ts"], one.get("nonce"), one["session_id"]): one for one in (*map(json.loads, stored), *_unfolded(store))
     }
     entries = [
         entry
         for entry in map(_entry, events.values())
-        if entry.ts >= after
+        if period.holds(entry.ts)
         and reason in (None, entry.reason)
         and inject in (None, entry.inject)
         and harness in (None, entry.harness)

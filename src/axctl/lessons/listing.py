@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.briefing import triggers
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
@@ -120,7 +120,7 @@ def lessons(
     if error:
         stored = dict(store.rows("SELECT id, trigger FROM lesson"))
         found = [lesson for lesson in found if _explains(lesson, stored[lesson.id], error)]
-    steps = [step for lesson in found[:1] for step in _steps(lesson, is_shown=False)]
+    steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
     return Lessons(found[:limit], len(found), steps)
 
 
@@ -132,10 +132,10 @@ def _explains(lesson: Lesson, trigger: str, error: str) -> bool:
 
 
 def _steps(lesson: Lesson, *, is_shown: bool) -> list[NextStep]:
-    steps = [] if is_shown else [NextStep("See the evidence", f"ax lessons show {lesson.id}")]
-    if lesson.proposal_status == "open":
-        steps.append(NextStep("Write it into the instructions", f"ax improve accept {lesson.proposal_id}"))
-        steps.append(NextStep("Test whether it helps", f"ax improve accept {lesson.proposal_id} --trial"))
+    steps = [] if is_shown else [step("See the evidence", "lessons show", lesson.id)]
+    if lesson.proposal_id and lesson.proposal_status == "open":
+        steps.append(step("Write it into the instructions", "improve accept", lesson.proposal_id))
+        steps.append(step("Test whether it helps", "improve accept", lesson.proposal_id, trial=True))
     return steps
 
 
@@ -144,5 +144,5 @@ def lesson(store: Store, prefix: str) -> LessonDetail:
     [found] = store.all(Lesson, _LESSONS, {"repository": None, "id": lesson_id})
     evidence = [Evidence(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (lesson_id,))]
     sql = "SELECT session_id, ts, route FROM delivery WHERE item_id = ? ORDER BY ts DESC"
-    steps = [NextStep("Open the latest session", f"ax sessions show {hit.session_id}") for hit in evidence[:1]]
+    steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1]]
     return LessonDetail(found, evidence, store.all(Delivery, sql, (lesson_id,)), steps + _steps(found, is_shown=True))

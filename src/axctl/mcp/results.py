@@ -1,7 +1,6 @@
 """A query's result as an agent gets it: bounded in size, with follow-ups as tool calls."""
 
 import json
-import shlex
 from typing import Any
 
 import msgspec
@@ -30,24 +29,14 @@ _FLAGS = {"all": "expandAll", "by-role": "byRole", "window": "windowDays"} | {
 
 def as_tool_call(step: dict[str, Any]) -> dict[str, Any]:
     """A follow-up that no tool mirrors stays a shell command."""
-    program, *words = shlex.split(step["command"])
-    name = next((name for name in _TOOLS if program == "ax" and words[: len(name.split())] == name.split()), None)
-    if not name:
-        return step
-    tool, parameter = _TOOLS[name]
-    arguments: dict[str, Any] = {}
-    rest = words[len(name.split()) :]
-    end = rest.index("--") if "--" in rest else len(rest)
-    given = [word for word in rest[:end] if not word.startswith("--")] + rest[end + 1 :]
-    for flag, _, value in (word[2:].partition("=") for word in rest[:end] if word.startswith("--")):
-        if flag in ("sources", "expand"):
-            arguments[flag] = value.split(",")
-        elif flag in _FLAGS:
-            arguments[_FLAGS[flag]] = int(value) if value.isdigit() and flag != "project" else value or True
-        elif flag != "scope":
-            return step
-    if given:
-        arguments[parameter] = " ".join(given)
+    shell = {"description": step["description"], "command": step["command"]}
+    options = {name: value for name, value in step["options"].items() if name != "scope"}
+    if step["action"] not in _TOOLS or not options.keys() <= _FLAGS.keys():
+        return shell
+    tool, parameter = _TOOLS[step["action"]]
+    arguments = {_FLAGS[name]: value for name, value in options.items()}
+    if step["arguments"]:
+        arguments[parameter] = " ".join(step["arguments"])
     return {"description": step["description"], "tool": tool, "arguments": arguments}
 
 

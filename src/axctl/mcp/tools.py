@@ -7,16 +7,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from axctl.base.errors import NotFoundError
+from axctl.base.period import last_days
 from axctl.improve import listing as improve
 from axctl.insights.recall.search import recall as search
 from axctl.insights.sessions import detail
 from axctl.lessons.listing import lessons as find_lessons
 from axctl.project import context as project_queries
 from axctl.sessions import windows
-from axctl.sessions.listing import chosen_repositories
 from axctl.skills import roles as role_queries
 from axctl.store.database import Store
 from axctl.store.lookup import repository_at
+from axctl.store.scope import Scope, chosen_repositories
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
 Project = Annotated[str | None, Field(description="A project's name, or a path in it.")]
@@ -38,7 +39,9 @@ def recall(
     project: Project = None,
 ) -> object:
     """Search the text of past sessions, in all projects."""
-    return search(store, q, sources=sources or ["turn"], project_ids=chosen_repositories(store, project), limit=limit)
+    return search(
+        store, q, Scope(repository_ids=chosen_repositories(store, project)), sources=sources or ["turn"], limit=limit
+    )
 
 
 def sessions_around(store: Store, date: str, days: Count = 3, project: Project = None) -> object:
@@ -48,7 +51,7 @@ def sessions_around(store: Store, date: str, days: Count = 3, project: Project =
 
 def sessions_here(store: Store, cwd: Directory = None, days: Count = 14) -> object:
     """Recent sessions in a repository."""
-    return windows.sessions_here(store, _directory(cwd), days=days)
+    return windows.sessions_here(store, _directory(cwd), last_days(days))
 
 
 def sessions_near(store: Store, sha: str, cwd: Directory = None) -> object:
@@ -65,7 +68,7 @@ def session_show(
 
 def skills_weighted(store: Store, windowDays: Count | None = None, limit: Count = 25) -> object:
     """Skills ranked by their use, weighted by role."""
-    return role_queries.weighted(store, window=windowDays, limit=limit, directory=os.getcwd())
+    return role_queries.weighted(store, period=last_days(windowDays), limit=limit, directory=os.getcwd())
 
 
 def skills_by_role(store: Store, role: str, limit: Count = 50) -> object:
@@ -91,7 +94,7 @@ def improve_recommend(
     agent: Literal["claude", "codex"] | None = None,
 ) -> object:
     """The best open proposals for improving the agents' setup. `agent` keeps those with evidence from it."""
-    return improve.recommend(store, limit=limit, forms=forms or (), since_days=sinceDays, agent=agent)
+    return improve.recommend(store, Scope(last_days(sinceDays)), limit=limit, forms=forms or (), agent=agent)
 
 
 def improve_show(store: Store, sigOrId: str) -> object:

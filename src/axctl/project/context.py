@@ -25,7 +25,7 @@ _MOST_CHANGES = 100
 _FAILURES = """
     SELECT coalesce(command_norm, name), signature, count(*), count(DISTINCT root_id), json_group_array(call.id)
     FROM tool_call AS call JOIN session ON session.id = session_id
-    WHERE repository_id = ? AND ts >= ? AND status IN ('error', 'blocked')
+    WHERE repository_id = ? AND ts >= ? AND is_failure
         AND coalesce(outcome, '') NOT IN ('guardrail', 'search_miss')
     GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY 3 DESC, 4 DESC, 1, 2 LIMIT 5"""
 # A fix that belongs to a lesson is told only if the lesson may be, or it would spoil a trial.

@@ -8,7 +8,6 @@ from msgspec import Struct
 from axctl.base.records import Retro, Session, ToolCall, Turn
 from axctl.base.safety import risk
 from axctl.base.text import counted, one_line
-from axctl.shell.outcomes import HARMLESS_OUTCOMES
 
 _MOST_KEPT = 200
 _QUOTE = 120
@@ -48,7 +47,7 @@ class Tally(Struct):
             _count(self.edited_files, call.target or "?")
         elif call.status == "ok" and call.check_kind:
             self.check_after_last_edit = call.command_norm
-        elif call.status == "error" and call.outcome not in HARMLESS_OUTCOMES:
+        elif call.is_failure:
             self.failures += 1
             _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
 

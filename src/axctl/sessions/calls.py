@@ -5,7 +5,7 @@ import posixpath
 from axctl.base.records import Facts, FileUse, SkillUse, ToolCall, content_id
 from axctl.base.signatures import signature
 from axctl.shell import commands
-from axctl.shell.outcomes import outcome
+from axctl.shell.outcomes import is_failure, outcome
 from axctl.shell.tokens import segments
 
 _SKILL_FILE = "/SKILL.md"
@@ -22,6 +22,7 @@ def annotate(facts: Facts, call: ToolCall) -> None:
     if call.status == "unknown":
         return
     call.outcome = outcome(call.status, call.exit_code, call.command, call.output, is_check=bool(call.check_kind))
+    call.is_failure = is_failure(call.outcome)
     if call.status in ("error", "blocked"):
         call.signature = signature(call.output)
     elif call.status == "ok":

@@ -2,8 +2,8 @@
 
 import json
 
-from axctl.sessions.places import Places
-from axctl.store import copies, forgetting, marks
+from axctl.sessions.linking import link
+from axctl.store import copies, marks
 from axctl.store.database import Store
 from axctl.store.stages import Context, Counts
 
@@ -16,8 +16,8 @@ _COUNT = f"""
                 total(kind = 'interruption')
             FROM turn WHERE session_id = :id),
         (tool_calls, failed_tool_calls, tool_errors) = (
-            SELECT count(*), total(status IN ('error', 'blocked')),
-                total(status = 'error' AND outcome NOT IN ('guardrail', 'search_miss'))
+            SELECT count(*), total(is_failure),
+                total(is_failure)
             FROM tool_call WHERE session_id = :id),
         compactions = (SELECT count(*) FROM compaction WHERE session_id = :id),
         started_at = iif(relation IS 'fork', coalesce((SELECT min(ts) FROM turn WHERE session_id = :id), opened_at),
@@ -50,7 +50,7 @@ def settle(context: Context) -> Counts:
         return {"sessions": 0}
     with store.transaction():
         _unsettle(store, copies.resolve(store, changed))
-        _link(store)
+        link(store)
         store.run(_TITLE_FROM_TURNS)
     waiting = store.column("SELECT id FROM session WHERE NOT is_settled")
     for start in range(0, len(waiting), _SESSIONS_PER_TRANSACTION):
@@ -65,25 +65,3 @@ def settle(context: Context) -> Counts:
 def _unsettle(store: Store, session_ids: set[str]) -> None:
     sql = "UPDATE session SET is_settled = 0 WHERE id IN (SELECT value FROM json_each(?))"
     store.run(sql, (json.dumps(list(session_ids)),))
-
-
-def _link(store: Store) -> None:
-    """Give every session its root, checkout and repository. A new parent or checkout can move old sessions too."""
-    places = Places(store)
-    sql = "SELECT DISTINCT cwd, remote_url FROM session WHERE NOT is_settled AND cwd IS NOT NULL ORDER BY 1, 2"
-    places.register_all(store.rows(sql))
-    parents = dict(store.rows("SELECT id, parent_id FROM session WHERE relation = 'subagent' AND parent_id NOT NULL"))
-    directories = dict(store.rows("SELECT id, cwd FROM session"))
-    located: dict[str | None, tuple[str | None, str | None]] = {None: (None, None)}
-    for session_id, *stored in store.rows("SELECT id, root_id, checkout_id, repository_id FROM session"):
-        lineage = [session_id]
-        while (parent := parents.get(lineage[-1])) and parent not in lineage:
-            lineage.append(parent)
-        directory = next(filter(None, map(directories.get, lineage)), None)
-        if directory and directory not in located:
-            located[directory] = places.locate(directory)
-        if (links := [lineage[-1], *located[directory]]) != stored:
-            sql = "UPDATE session SET root_id = ?, checkout_id = ?, repository_id = ?, is_settled = 0 WHERE id = ?"
-            store.run(sql, (*links, session_id))
-    places.link_files()
-    store.run(forgetting.DROP_EMPTY_WORKSPACES)

@@ -25,6 +25,7 @@ class Call:
     kind: str
     status: str
     outcome: str | None
+    is_failure: int
     exit_code: int | None
     duration_ms: int | None
     target: str | None
@@ -37,7 +38,7 @@ class Call:
 
     @property
     def has_failed(self) -> bool:
-        return self.status in ("error", "blocked")
+        return bool(self.is_failure)
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Outline:
 
 
 _CALLS_OF_SESSION = "SELECT turn_seq FROM tool_call WHERE session_id = :session"
-_FAILED_TURNS = f"{_CALLS_OF_SESSION} AND status IN ('error', 'blocked')"
+_FAILED_TURNS = f"{_CALLS_OF_SESSION} AND is_failure"
 _SHOWN: dict[Show, str] = {
     "all": "1",
     "messages": "kind IN ('human', 'assistant', 'subagent_task') AND text != ''",
@@ -137,8 +138,8 @@ _CALLS = f"""
         SELECT call_id, min(lesson_id) AS lesson_id FROM lesson_hit AS hit
         JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
         WHERE hit.session_id = :session GROUP BY 1)
-    SELECT turn_seq, id, native_id, name, kind, status, outcome, exit_code, duration_ms, target, command, input,
-        output, lesson_id
+    SELECT turn_seq, id, native_id, name, kind, status, outcome, is_failure, exit_code, duration_ms, target,
+        command, input, output, lesson_id
     FROM tool_call LEFT JOIN taught ON call_id = id WHERE {_ON_PAGE} ORDER BY seq"""
 # What came before the first turn is shown with it.
 _NEAR_PAGE = "session_id = :session AND max(turn_seq, 1) IN (SELECT value FROM json_each(:seqs)) ORDER BY ts"

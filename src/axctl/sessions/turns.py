@@ -12,6 +12,7 @@ class CallRow:
     # The command, or else the file or pattern.
     subject: str | None
     status: str
+    is_failure: bool
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class TurnRow:
 
 
 _TURNS = "SELECT id, seq, ts, role, kind, intent, text FROM turn WHERE session_id = ? ORDER BY seq"
-_CALLS = "SELECT turn_seq, name, coalesce(command, target), status FROM tool_call WHERE session_id = ? ORDER BY seq"
+_CALLS = """
+    SELECT turn_seq, name, coalesce(command, target), status, is_failure FROM tool_call
+    WHERE session_id = ? ORDER BY seq"""
 _USAGE = """
     SELECT turn_seq, sum(input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens
         + cache_write_1h_tokens), sum(cost_usd)
@@ -41,15 +44,15 @@ _USAGE = """
 def session_turns(store: Store, session_id: str) -> list[TurnRow]:
     key = (session_id,)
     calls: dict[int, list[CallRow]] = {}
-    for seq, *call in store.rows(_CALLS, key):
-        calls.setdefault(seq, []).append(CallRow(*call))
+    for seq, name, subject, status, is_failure in store.rows(_CALLS, key):
+        calls.setdefault(seq, []).append(CallRow(name, subject, status, bool(is_failure)))
     usage = {seq: (tokens, cost) for seq, tokens, cost in store.rows(_USAGE, key)}
     turns: list[TurnRow] = []
     previous: str | None = None
     for id, seq, ts, role, kind, intent, text in store.rows(_TURNS, key):
         gap = clock.seconds_between(previous, ts) if previous and ts else None
         own = calls.get(seq, [])
-        has_error = any(call.status in ("error", "blocked") for call in own)
+        has_error = any(call.is_failure for call in own)
         turns.append(TurnRow(id, seq, ts, role, kind, intent, text, gap, *usage.get(seq, (None, None)), has_error, own))
         previous = ts or previous
     return turns

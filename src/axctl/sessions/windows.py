@@ -1,15 +1,17 @@
 """Which sessions were there lately, around a date, or near a commit?"""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from axctl.base import clock
 from axctl.base.errors import RefusedError
+from axctl.base.period import Period, local_day
 from axctl.base.text import counted
 from axctl.sessions.commits.lookup import commit_links, find_commit
 from axctl.sessions.listing import Sessions, first_steps, list_sessions, session_rows
 from axctl.store.database import Store
 from axctl.store.lookup import repository_here
+from axctl.store.scope import Scope, of_repository
 
 _DAYS_AROUND_ROOT = 3
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
@@ -17,32 +19,28 @@ _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzin
 
 def span_of(text: str) -> tuple[datetime, datetime]:
     """The first and last moment of a local day, or one ISO time twice. A time with no zone is local."""
+    if len(text) <= len("2026-01-31"):
+        day = local_day(text)
+        return datetime.combine(day, time.min).astimezone(), datetime.combine(day, time.max).astimezone()
     try:
-        if len(text) <= len("2026-01-31"):
-            day = date.fromisoformat(text)
-            return datetime.combine(day, time.min).astimezone(), datetime.combine(day, time.max).astimezone()
         moment = datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
         raise RefusedError(f"{text!r} is not a date such as 2026-01-31, or an ISO time") from None
     return moment, moment
 
 
-def _widened(first: datetime, last: datetime, days: int) -> tuple[str, str]:
+def _widened(first: datetime, last: datetime, days: int) -> Period:
     margin = timedelta(days=min(days, timedelta.max.days))
-    return clock.stamp(first - min(margin, first - _EARLIEST)), clock.stamp(last + min(margin, _LATEST - last))
+    after, until = first - min(margin, first - _EARLIEST), last + min(margin, _LATEST - last)
+    return Period(clock.stamp(after), clock.stamp(until + timedelta(milliseconds=1)))
 
 
 def sessions_here(
-    store: Store, directory: str, *, days: int = 14, include_subagents: bool = False, limit: int = 50
+    store: Store, directory: str, period: Period, *, include_subagents: bool = False, limit: int = 50
 ) -> Sessions:
-    found = list_sessions(
-        store,
-        repository_ids=[repository_here(store, directory)],
-        after=clock.days_ago(days),
-        include_subagents=include_subagents,
-        limit=limit,
-    )
-    return replace(found, scope=f"this repository, last {counted(days, 'day')}")
+    scope = of_repository(repository_here(store, directory), period)
+    found = list_sessions(store, scope, include_subagents=include_subagents, limit=limit)
+    return replace(found, scope=f"this repository, {period.label}")
 
 
 def sessions_around(
@@ -50,19 +48,12 @@ def sessions_around(
     when: str,
     *,
     days: int = 3,
-    repository_ids: list[str] | None = None,
+    repository_ids: tuple[str, ...] | None = None,
     include_subagents: bool = False,
     limit: int = 50,
 ) -> Sessions:
-    after, before = _widened(*span_of(when), days)
-    found = list_sessions(
-        store,
-        repository_ids=repository_ids,
-        after=after,
-        before=before,
-        include_subagents=include_subagents,
-        limit=limit,
-    )
+    scope = Scope(_widened(*span_of(when), days), repository_ids)
+    found = list_sessions(store, scope, include_subagents=include_subagents, limit=limit)
     return replace(found, scope=f"{counted(days, 'day')} either side of {when}")
 
 
@@ -75,12 +66,10 @@ def sessions_near(
     if commit.parent_ts:
         # A rebase can put a commit on a parent that is newer. Git's times are whole seconds.
         after, last = sorted((commit.parent_ts, commit.ts))
-        before = last.replace(".000Z", ".999Z")
+        period = Period(after, clock.stamp(clock.parse(last) + timedelta(seconds=1)))
     else:
-        after, before = _widened(clock.parse(commit.ts), clock.parse(commit.ts), _DAYS_AROUND_ROOT)
-    window = list_sessions(
-        store, repository_ids=[repository_id], after=after, before=before, include_subagents=True, limit=-1
-    )
+        period = _widened(clock.parse(commit.ts), clock.parse(commit.ts), _DAYS_AROUND_ROOT)
+    window = list_sessions(store, of_repository(repository_id, period), include_subagents=True, limit=-1)
     producers = {
         link.session_id: replace(row, produced=link.confidence)
         for link in commit_links(store, repository_id, commit.sha)

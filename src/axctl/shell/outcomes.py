@@ -5,8 +5,8 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.signatures import output_lines
 from axctl.shell.commands import SEARCH_PROGRAMS, head, working_segments
 
-# Outcomes of calls that exited badly although nothing went wrong.
-HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
+# A guardrail and a search miss exit badly, although nothing went wrong.
+_HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
 
 _PROBES = frozenset(("test", "[", "[[", "which", "command", "type", "diff", "cmp", "pgrep", "git check-ignore"))
 _PROBE_FLAGS = frozenset(("--exit-code", "--is-ancestor"))
@@ -60,3 +60,8 @@ def outcome(status: str, exit_code: int | None, command: str | None, output: str
     if is_check:
         return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"
     return "workflow_error" if _WORKFLOW.found_in(output) else "unknown"
+
+
+def is_failure(outcome: str | None) -> bool:
+    """The one definition of a failure. It is stored with each call."""
+    return outcome is not None and outcome not in _HARMLESS_OUTCOMES

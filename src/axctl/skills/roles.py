@@ -1,19 +1,19 @@
 """The roles that skills play, and the ranking that weighs them."""
 
-import shlex
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from axctl.base import config
-from axctl.base.steps import NextStep
+from axctl.base.period import ALL_TIME, Period
+from axctl.base.steps import NextStep, step
 from axctl.base.text import counted
 from axctl.skills import scoring as rules
 from axctl.skills.taste import Skill, known_skills, skill_name
 from axctl.store.database import Store
 
 USES_TO_CLASSIFY = 3
-_CLASSIFY = NextStep("write briefs for skills with no role", "ax skills classify")
-_ALL_ROLES = NextStep("list every role", "ax roles")
+_CLASSIFY = step("write briefs for skills with no role", "skills classify")
+_ALL_ROLES = step("list every role", "roles")
 
 
 @dataclass(frozen=True)
@@ -108,17 +108,17 @@ def unclassified(store: Store) -> list[Skill]:
 
 
 def _stats_step(name: str) -> NextStep:
-    return NextStep("see how it is used", f"ax skills stats {shlex.quote(name)}")
+    return step("see how it is used", "skills stats", name)
 
 
 def _role_step(role: str) -> NextStep:
-    return NextStep("list the skills with this role", f"ax skills by-role {role}")
+    return step("list the skills with this role", "skills by-role", role)
 
 
 def weighted(
     store: Store,
     *,
-    window: int | None = None,
+    period: Period = ALL_TIME,
     limit: int | None = 25,
     doctor_threshold: int = 5,
     include_tools: bool = False,
@@ -130,7 +130,7 @@ def weighted(
         held = (weights.get(role, rules.DEFAULT_WEIGHT) for role in roles.get(skill.name, ()))
         return max(held, default=rules.DEFAULT_WEIGHT)
 
-    known = known_skills(store, window, include_tools=include_tools).values()
+    known = known_skills(store, period, include_tools=include_tools).values()
     used = [skill for skill in known if skill.invocations and skill.status != "deleted"]
     used.sort(key=lambda skill: (-skill.invocations * weight(skill), -skill.invocations, skill.name))
     rows = [
@@ -146,7 +146,7 @@ def weighted(
     )
     steps = [_stats_step(skill.name) for skill in used if not skill.is_tool][:1]
     steps += [_role_step(row.roles[0]) for row in rows if row.roles][:1]
-    return Weighted(window, rows, doctor, [*steps, *([_CLASSIFY] if waiting else []), _ALL_ROLES])
+    return Weighted(period.days, rows, doctor, [*steps, *([_CLASSIFY] if waiting else []), _ALL_ROLES])
 
 
 def _holders(store: Store) -> list[tuple[str, RoleHolder]]:
@@ -173,7 +173,7 @@ def skill_roles(store: Store, skill: str, *, directory: str | None = None) -> Sk
         for role, source, confidence, rationale, effective in store.rows(sql, (name,))
     ]
     rows.sort(key=lambda row: (not row.effective, -row.weight, row.role))
-    classify = NextStep("write a brief to decide its role", f"ax skills classify {shlex.quote(name)}")
+    classify = step("write a brief to decide its role", "skills classify", name)
     return SkillRoles(name, rows, [_role_step(rows[0].role) if rows else classify, _stats_step(name)])
 
 
@@ -184,4 +184,4 @@ def roles(store: Store, *, directory: str | None = None) -> Roles:
     rows = [Role(r, weights.get(r, rules.DEFAULT_WEIGHT), counts[r], meanings.get(r)) for r in {*weights, *counts}]
     rows.sort(key=lambda row: (-row.weight, row.role))
     first = _role_step(counts.most_common(1)[0][0]) if counts else _CLASSIFY
-    return Roles(rows, [first, NextStep("rank skills by role and use", "ax skills weighted")])
+    return Roles(rows, [first, step("rank skills by role and use", "skills weighted")])

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from axctl.base import clock, search
 from axctl.base.errors import AxError, NotFoundError
+from axctl.base.period import ALL_TIME, Period
 from axctl.skills import scoring as rules
 from axctl.store.database import Store
+from axctl.store.scope import during
 
 # Invocations, each with the last turn that is within three messages of it.
 WITH_REACH = """invocation AS MATERIALIZED (
@@ -80,11 +82,7 @@ class Decision:
     decided_at: str
 
 
-def since(days: int | None) -> str:
-    return clock.days_ago(days) if days else ""
-
-
-def known_skills(store: Store, days: int | None = None, *, include_tools: bool = False) -> dict[str, Skill]:
+def known_skills(store: Store, period: Period = ALL_TIME, *, include_tools: bool = False) -> dict[str, Skill]:
     """Every skill that is or was installed, or was invoked."""
     # Of rows that share a name, the last wins: one on disk, and the user's own before a project's.
     installed = store.all(
@@ -93,8 +91,8 @@ def known_skills(store: Store, days: int | None = None, *, include_tools: bool =
         FROM skill ORDER BY skill.status = 'live', skill.status = 'parked', deleted_at IS NULL, scope = 'user', path""",
     )
     found = {skill.name: skill for skill in installed}
-    times = {"since": since(days), "week": since(7), "month": since(30), "quarter": since(90)}
-    inside = "coalesce(i.ts, '') >= :since AS is_inside"
+    times = period.parameters | {"week": clock.days_ago(7), "month": clock.days_ago(30), "quarter": clock.days_ago(90)}
+    inside = f"coalesce({during('i.ts')}, 0) AS is_inside"
     sql = f"""WITH {WITH_REACH},
         judged AS MATERIALIZED (SELECT *, {inside}, {_IS_CORRECTED} AS corrected FROM invocation i)
         SELECT name, {_COUNTS} FROM judged GROUP BY name"""
@@ -128,42 +126,44 @@ def skill_name(store: Store, text: str) -> str:
     return str(matches[0])
 
 
-def _commits(store: Store, days: int | None) -> dict[str, int]:
+def _commits(store: Store, period: Period) -> dict[str, int]:
     """With no link to the repository's history, as when it is no longer on disk, git's own output stands in."""
     # Git keeps whole seconds.
-    sql = """WITH linked AS (
+    sql = f"""WITH linked AS (
             SELECT session_id, sha, ts FROM produced JOIN git_commit USING (repository_id, sha)
             WHERE confidence != 'low'
         ), made AS (
             SELECT * FROM linked UNION ALL SELECT session_id, sha, ts FROM reported_commit
             WHERE subject NOT NULL AND session_id NOT IN (SELECT session_id FROM linked))
         SELECT i.name, count(DISTINCT sha) FROM skill_invocation i JOIN made USING (session_id)
-        WHERE i.ts >= ? AND substr(made.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
-    return dict(store.rows(sql, (since(days),)))
+        WHERE {during("i.ts")} AND substr(made.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
+    return dict(store.rows(sql, period.parameters))
 
 
-def _mentions(store: Store, names: list[str], days: int | None) -> dict[str, set[str]]:
+def _mentions(store: Store, names: list[str], period: Period) -> dict[str, set[str]]:
     """For each skill, the sessions in which the assistant named it and never invoked it."""
     spellings = dict(store.rows("SELECT bare, name FROM skill_alias")) | {name: name for name in names}
     invoked = set(store.rows("SELECT name, session_id FROM skill_invocation"))
-    sql = """SELECT session_id, text FROM turn WHERE row IN (SELECT rowid FROM turn_search WHERE turn_search MATCH ?)
-        AND role = 'assistant' AND coalesce(ts, '') >= ? AND instr(text, ?)"""
+    sql = f"""SELECT session_id, text FROM turn
+        WHERE row IN (SELECT rowid FROM turn_search WHERE turn_search MATCH :match)
+        AND role = 'assistant' AND {during()} AND instr(text, :spelling)"""
     found: dict[str, set[str]] = defaultdict(set)
     for spelling, name in spellings.items():
         if len(spelling) < rules.SHORTEST_MENTION or '"' in spelling:
             continue
-        for session_id, text in store.rows(sql, (search.match_expression([spelling]), since(days), spelling)):
+        wanted = {"match": search.match_expression([spelling]), "spelling": spelling}
+        for session_id, text in store.rows(sql, period.parameters | wanted):
             if (name, session_id) not in invoked and rules.is_mentioned(spelling, text):
                 found[name].add(session_id)
     return found
 
 
-def taste(store: Store, *, days: int | None = 30, limit: int | None = 30, include_tools: bool = False) -> Taste:
-    """Skills by score, each with a triage suggestion. `days` of None is all time."""
-    known = known_skills(store, days, include_tools=include_tools).values()
+def taste(store: Store, period: Period, *, limit: int | None = 30, include_tools: bool = False) -> Taste:
+    """Skills by score, each with a triage suggestion."""
+    known = known_skills(store, period, include_tools=include_tools).values()
     skills = [skill for skill in known if skill.invocations or skill.status != "deleted"]
-    commits = _commits(store, days)
-    mentioned = _mentions(store, [skill.name for skill in skills if not skill.is_tool], days)
+    commits = _commits(store, period)
+    mentioned = _mentions(store, [skill.name for skill in skills if not skill.is_tool], period)
     decided = {found.skill: found.decision for found in decisions(store)}
     rows = []
     for skill in skills:
@@ -175,7 +175,7 @@ def taste(store: Store, *, days: int | None = 30, limit: int | None = 30, includ
         row = TasteRow(**vars(skill), commits=made, mentions=named, score=score)
         rows.append(replace(row, suggestion=suggestion, suggestion_reason=reason, decision=decided.get(skill.name)))
     rows.sort(key=lambda row: (-row.score, -row.uses_30d, -row.total, row.name))
-    return Taste(days, len(rows), rows[:limit])
+    return Taste(period.days, len(rows), rows[:limit])
 
 
 def decisions(store: Store) -> list[Decision]:

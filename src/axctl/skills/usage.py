@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import apsw
 
 from axctl.base import clock, search
-from axctl.sessions.listing import short_ids
+from axctl.base.period import last_days
 from axctl.skills.roles import effective_roles
 from axctl.skills.taste import WITH_REACH, Decision, Skill, decisions, known_skills, skill_name
 from axctl.store.database import Store
+from axctl.store.short_ids import short_ids
 
 BODY_PREVIEW = 500
 _DAILY_DAYS = 30
@@ -126,7 +127,7 @@ def recovery(store: Store, *, limit: int = 20) -> list[Recovery]:
         SELECT i.name AS skill, count(*) AS hits, sum(EXISTS (
             SELECT 1 FROM tool_call ok WHERE ok.session_id = f.session_id AND ok.seq > f.seq AND ok.status = 'ok'
                 AND ok.name = f.name AND ok.command_norm IS f.command_norm)) AS resolved
-        FROM invocation i CROSS JOIN tool_call f ON f.session_id = i.session_id AND f.status IN ('error', 'blocked')
+        FROM invocation i CROSS JOIN tool_call f ON f.session_id = i.session_id AND f.is_failure
             AND f.turn_seq >= i.earliest AND f.turn_seq < i.turn_seq AND f.kind != 'skill'
             AND f.outcome IS NOT 'search_miss'
         GROUP BY i.name ORDER BY hits DESC, resolved DESC, skill LIMIT ?"""
@@ -203,7 +204,7 @@ def unused(store: Store, *, days: int = 7, include_scoped: bool = False) -> Unus
         LEFT JOIN skill_alias a ON a.bare = value WHERE status = 'live' ORDER BY 2"""
     for name, agent in store.rows(sql):
         loaders[name].append(agent)
-    installed = [skill for skill in known_skills(store, days).values() if skill.status == "live"]
+    installed = [skill for skill in known_skills(store, last_days(days)).values() if skill.status == "live"]
     idle = [UnusedSkill(**vars(skill), agents=loaders[skill.name]) for skill in installed if not skill.invocations]
     rows = sorted((s for s in idle if include_scoped or not s.agents), key=lambda s: (s.last_used or "", s.name))
     return Unused(days, len(installed), len(idle) - len(rows), rows)

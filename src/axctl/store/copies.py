@@ -77,7 +77,7 @@ def _resolve_group(store: Store, group: set[str]) -> None:
         if any(shared.values()):
             store.run(
                 """UPDATE session SET parent_id = ?, relation = 'fork', is_fork_inferred = 1
-                WHERE id = ? AND parent_id IS NULL AND relation IS NOT 'subagent'""",
+                WHERE id = ? AND parent_id IS NULL AND is_top_level""",
                 (max(shared, key=shared.__getitem__), session_id),
             )
     store.run(_ADOPT_SUBAGENTS, (json.dumps(ranked),))

@@ -8,7 +8,7 @@ _TURNS = """
     WHERE row IN turn_to_index AND kind NOT IN ('control', 'interruption', 'skill_context', 'system_context',
         'wrapper_instruction')"""
 _CALLS = """
-    SELECT row, coalesce(command, ''), iif(status IN ('error', 'blocked'), output, '') FROM tool_call_row
+    SELECT row, coalesce(command, ''), iif(is_failure OR status IN ('error', 'blocked'), output, '') FROM tool_call_row
     WHERE row IN call_to_index"""
 
 

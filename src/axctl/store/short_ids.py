@@ -1,18 +1,28 @@
 """Session ids cut short for tables, so that each can still be pasted back."""
 
+import re
+from collections.abc import Iterable
+
 from axctl.store.database import Store
 
-_SHORTEST = 8
+_SHORT_ID = 8
+_LEAST_SAVING = 4
+# As in `agent-` and `ses_`, which tell no sessions apart.
+_KIND_OF_ID = re.compile(r"[a-z]{2,7}[-_]")
 
 
-def _to_tell_apart(own: str, other: str) -> int:
-    return next(length for length in range(len(own) + 1) if length == len(own) or own[:length] != other[:length])
+def short_ids(store: Store, session_ids: Iterable[str]) -> dict[str, str]:
+    """For each id, a short prefix that no other session has."""
+    sql = """SELECT (SELECT max(id) FROM session WHERE id < ?1), (SELECT min(id) FROM session WHERE id > ?1)"""
+    short = {}
+    for session_id in set(session_ids):
+        [neighbours] = store.rows(sql, (session_id,))
+        shortest = _SHORT_ID + (kind.end() if (kind := _KIND_OF_ID.match(session_id)) else 0)
+        prefixes = (session_id[:length] for length in range(shortest, len(session_id) - _LEAST_SAVING))
+        unique = (text for text in prefixes if not any(other and other.startswith(text) for other in neighbours))
+        short[session_id] = next(unique, session_id)
+    return short
 
 
-def short_session_ids(store: Store) -> dict[str, str]:
-    ids = store.column("SELECT id FROM session ORDER BY id")
-    padded = ["", *ids, ""]
-    return {
-        own: own[: max(_SHORTEST, _to_tell_apart(own, before), _to_tell_apart(own, after))]
-        for before, own, after in zip(padded, ids, padded[2:], strict=False)
-    }
+def short_id(store: Store, session_id: str) -> str:
+    return short_ids(store, [session_id])[session_id]

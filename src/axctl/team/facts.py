@@ -43,7 +43,7 @@ _OWN_TRIALS = """
     WHERE mode = 'trial' AND (lesson.scope != 'repository' OR lesson.repository_id = ?) ORDER BY accepted_at"""
 _ASSIGNMENTS = f"""
     SELECT session.id, experiment_id, arm, started_at FROM trial_assignment JOIN session ON session.id = session_id
-    WHERE repository_id = :repository AND session.id = root_id AND started_at NOT NULL
+    WHERE repository_id = :repository AND session.is_top_level AND started_at NOT NULL
         AND (coalesce(ended_at, started_at) <= :idle OR {exposure.HAS_ENDED}) AND NOT {exposure.IS_STARTED_BY_AX}
     ORDER BY ts DESC"""
 _HIT_AND_DELIVERED = """

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from axctl.base import clock
 from axctl.base.errors import AxError, NotFoundError
+from axctl.base.period import Period
 from axctl.lessons import pooled as team_lessons
 from axctl.store.database import Store
 from axctl.team import lessons as pooled
@@ -25,7 +25,8 @@ _COSTS = """
             sum(output_tokens) AS output, sum(cache_read_tokens) AS cache_read, sum(cache_write_tokens) AS cache_write,
             sum(unpriced_tokens) AS unpriced, sum(cost_usd) AS cost
         FROM ax.session WHERE repository = %(repository)s
-            AND (%(since)s::timestamptz IS NULL OR started_at >= %(since)s)
+            AND (%(after)s::timestamptz IS NULL OR started_at >= %(after)s)
+            AND (%(before)s::timestamptz IS NULL OR started_at < %(before)s)
         GROUP BY 1)
     SELECT name::text, coalesce(sum(sessions), 0)::bigint AS sessions, coalesce(sum(input), 0)::bigint AS input_tokens,
         coalesce(sum(output), 0)::bigint AS output_tokens, coalesce(sum(cache_read), 0)::bigint AS cache_read_tokens,
@@ -118,13 +119,12 @@ def lessons(store: Store, repository_id: str, limit: int) -> Lessons:
     return Lessons(shown, len(found))
 
 
-def costs(store: Store, repository_id: str, by: str, since_days: int | None, limit: int) -> Costs:
+def costs(store: Store, repository_id: str, by: str, period: Period, limit: int) -> Costs:
     member = membership.joined(store, repository_id)
     sql = _COSTS.format(group=GROUPINGS[by], order="name" if by == "day" else "cost_usd")
     with server.connected() as team:
         member.check(team)
-        since = clock.days_ago(since_days) if since_days else None
-        total, *rows = team.rows(sql, repository=member.key, since=since, limit=limit)
+        total, *rows = team.rows(sql, repository=member.key, limit=limit, **period.parameters)
     return Costs(by, Cost(**total), [Cost(**row) for row in rows])
 
 

@@ -18,6 +18,7 @@ from textual.widgets import DataTable, Input, Static
 from axctl.base import paths
 from axctl.base.errors import AxError
 from axctl.base.output import day, when
+from axctl.base.period import last_days
 from axctl.base.text import counted, one_line
 from axctl.skills.taste import TasteRow, taste
 from axctl.skills.text import NO_SKILLS, sparkline, tail
@@ -134,7 +135,7 @@ class SkillBrowser(App[None]):
     def _load(self) -> None:
         try:
             with database.reading() as store:
-                skills, invocations = taste(store, limit=None).rows, recent(store, limit=None)
+                skills, invocations = taste(store, last_days(30), limit=None).rows, recent(store, limit=None)
         except (AxError, apsw.Error) as error:
             self.call_from_thread(self._loaded, [], [], one_line(str(error), 500))
         else:

@@ -9,8 +9,11 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from axctl.base.period import Period, chosen_period
+from axctl.harnesses import known_source
 from axctl.store import database
 from axctl.store.database import Store
+from axctl.store.scope import Scope
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -34,6 +37,25 @@ Count = Annotated[int, Query(ge=1, le=EVERY_ROW)]
 _BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
 Filter = Annotated[Annotated[str, Field(max_length=2000)] | None, _BLANK_IS_NONE]
 Days = Annotated[Annotated[int, Field(ge=1, le=999_999, description="The last so many days")] | None, _BLANK_IS_NONE]
+
+
+def _period(
+    since: Days = None,
+    start: Annotated[Filter, Query(alias="from", description="A local day: a date, today or yesterday")] = None,
+    end: Annotated[Filter, Query(alias="to", description="The last local day")] = None,
+    month: Annotated[Filter, Query(description="As 2026-06")] = None,
+) -> Period:
+    return chosen_period(since, start, end, month)
+
+
+During = Annotated[Period, Depends(_period)]
+
+
+def _scope(period: During, repository: Filter = None, source: Filter = None) -> Scope:
+    return Scope(period, (repository,) if repository else None, known_source(source))
+
+
+Scoped = Annotated[Scope, Depends(_scope)]
 
 
 class Body(BaseModel):

@@ -1,10 +1,12 @@
 """`ax classifiers`."""
 
 import sys
+from functools import partial
 
 import click
 
-from axctl.cli.options import COUNT, emit, json_flag, limit_flag, since_flag
+from axctl.base.period import Period
+from axctl.cli.options import COUNT, emit, json_flag, limit_flag, period_flags
 from axctl.feedback import label_mining
 from axctl.feedback.classifier_eval import evaluate
 from axctl.insights.classifiers import catalogue
@@ -14,7 +16,7 @@ from axctl.insights.text import insight
 from axctl.insights.views import why_empty
 from axctl.insights.views.classified import HARNESS_CANDIDATES
 from axctl.store import database
-from axctl.store.short_ids import short_session_ids
+from axctl.store.short_ids import short_id
 
 
 @click.group("classifiers")
@@ -66,13 +68,13 @@ def lifecycle(as_json: bool) -> None:
 
 
 @command.command("label-mining")
-@since_flag(14)
+@period_flags(14)
 @click.option("--limit", type=COUNT, metavar="N", default=500, help="Look at the newest N turns (500).")
 @click.option("--review-limit", type=COUNT, metavar="N", default=80, help="Write at most N of them (80).")
 @click.option("--out", metavar="FILE", help="Where to write; the default is in the data directory.")
 @click.option("--apply", "reviewed", metavar="FILE", help="Store a reviewed file. Its labels override the rules.")
 @json_flag
-def mine(since: int, limit: int, review_limit: int, out: str | None, reviewed: str | None, as_json: bool) -> None:
+def mine(period: Period, limit: int, review_limit: int, out: str | None, reviewed: str | None, as_json: bool) -> None:
     """Write unlabelled and doubtful turns to a file for review."""
     if reviewed and out:
         raise click.UsageError("--apply reads a file and --out writes one; give only one of them")
@@ -80,7 +82,7 @@ def mine(since: int, limit: int, review_limit: int, out: str | None, reviewed: s
         if reviewed:
             emit(label_mining.apply(store, reviewed), as_json, present.applied)
         else:
-            found = label_mining.mine(store, since_days=since, limit=limit, review_limit=review_limit, out=out)
+            found = label_mining.mine(store, period, limit=limit, review_limit=review_limit, out=out)
             emit(found, as_json, present.mined)
 
 
@@ -96,4 +98,4 @@ def workflow_candidates(limit: int, examples: int, classifier: str | None, searc
         rows = queries.workflow_candidates(store, limit=limit, examples=examples, classifier=classifier, search=search)
         filtered = "Nothing matches. Leave out `--classifier` or `--search`." if classifier or search else None
         advice = None if rows else filtered or why_empty(store, HARNESS_CANDIDATES)
-        emit(rows, as_json, lambda found: insight(HARNESS_CANDIDATES, found, short_session_ids(store), advice))
+        emit(rows, as_json, lambda found: insight(HARNESS_CANDIDATES, found, partial(short_id, store), advice))

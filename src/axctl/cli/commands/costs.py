@@ -4,17 +4,25 @@ import os
 
 import click
 
-from axctl.base import clock
-from axctl.cli.options import COUNT, comma_list, emit, here_flag, json_flag, limit_flag, since_flag
+from axctl.base.period import Period
+from axctl.cli.options import (
+    COUNT,
+    comma_list,
+    emit,
+    here_flag,
+    json_flag,
+    limit_flag,
+    period_flags,
+    project_flag,
+    scope_flags,
+)
 from axctl.costs import text as present
 from axctl.costs import work as costs_for
 from axctl.costs.repricing import priced_graph
 from axctl.costs.summary import GROUPINGS, cost_summary
 from axctl.sessions.commits.lookup import find_commit
-from axctl.sessions.listing import chosen_repositories, known_source
 from axctl.store.lookup import repository_here
-
-_project_flag = click.option("--project", help="Only this project, by name or path.")
+from axctl.store.scope import Scope, chosen_repositories
 
 
 @click.group("costs")
@@ -24,23 +32,16 @@ def command() -> None:
 
 @command.command()
 @click.option("--by", type=click.Choice(GROUPINGS), default="model", help="What to group by (model).")
-@since_flag()
-@click.option("--source", help="Only this harness.")
-@_project_flag
-@here_flag
+@scope_flags(source=True)
 @limit_flag(20)
 @json_flag
-def summary(
-    by: str, since: int | None, source: str | None, project: str | None, here: bool, limit: int, as_json: bool
-) -> None:
+def summary(by: str, scope: Scope, limit: int, as_json: bool) -> None:
     """Tokens and cost in total, and by model, day, repository or branch."""
     with priced_graph() as store:
         found = cost_summary(
             store,
+            scope,
             by=by,
-            after=clock.days_ago(since) if since else None,
-            source=known_source(source),
-            repository_ids=chosen_repositories(store, project, here=here),
             limit=limit,
         )
     emit(found, as_json, present.summary)
@@ -53,8 +54,8 @@ def summary(
 @click.option("--commit", help="Sessions that produced this commit of the current repository.")
 @click.option("--branch", help="Requests made on this branch of the current repository.")
 @click.option("--pr", type=COUNT, metavar="N", help="Sessions that opened or linked a pull request, and its branch.")
-@since_flag()
-@_project_flag
+@period_flags()
+@project_flag
 @here_flag
 @limit_flag(50)
 @json_flag
@@ -65,7 +66,7 @@ def for_(
     commit: str | None,
     branch: str | None,
     pr: int | None,
-    since: int | None,
+    period: Period,
     project: str | None,
     here: bool,
     limit: int,
@@ -74,12 +75,12 @@ def for_(
     """The cost of one session, topic, commit, branch or pull request."""
     if sum(value is not None for value in (session, query, terms, commit, branch, pr)) != 1:
         raise click.UsageError("Give exactly one of --session, --query, --terms, --commit, --branch and --pr.")
-    if since and query is None and terms is None:
-        raise click.UsageError("--since goes only with --query or --terms.")
+    if period and (session or commit):
+        raise click.UsageError("A period does not go with --session or --commit.")
     if project and (session or commit):
         raise click.UsageError("--project does not go with --session or --commit.")
     with priced_graph() as store:
-        repositories = chosen_repositories(store, project, here=here)
+        scope = Scope(period, chosen_repositories(store, project, here=here or (branch is not None and not project)))
         if session is not None:
             found = costs_for.for_session(store, session)
         elif commit is not None:
@@ -87,11 +88,10 @@ def for_(
                 store, repository_here(store), find_commit(store, os.getcwd(), commit).sha, limit=limit
             )
         elif branch is not None:
-            found = costs_for.for_branch(store, repositories or [repository_here(store)], branch, limit=limit)
+            found = costs_for.for_branch(store, scope, branch, limit=limit)
         elif pr is not None:
-            found = costs_for.for_pull_request(store, pr, repository_ids=repositories, limit=limit)
+            found = costs_for.for_pull_request(store, pr, scope, limit=limit)
         else:
             queries = list(comma_list(terms)) if query is None else [query]
-            after = clock.days_ago(since) if since else None
-            found = costs_for.for_text(store, queries, after=after, repository_ids=repositories, limit=limit)
+            found = costs_for.for_text(store, queries, scope, limit=limit)
     emit(found, as_json, present.costs_for)

@@ -2,7 +2,8 @@
 
 import click
 
-from axctl.cli.options import emit, json_flag, since_flag
+from axctl.base.period import Period
+from axctl.cli.options import emit, json_flag, period_flags
 from axctl.ingest import again_text as present
 from axctl.ingest.again import derive_intents, derive_signals
 
@@ -13,11 +14,11 @@ def command() -> None:
 
 
 @command.command()
-@since_flag()
+@period_flags()
 @json_flag
-def signals(since: int | None, as_json: bool) -> None:
+def signals(period: Period, as_json: bool) -> None:
     """Recompute corrections, friction, diagnostics and skill signals."""
-    emit(derive_signals(since), as_json, present.signals)
+    emit(derive_signals(period), as_json, present.signals)
 
 
 @command.command()

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from axctl.cli.options import COUNT, emit, json_flag, since_flag, warn
+from axctl.base.period import Period
+from axctl.cli.options import COUNT, emit, json_flag, period_flags, warn
 
 
 @click.group("hook")
@@ -53,17 +54,17 @@ def file_context(
 
 @command.command()
 @click.option("--tail", type=COUNT, metavar="N", default=20, help="The last N decisions (20).")
-@since_flag()
+@period_flags()
 @click.option("--reason", help="Only this reason, such as high_signal.")
 @click.option("--file", help="Only files whose path holds this text.")
 @click.option("--inject", type=bool, metavar="true|false", default=None, help="Only those that added context, or not.")
 @click.option("--harness", help="Only this harness.")
 @json_flag
-def log(since: int | None, as_json: bool, **filters: Any) -> None:
+def log(period: Period, as_json: bool, **filters: Any) -> None:
     """What ax's hooks decided, newest first."""
     from axctl.lessons import hook_log_text as present
     from axctl.lessons.hook_log import hook_log
     from axctl.store import database
 
     with database.reading() as store:
-        emit(hook_log(store, since_days=since, **filters), as_json, present.hook_log)
+        emit(hook_log(store, period, **filters), as_json, present.hook_log)

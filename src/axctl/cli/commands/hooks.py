@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from axctl.cli.options import COUNT, Command, emit, json_flag, since_flag, warn
+from axctl.cli.options import COUNT, Command, emit, json_flag, period_flags, warn
 from axctl.cli.rows import emit_rows
-from axctl.sessions.listing import short_ids
 from axctl.skills.hooks import backtest as hook_backtest
 from axctl.skills.hooks import config as hook_config
 from axctl.skills.hooks import runs
 from axctl.skills.hooks import text as present
 from axctl.store import database
+from axctl.store.short_ids import short_ids
 from axctl.userfiles.hook_entries import EVENTS
 
 _SCOPES = click.Choice(("global", "project", "local"))
@@ -24,10 +24,10 @@ _matcher = click.option("--matcher", help="The tools that it applies to; empty f
 _timeout = click.option("--timeout", type=COUNT, metavar="SECONDS", help="How long the harness waits for it.")
 
 
-def _filters(tail: int) -> Callable[[Command], Command]:
+def _filters(tail: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
     count = click.option("--tail", type=COUNT, metavar="N", default=tail, help=f"At most N rows ({tail}).")
     text = click.option("--command", help="Only hooks whose command holds this text.")
-    return lambda function: since_flag()(count(text(json_flag(function))))
+    return lambda function: period_flags()(count(text(json_flag(function))))
 
 
 def _by_id(function: Command) -> Command:

@@ -8,13 +8,14 @@ import click
 
 from axctl.base.errors import AxError, RefusedError
 from axctl.base.proposal_forms import FORMS, STATUSES
-from axctl.cli.options import DAYS, comma_list, emit, here_flag, json_flag, limit_flag, say, since_flag, warn
+from axctl.cli.options import DAYS, comma_list, emit, here_flag, json_flag, limit_flag, say, scope_flags, warn
 from axctl.improve import listing as queries
 from axctl.improve import text as present
 from axctl.improve import verdicts_text as present_verdicts
 from axctl.improve.verdicts import VERDICTS
 from axctl.store import database
 from axctl.store.lookup import repository_here
+from axctl.store.scope import Scope
 
 _form_flag = click.option("--form", metavar="A,B", help=f"Only these forms: {', '.join(FORMS)}.")
 
@@ -52,22 +53,16 @@ def show(proposal_id: str, as_json: bool) -> None:
 @command.command()
 @limit_flag(5)
 @_form_flag
-@since_flag()
-@here_flag
+@scope_flags()
 @click.option("--apply", "ask", is_flag=True, help="Ask which to accept as task files.")
 @click.option("--copy", is_flag=True, help="Copy the marked text of those shown to the clipboard.")
 @json_flag
-def recommend(
-    limit: int, form: str | None, since: int | None, here: bool, ask: bool, copy: bool, as_json: bool
-) -> None:
+def recommend(limit: int, form: str | None, scope: Scope, ask: bool, copy: bool, as_json: bool) -> None:
     """The best open proposals, ready to paste."""
     if ask and as_json:
         raise RefusedError("--apply asks questions, so it does not go with --json")
     with database.reading() as store:
-        scope = repository_here(store) if here else None
-        found = queries.recommend(
-            store, limit=limit, forms=comma_list(form), since_days=since, repository_id=scope, directory=os.getcwd()
-        )
+        found = queries.recommend(store, scope, limit=limit, forms=comma_list(form), directory=os.getcwd())
     emit(found, as_json, present.recommendations)
     if copy and found.proposals:
         from axctl.cli import clipboard

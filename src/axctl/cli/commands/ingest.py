@@ -7,7 +7,7 @@ import click
 
 from axctl.base import paths
 from axctl.cli import progress
-from axctl.cli.options import comma_list, emit, json_flag, say, since_flag, warn
+from axctl.cli.options import DAYS, comma_list, emit, json_flag, say, warn
 from axctl.ingest import pipeline
 from axctl.ingest import text as present
 from axctl.ingest.here import checkout_of
@@ -20,7 +20,7 @@ _FIRST_LESSONS = 3
 
 @click.command("ingest")
 @click.argument("where", type=click.Choice(["here"]), required=False, metavar="[here]")
-@since_flag()
+@click.option("--since", type=DAYS, help="Only transcripts changed in the last so many days.")
 @click.option("--stages", metavar="A,B", help="Run only these stages.")
 @click.option("--derive-only", is_flag=True, help="Run only the stages that read the graph.")
 @click.option("--reset", is_flag=True, help="Rebuild from what is on disk. What is no longer there is kept.")

@@ -1,24 +1,30 @@
 """`ax recall`."""
 
 import os
+from dataclasses import replace
 
 import click
 
 from axctl.base import clock, paths
-from axctl.cli.options import DAYS, comma_list, emit, json_flag, limit_flag
+from axctl.base.errors import RefusedError
+from axctl.base.period import Period, chosen_period
+from axctl.cli.options import DAYS, calendar_flags, comma_list, emit, json_flag, limit_flag
 from axctl.insights.recall import text as present
 from axctl.insights.recall.search import recall
 from axctl.insights.recall.sources import SOURCES
 from axctl.store import database
-from axctl.store.lookup import project_repositories, repository_here
+from axctl.store.scope import Scope, chosen_repositories
 
 
-def _start(since: str) -> str:
-    if "-" not in since[1:]:
-        return clock.days_ago(DAYS(since) or 0)
+def _period(since: str | None, start: str | None, end: str | None, month: str | None) -> Period:
+    """Here `--since` also takes a date or a time."""
+    if not since or "-" not in since[1:]:
+        return chosen_period(DAYS(since) if since else None, start, end, month)
+    if start or month:
+        raise RefusedError("--since does not go with --from or --month")
     from axctl.sessions.windows import span_of
 
-    return clock.stamp(span_of(since)[0])
+    return replace(chosen_period(end=end), after=clock.stamp(span_of(since)[0]))
 
 
 @click.command("recall")
@@ -28,6 +34,7 @@ def _start(since: str) -> str:
 @click.option("--project", help="Only this project, by name or part of it. ? lists them.")
 @click.option("--skill", help="Only sessions that invoked this skill. ? lists them.")
 @click.option("--since", metavar="DAYS|DATE", help="Only the last so many days, or from this date on.")
+@calendar_flags
 @limit_flag(50)
 @click.option("--offset", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Skip N results of each source.")
 @json_flag
@@ -38,6 +45,9 @@ def command(
     project: str | None,
     skill: str | None,
     since: str | None,
+    start: str | None,
+    end: str | None,
+    month: str | None,
     limit: int,
     offset: int,
     as_json: bool,
@@ -46,16 +56,15 @@ def command(
 
     Put a phrase in double quotes that reach ax, as in '"exact words"'. At most 200 results of a source are shown.
     """
-    is_here = scope == "here" if scope else not project and bool(paths.checkout_root(os.getcwd()))
+    is_here = not project and (scope == "here" if scope else bool(paths.checkout_root(os.getcwd())))
     with database.reading() as store:
         found = recall(
             store,
             " ".join(words),
+            Scope(_period(since, start, end, month), chosen_repositories(store, project, here=is_here)),
             sources=comma_list(sources),
-            repository_id=repository_here(store) if is_here else None,
-            project_ids=project_repositories(store, project) if project else None,
+            is_here=is_here,
             skill=skill or None,
-            after=_start(since) if since else None,
             limit=limit,
             offset=offset,
         )

@@ -9,13 +9,24 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from axctl.base.errors import AxError, RefusedError
+from axctl.base.period import Period
 from axctl.base.proposal_forms import CONFIDENCES, FAILURE_MODES, FORMS, SAFETY_CONTRACT
 from axctl.base.records import RetroSource
-from axctl.cli.options import COUNT, comma_list, emit, here_flag, json_flag, limit_flag, say, since_flag, warn
+from axctl.cli.options import (
+    COUNT,
+    comma_list,
+    emit,
+    json_flag,
+    limit_flag,
+    period_flags,
+    say,
+    scope_flags,
+    warn,
+)
 from axctl.retros import text as present
 from axctl.retros.listing import Retros, list_retros
 from axctl.store import database
-from axctl.store.lookup import repository_here
+from axctl.store.scope import Scope
 
 if TYPE_CHECKING:
     from axctl.improve.listing import ProposalView
@@ -47,8 +58,10 @@ def _parsed(file: IO[bytes]) -> object:
 @click.option("--failed", help="Dead ends and corrections.")
 @click.option("--next", help="What the next session should do differently.")
 @click.option("--ai", is_flag=True, help="Have the model in your settings write it.")
-@click.option("--pending", is_flag=True, help="With --ai: every session that is pending, within --since and --limit.")
-@since_flag(7)
+@click.option(
+    "--pending", is_flag=True, help="With --ai: every session that is pending, within the period and --limit."
+)
+@period_flags(7)
 @limit_flag(20)
 @json_flag
 def emit_(
@@ -57,7 +70,7 @@ def emit_(
     source: RetroSource,
     ai: bool,
     pending: bool,
-    since: int,
+    period: Period,
     limit: int,
     as_json: bool,
     **fields: str | None,
@@ -73,7 +86,7 @@ def emit_(
     if pending and (is_named or not ai):
         raise RefusedError("--pending goes with --ai, in place of --session")
     if ai:
-        _emit_by_model(session, pending, since, limit, as_json)
+        _emit_by_model(session, pending, period, limit, as_json)
         return
     content = _parsed(from_file) if from_file else content
     with database.writing() as store:
@@ -81,7 +94,7 @@ def emit_(
         emit(retros.with_fed_proposals(store, retro), as_json, emitted)
 
 
-def _emit_by_model(session: str | None, is_pending: bool, since: int, limit: int, as_json: bool) -> None:
+def _emit_by_model(session: str | None, is_pending: bool, period: Period, limit: int, as_json: bool) -> None:
     from axctl.improve.review import emit as retros
     from axctl.improve.review.ai_retros import write_retros
     from axctl.improve.review.pending import pending
@@ -89,7 +102,7 @@ def _emit_by_model(session: str | None, is_pending: bool, since: int, limit: int
 
     with database.writing() as store:
         if is_pending:
-            ids = [one.session_id for one in pending(store, since_days=since, limit=limit).sessions]
+            ids = [one.session_id for one in pending(store, period, limit=limit).sessions]
         else:
             ids = [retros.session_meant(store, session, os.getcwd()).id]
         done = write_retros(store, ids, warn)
@@ -102,33 +115,29 @@ def _emit_by_model(session: str | None, is_pending: bool, since: int, limit: int
 
 
 @command.command("list")
-@since_flag()
-@here_flag
+@scope_flags()
 @limit_flag(20)
 @json_flag
-def list_(since: int | None, here: bool, limit: int, as_json: bool) -> None:
+def list_(scope: Scope, limit: int, as_json: bool) -> None:
     """Retros, newest first."""
     with database.reading() as store:
-        repository_id = repository_here(store) if here else None
-        found = list_retros(store, repository_id=repository_id, since_days=since, limit=limit)
+        found = list_retros(store, scope, limit=limit)
     emit(found, as_json, present.retros)
 
 
 @command.command("pending")
-@since_flag(7)
+@period_flags(7)
 @click.option("--idle-min", type=COUNT, metavar="N", default=30, help="Finished after N idle minutes (30).")
 @limit_flag(20)
 @click.option("--include-subagents", is_flag=True, help="List subagents too.")
 @json_flag
-def pending_(since: int, idle_min: int, limit: int, include_subagents: bool, as_json: bool) -> None:
+def pending_(period: Period, idle_min: int, limit: int, include_subagents: bool, as_json: bool) -> None:
     """Finished sessions with no authored retro, most friction first."""
     from axctl.improve.review import text as retro_review
     from axctl.improve.review.pending import pending
 
     with database.reading() as store:
-        found = pending(
-            store, since_days=since, idle_minutes=idle_min, limit=limit, include_subagents=include_subagents
-        )
+        found = pending(store, period, idle_minutes=idle_min, limit=limit, include_subagents=include_subagents)
     emit(found, as_json, retro_review.pending)
 
 
@@ -145,11 +154,11 @@ def brief(session: str, out_dir: str | None, as_json: bool) -> None:
 
 
 @command.command()
-@since_flag(30)
+@period_flags(30)
 @click.option("--status", type=click.Choice(["open", "all"]), default="open", help="The default is open.")
 @click.option("--yes", is_flag=True, help="Accept every open one as a task file.")
 @json_flag
-def reflect(since: int, status: str, yes: bool, as_json: bool) -> None:
+def reflect(period: Period, status: str, yes: bool, as_json: bool) -> None:
     """Go through the proposals that came from retros, and decide each."""
     from axctl.improve.listing import recommend
     from axctl.improve.review.text import reflection
@@ -157,7 +166,7 @@ def reflect(since: int, status: str, yes: bool, as_json: bool) -> None:
     if yes and as_json:
         raise RefusedError("--json only lists, so it does not go with --yes")
     with database.reading() as store:
-        found = recommend(store, limit=_MOST_REFLECTED, since_days=since, status=status, from_retros=True)
+        found = recommend(store, Scope(period), limit=_MOST_REFLECTED, status=status, from_retros=True)
     emit(found, as_json, reflection)
     if found.proposals and not as_json and (yes or sys.stdin.isatty()):
         counts = Counter(_decide(one, yes) for one in found.proposals if one.status == "open")
@@ -186,16 +195,16 @@ def _decide(proposal: "ProposalView", yes: bool) -> str:
 
 
 @command.command()
-@since_flag(30)
+@period_flags(30)
 @click.option("--limit-retros", type=COUNT, metavar="N", default=50, help="At most N retros (50).")
 @click.option("--pretty", is_flag=True, help="Indent the JSON.")
 @click.option("--json", is_flag=True, expose_value=False, help="It is JSON in any case.")
-def meta(since: int, limit_retros: int, pretty: bool) -> None:
+def meta(period: Period, limit_retros: int, pretty: bool) -> None:
     """A JSON snapshot of the whole loop, for an agent doing a deep review."""
     from axctl.improve.review import pending as retro_review
 
     with database.reading() as store:
-        snapshot = retro_review.meta(store, os.getcwd(), since_days=since, limit_retros=limit_retros)
+        snapshot = retro_review.meta(store, os.getcwd(), period, limit_retros=limit_retros)
     click.echo(json.dumps(snapshot, indent=2 if pretty else None))
 
 

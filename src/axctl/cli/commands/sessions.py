@@ -4,17 +4,26 @@ import os
 
 import click
 
-from axctl.base import clock
-from axctl.cli.options import DAYS, Command, emit, json_flag, limit_flag, since_flag, warn
+from axctl.base.period import Period
+from axctl.cli.options import (
+    DAYS,
+    Command,
+    emit,
+    json_flag,
+    limit_flag,
+    period_flags,
+    project_flag,
+    scope_flags,
+    warn,
+)
 from axctl.insights.sessions.compare import compare_sessions
 from axctl.insights.sessions.compare_text import comparison
 from axctl.insights.sessions.detail import show_session
 from axctl.sessions import text as present
 from axctl.sessions import windows
-from axctl.sessions.listing import chosen_repositories, known_source, list_sessions
+from axctl.sessions.listing import list_sessions
 from axctl.store import database
-
-_project_flag = click.option("--project", help="Only this project, by name or path.")
+from axctl.store.scope import Scope, chosen_repositories
 
 
 def _list_flags(function: Command) -> Command:
@@ -46,20 +55,14 @@ def command() -> None:
 
 
 @command.command("list")
-@since_flag()
-@click.option("--source", help="Only this harness.")
-@_project_flag
+@scope_flags(source=True)
 @_list_flags
-def list_(
-    since: int | None, source: str | None, project: str | None, include_subagents: bool, limit: int, as_json: bool
-) -> None:
+def list_(scope: Scope, include_subagents: bool, limit: int, as_json: bool) -> None:
     """All sessions, newest first."""
     with database.reading() as store:
         found = list_sessions(
             store,
-            repository_ids=chosen_repositories(store, project),
-            source=known_source(source),
-            after=clock.days_ago(since) if since else None,
+            scope,
             include_subagents=include_subagents,
             limit=limit,
         )
@@ -67,27 +70,27 @@ def list_(
 
 
 @command.command()
-@click.option("--days", type=DAYS, default=14, help="How far to look back (14).")
+@period_flags(14, "--days", "How far to look back")
 @_stale_flags
 @_list_flags
 def here(
-    days: int, stale_threshold: int, no_stale_check: bool, include_subagents: bool, limit: int, as_json: bool
+    period: Period, stale_threshold: int, no_stale_check: bool, include_subagents: bool, limit: int, as_json: bool
 ) -> None:
     """Recent sessions of this repository, in any of its checkouts."""
     if not no_stale_check:
         _catch_up(stale_threshold)
     with database.reading() as store:
-        found = windows.sessions_here(store, os.getcwd(), days=days, include_subagents=include_subagents, limit=limit)
+        found = windows.sessions_here(store, os.getcwd(), period, include_subagents=include_subagents, limit=limit)
     emit(found, as_json, present.sessions)
 
 
 @command.command()
 @click.argument("date")
 @click.option("--days", type=DAYS, default=3, help="How far to look on either side (3).")
-@_project_flag
+@project_flag
 @_list_flags
 def around(date: str, days: int, project: str | None, include_subagents: bool, limit: int, as_json: bool) -> None:
-    """Sessions around a day (YYYY-MM-DD) or an ISO time."""
+    """Sessions around a day (a date, today or yesterday) or an ISO time."""
     with database.reading() as store:
         repositories = chosen_repositories(store, project)
         found = windows.sessions_around(

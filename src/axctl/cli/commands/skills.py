@@ -8,7 +8,7 @@ import click
 
 from axctl.cli import definitions
 from axctl.cli.definitions import dry_run_flag, remove_flag
-from axctl.cli.options import COUNT, DAYS, emit, json_flag, limit_flag
+from axctl.cli.options import COUNT, DAYS, emit, json_flag, limit_flag, period_flags
 from axctl.cli.rows import emit_rows
 from axctl.skills import roles as skills_roles
 from axctl.skills import taste as ranking
@@ -20,10 +20,6 @@ from axctl.store import database
 def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     with database.reading() as store:
         return [name for name in ranking.skill_names(store) if name.startswith(start) and name.isprintable()]
-
-
-def _days_or_all(ctx: click.Context, param: click.Parameter, text: str) -> int | None:
-    return None if text.lower() == "all" else DAYS.convert(text, param, ctx)
 
 
 _skill = click.argument("skill", shell_complete=_complete)
@@ -50,7 +46,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
 @command.command()
 @limit_flag(30)
-@click.option("--days", default="30", metavar="DAYS", callback=_days_or_all, help="Score so many days, or `all` (30).")
+@period_flags(30, "--days", "Score so many days, or `all`", allows_all=True)
 @_tools_flag
 @json_flag
 def taste(as_json: bool, **options: Any) -> None:
@@ -112,7 +108,7 @@ def recent(skill: str | None, limit: int, as_json: bool) -> None:
 
 
 @command.command()
-@click.option("--window", default="all", metavar="DAYS", callback=_days_or_all, help="Only the last so many days.")
+@period_flags(None, "--window", allows_all=True)
 @limit_flag(25)
 @click.option("--doctor-threshold", type=COUNT, metavar="N", default=5, help="Say so when N skills need a role (5).")
 @_tools_flag

@@ -6,7 +6,8 @@ import sys
 import click
 
 from axctl.base.errors import RefusedError
-from axctl.cli.options import emit, json_flag, limit_flag, say, since_flag, warn
+from axctl.base.period import Period
+from axctl.cli.options import emit, json_flag, limit_flag, period_flags, say, warn
 from axctl.store import database
 from axctl.store.lookup import repository_here
 from axctl.team import membership, reports, server, sync
@@ -77,13 +78,13 @@ def lessons(limit: int, as_json: bool) -> None:
 
 @command.command("costs")
 @click.option("--by", type=click.Choice(list(reports.GROUPINGS)), default="model", help="What to group by (model).")
-@since_flag()
+@period_flags()
 @limit_flag(20)
 @json_flag
-def costs(by: str, since: int | None, limit: int, as_json: bool) -> None:
+def costs(by: str, period: Period, limit: int, as_json: bool) -> None:
     """The team's tokens and cost in this repository."""
     with database.reading() as store:
-        emit(reports.costs(store, repository_here(store), by, since, limit), as_json, present.costs)
+        emit(reports.costs(store, repository_here(store), by, period, limit), as_json, present.costs)
 
 
 @command.command("verdict")

@@ -1,1 +1,8 @@
 """OpenCode."""
+
+from axctl.harnesses.declaration import Harness, reader_in
+from axctl.harnesses.opencode.instruction_files import INSTRUCTION_FILES
+
+HARNESS = Harness(
+    "opencode", "OpenCode", reader_in(__name__), instruction_files=INSTRUCTION_FILES, resume="opencode --session"
+)

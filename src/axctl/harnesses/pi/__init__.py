@@ -1,1 +1,6 @@
 """Pi."""
+
+from axctl.harnesses.declaration import Harness, reader_in
+from axctl.harnesses.pi.instruction_files import INSTRUCTION_FILES
+
+HARNESS = Harness("pi", "Pi", reader_in(__name__), instruction_files=INSTRUCTION_FILES, resume="pi --session")

@@ -17,7 +17,7 @@ _WINDOW = """
     SELECT id, repository_id, source, coalesce(ended_at, started_at, '') FROM (
         SELECT *, row_number() OVER (PARTITION BY repository_id ORDER BY started_at DESC, id) AS age
         FROM (SELECT id, repository_id, source, started_at, ended_at FROM session
-            WHERE id = root_id AND repository_id NOT NULL))
+            WHERE is_top_level AND repository_id NOT NULL))
     WHERE age <= ?"""
 
 

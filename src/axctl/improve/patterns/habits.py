@@ -110,7 +110,7 @@ def _fixes(store: Store, window: dict[str, Root], repository_id: str, shas: str)
     """The fix commits since the window began, each with the session that made the commit that it fixed."""
     own = [root.id for root in window.values() if root.repository_id == repository_id]
     is_cut = len(own) < store.value(
-        "SELECT count(*) FROM session WHERE id = root_id AND repository_id = ?", (repository_id,)
+        "SELECT count(*) FROM session WHERE is_top_level AND repository_id = ?", (repository_id,)
     )
     sql = "SELECT min(started_at) FROM session WHERE id IN (SELECT value FROM json_each(?))"
     oldest = store.value(sql, (json.dumps(own),)) if is_cut else None

@@ -36,7 +36,7 @@ _IGNORED = """
     SELECT experiment.id FROM experiment JOIN proposal ON proposal.id = proposal_id
     WHERE trigger = 'lesson:' || :lesson AND form = 'guidance' AND mode != 'guard' AND locked_verdict = 'ignored'
         AND EXISTS (SELECT 1 FROM lesson_hit WHERE lesson_id = :lesson AND ts > applied_at AND root_id IN (
-            SELECT id FROM session WHERE id = root_id AND tool_calls > 0
+            SELECT id FROM session WHERE is_top_level AND tool_calls > 0
                 AND (:scope IS NULL OR repository_id = :scope) ORDER BY started_at DESC LIMIT :recent))"""
 
 

@@ -28,7 +28,7 @@ _LEAST_WORDS = 3
 _LONGEST_ADVICE = 600
 _FAILED_COMMANDS = """
     SELECT command_norm FROM member JOIN tool_call ON session_id = member.id
-    WHERE status = 'error' AND command_norm NOT NULL GROUP BY 1 HAVING count(DISTINCT root_id) >= 2
+    WHERE is_failure AND command_norm NOT NULL GROUP BY 1 HAVING count(DISTINCT root_id) >= 2
     ORDER BY count(*) DESC, 1"""
 
 

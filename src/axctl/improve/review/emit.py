@@ -30,7 +30,7 @@ class Emitted(Retro):
 def session_meant(store: Store, given: str | None, directory: str) -> Session:
     """The session meant. One that is not ingested yet is known only by the id given."""
     if not given:
-        sql = "SELECT id FROM session WHERE repository_id = ? AND id = root_id ORDER BY ended_at DESC LIMIT 1"
+        sql = "SELECT id FROM session WHERE repository_id = ? AND is_top_level ORDER BY ended_at DESC LIMIT 1"
         if not (given := store.value(sql, (common.repository_here(store, directory),))):
             raise NotFoundError("This repository has no session yet. Run `ax ingest`, or name one with --session.")
     try:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from axctl.base import clock, paths
-from axctl.base.steps import NextStep
+from axctl.base.period import Period
+from axctl.base.steps import NextStep, step
 from axctl.briefing import journal
 from axctl.briefing.notes import RETRO_FIELDS
 from axctl.improve import exposure, targets
@@ -13,6 +14,10 @@ from axctl.improve import listing as improve
 from axctl.retros import table as retros
 from axctl.retros.listing import list_retros
 from axctl.store.database import Store
+from axctl.store.scope import (
+    Scope,
+    during,
+)
 
 _LISTED = 20
 _PROMPTS = (
@@ -29,20 +34,20 @@ _SESSIONS = f"""
         {exposure.HAS_ENDED} AS has_ended, started_at, ended_at AS last_activity, path AS transcript
     FROM session LEFT JOIN repository ON repository.id = repository_id"""
 _PENDING = f"""{_SESSIONS}
-    WHERE tool_calls > 0 AND ended_at >= :oldest AND (:subagents OR relation IS NOT 'subagent')
+    WHERE tool_calls > 0 AND {during("ended_at")} AND (:subagents OR is_top_level)
         AND agent_type IS NOT 'retro-reviewer' AND NOT {exposure.IS_STARTED_BY_AX}
     ORDER BY friction DESC, ended_at DESC, session.id"""
-_TOOL_FAILURES = """
+_TOOL_FAILURES = f"""
     SELECT coalesce(command_norm, name) AS tool, count(*) AS total_count, count(DISTINCT session_id) AS session_count
-    FROM tool_call WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss') AND ts >= ?
+    FROM tool_call WHERE is_failure AND {during()}
     GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20"""
 _SKILLS = "SELECT name, scope, substr(description, 1, 200) AS description FROM skill WHERE status = 'live' ORDER BY 1"
-_CORRECTIONS = """
+_CORRECTIONS = f"""
     SELECT coalesce(sum(count), 0) AS total, coalesce(max(count), 0) AS max_per_session, count(*) AS session_count
-    FROM (SELECT count(*) AS count FROM turn WHERE kind = 'human' AND intent = 'correction' AND ts >= ?
+    FROM (SELECT count(*) AS count FROM turn WHERE kind = 'human' AND intent = 'correction' AND {during()}
         GROUP BY session_id)"""
-_FRICTION = """
-    SELECT kind, count(*) AS count, count(DISTINCT session_id) AS session_count FROM friction WHERE ts >= ?
+_FRICTION = f"""
+    SELECT kind, count(*) AS count, count(DISTINCT session_id) AS session_count FROM friction WHERE {during()}
     GROUP BY 1 ORDER BY 2 DESC, 1"""
 
 
@@ -84,18 +89,18 @@ def session_for_review(store: Store, session_id: str) -> PendingSession:
 
 def pending(
     store: Store,
+    period: Period,
     *,
-    since_days: int = 7,
     idle_minutes: int = exposure.IDLE_MINUTES,
     limit: int = 20,
     include_subagents: bool = False,
 ) -> Pending:
     """Finished sessions with no authored retro, most friction first."""
     done = {retro.session_id for retro in retros.all_current(store, authored_only=True)}
-    rows = store.dicts(_PENDING, {"oldest": clock.days_ago(since_days), "subagents": include_subagents})
+    rows = store.dicts(_PENDING, {**period.parameters, "subagents": include_subagents})
     found = [_with_reason(row, idle_minutes) for row in rows if row["session_id"] not in done]
     found = [one for one in found if one.reason != "active"]
-    steps = [NextStep("Write a reviewer's brief", f"ax retro brief --session={one.session_id}") for one in found[:1]]
+    steps = [step("Write a reviewer's brief", "retro brief", session=one.session_id) for one in found[:1]]
     return Pending(found[:limit], len(found), steps)
 
 
@@ -112,11 +117,10 @@ def _experiment_status(run: improve.Verdict) -> dict[str, object]:
     }
 
 
-def meta(store: Store, directory: str, *, since_days: int = 30, limit_retros: int = 50) -> dict[str, object]:
-    oldest = (clock.days_ago(since_days),)
+def meta(store: Store, directory: str, period: Period, *, limit_retros: int = 50) -> dict[str, object]:
     runs = improve.verdicts(store, limit=2**31).experiments
     root = paths.current_root(directory)
-    recent = list_retros(store, since_days=since_days, limit=2**31).retros
+    recent = list_retros(store, Scope(period), limit=2**31).retros
     # Every session has a heuristic retro, and those must not crowd out what someone wrote.
     shown = sorted(recent, key=lambda retro: retro.source == "heuristic")[:limit_retros]
     instruction_files = {
@@ -125,7 +129,7 @@ def meta(store: Store, directory: str, *, since_days: int = 30, limit_retros: in
     }
     return {
         "generated_at": clock.now(),
-        "since_days": since_days,
+        "since_days": period.days,
         "experiment_status": [
             _experiment_status(run) for run in sorted(runs, key=lambda run: (bool(run.locked_verdict), run.accepted_at))
         ],
@@ -135,9 +139,9 @@ def meta(store: Store, directory: str, *, since_days: int = 30, limit_retros: in
             for retro in shown
         ],
         "patterns": {
-            "tool_failures": store.dicts(_TOOL_FAILURES, oldest),
-            "corrections": store.dicts(_CORRECTIONS, oldest)[0],
-            "friction_kinds": store.dicts(_FRICTION, oldest),
+            "tool_failures": store.dicts(_TOOL_FAILURES, period.parameters),
+            "corrections": store.dicts(_CORRECTIONS, period.parameters)[0],
+            "friction_kinds": store.dicts(_FRICTION, period.parameters),
         },
         "current_state": {
             "skills": store.dicts(_SKILLS),

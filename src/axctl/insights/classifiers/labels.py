@@ -8,6 +8,7 @@ from axctl.insights.views import Row
 from axctl.insights.views.classified import HARNESS_CANDIDATES, harness_candidates_sql
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix, one_name
+from axctl.store.scope import EVERYTHING
 
 
 @dataclass(frozen=True)
@@ -112,5 +113,5 @@ def workflow_candidates(
 ) -> list[Row]:
     """The `harness-candidates` insight, over one classifier's results or the turns that hold some text."""
     key = one_name(classifier, [one.key for one in CLASSIFIERS], "classifier") if classifier else None
-    filters = {"limit": limit, "after": None, "repository": None, "classifier": key, "search": search}
+    filters = EVERYTHING.parameters | {"limit": limit, "classifier": key, "search": search}
     return HARNESS_CANDIDATES.shaped(store.dicts(harness_candidates_sql(_MATCHES, examples), filters))

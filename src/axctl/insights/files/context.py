@@ -40,7 +40,7 @@ _CALLS = f"""
     SELECT session_id AS session, ts, name AS tool, what, subject, error FROM (
         SELECT *, max(ts) FROM (
             SELECT session_id, ts, name, 'failed' AS what, coalesce(command, target) AS subject, signature AS error
-            FROM tool_call WHERE status IN ('error', 'blocked') AND outcome != 'search_miss'
+            FROM tool_call WHERE is_failure
                 AND session_id IN {_SESSIONS}
                 AND (EXISTS (SELECT 1 FROM json_each(:files) WHERE instr(coalesce(command, target), value))
                     OR EXISTS (SELECT 1 FROM json_each(:errors) WHERE instr(output, value)))

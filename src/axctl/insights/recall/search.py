@@ -1,16 +1,18 @@
 """Where did this come up before?"""
 
-import json
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from axctl.base import search
 from axctl.base.errors import RefusedError
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.insights.recall.sources import SOURCES, Sources
 from axctl.store.database import Store
 from axctl.store.lookup import one_name
+from axctl.store.scope import (
+    EVERYTHING,
+    Scope,
+)
 
 MOST_HITS = 200
 
@@ -72,24 +74,22 @@ def _skill_name(store: Store, text: str) -> str:
 def recall(
     store: Store,
     query: str,
+    scope: Scope = EVERYTHING,
     *,
     sources: Sequence[str] = ("turn",),
-    repository_id: str | None = None,
-    project_ids: list[str] | None = None,
+    is_here: bool = False,
     skill: str | None = None,
-    after: str | None = None,
     limit: int = 50,
     offset: int = 0,
 ) -> Recall:
-    """`repository_id` is the scope "here"; `project_ids` replaces it. The limit and offset hold for each source."""
+    """`is_here` says that the scope is the current repository. The limit and offset hold for each source."""
     if not sources or set(sources) - set(SOURCES):
         raise RefusedError(f"Unknown sources {','.join(sources)!r}. The sources are: {', '.join(SOURCES)}")
     if not (terms := search.terms(query)):
         raise RefusedError("The query has no word to search for")
     chosen, limit = list(dict.fromkeys(sources)), min(limit, MOST_HITS)
-    repositories = project_ids or (repository_id and [repository_id])
-    filters = {"repositories": None, "skill": skill and _skill_name(store, skill), "after": after}
-    scoped = Sources(store, filters | {"repositories": json.dumps(repositories) if repositories else None})
+    filters = scope.parameters | {"skill": skill and _skill_name(store, skill)}
+    scoped = Sources(store, filters)
 
     match = exact = search.match_expression(terms)
     counts = {source: scoped.count(source, exact) for source in SOURCES}
@@ -99,8 +99,11 @@ def recall(
         terms = search.telling_terms(terms)
         match = search.match_expression(terms, need_all=False)
         counts = {source: scoped.count(source, match) for source in chosen}
-        if repositories:
-            everywhere, missed = Sources(store, filters), exact if any(counts.values()) else match
+        if scope.repository_ids:
+            everywhere, missed = (
+                Sources(store, filters | {"repositories": None}),
+                exact if any(counts.values()) else match,
+            )
             elsewhere = sum(everywhere.count(source, missed) for source in chosen)
 
     hits, commits, skills = [], [], []
@@ -113,10 +116,10 @@ def recall(
                 commits.append(CommitHit(**row, snippet=snippet))
             else:
                 hits.append(Hit(source, **row, snippet=snippet))
-    scope, total = "project" if project_ids else "here" if repository_id else "all", sum(counts.values())
+    reach, total = "here" if is_here else "project" if scope.repository_ids else "all", sum(counts.values())
     return Recall(
         q=query,
-        scope=scope,
+        scope=reach,
         hits=hits,
         commits=commits,
         skills=skills,
@@ -127,21 +130,20 @@ def recall(
         offset=offset,
         truncated=any(count > offset + limit for count in counts.values()),
         matched_all_words=match is exact or not total,
-        next=_next_steps(query, scope, hits, chosen, [source for source, count in others.items() if count]),
+        next=_next_steps(query, reach, hits, chosen, [source for source, count in others.items() if count]),
     )
 
 
 def _next_steps(query: str, scope: str, hits: list[Hit], chosen: list[str], left_out: list[str]) -> list[NextStep]:
-    words = "-- " * query.startswith("-") + shlex.quote(query)
     steps = []
     for hit in hits[:1]:
-        steps.append(NextStep("Open the session", f"ax sessions show {shlex.quote(hit.session_id)}"))
+        steps.append(step("Open the session", "sessions show", hit.session_id))
         if hit.parent_id:
-            steps.append(NextStep("Open its parent", f"ax sessions show {shlex.quote(hit.parent_id)}"))
+            steps.append(step("Open its parent", "sessions show", hit.parent_id))
     if left_out:
-        flags = "" if scope == "here" else " --scope=all"
-        steps.append(NextStep("Search the other sources", f"ax recall{flags} --sources={','.join(left_out)} {words}"))
+        reach = None if scope == "here" else "all"
+        steps.append(step("Search the other sources", "recall", query, scope=reach, sources=left_out))
     if scope != "all":
-        flags = "" if chosen == ["turn"] else f" --sources={','.join(chosen)}"
-        steps.append(NextStep("Search every repository", f"ax recall --scope=all{flags} {words}"))
+        sources = None if chosen == ["turn"] else chosen
+        steps.append(step("Search every repository", "recall", query, scope="all", sources=sources))
     return steps

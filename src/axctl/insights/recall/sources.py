@@ -10,15 +10,15 @@ from axctl.base import search
 from axctl.briefing import journal
 from axctl.briefing.notes import RETRO_FIELDS
 from axctl.store.database import Store
+from axctl.store.scope import SESSION_CHOSEN, during, in_repositories
 
 SOURCES = ("turn", "commit", "skill", "command", "error", "retro")
 
 Filters = dict[str, Any]
 
-_IN_REPOSITORIES = "(:repositories IS NULL OR {0} IN (SELECT value FROM json_each(:repositories)))"
 _WITH_SKILL = "(:skill IS NULL OR {0} IN (SELECT session_id FROM skill_invocation WHERE name = :skill))"
-_OF_SESSION = f"{_IN_REPOSITORIES.format('repository_id')} AND {_WITH_SKILL.format('session.id')}"
-_RECENT = "(:after IS NULL OR ts >= :after)"
+_OF_SESSION = f"{SESSION_CHOSEN} AND {_WITH_SKILL.format('session.id')}"
+_RECENT = during()
 _PROJECT = "(SELECT name FROM repository WHERE repository.id = {0}.repository_id) AS project"
 _SESSION = f"session.id AS session_id, session.source, session.parent_id, {_PROJECT.format('session')}, ts"
 
@@ -27,10 +27,10 @@ _TURNS = f"""
     WHERE turn_search MATCH :match AND {_OF_SESSION} AND {_RECENT}"""
 _CALLS = f"""
     call_search JOIN tool_call ON tool_call.row = call_search.rowid JOIN session ON session.id = session_id
-    WHERE call_search MATCH :source || ': (' || :match || ')' AND {_OF_SESSION} AND {_RECENT}"""
+    WHERE call_search MATCH :column || ': (' || :match || ')' AND {_OF_SESSION} AND {_RECENT}"""
 _COMMITS = f"""
     commit_search JOIN git_commit USING (repository_id, sha)
-    WHERE commit_search MATCH :match AND {_IN_REPOSITORIES.format("git_commit.repository_id")} AND {_RECENT}
+    WHERE commit_search MATCH :match AND {in_repositories("git_commit.repository_id")} AND {_RECENT}
     AND (:skill IS NULL OR sha IN (SELECT sha FROM produced WHERE {_WITH_SKILL.format("session_id")}))"""
 _RETROS = f"""
     retro_search JOIN (SELECT *, created_at AS ts FROM retro) AS retro ON retro.row = retro_search.rowid
@@ -49,7 +49,7 @@ _INDEXED = {
 }
 _SKILLS = f"""
     SELECT name, description, name || ' ' || description AS text FROM skill
-    WHERE (repository_id IS NULL OR {_IN_REPOSITORIES.format("repository_id")}) AND (:skill IS NULL OR name = :skill)
+    WHERE (repository_id IS NULL OR {in_repositories("repository_id")}) AND (:skill IS NULL OR name = :skill)
     GROUP BY name ORDER BY name"""
 _POSTED_RETRO = f"""
     SELECT {_RETRO}, :text AS text FROM session, (SELECT :ts AS ts)
@@ -83,7 +83,7 @@ def _awaiting_ingest(store: Store) -> list[dict[str, str]]:
 
 
 class Sources:
-    """The sources, narrowed by `repositories` (a JSON list), `skill` and `after`."""
+    """The sources, narrowed by a scope's parameters and `skill`."""
 
     def __init__(self, store: Store, filters: Filters) -> None:
         self._store, self._posted = store, _awaiting_ingest(store)
@@ -106,7 +106,7 @@ class Sources:
     def count(self, source: str, match: str) -> int:
         found = len(self._small(source, match))
         if source in _INDEXED:
-            parameters = self._filters | {"match": match, "source": source}
+            parameters = self._filters | {"match": match, "column": source}
             found += self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters)
         return found
 
@@ -124,7 +124,7 @@ class Sources:
         rows = self._store.dicts(
             f"""SELECT {columns}, {table}.{key} AS text FROM {matches}
             ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset""",
-            self._filters | {"match": match, "source": source, "limit": limit, "offset": offset},
+            self._filters | {"match": match, "column": source, "limit": limit, "offset": offset},
         )
         fetch = f"SELECT {text} FROM {table} WHERE {key} = ?"
         return [row | {"text": self._store.value(fetch, (row["text"],)) or ""} for row in rows]

@@ -1,12 +1,11 @@
 """What happened in one session?"""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from axctl.base.errors import NotFoundError
 from axctl.base.records import Retro
-from axctl.base.steps import NextStep
+from axctl.base.steps import NextStep, step
 from axctl.costs.summary import Spend, session_spend
 from axctl.retros import table as retros
 from axctl.sessions.listing import SessionRow, open_step, resume_steps, session_rows, with_subagents
@@ -96,7 +95,7 @@ class SessionDetail:
 
 
 _TOOLS = """
-    SELECT name, count(*) AS calls, count(*) FILTER (WHERE status IN ('error', 'blocked')) AS failures
+    SELECT name, count(*) AS calls, count(*) FILTER (WHERE is_failure) AS failures
     FROM tool_call WHERE session_id = ? GROUP BY name ORDER BY calls DESC, name"""
 _FILES = "SELECT DISTINCT coalesce(file, path) FROM file_use WHERE session_id = ? AND relation = 'edited' ORDER BY 1"
 _SKILLS = """
@@ -184,11 +183,11 @@ def show_session(
         _detail(store, one, with_turns=with_turns, by_role=by_role)
         for one in (session_id, *(descendants if expand_all else wanted))
     )
-    show, steps = f"ax sessions show {shlex.quote(session_id)}", []
+    steps = []
     if store.value("SELECT 1 FROM session WHERE id = ?", (parent := detail.session.parent_id,)) and parent:
         steps.append(open_step(parent, "Open its parent"))
     if len(expanded) < len(descendants):
-        steps.append(NextStep("Expand its subagents", f"{show} --all"))
+        steps.append(step("Expand its subagents", "sessions show", session_id, all=True))
     if not with_turns:
-        steps.append(NextStep("Read the conversation", f"{show} --turns"))
+        steps.append(step("Read the conversation", "sessions show", session_id, turns=True))
     return replace(detail, expanded=expanded, next=steps + resume_steps(detail.session))

@@ -1,6 +1,7 @@
 """What the classifiers labelled, and what came before and after."""
 
-from axctl.insights.views.view import TEXT_LENGTH, Insight, examples, failures_before, in_scope, project, turn_text
+from axctl.insights.views.view import TEXT_LENGTH, Insight, examples, failures_before, project, turn_text
+from axctl.store.scope import in_scope
 
 _RESULTS = f"FROM classifier_result WHERE {in_scope('classifier_result')}"
 _BASE = "ts classifier_key classifier_version* label target polarity* durability* confidence session* turn*"

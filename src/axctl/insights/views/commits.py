@@ -1,10 +1,11 @@
 """What lands, and what needs fixing afterwards."""
 
-from axctl.insights.views.view import Insight, here, recent
+from axctl.insights.views.view import Insight
+from axctl.store.scope import during, in_repositories
 
 _CLOSURE = f"""
     SELECT kind, count(*) AS commits, sum(confidence = 'high') AS high_confidence, max(ts) AS last_seen
-    FROM commit_kind WHERE {here()} AND {recent()}
+    FROM commit_kind WHERE {in_repositories()} AND {during()}
     GROUP BY kind ORDER BY commits DESC, kind LIMIT :limit"""
 
 _FIXES = f"""
@@ -13,14 +14,15 @@ _FIXES = f"""
     FROM fix_chain AS chain JOIN repository ON repository.id = chain.repository_id
         JOIN commit_kind AS feature ON feature.repository_id = chain.repository_id AND feature.sha = feature_sha
         JOIN commit_kind AS fix ON fix.repository_id = chain.repository_id AND fix.sha = fix_sha
-    WHERE {here("chain.repository_id")} AND {recent("chain.ts")}
+    WHERE {in_repositories("chain.repository_id")} AND {during("chain.ts")}
     ORDER BY overlap_count DESC, days_between, fix_sha LIMIT :limit"""
 
 _SKILL_CANDIDATES = f"""
     SELECT *, coalesce((SELECT status FROM proposal
         WHERE trigger = 'fix-chain:' || directory AND repository_id = skill_candidate.repository_id
         ORDER BY status = 'superseded'), 'candidate') AS status
-    FROM skill_candidate WHERE {here()} AND {recent("last_seen")} ORDER BY fix_chain_count DESC, id LIMIT :limit"""
+    FROM skill_candidate WHERE {in_repositories()} AND {during("last_seen")}
+    ORDER BY fix_chain_count DESC, id LIMIT :limit"""
 
 _STAND_INS = "Where git has no history, the commits that sessions made stand in, with the files edited before each."
 _NO_CHAIN = "No fix commit shares a file with a feature commit of the 14 days before it."

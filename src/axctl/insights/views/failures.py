@@ -1,6 +1,7 @@
 """What went wrong."""
 
-from axctl.insights.views.view import Insight, here, in_scope, project, recent
+from axctl.insights.views.view import Insight, project
+from axctl.store.scope import during, in_repositories, in_scope
 
 _FRICTION = f"""
     SELECT ts, kind, text, target, session_id AS session, {project("session_id")} AS project, turn_seq,
@@ -11,7 +12,7 @@ _TOOLS = f"""
     WITH failed AS MATERIALIZED (
         SELECT name, command_norm, exit_code, count(*) AS failure_count, count(DISTINCT session_id) AS sessions,
             max(ts) AS last_seen
-        FROM tool_call WHERE status IN ('error', 'blocked') AND outcome NOT IN ('guardrail', 'search_miss')
+        FROM tool_call WHERE is_failure
             AND {in_scope("tool_call")} GROUP BY 1, 2, 3),
     called AS MATERIALIZED (
         SELECT name, command_norm, count(*) AS call_count FROM tool_call WHERE {in_scope("tool_call")} GROUP BY 1, 2)
@@ -29,7 +30,7 @@ _FEEDBACK_LOOPS = f"""
 _VERIFICATION_GAPS = f"""
     SELECT session_id AS session, {project("session_id")} AS project, cwd, started_at, ended_at, edits,
         verification_commands, gap
-    FROM verification_gap JOIN session ON id = session_id WHERE {here()} AND {recent("ended_at")}
+    FROM verification_gap JOIN session ON id = session_id WHERE {in_repositories()} AND {during("ended_at")}
     ORDER BY edits DESC, id LIMIT :limit"""
 
 VIEWS = (

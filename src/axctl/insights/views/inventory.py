@@ -1,12 +1,13 @@
 """What the graph holds, and whether it hangs together."""
 
 from axctl.insights.views import graph
-from axctl.insights.views.view import Insight, here, in_scope, recent
+from axctl.insights.views.view import Insight
+from axctl.store.scope import during, in_repositories, in_scope
 
 _LAST_SEEN = """(SELECT max(ts) FROM (
     SELECT ended_at AS ts FROM session WHERE repository_id = repository.id
     UNION ALL SELECT max(ts) FROM git_commit WHERE repository_id = repository.id))"""
-_KNOWN_REPOSITORIES = f"NOT is_workspace AND {here('repository.id')} AND {recent('last_seen')}"
+_KNOWN_REPOSITORIES = f"NOT is_workspace AND {in_repositories('repository.id')} AND {during('last_seen')}"
 _NO_REPOSITORY = "No session ran in a git repository that is still on this machine."
 
 _REPOSITORIES = f"""
@@ -19,7 +20,7 @@ _REPOSITORIES = f"""
     FROM repository WHERE {_KNOWN_REPOSITORIES} ORDER BY last_seen DESC, id LIMIT :limit"""
 
 _CHECKOUTS = f"""
-    WITH own AS MATERIALIZED (SELECT * FROM session WHERE {recent("ended_at")}),
+    WITH own AS MATERIALIZED (SELECT * FROM session WHERE {during("ended_at")}),
     made AS MATERIALIZED (
         SELECT DISTINCT checkout_id, produced.repository_id, sha FROM produced JOIN own ON own.id = session_id
         WHERE confidence != 'low')
@@ -32,11 +33,11 @@ _CHECKOUTS = f"""
         max(ended_at) AS last_seen
     FROM checkout JOIN repository ON repository.id = checkout.repository_id
         LEFT JOIN own ON own.checkout_id = checkout.id
-    WHERE NOT is_workspace AND {here("repository.id")} GROUP BY checkout.id HAVING {recent("last_seen")}
+    WHERE NOT is_workspace AND {in_repositories("repository.id")} GROUP BY checkout.id HAVING {during("last_seen")}
     ORDER BY session_count DESC, turn_count DESC, produced_count DESC, checkout.id LIMIT :limit"""
 
-_OWN_SESSIONS = f"FROM session WHERE repository_id = repository.id AND {recent('ended_at')}"
-_OWN_COMMITS = f"WHERE repository_id = repository.id AND {recent()}"
+_OWN_SESSIONS = f"FROM session WHERE repository_id = repository.id AND {during('ended_at')}"
+_OWN_COMMITS = f"WHERE repository_id = repository.id AND {during()}"
 _GIT = f"""
     SELECT *, {_LAST_SEEN} AS last_seen,
         (SELECT count(*) FROM checkout WHERE repository_id = repository.id) AS checkout_count,
@@ -55,7 +56,8 @@ _SESSIONS = f"""
         tool_calls AS tool_call_count, tool_errors AS tool_failure_count,
         (SELECT count(*) FROM friction WHERE session_id = latest.id) AS friction_event_count,
         (SELECT count(*) FROM plan WHERE session_id = latest.id) AS plan_snapshot_count
-    FROM (SELECT * FROM session WHERE {here()} AND {recent("ended_at")} ORDER BY ended_at DESC, id LIMIT :limit)
+    FROM (SELECT * FROM session WHERE {in_repositories()} AND {during("ended_at")}
+        ORDER BY ended_at DESC, id LIMIT :limit)
         AS latest
         LEFT JOIN repository ON repository.id = latest.repository_id LEFT JOIN checkout ON checkout.id = checkout_id
     ORDER BY ended_at DESC, latest.id"""

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from axctl.insights.views.view import TEXT_LENGTH, Filters, Insight, Row, examples, failures_before, in_scope, turn_text
+from axctl.insights.views.view import TEXT_LENGTH, Filters, Insight, Row, examples, failures_before, turn_text
 from axctl.store.database import Store
+from axctl.store.scope import in_scope
 
 _PHRASE_TURNS = f"""
     WITH edit AS MATERIALIZED (

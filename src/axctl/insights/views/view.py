@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from axctl.base import clock
 from axctl.store.database import Store
+from axctl.store.scope import EVERYTHING, Scope
 
 Row = dict[str, Any]
-# `:limit`, `:after` (a time or null) and `:repository` (an id or null).
+# `:limit`, and a scope's parameters.
 Filters = dict[str, Any]
 
 DEFAULT_LIMIT = 20
@@ -24,7 +24,7 @@ class Insight(NamedTuple):
     query: str | Callable[[Store, Filters], list[Row]]
     # Why there may be no rows in a graph that has sessions.
     when_empty: str
-    # False when it is about the whole graph, so that `since_days` and `repository_id` change nothing.
+    # False when it is about the whole graph, so that a scope changes nothing.
     is_filtered: bool = True
     note: str | None = None
 
@@ -40,17 +40,9 @@ class Insight(NamedTuple):
     def list_columns(self) -> list[str]:
         return [name.removesuffix("[]") for name in self.layout.split() if name.endswith("[]")]
 
-    def rows(
-        self,
-        store: Store,
-        *,
-        limit: int = DEFAULT_LIMIT,
-        since_days: int | None = None,
-        repository_id: str | None = None,
-    ) -> list[Row]:
+    def rows(self, store: Store, scope: Scope = EVERYTHING, *, limit: int = DEFAULT_LIMIT) -> list[Row]:
         """Each row has exactly `columns`. A list holds text, or objects of plain values."""
-        after = clock.days_ago(since_days) if since_days else None
-        filters = {"limit": limit, "after": after, "repository": repository_id}
+        filters = scope.parameters | {"limit": limit}
         return self.shaped(
             store.dicts(self.query, filters) if isinstance(self.query, str) else self.query(store, filters)
         )
@@ -58,20 +50,6 @@ class Insight(NamedTuple):
     def shaped(self, found: list[Row]) -> list[Row]:
         columns, lists = self.columns, self.list_columns
         return [{name: json.loads(row[name]) if name in lists else row[name] for name in columns} for row in found]
-
-
-def recent(ts: str = "ts") -> str:
-    return f"(:after IS NULL OR {ts} >= :after)"
-
-
-def here(repository_id: str = "repository_id") -> str:
-    return f"(:repository IS NULL OR {repository_id} = :repository)"
-
-
-def in_scope(table: str) -> str:
-    """The filters, for a table whose rows have a `session_id` and a `ts`."""
-    sessions = "SELECT id FROM session WHERE repository_id = :repository"
-    return f"{recent(f'{table}.ts')} AND (:repository IS NULL OR {table}.session_id IN ({sessions}))"
 
 
 def project(session_id: str) -> str:

@@ -4,10 +4,13 @@ import json
 from collections.abc import Callable
 
 from axctl.insights.views.epochs import boundaries
-from axctl.insights.views.view import Filters, Insight, Row, here, recent
+from axctl.insights.views.view import Filters, Insight, Row
 from axctl.store.database import Store
+from axctl.store.scope import during, in_repositories
 
-_HEALTH = f"SELECT *, session_id AS session, ended_at AS ts FROM session_health WHERE {here()} AND {recent('ended_at')}"
+_HEALTH = f"""
+    SELECT *, session_id AS session, ended_at AS ts FROM session_health
+    WHERE {in_repositories()} AND {during("ended_at")}"""
 _CACHE_WORTHY_PROMPT = 20_000
 _CACHE_WORTHY_ESTIMATE = 40_000
 

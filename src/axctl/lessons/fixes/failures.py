@@ -15,7 +15,6 @@ from axctl.lessons.fixes.false_fixes import is_of_the_moment
 from axctl.sessions.calls import resolved
 from axctl.shell import commands
 from axctl.shell.error_forms import cause_line, complaint, may_complain, sandbox_refusal
-from axctl.shell.outcomes import HARMLESS_OUTCOMES
 
 ERROR_LENGTH = 120
 _MOST_PER_CALL = 3
@@ -92,7 +91,7 @@ def _of_command(call: ToolCall, command: str, harness: str) -> list[Failure]:
         for line in filter(may_complain, output_lines(call.output)):
             if failure := _named(call, tried, line) or _refused(call, tried, line, harness):
                 found.setdefault(failure.mistake.subject, failure)
-    if found or (call.status == "error" and call.outcome in HARMLESS_OUTCOMES):
+    if found or (call.status == "error" and not call.is_failure):
         return list(found.values())[:_MOST_PER_CALL]
     if call.status == "ok" and not (("|" in command or ";" in command) and _ERROR_WORDS.found_in(call.output)):
         return []

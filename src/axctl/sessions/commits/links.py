@@ -46,7 +46,7 @@ _TIERS = {
         SELECT session.id, made.sha FROM session
         CROSS JOIN git_commit AS made ON made.ts BETWEEN {_shifted("started_at", "-1 second")} AND ended_at
         LEFT JOIN commit_origin AS origin ON origin.repository_id = :repository AND origin.sha = made.sha
-        WHERE {_IN_RANGE} AND session.repository_id = :repository AND relation IS NOT 'subagent'
+        WHERE {_IN_RANGE} AND session.repository_id = :repository AND is_top_level
             AND lower(author_email) IN (SELECT lower(user_email) FROM clone WHERE repository_id = :repository)
             AND session.checkout_id = coalesce(origin.checkout_id,
                 (SELECT id FROM checkout WHERE repository_id = :repository

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from axctl.base import clock, config
 from axctl.base.errors import NotFoundError, RefusedError
+from axctl.base.period import ALL_TIME, Period
 from axctl.store.database import Store
+from axctl.store.scope import during
 
 DEFAULT_CASE = "default"
 _ENTERS_WORKTREE = r"\bworktree add\b|^EnterWorktree\b|(?:\bcd|\bpushd| -C) [^\s;&|]{0,300}worktrees?\b"
@@ -95,7 +97,7 @@ def backtest(
     store: Store,
     name: str = DEFAULT_CASE,
     *,
-    since: int | None = None,
+    period: Period = ALL_TIME,
     command: str | None = None,
     tail: int = 100,
     window: int = 3,
@@ -106,15 +108,15 @@ def backtest(
         raise NotFoundError(f"There is no case {name}. The cases are: {', '.join(known)}")
     # The calls made in the blocked call's own turn were chosen before the agent saw the block.
     blocks = store.rows(
-        """SELECT h.id, h.ts, h.session_id, h.command, coalesce(c.turn_seq, h.turn_seq), c.name,
+        f"""SELECT h.id, h.ts, h.session_id, h.command, coalesce(c.turn_seq, h.turn_seq), c.name,
             coalesce(c.command, c.input), coalesce(c.command, c.name || coalesce(' ' || c.target, ''))
         FROM hook_run h LEFT JOIN tool_call c ON c.id = h.call_id AND c.session_id = h.session_id
-        WHERE h.effect = 'blocked' AND coalesce(h.ts, '') >= :since AND iif(:command IS NULL,
+        WHERE h.effect = 'blocked' AND {during("h.ts")} AND iif(:command IS NULL,
             instr(lower(coalesce(h.command, '') || ' ' || coalesce(h.detail, '')), lower(:case)),
             instr(h.command, :command))
         ORDER BY h.ts DESC, h.row DESC LIMIT :tail""",
         {
-            "since": clock.days_ago(since) if since else "",
+            **period.parameters,
             "command": command,
             "case": known[name].command,
             "tail": tail,

@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from axctl.base import clock
+from axctl.base.period import ALL_TIME, Period
 from axctl.harnesses.reading.recorder import label
-from axctl.sessions.listing import short_ids
 from axctl.store.database import Store
 from axctl.store.lookup import session_id
+from axctl.store.scope import during
+from axctl.store.short_ids import short_ids
 
 _MOST_PER_SESSION = 500
-_WANTED = "coalesce(ts, '') >= :since AND instr(coalesce(command, ''), :command)"
+_WANTED = f"{during()} AND instr(coalesce(command, ''), :command)"
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,16 @@ class HookInvocation:
     detail: str | None
 
 
-def _filters(since: int | None, command: str | None, tail: int) -> dict[str, object]:
-    return {"since": clock.days_ago(since) if since else "", "command": command or "", "tail": tail}
+def _filters(period: Period, command: str | None, tail: int) -> dict[str, object]:
+    return {**period.parameters, "command": command or "", "tail": tail}
 
 
-def summary(store: Store, *, since: int | None = None, command: str | None = None, tail: int = 20) -> list[HookGroup]:
+def summary(store: Store, *, period: Period = ALL_TIME, command: str | None = None, tail: int = 20) -> list[HookGroup]:
     sql = f"""SELECT count(*) AS count, status, effect, CAST(round(avg(duration_ms)) AS INTEGER) AS avg_ms,
             max(duration_ms) AS max_ms, max(ts) AS last_seen, name AS hook, command
         FROM hook_run WHERE {_WANTED} GROUP BY command, name, status, effect
         ORDER BY count DESC, last_seen DESC, name, command LIMIT :tail"""
-    return store.all(HookGroup, sql, _filters(since, command, tail))
+    return store.all(HookGroup, sql, _filters(period, command, tail))
 
 
 def _invocations(store: Store, rest: str, parameters: dict[str, object]) -> list[HookInvocation]:
@@ -59,10 +60,10 @@ def _invocations(store: Store, rest: str, parameters: dict[str, object]) -> list
 
 
 def invocations(
-    store: Store, *, since: int | None = None, command: str | None = None, tail: int = 50
+    store: Store, *, period: Period = ALL_TIME, command: str | None = None, tail: int = 50
 ) -> list[HookInvocation]:
     return _invocations(
-        store, f"WHERE {_WANTED} ORDER BY ts DESC, row DESC LIMIT :tail", _filters(since, command, tail)
+        store, f"WHERE {_WANTED} ORDER BY ts DESC, row DESC LIMIT :tail", _filters(period, command, tail)
     )
 
 

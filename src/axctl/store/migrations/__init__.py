@@ -6,7 +6,7 @@ import apsw
 
 from axctl.base.errors import AxError
 
-VERSION = 1
+VERSION = 2
 
 
 def _script(version: int) -> str:

@@ -4,13 +4,11 @@ from typing import Literal
 
 from fastapi import Request
 
-from axctl.base import clock
 from axctl.costs import summary as queries
 from axctl.insights import overview
 from axctl.insights.projects import projects
-from axctl.sessions.listing import known_source
 from axctl.web.rendering import render
-from axctl.web.routing import Count, Days, Filter, Reading, Router
+from axctl.web.routing import Count, Reading, Router, Scoped
 
 router = Router("costs")
 
@@ -18,23 +16,17 @@ router = Router("costs")
 @router.api("GET", "/costs")
 def costs(
     store: Reading,
+    scope: Scoped,
     by: Literal["model", "source", "day", "repository", "branch", "session"] = "model",
-    since: Days = None,
-    source: Filter = None,
-    repository: Filter = None,
     limit: Count = 20,
 ) -> queries.CostSummary:
     """As `ax costs summary`."""
-    after, repository_ids = clock.days_ago(since) if since else None, [repository] if repository else None
-    return queries.cost_summary(
-        store, by=by, after=after, source=known_source(source), repository_ids=repository_ids, limit=limit
-    )
+    return queries.cost_summary(store, scope, by=by, limit=limit)
 
 
 @router.page("/costs")
-def page(request: Request, store: Reading, since: Days = None, source: Filter = None, repository: Filter = None) -> str:
-    after, repository_ids = clock.days_ago(since) if since else None, [repository] if repository else None
-    parts = queries.parts(store, after=after, source=known_source(source), repository_ids=repository_ids)
+def page(request: Request, store: Reading, scope: Scoped) -> str:
+    parts = queries.parts(store, scope)
     return render(
         "costs",
         request,

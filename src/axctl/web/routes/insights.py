@@ -9,7 +9,7 @@ from axctl.insights import views as registry
 from axctl.insights.projects import projects
 from axctl.insights.views.view import DEFAULT_LIMIT, Row
 from axctl.web.rendering import render
-from axctl.web.routing import Count, Days, Filter, Reading, Router
+from axctl.web.routing import Count, Reading, Router, Scoped
 
 router = Router("insights")
 
@@ -23,13 +23,11 @@ class InsightRows:
 
 
 @router.api("GET", "/insights/{name}")
-def insight(
-    store: Reading, name: str, since: Days = None, repository: Filter = None, limit: Count = DEFAULT_LIMIT
-) -> InsightRows:
+def insight(store: Reading, name: str, scope: Scoped, limit: Count = DEFAULT_LIMIT) -> InsightRows:
     """As `ax insights`."""
     if not (view := registry.INSIGHTS.get(name)):
         raise NotFoundError(f"No insight is named {name}. The insights are: {', '.join(registry.INSIGHTS)}")
-    rows = view.rows(store, limit=limit, since_days=since, repository_id=repository)
+    rows = view.rows(store, scope, limit=limit)
     return InsightRows(name, view.question, view.columns, rows)
 
 
@@ -39,17 +37,15 @@ def index_page(request: Request) -> str:
 
 
 @router.page("/insights/{name}")
-def view_page(
-    request: Request, store: Reading, name: str, since: Days = None, repository: Filter = None, limit: Count = 30
-) -> str:
-    rows, view = insight(store, name, since, repository, limit).rows, registry.INSIGHTS[name]
+def view_page(request: Request, store: Reading, name: str, scope: Scoped, limit: Count = 30) -> str:
+    rows, view = insight(store, name, scope, limit).rows, registry.INSIGHTS[name]
     return render(
         "insight",
         request,
         view=view,
         rows=rows,
         limit=limit,
-        why_empty=None if rows else registry.why_empty(store, view, is_filtered=bool(since or repository)),
+        why_empty=None if rows else registry.why_empty(store, view, is_filtered=bool(scope)),
         groups=registry.GROUPS,
         projects=projects(store).projects,
     )

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from axctl.base import clock, search
+from axctl.base import search
 from axctl.insights.projects import projects
 from axctl.insights.recall import search as queries
 from axctl.web.rendering import render
-from axctl.web.routing import Count, Days, Filter, Reading, Router
+from axctl.web.routing import Count, Filter, Reading, Router, Scoped
 
 router = Router("recall")
 
@@ -18,10 +18,9 @@ _PAGE_SIZE = 30
 @router.api("GET", "/recall")
 def recall(
     store: Reading,
+    scope: Scoped,
     q: Annotated[str, Query(max_length=2000)],
     sources: Annotated[str, Query(description="As --sources, joined by commas")] = "turn",
-    repository: Filter = None,
-    since: Days = None,
     page: Count = 1,
     limit: Count = 50,
 ) -> queries.Recall:
@@ -29,9 +28,8 @@ def recall(
     return queries.recall(
         store,
         q,
+        scope,
         sources=sources.split(","),
-        project_ids=[repository] if repository else None,
-        after=clock.days_ago(since) if since else None,
         limit=limit,
         offset=(page - 1) * limit,
     )
@@ -41,10 +39,9 @@ def recall(
 def recall_page(
     request: Request,
     store: Reading,
+    scope: Scoped,
     q: Filter = None,
     sources: str = "turn",
-    repository: Filter = None,
-    since: Days = None,
     page: Count = 1,
 ) -> str:
     words = search.terms(q or "")
@@ -53,7 +50,7 @@ def recall_page(
         request,
         q=q,
         words=words,
-        result=recall(store, q, sources, repository, since, page, _PAGE_SIZE) if q and words else None,
+        result=recall(store, scope, q, sources, page, _PAGE_SIZE) if q and words else None,
         sources=sources,
         page=page,
         page_size=_PAGE_SIZE,

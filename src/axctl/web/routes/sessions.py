@@ -14,7 +14,7 @@ from axctl.sessions import transcript as transcripts
 from axctl.sessions.transcript import Show
 from axctl.store import lookup as common
 from axctl.web.rendering import render
-from axctl.web.routing import Count, Filter, Reading, Router
+from axctl.web.routing import Count, Filter, Reading, Router, Scoped
 
 router = Router("sessions")
 
@@ -33,14 +33,11 @@ def _split(ids: list[str]) -> list[str]:
 
 
 @router.api("GET", "/sessions")
-def sessions(
-    store: Reading, source: Filter = None, repository: Filter = None, page: Count = 1, limit: Count = _PAGE_SIZE
-) -> queries.Sessions:
+def sessions(store: Reading, scope: Scoped, page: Count = 1, limit: Count = _PAGE_SIZE) -> queries.Sessions:
     """As `ax sessions list`."""
     return queries.list_sessions(
         store,
-        source=queries.known_source(source),
-        repository_ids=[repository] if repository else None,
+        scope,
         limit=limit,
         offset=(page - 1) * limit,
     )
@@ -80,10 +77,8 @@ def inspect(
 
 
 @router.page("/sessions")
-def list_page(
-    request: Request, store: Reading, source: Filter = None, repository: Filter = None, page: Count = 1
-) -> str:
-    result = sessions(store, source, repository, page)
+def list_page(request: Request, store: Reading, scope: Scoped, page: Count = 1) -> str:
+    result = sessions(store, scope, page)
     return render(
         "sessions",
         request,

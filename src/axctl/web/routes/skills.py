@@ -11,7 +11,7 @@ from axctl.skills import judgments as actions
 from axctl.skills import taste as queries
 from axctl.skills import usage
 from axctl.web.rendering import render
-from axctl.web.routing import EVERY_ROW, Body, Count, Days, Reading, Router, Writing
+from axctl.web.routing import EVERY_ROW, Body, Count, During, Reading, Router, Writing
 
 router = Router("skills")
 
@@ -43,9 +43,9 @@ class SkillGraph:
 
 
 @router.api("GET", "/skills")
-def skills(store: Reading, since: Days = None, limit: Count = EVERY_ROW) -> queries.Taste:
-    """As `ax skills taste`, over all time unless `since` is given."""
-    return queries.taste(store, days=since, limit=limit)
+def skills(store: Reading, period: During, limit: Count = EVERY_ROW) -> queries.Taste:
+    """As `ax skills taste`, over all time unless a period is given."""
+    return queries.taste(store, period, limit=limit)
 
 
 @router.api("GET", "/skills/{name:path}/detail")
@@ -90,8 +90,8 @@ def clear_decision(store: Writing, name: str) -> Cleared:
 
 
 @router.page("/skills")
-def list_page(request: Request, store: Reading, since: Days = None) -> str:
-    return render("skills", request, result=skills(store, since))
+def list_page(request: Request, store: Reading, period: During) -> str:
+    return render("skills", request, result=skills(store, period))
 
 
 @router.page("/skills/graph")

@@ -10,7 +10,7 @@ from axctl.insights.projects import projects
 from axctl.insights.views import insight
 from axctl.insights.views.view import Row
 from axctl.web.rendering import render
-from axctl.web.routing import Count, Days, Filter, Reading, Router
+from axctl.web.routing import Count, Filter, Reading, Router, Scoped
 
 router = Router("tools")
 
@@ -28,37 +28,33 @@ class ToolErrors:
 
 
 @router.api("GET", "/tool-failures")
-def failures(store: Reading, since: Days = None, repository: Filter = None, limit: Count = 50) -> ToolFailures:
+def failures(store: Reading, scope: Scoped, limit: Count = 50) -> ToolFailures:
     """As `ax insights tools`."""
-    return ToolFailures(insight("tools").rows(store, limit=limit, since_days=since, repository_id=repository))
+    return ToolFailures(insight("tools").rows(store, scope, limit=limit))
 
 
 @router.api("GET", "/tool-failures/errors")
 def errors(
     store: Reading,
+    scope: Scoped,
     name: str,
     command: Filter = None,
     exit_code: ExitCode = None,
-    since: Days = None,
-    repository: Filter = None,
 ) -> ToolErrors:
     """The errors behind one row, each with its latest calls."""
-    return ToolErrors(
-        tool_failures.errors_of(store, name, command, exit_code, since_days=since, repository_id=repository)
-    )
+    return ToolErrors(tool_failures.errors_of(store, name, command, exit_code, scope))
 
 
 @router.page("/tools")
 def page(
     request: Request,
     store: Reading,
+    scope: Scoped,
     name: Filter = None,
     command: Filter = None,
     exit_code: ExitCode = None,
-    since: Days = None,
-    repository: Filter = None,
 ) -> str:
     if name:
-        found = errors(store, name, command, exit_code, since, repository).errors
+        found = errors(store, scope, name, command, exit_code).errors
         return render("tool", request, name=name, command=command, exit_code=exit_code, errors=found)
-    return render("tools", request, rows=failures(store, since, repository).rows, projects=projects(store).projects)
+    return render("tools", request, rows=failures(store, scope).rows, projects=projects(store).projects)

@@ -1,0 +1,56 @@
+"""What a harness says about itself. Hooks load this, so it imports nothing that is slow."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from axctl.harnesses.reading.source import Source
+
+    # Of each group, only the first name that exists is loaded. A name may be a glob.
+    Choices = Sequence[Sequence[str]]
+
+
+class InstructionFiles:
+    def __init__(
+        self,
+        project: "Choices" = (),
+        user: "Callable[[], Choices]" = tuple,
+        *,
+        follows_imports: bool = False,
+        largest_bytes: int | None = None,
+    ) -> None:
+        # Relative to a checkout. The user's are absolute, and depend on the environment.
+        self.project, self.user = project, user
+        # Whether `@path` in a file loads that file too.
+        self.follows_imports = follows_imports
+        self.largest_bytes = largest_bytes
+
+
+class Harness:
+    def __init__(
+        self,
+        name: str,
+        label: str,
+        source: "Callable[[], Source]",
+        *,
+        instruction_files: InstructionFiles | None = None,
+        resume: str | None = None,
+    ) -> None:
+        self.name, self.label = name, label
+        # A function, because a reader is slow to import.
+        self.source = source
+        self.instruction_files = instruction_files or InstructionFiles()
+        # The command that takes a session's id and continues it.
+        self.resume = resume
+
+
+def reader_in(package: str) -> "Callable[[], Source]":
+    """The `SOURCE` of a harness's `reader` module."""
+
+    def load() -> "Source":
+        from importlib import import_module
+
+        found: Source = import_module(f"{package}.reader").SOURCE
+        return found
+
+    return load
