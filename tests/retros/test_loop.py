@@ -21,7 +21,7 @@ def test_a_lesson_and_a_retro_reach_the_next_session_with_no_ingest_between(home
     stumble(home.session(repo))
     home.ingest()
     third = stumble(home.session(repo))
-    assert home.hook("Stop", third, last_assistant_message="Done.")["decision"] == "block"
+    assert "retro" in home.told("Stop", third, last_assistant_message="Done.")
     assert home.hook("Stop", third.say(block()), stop_hook_active=True, last_assistant_message=block()) is None
     assert home.hook("Stop", stumble(third), last_assistant_message="Done.") is None
 

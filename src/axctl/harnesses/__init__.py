@@ -7,6 +7,7 @@ from axctl.harnesses.declaration import Harness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from axctl.harnesses.dialect import Payload
     from axctl.harnesses.reading.source import Source, Unit
 
 HARNESSES = ["claude", "codex", "pi", "omp", "opencode", "cursor", "gemini", "copilot"]
@@ -19,6 +20,12 @@ def harness(name: str) -> Harness:
 
 def every() -> list[Harness]:
     return list(map(harness, HARNESSES))
+
+
+def sender(named: str | None, payload: "Payload") -> Harness:
+    """Who sent a hook event: the harness that the command line names, unless the payload shows another."""
+    others = map(harness, harness(named).dialect.borrowers if named else HARNESSES)
+    return next((one for one in others if one.dialect.recognises(payload)), None) or harness(named or HARNESSES[0])
 
 
 def source(name: str) -> "Source":

@@ -1,9 +1,13 @@
 """What a harness says about itself. Hooks load this, so it imports nothing that is slow."""
 
+from axctl.harnesses import tool_names
+from axctl.harnesses.dialect import Dialect
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from axctl.base.records import CallKind
     from axctl.harnesses.reading.source import Source
 
     # Of each group, only the first name that exists is loaded. A name may be a glob.
@@ -35,6 +39,8 @@ class Harness:
         *,
         instruction_files: InstructionFiles | None = None,
         resume: str | None = None,
+        tools: "dict[str, CallKind] | None" = None,
+        dialect: Dialect | None = None,
     ) -> None:
         self.name, self.label = name, label
         # A function, because a reader is slow to import.
@@ -42,6 +48,11 @@ class Harness:
         self.instruction_files = instruction_files or InstructionFiles()
         # The command that takes a session's id and continues it.
         self.resume = resume
+        self._tools = tool_names.COMMON | (tools or {})
+        self.dialect = dialect or Dialect()
+
+    def kind_of(self, tool: str) -> "CallKind":
+        return self._tools.get(tool.lower()) or ("mcp" if tool.lower().startswith(("mcp_", "mcp:")) else "other")
 
 
 def reader_in(package: str) -> "Callable[[], Source]":

@@ -48,7 +48,8 @@ def known() -> list[Harness]:
             reviewer=paths.claude_home("agents", "retro-reviewer.md"),
             hooks_file=paths.claude_home("settings.json"),
             # A command that fails inside a pipe is reported as a success, so PostToolUse is needed too.
-            events=_SESSION_EVENTS | {"PreToolUse": "*", "PostToolUse": "Bash", "PostToolUseFailure": "*"},
+            events=_SESSION_EVENTS
+            | {"PreToolUse": "*", "PostToolUse": "Bash|Edit|MultiEdit|Write|NotebookEdit", "PostToolUseFailure": "*"},
             mcp_files=(claude_state(".claude.json"),),
         ),
         Harness(
@@ -58,7 +59,7 @@ def known() -> list[Harness]:
             shared_skills,
             reviewer=paths.codex_home("agents", "retro-reviewer.toml"),
             hooks_file=paths.codex_home("hooks.json"),
-            events=_SESSION_EVENTS | {"PreToolUse": "*", "PostToolUse": "Bash"},
+            events=_SESSION_EVENTS | {"PreToolUse": "*", "PostToolUse": "Bash|apply_patch"},
             mcp_files=(paths.codex_home("config.toml"),),
             mcp_key="mcp_servers",
         ),

@@ -1,32 +1,65 @@
-"""One hook event, in the shape that Claude Code sends. The other harnesses' are the same or are made so."""
+"""One hook event in one shape, whichever harness sent it, and the replies in that harness's words."""
 
 import time
 
+from axctl import harnesses
 from axctl.briefing import journal
+from axctl.harnesses.dialect import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from axctl.hook.calls import Call, Result
+
+    # Two replies of different kinds are joined with `|`.
     Answer = dict[str, Any]
+
+_AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 
 
 class Event:
     def __init__(self, payload: "dict[str, Any]", name: str | None, harness: str | None, started: float) -> None:
-        self.payload = payload
-        self.name = name or self.text("hook_event_name")
-        self.harness = harness or ("codex" if "/rollout-" in self.text("transcript_path") else "claude")
+        self._sender = harnesses.sender(harness, payload)
+        self._dialect, self.harness = self._sender.dialect, self._sender.name
+        self._own_name = name or text_at(payload, "hook_event_name")
+        self._started = started
+        self.payload = self._dialect.translate(payload | {"hook_event_name": self._own_name})
+        is_answered_elsewhere = harness not in (None, self.harness) and self._dialect.is_wired()
+        # SessionStart, SubagentStart, PreToolUse, PostToolUse, PostToolUseFailure, Stop, SubagentStop or SessionEnd.
+        self.name = "" if is_answered_elsewhere else self.text("hook_event_name")
         # In a subagent this is still the top-level session's id.
         self.session_id = self.text("session_id")
         self.agent_id = self.text("agent_id")
         self.cwd = self.text("cwd")
-        self._started = started
+        self.is_subagent = bool(self.agent_id) or self.name.startswith("Subagent")
+        # True unless a person is known to be there. Some harnesses say so only in the transcript, which Stop reads.
+        self.is_headless = self.payload.get("interactive") is not True
+        # At a stop: a hook has already kept this turn going.
+        self.is_continued = bool(self.payload.get("stop_hook_active"))
         if not self.session_id:
             raise ValueError("the event has no session_id")
 
     def text(self, key: str) -> str:
-        value = self.payload.get(key)
-        return value if isinstance(value, str) else ""
+        return text_at(self.payload, key)
+
+    @property
+    def call(self) -> "Call":
+        from axctl.hook.calls import Call
+
+        kind = self._sender.kind_of(self.text("tool_name"))
+        return Call(self.payload, kind, self.cwd, has_run=self.name in _AFTER_A_CALL)
+
+    @property
+    def result(self) -> "Result | None":
+        """None before the call."""
+        from axctl.hook.calls import Result, output_of
+
+        if self.name not in _AFTER_A_CALL:
+            return None
+        has_failed = self.name == "PostToolUseFailure"
+        is_known = has_failed or self._dialect.reports_failures or self.call.kind != "shell"
+        return Result(output_of(self.payload), has_failed if is_known else None)
 
     def history(self, kind: str) -> "list[dict[str, Any]]":
         return [entry for entry in journal.events(self.session_id) if entry["kind"] == kind]
@@ -37,4 +70,17 @@ class Event:
         journal.append(self.session_id, kind, **common, **fields)
 
     def context(self, text: str) -> "Answer":
-        return {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
+        """Tell the model something."""
+        return self._dialect.context(self._own_name, text)
+
+    def deny(self, reason: str) -> "Answer":
+        """Before a call: do not run it."""
+        return self._dialect.deny(self._own_name, reason)
+
+    def proceed(self, reason: str) -> "Answer":
+        """At a stop: keep going. What the agent says next replaces the answer that a script or a parent gets."""
+        return self._dialect.proceed(self._own_name, reason)
+
+    def notice(self, text: str) -> "Answer":
+        """Show the person a line that the model does not get. Empty where the harness cannot."""
+        return self._dialect.notice(text)

@@ -16,14 +16,8 @@ if TYPE_CHECKING:
 
     from axctl.hook.event import Answer
 
-ACTIVITIES = {
-    **dict.fromkeys(("edit", "write", "multiedit", "notebookedit", "apply_patch"), "pre-edit"),
-    "read": "read",
-    **dict.fromkeys(("grep", "glob"), "search"),
-}
+_ACTIVITIES = {"edit": "pre-edit", "read": "read", "search": "search"}
 _KIND = "file_memory"
-_PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
-_PATCH_HEADINGS = ("*** Update File: ", "*** Delete File: ")
 _MOST_FILES = 5
 _QUIET_MINUTES = 30
 # The session under which calls by hand are logged. They are never held back as repeats.
@@ -31,19 +25,10 @@ _BY_HAND = "manual"
 
 
 def handle(event: Event) -> "Answer | None":
-    if not (activity := ACTIVITIES.get(event.text("tool_name").lower())):
+    if not (activity := _ACTIVITIES.get(event.call.kind)):
         return None
-    text = _recall(event, activity, _files(event))["context"]
+    text = _recall(event, activity, event.call.paths)["context"]
     return event.context(text) if text else None
-
-
-def _files(event: Event) -> list[str]:
-    given = event.payload.get("tool_input")
-    texts = {key: value for key, value in given.items() if isinstance(value, str)} if isinstance(given, dict) else {}
-    if event.text("tool_name") == "apply_patch":
-        lines = "\n".join(texts.values()).split("\n")
-        return [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCH_HEADINGS)]
-    return [texts[field] for field in _PATH_FIELDS if texts.get(field)]
 
 
 def _recall(event: Event, activity: str, files: list[str]) -> "dict[str, Any]":
@@ -84,6 +69,6 @@ def file_context(
     payload["session_id"] = session_id or payload.get("session_id") or _BY_HAND
     payload["cwd"] = payload.get("cwd") or os.getcwd()
     event = Event(payload, "PreToolUse", None, started)
-    activity = activity or ACTIVITIES.get(event.text("tool_name").lower(), "pre-edit")
-    decision = _recall(event, activity, files or _files(event) or task_clues((task or "")[:LONGEST_TASK]).paths)
+    activity = activity or _ACTIVITIES.get(event.call.kind, "pre-edit")
+    decision = _recall(event, activity, files or event.call.paths or task_clues((task or "")[:LONGEST_TASK]).paths)
     return decision, event.context(decision["context"]) if decision["context"] else None

@@ -36,6 +36,8 @@ def handle(event: Event) -> "Answer | None":
     subject = event.agent_id if is_subagent else event.session_id
     path = event.text("agent_transcript_path" if is_subagent else "transcript_path")
     read, in_transcript = progress.advance(event.harness, subject, path)
+    if "interactive" not in event.payload and read.session:
+        event.is_headless = not read.session.interactive
     session = Session(subject, event.harness, cwd=event.cwd or None)
     if is_subagent:
         session.parent_id, session.relation = event.session_id, "subagent"
@@ -46,13 +48,11 @@ def handle(event: Event) -> "Answer | None":
         _post(blocks.vouch(retro, progress.tool_outputs(event.harness, subject, path)))
         event.record("retro", subject=subject, counts=_counts(tally))
         return None
-    # A plugin knows whether its harness has a terminal; the others say so in the transcript.
-    is_interactive = event.payload.get("interactive", read.session and read.session.interactive) is True
-    may_ask = settings.retro_subagents == "continue" if is_subagent else is_interactive
+    may_ask = settings.retro_subagents == "continue" if is_subagent else not event.is_headless
     if settings.retro_mode == "ask" and may_ask and _should_ask(event, subject, tally):
         # Codex and Pi have no loop cap. If the count cannot be written, this raises and nothing is asked.
         event.record("asked", subject=subject, counts=_counts(tally))
-        return {"decision": "block", "reason": _reason(tally, is_subagent=is_subagent)}
+        return event.proceed(_reason(tally, is_subagent=is_subagent))
     if tally.calls and (is_subagent or event.payload.get("stop_hook_active") or not may_ask):
         _post(heuristic_retro(session, tally, clock.now()))
     return None

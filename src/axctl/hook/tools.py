@@ -12,13 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from axctl.hook.event import Answer
 
-_WRITING_TOOLS = ("write", "edit", "multiedit", "apply_patch", "notebookedit")
-
 
 def handle(event: Event) -> "Answer | None":
     if not event.cwd:
         return None
-    is_writing = event.text("tool_name").lower() in _WRITING_TOOLS
+    is_writing = event.call.kind == "edit"
     lessons = [] if is_writing else Served(event.cwd, event.harness).lessons
     if event.name != "PreToolUse":
         return hint(event, lessons)

@@ -1,8 +1,16 @@
 """Claude Code."""
 
+from axctl.harnesses.claude.dialect import Claude
 from axctl.harnesses.claude.instruction_files import INSTRUCTION_FILES
 from axctl.harnesses.declaration import Harness, reader_in
+from axctl.harnesses.tool_names import kinds
 
 HARNESS = Harness(
-    "claude", "Claude Code", reader_in(__name__), instruction_files=INSTRUCTION_FILES, resume="claude --resume"
+    "claude",
+    "Claude Code",
+    reader_in(__name__),
+    instruction_files=INSTRUCTION_FILES,
+    resume="claude --resume",
+    tools=kinds(read="NotebookRead", edit="NotebookEdit", plan="TaskCreate TaskUpdate ExitPlanMode exit_plan_mode"),
+    dialect=Claude(),
 )

@@ -1,0 +1,15 @@
+"""Claude Code's hooks, whose shape is the common one."""
+
+from axctl.harnesses.dialect import Dialect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.harnesses.dialect import Answer
+
+
+class Claude(Dialect):
+    borrowers = ("cursor",)
+
+    def proceed(self, event: str, reason: str) -> "Answer":
+        # A block would be shown as "Stop hook reported a problem". A subagent continues for nothing else.
+        return self.context(event, reason) if event == "Stop" else super().proceed(event, reason)

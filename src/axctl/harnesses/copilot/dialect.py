@@ -1,0 +1,40 @@
+"""Copilot CLI's hooks, registered under the common event names."""
+
+import os
+
+from axctl.harnesses.dialect import Dialect, finished, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.harnesses.dialect import Answer, Payload
+
+
+class Copilot(Dialect):
+    def recognises(self, payload: "Payload") -> bool:
+        # Another harness started from Copilot's shell inherits the variable, but sends no timestamp.
+        return "COPILOT_CLI" in os.environ and "timestamp" in payload
+
+    def translate(self, payload: "Payload") -> "Payload":
+        name = text_at(payload, "hook_event_name")
+        if "sessionId" in payload and not name:
+            return payload | {"hook_event_name": "SubagentStart", "session_id": payload["sessionId"]}
+        if name == "SessionStart" and payload.get("source") == "new":
+            return payload | {"source": "startup"}
+        if name == "PostToolUse":
+            output = text_at(payload, "tool_result", "text_result_for_llm")
+            return finished(payload, output, has_failed=payload.get("tool_name") == "Bash" and _exits_badly(output))
+        if name == "Stop" and payload.get("parent_agent_id"):
+            # `SubagentStop` follows, and says more.
+            return payload | {"hook_event_name": ""}
+        return payload
+
+    def context(self, event: str, text: str) -> "Answer":
+        return {"additionalContext": text}
+
+    def notice(self, text: str) -> "Answer":
+        return {}
+
+
+def _exits_badly(output: str) -> bool:
+    _, mark, code = output.rstrip().rpartition("with exit code ")
+    return bool(mark) and code.endswith(">") and code[:-1].lstrip("-").isdigit() and code != "0>"

@@ -1,0 +1,60 @@
+"""How a harness talks to a hook. Hooks load this, so it imports nothing that is slow.
+
+The common shape is Claude Code's, which most harnesses copied. A harness overrides only what it does differently.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Payload = dict[str, Any]
+    Answer = dict[str, Any]
+
+
+class Dialect:
+    # Other harnesses that run the hooks in this one's settings.
+    borrowers: tuple[str, ...] = ()
+    # Whether a shell command that exits non-zero arrives as `PostToolUseFailure`.
+    reports_failures = True
+
+    def recognises(self, payload: "Payload") -> bool:
+        """Whether this harness sent an event whose command line does not say so."""
+        return False
+
+    def is_wired(self) -> bool:
+        """For a borrower: whether it has ax's hooks of its own too, and would otherwise be answered twice."""
+        return False
+
+    def translate(self, payload: "Payload") -> "Payload":
+        """The event in the common shape. It may add `interactive`, when the harness shows that."""
+        return payload
+
+    def context(self, event: str, text: str) -> "Answer":
+        """Words for the model. `event` is the harness's own name for it."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+    def deny(self, event: str, reason: str) -> "Answer":
+        decision = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": decision}
+
+    def proceed(self, event: str, reason: str) -> "Answer":
+        """Keep a stopping agent going."""
+        return {"decision": "block", "reason": reason}
+
+    def notice(self, text: str) -> "Answer":
+        """A line for the person that the model does not get; empty where a harness has no such thing."""
+        return {"systemMessage": text}
+
+
+def text_at(value: object, *keys: str) -> str:
+    """The text under these nested keys, or nothing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def finished(payload: "Payload", output: str, *, has_failed: bool) -> "Payload":
+    """A call's result in the common shape."""
+    if has_failed:
+        return payload | {"hook_event_name": "PostToolUseFailure", "error": output, "tool_response": None}
+    return payload | {"hook_event_name": "PostToolUse", "tool_response": output}

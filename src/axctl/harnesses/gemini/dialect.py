@@ -1,0 +1,35 @@
+"""Gemini CLI's hooks: its own event names, a failed command that looks like a success, and a top-level denial."""
+
+import os
+
+from axctl.harnesses.dialect import Dialect, finished, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.harnesses.dialect import Answer, Payload
+
+_EVENTS = {"BeforeTool": "PreToolUse", "AfterAgent": "Stop"}
+
+
+class Gemini(Dialect):
+    def recognises(self, payload: "Payload") -> bool:
+        return os.environ.get("GEMINI_SESSION_ID") == text_at(payload, "session_id")
+
+    def translate(self, payload: "Payload") -> "Payload":
+        name = text_at(payload, "hook_event_name")
+        if name == "AfterTool":
+            response = payload.get("tool_response")
+            error, told = text_at(response, "error", "message"), text_at(response, "llmContent")
+            is_shell = payload.get("tool_name") == "run_shell_command"
+            output = error or (is_shell and text_at(response, "returnDisplay")) or told
+            return finished(payload, output, has_failed=bool(error) or (is_shell and _exits_badly(told)))
+        last = text_at(payload, "prompt_response")
+        return payload | {"hook_event_name": _EVENTS.get(name, name), "last_assistant_message": last}
+
+    def deny(self, event: str, reason: str) -> "Answer":
+        return {"decision": "deny", "reason": reason}
+
+
+def _exits_badly(told: str) -> bool:
+    # The command's own output comes first, so only the last lines are Gemini's.
+    return any(line.startswith("Exit Code: ") and line != "Exit Code: 0" for line in told.rsplit("\n", 4)[1:])
