@@ -1,4 +1,4 @@
-"""The four harnesses, configured in the scratch home to talk to the scripted model."""
+"""The harnesses, configured in the scratch home to talk to the scripted model."""
 
 import json
 import os
@@ -40,7 +40,9 @@ class Agent:
         return self.start(prompt, flags), self.model.requests(prompt)
 
     def start(self, prompt, flags):
-        command = [*self.headless(), *flags, prompt]
+        *program, last = self.headless()
+        # Some take the prompt as the value of `-p`.
+        command = [*program, *flags, last, prompt] if last == "-p" else [*program, last, *flags, prompt]
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, **self.options()
         )
@@ -53,19 +55,34 @@ class Agent:
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})
 
+    def write(self, name, text):
+        """Create a file in the repository, with the harness's own editing tool."""
+        return Call("write", {"filePath": str(self.repo / name), "content": text})
+
 
 class Claude(Agent):
     def configure(self):
         self.variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "dummy"} | _switches(
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING"
         )
-        return [_write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Agent", "mcp__ax"]}})]
+        # Without these answers, the interactive interface wants the network.
+        state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
+        _write(".claude.json", state | {"projects": {str(self.repo): {"hasTrustDialogAccepted": True}}})
+        return [
+            _write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Write", "Edit", "Agent", "mcp__ax"]}})
+        ]
 
     def headless(self):
         return [next(self.packages.glob("@anthropic-ai/claude-code-linux-*/claude")), "-p"]
 
+    def interactive(self):
+        return Terminal(self.headless()[:1], **self.options())
+
     def shell(self, command):
         return Call("Bash", {"command": command})
+
+    def write(self, name, text):
+        return Call("Write", {"file_path": str(self.repo / name), "content": text})
 
     def delegate(self, prompt):
         task = {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": False}
@@ -123,6 +140,10 @@ trust_level = "trusted"
     def shell(self, command):
         return self._code("exec_command", {"cmd": command})
 
+    def write(self, name, text):
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        return self._code("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n{added}*** End Patch")
+
     def delegate(self, prompt):
         task = {"task_name": "help", "message": prompt, "fork_turns": "none"}
         return [Call("spawn_agent", task, "collaboration"), Call("wait_agent", {"timeout_ms": 60000}, "collaboration")]
@@ -177,8 +198,64 @@ class Pi(Agent):
     def shell(self, command):
         return Call("bash", {"command": command})
 
+    def write(self, name, text):
+        return Call("write", {"path": name, "content": text})
+
     def recall(self, words):
         return [Call("codemode", {"code": f"return await tools.mcp__ax__recall({json.dumps({'q': words})})"})]
 
 
-AGENTS = {"claude": Claude, "codex": Codex, "opencode": OpenCode, "pi": Pi}
+class Gemini(Agent):
+    def configure(self):
+        self.variables = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url}
+        self.variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+        return [_write(".gemini/settings.json", settings)]
+
+    def headless(self):
+        return [self.packages / ".bin/gemini", "--yolo", "-m", "gemini-2.5-pro", "-p"]
+
+    def interactive(self):
+        return Terminal(self.headless()[:-1], **self.options())
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+    def write(self, name, text):
+        return Call("write_file", {"file_path": str(self.repo / name), "content": text})
+
+    def recall(self, words):
+        return [Call("mcp_ax_recall", {"q": words})]
+
+
+class Copilot(Agent):
+    def configure(self):
+        self.variables = {"COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1", "COPILOT_MODEL": "gpt-4.1"}
+        self.variables |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+        _write(".copilot/config.json", {"trustedFolders": [str(self.repo)]})
+        return [_write(".copilot/mcp-config.json", {"mcpServers": {}})]
+
+    def headless(self):
+        return [next(self.packages.glob("@github/copilot-linux-*/copilot")), "--allow-all-tools", "-s", "-p"]
+
+    def interactive(self):
+        return Terminal(self.headless()[:2], **self.options())
+
+    def write(self, name, text):
+        return Call("create", {"path": str(self.repo / name), "file_text": text})
+
+    def delegate(self, prompt):
+        return [
+            Call("task", {"agent_type": "general-purpose", "name": "help", "description": "Help", "prompt": prompt})
+        ]
+
+    def recall(self, words):
+        # The server connects in the background, and nothing waits for it.
+        return [self.shell("sleep 5"), Call("ax-recall", {"q": words})]
+
+
+AGENTS = {"claude": Claude, "codex": Codex, "opencode": OpenCode, "pi": Pi, "gemini": Gemini, "copilot": Copilot}

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks the Messages, Responses and Chat Completions APIs."""
+"""A scripted model on loopback, which speaks the Messages, Responses, Chat Completions and Gemini APIs."""
 
 import json
 import threading
@@ -67,7 +67,23 @@ def _completions(step, model):
     ]
 
 
-_APIS = {"/v1/messages": _messages, "/v1/responses": _responses, "/v1/chat/completions": _completions}
+def _generate_content(step, model):
+    part = {"functionCall": {"name": step.name, "args": step.arguments}} if isinstance(step, Call) else {"text": step}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    return [
+        {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "usageMetadata": usage,
+        }
+    ]
+
+
+_APIS = {
+    ":streamGenerateContent": _generate_content,
+    "/v1/messages": _messages,
+    "/v1/responses": _responses,
+    "/v1/chat/completions": _completions,
+}
 
 
 class Model:
@@ -80,10 +96,11 @@ class Model:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-                if not (api := _APIS.get(self.path.partition("?")[0])):
+                route = self.path.partition("?")[0]
+                if not (api := next((_APIS[end] for end in _APIS if route.endswith(end)), None)):
                     self.send_error(404)
                     return
-                events = api(model._reply(body), json.loads(body)["model"])
+                events = api(model._reply(body), json.loads(body).get("model"))
                 named = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
                 text = "".join(
                     f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)
@@ -111,7 +128,10 @@ class Model:
 
     def _reply(self, body):
         request = json.loads(body)
-        has_tools = request.get("tools") or '"additional_tools"' in body
+        has_tools = (
+            any(tool != {"functionDeclarations": []} for tool in request.get("tools") or ())
+            or '"additional_tools"' in body
+        )
         # A parent's requests hold its subagent's prompt too, and the parent's script is made last.
         prompt = next((prompt for prompt in reversed(self._scripts) if prompt in body), None)
         if not prompt or not has_tools or request.get("text", {}).get("format"):

@@ -3,12 +3,16 @@
 The common shape is Claude Code's, which most harnesses copied. A harness overrides only what it does differently.
 """
 
+import json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     Payload = dict[str, Any]
     Answer = dict[str, Any]
+
+_LONGEST_HEADER = 2**20
 
 
 class Dialect:
@@ -51,6 +55,16 @@ def text_at(value: object, *keys: str) -> str:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def transcript_header(payload: "Payload") -> "Payload":
+    """The first line of the event's transcript; empty when there is none yet."""
+    try:
+        with open(text_at(payload, "transcript_path"), "rb") as file:
+            header = json.loads(file.readline(_LONGEST_HEADER))
+    except (OSError, ValueError):
+        return {}
+    return header if isinstance(header, dict) else {}
 
 
 def finished(payload: "Payload", output: str, *, has_failed: bool) -> "Payload":

@@ -16,6 +16,8 @@ class Copilot(Dialect):
 
     def translate(self, payload: "Payload") -> "Payload":
         name = text_at(payload, "hook_event_name")
+        if payload.get("session_id") == payload.get("agent_id") and payload.get("parent_agent_id"):
+            payload = payload | {"session_id": payload["parent_agent_id"]}
         if "sessionId" in payload and not name:
             return payload | {"hook_event_name": "SubagentStart", "session_id": payload["sessionId"]}
         if name == "SessionStart" and payload.get("source") == "new":

@@ -2,7 +2,7 @@
 
 import os
 
-from axctl.harnesses.dialect import Dialect, finished, text_at
+from axctl.harnesses.dialect import Dialect, finished, text_at, transcript_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ class Gemini(Dialect):
 
     def translate(self, payload: "Payload") -> "Payload":
         name = text_at(payload, "hook_event_name")
+        # In the terminal, events after the start carry an id that no transcript has.
+        payload = payload | {"session_id": transcript_header(payload).get("sessionId") or payload.get("session_id")}
         if name == "AfterTool":
             response = payload.get("tool_response")
             error, told = text_at(response, "error", "message"), text_at(response, "llmContent")
