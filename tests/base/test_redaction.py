@@ -1,7 +1,9 @@
 import json
 
 import pytest
-from support.planted import PLANTED
+from hypothesis import given
+from hypothesis import strategies as st
+from support.planted import FORMS, PLANTED
 
 from axctl.base.home_paths import home_pattern
 from axctl.base.redaction import redact
@@ -15,6 +17,32 @@ def test_a_secret_goes_also_when_escaped(kind):
         assert redact(redact(form)) == redact(form)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_each_way_of_holding_a_secret(form):
+    text = form.replace("@@", "Zq7Lm2Xw9Rt4")
+    assert "Zq7L" not in redact(text)
+    assert redact(redact(text)) == redact(text)
+    if not form.startswith("kind"):
+        assert "Zq7L" not in json.loads(redact(json.dumps(text)))
+
+
+@pytest.mark.parametrize("form", ["DB_PASS=@@ make", "password: @@\n", "mysql -p'@@' shop", '{"secret": "@@"}'])
+@given(middle=st.text("!#%&()*+,-./:;<>?@[]^_{|}~$é合", min_size=1, max_size=1))
+def test_no_part_of_a_value_with_punctuation_stays(form, middle):
+    cleaned = redact(form.replace("@@", f"Zq7L{middle}Xw9R"))
+    assert "Zq7L" not in cleaned
+    assert "Xw9R" not in cleaned
+
+
+def test_only_the_secret_goes():
+    assert (
+        redact("A_TOKEN=abc1; make && B_PASS=abc&&make")
+        == "A_TOKEN=[REDACTED_SECRET]; make && B_PASS=[REDACTED_SECRET]&&make"
+    )
+    cut_short = f"-----BEGIN PRIVATE KEY-----\n{'MIIE' * 16}\n{'vQIB' * 16}\n\nWhy does this fail?"
+    assert redact(cut_short) == "[REDACTED_SECRET]\n\nWhy does this fail?"
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -23,6 +51,17 @@ def test_a_secret_goes_also_when_escaped(kind):
         "pass --password to log in, or --token $TOKEN",
         "curl -u dev:$PASSWORD https://example.com:8080/a",
         "git@example.com:acme/shop.git",
+        '"jsonwebtoken": "^9.0.2",',
+        "SyntaxError: Unexpected token: 'export'",
+        "It starts with -----BEGIN RSA PRIVATE KEY----- and must be kept out of git. Then run the tests.",
+        "--- PASS: TestCart (0.01s)\npass: 12\n",
+        "PWD=/srv/shop OLDPWD=/srv CACHE_KEY=users",
+        'const trailerKey = "Reviewed-by"; <li key="a1">',
+        '{"token_type": "Bearer", "secret_name": "deploy", "password_file": "pw.txt"}',
+        "docker run -p 3306:3306 mysql:8 && mkdir -p build && mysql -u root -p shop",
+        "password = request.form.password\nconnect(password=self.password)",
+        "After login the password is checked.",
+        "postgres://app:${DB_PASSWORD}@db/shop",
     ],
 )
 def test_ordinary_text_survives(text):

@@ -41,3 +41,71 @@ PLANTED = {
     "yaml": _within("db:\n  password: @@\n", "plainyamlvalue"),
     "dotenv": _within("MAPS_API_KEY='@@'", "plainenvvalue"),
 }
+
+_FORMS = """
+    SMTP_PASS=@@ npm start
+    MYSQL_PWD=@@ mysql shop
+    export STRIPE_KEY=@@
+    ENCRYPTION_KEY="@@"
+    DB_PW=@@
+    GITHUB_PAT=@@
+    Server=db;Uid=sa;Pwd=@@;Encrypt=true
+    jdbc:postgresql://db/app?user=a&password=@@&ssl=true
+    kubectl create secret generic s --from-literal=password=@@
+    mysql -u root -p@@ shop
+    mysqldump -h db -p'@@' shop
+    docker login -u dev -p @@ registry.example.com
+    echo "@@" | docker login -u dev --password-stdin
+    echo @@ | sudo -S apt update
+    sshpass -p @@ ssh dev@host
+    redis-cli -h cache -a @@ ping
+    mongosh -u dev -p @@
+    sqlcmd -S db -U sa -P @@
+    ldapsearch -x -w @@
+    zip -P @@ a.zip a
+    gpg --batch --passphrase @@ -d f.gpg
+    openssl pkcs12 -export -passout pass:@@
+    keytool -list -storepass @@
+    htpasswd -bc users dev @@
+    smbclient //host/share -U dev%@@
+    gh secret set DEPLOY --body "@@"
+    deploy --api-key @@ --now
+    aws configure set aws_secret_access_key @@
+    npm config set //registry.example.com/:_authToken @@
+    ENV LICENSE_KEY @@
+    curl -H "Cookie: theme=dark; session=@@" https://example.com
+    Set-Cookie: sid=@@; HttpOnly
+    curl -b 'sid=@@' https://example.com
+    curl -H "X-Api-Key: @@" https://example.com
+    https://files.example.com/a?X-Amz-Expires=60&X-Amz-Signature=@@
+    https://files.example.com/a?sv=2024&sig=@@
+    https://maps.example.com/api?key=@@
+    https://@@@@@example.com/acme/shop.git
+    //registry.example.com/:_authToken=@@
+    _auth=@@
+    {"auths": {"example.com": {"auth": "@@"}}}
+    users:\\n- user:\\n    client-key-data: @@
+    kind: Secret\\ndata:\\n  anything: @@\\n
+    - name: DB_PASSWORD\\n  value: @@
+    machine example.com login dev password @@
+    machine example.com\\n  login dev\\n  password @@\\n
+    db.example.com:5432:shop:dev:@@
+    requirepass @@
+    password := "@@"
+    const signingKey = '@@';
+    api_key: str = "@@"
+    'password' => '@@',
+    auth: { user: 'dev', pass: '@@' }
+    os.environ["DB_PASS"] = "@@"
+    define('DB_PASSWORD', '@@');
+    source.setPassword("@@");
+    CREATE USER dev IDENTIFIED BY '@@';
+    ALTER ROLE dev WITH PASSWORD '@@';
+    <password>@@</password>
+    <add key="ApiKey" value="@@"/>
+    the password is @@
+    see gsk_@@@@ here
+    see dckr_pat_@@@@ here
+    see hvs.@@@@ here"""
+# One secret in each of the ways that commands, files and code hold one.
+FORMS = [form.strip().replace("\\n", "\n") for form in _FORMS.strip().split("\n")]
