@@ -8,6 +8,7 @@ from axctl.base.errors import RefusedError
 from axctl.base.text import counted
 
 _DAY = timedelta(days=1)
+_INSTANT = timedelta(milliseconds=1)
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 _YEARS = range(1970, 9000)
 
@@ -28,6 +29,11 @@ def local_day(text: str) -> date:
     if day.year not in _YEARS:
         raise RefusedError(f"{text!r} is not between the years {_YEARS[0]} and {_YEARS[-1]}")
     return day
+
+
+def day_of(ts: str) -> date:
+    """The local day of a stored time."""
+    return clock.parse(ts).astimezone().date()
 
 
 def midnight(day: date) -> str:
@@ -55,6 +61,31 @@ class Period:
     def parameters(self) -> dict[str, str | None]:
         return {"after": self.after, "before": self.before}
 
+    @property
+    def first_day(self) -> date | None:
+        return day_of(self.after) if self.after else None
+
+    @property
+    def last_day(self) -> date:
+        """Today, while its end is open."""
+        return day_of(clock.stamp(clock.parse(self.before) - _INSTANT)) if self.before else today()
+
+    @property
+    def month(self) -> str | None:
+        """As `2026-06`, when it is exactly one month."""
+        month = f"{self.last_day:%Y-%m}"
+        return month if self.after and self.before and of_month(month).parameters == self.parameters else None
+
+    @property
+    def options(self) -> dict[str, str | int]:
+        """The flags or URL parameters that ask for it again."""
+        if self.days:
+            return {"since": self.days}
+        if self.month:
+            return {"month": self.month}
+        ends = {"from": self.first_day, "to": self.before and self.last_day}
+        return {name: str(day) for name, day in ends.items() if day}
+
 
 ALL_TIME = Period()
 
@@ -67,6 +98,8 @@ def between(first: date | None, last: date | None) -> Period:
     """Both days are inside it."""
     if first and last and first > last:
         raise RefusedError(f"The period ends on {last}, before it starts on {first}")
+    if not (first or last):
+        return ALL_TIME
     label = str(first) if first == last else f"{first or 'the start'} to {last or 'now'}"
     return Period(midnight(first) if first else None, midnight(last + _DAY) if last else None, label)
 
@@ -78,6 +111,23 @@ def of_month(text: str) -> Period:
         raise RefusedError(f"{text!r} is not a month such as 2026-06") from None
     following = (first + 31 * _DAY).replace(day=1)
     return Period(midnight(first), midnight(following), f"{first:%B %Y}")
+
+
+def week_ending(last: date) -> Period:
+    return between(last - 6 * _DAY, last)
+
+
+def preceding(period: Period) -> Period | None:
+    """The month before a month, or as many days before any other period. None when nothing can come before it."""
+    first = period.first_day
+    if not first or not period.after:
+        return None
+    length = period.days * _DAY if period.days else max(period.last_day - first + _DAY, _DAY)
+    if length > first - date(_YEARS[0], 1, 1):
+        return None
+    if period.days:
+        return Period(clock.days_ago(2 * period.days), period.after, f"the {counted(period.days, 'day')} before")
+    return of_month(f"{first - _DAY:%Y-%m}") if period.month else between(first - length, first - _DAY)
 
 
 def chosen_period(

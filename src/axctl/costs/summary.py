@@ -4,12 +4,17 @@ import json
 import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple, get_args
 
 from axctl.store.database import Store
 from axctl.store.scope import EVERYTHING, SESSION_CHOSEN, Scope, during
 
-GROUPINGS = ("model", "source", "day", "repository", "branch", "session")
+Grouping = Literal["model", "source", "day", "week", "month", "repository", "branch", "session"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+CALENDAR = ("day", "week", "month")
+# The `pricing_source` of a cost that the harness recorded, for a model that no list holds.
+RECORDED = "recorded"
 BASIS = "Estimates at API list prices"
 
 
@@ -31,13 +36,15 @@ class Spend:
     quality: Literal["explicit", "estimate", "unavailable"]
     pricing: Literal["priced", "partial", "unpriced"]
     pricing_source: str | None
+    # How much of `cost_usd` is the harness's own figure.
+    recorded_usd: float
 
 
 @dataclass(frozen=True)
 class CostRow(Spend):
     """One group. A field is None where the group's requests differ in it."""
 
-    # The model, harness, day, project, branch or session id that names the group.
+    # The model, harness, day, week (its Monday), month, project, branch or session id that names the group.
     key: str | None
     source: str | None
     model: str | None
@@ -56,6 +63,8 @@ class CostSummary:
     total: Spend
     rows: list[CostRow]
     total_rows: int
+    # All the rows that the limit cut.
+    rest: Spend | None
     basis: str = BASIS
 
 
@@ -82,11 +91,18 @@ class Part(NamedTuple):
     estimated: int = 0
 
 
+def _monday(day: str) -> str:
+    found = date.fromisoformat(day)
+    return str(found - timedelta(days=found.weekday()))
+
+
 _LABELS = Part._fields[: Part._fields.index("requests")]
 _KEYS: dict[str, Callable[[Part], tuple[Hashable, str | None]]] = {
     "model": lambda part: (part.source, part.model),
     "source": lambda part: (None, part.source),
     "day": lambda part: (None, part.day),
+    "week": lambda part: (None, part.day and _monday(part.day)),
+    "month": lambda part: (None, part.day and part.day[:7]),
     "repository": lambda part: (part.repository_id, part.project),
     "branch": lambda part: (part.repository_id, part.branch),
     "session": lambda part: (None, part.session_id),
@@ -100,8 +116,9 @@ _COUNTED = f"""
         sum(cache_write_5m_tokens + cache_write_1h_tokens), sum(unpriced_tokens), sum(cost_usd), pricing_source
     FROM session CROSS JOIN usage_cost AS used ON session_id = session.id
     LEFT JOIN repository ON repository.id = repository_id
-    WHERE {_SESSION_FILTER} AND {during()}
-    GROUP BY session.id, used.model, day, on_branch"""
+    WHERE session.id IN (SELECT value FROM json_each(:sessions)) AND {SESSION_CHOSEN} AND {during()}
+        AND (:rows IS NULL OR used.row IN (SELECT value FROM json_each(:rows)))
+    GROUP BY session.id, used.model, day, on_branch, pricing_source"""
 _UNCOUNTED = f"""
     SELECT source, model, date(started_at, 'localtime'), repository_id, name, branch, {_ABOUT},
         (SELECT total(octet_length(text)) FROM turn WHERE session_id = session.id)
@@ -109,14 +126,26 @@ _UNCOUNTED = f"""
     FROM session LEFT JOIN repository ON repository.id = repository_id
     WHERE {_SESSION_FILTER} AND {during("ended_at")} AND assistant_turns > 0
         AND NOT EXISTS (SELECT 1 FROM usage_row WHERE session_id = session.id)"""
-_BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 4
 
 
-def parts(store: Store, scope: Scope = EVERYTHING, *, session_ids: Iterable[str] | None = None) -> list[Part]:
-    filters = scope.parameters | {"sessions": None if session_ids is None else json.dumps(list(session_ids))}
-    found = [Part(*row) for row in store.rows(_COUNTED, filters)]
-    for *labels, size in store.rows(_UNCOUNTED, filters):
-        found.append(Part(*labels)._replace(estimated=math.ceil(size / _BYTES_PER_TOKEN)))
+def billed_sessions(store: Store, scope: Scope) -> list[str]:
+    """The sessions in scope that may have a request in its period."""
+    active = "id IN (SELECT session_id FROM usage_row WHERE ts >= ifnull(:after, '') AND ts < ifnull(:before, '~'))"
+    sql = f"SELECT id FROM session WHERE {SESSION_CHOSEN} AND {active if scope.period else 1} ORDER BY id"
+    return store.column(sql, scope.parameters)
+
+
+def parts(
+    store: Store, scope: Scope = EVERYTHING, *, session_ids: Iterable[str] | None = None, rows: list[int] | None = None
+) -> list[Part]:
+    """The requests in scope; of those only the ones of these sessions, and only these rows of `usage`."""
+    named = None if session_ids is None else json.dumps(list(session_ids))
+    billed = named or json.dumps(billed_sessions(store, scope))
+    chosen = {"sessions": billed, "rows": None if rows is None else json.dumps(rows)}
+    found = [Part(*row) for row in store.rows(_COUNTED, scope.parameters | chosen)]
+    for *labels, size in store.rows(_UNCOUNTED, scope.parameters | {"sessions": named}):
+        found.append(Part(*labels)._replace(estimated=math.ceil(size / BYTES_PER_TOKEN)))
     return found
 
 
@@ -145,6 +174,7 @@ def spend(group: list[Part]) -> Spend:
         quality="explicit" if counted else "estimate" if estimated else "unavailable",
         pricing="unpriced" if not is_priced else "partial" if has_gaps else "priced",
         pricing_source=", ".join(sorted({part.pricing_source for part in group if part.pricing_source})) or None,
+        recorded_usd=round(sum(part.cost or 0.0 for part in counted if part.pricing_source == RECORDED), 8),
     )
 
 
@@ -153,25 +183,33 @@ def _shared(group: list[Part], label: str) -> Any:
     return values.pop() if len(values) == 1 else None
 
 
-def grouped(found: list[Part], by: str) -> list[CostRow]:
-    """Days come newest first, other groups dearest first."""
+def _groups(found: list[Part], by: str) -> list[tuple[CostRow, list[Part]]]:
     groups: dict[tuple[Hashable, str | None], list[Part]] = {}
     for part in found:
         groups.setdefault(_KEYS[by](part), []).append(part)
     rows = [
-        CostRow(**vars(spend(group)), key=key, **{label: _shared(group, label) for label in _LABELS})
+        (CostRow(**vars(spend(group)), key=key, **{label: _shared(group, label) for label in _LABELS}), group)
         for (_, key), group in groups.items()
     ]
-    if by == "day":
-        return sorted(rows, key=lambda row: row.key or "", reverse=True)
-    return sorted(rows, key=lambda row: (-(row.cost_usd or 0), -(row.total_tokens or 0), row.key or ""))
+    if by in CALENDAR:
+        return sorted(rows, key=lambda one: one[0].key or "", reverse=True)
+    return sorted(rows, key=lambda one: (-(one[0].cost_usd or 0), -(one[0].total_tokens or 0), one[0].key or ""))
+
+
+def grouped(found: list[Part], by: str) -> list[CostRow]:
+    """Days, weeks and months come newest first, other groups dearest first."""
+    return [row for row, _ in _groups(found, by)]
+
+
+def summary_of(found: list[Part], by: str, limit: int) -> CostSummary:
+    groups = _groups(found, by)
+    rest = [part for _, group in groups[limit:] for part in group]
+    return CostSummary(by, spend(found), [row for row, _ in groups[:limit]], len(groups), spend(rest) if rest else None)
 
 
 def cost_summary(store: Store, scope: Scope = EVERYTHING, *, by: str = "model", limit: int = 20) -> CostSummary:
     """The requests in scope, grouped by one of `GROUPINGS`. The total ignores the limit."""
-    found = parts(store, scope)
-    rows = grouped(found, by)
-    return CostSummary(by, spend(found), rows[:limit], len(rows))
+    return summary_of(parts(store, scope), by, limit)
 
 
 def session_spend(store: Store, session_ids: Iterable[str]) -> Spend | None:

@@ -13,8 +13,21 @@ _NAMED_BY["session"] = ("session_id", "summary")
 
 
 def cost(spend: Spend | None) -> str:
-    """A `+` marks an amount that leaves out unpriced tokens."""
-    return dollars(spend.cost_usd) + "+" * (spend.pricing == "partial") if spend else "-"
+    """A `+` marks an amount that leaves out unpriced tokens, and a `*` one that holds a harness's own figure."""
+    if not spend:
+        return "-"
+    return dollars(spend.cost_usd) + "+" * (spend.pricing == "partial") + "*" * bool(spend.recorded_usd)
+
+
+def caveats(total: Spend) -> list[str]:
+    """What the marks on a total mean."""
+    has_both = total.estimated_tokens and total.total_tokens is not None
+    found = (
+        total.unpriced_tokens and f"{total.unpriced_tokens:,} tokens are unpriced; see `ax pricing`.",
+        has_both and f"~{total.estimated_tokens:,} more tokens had no counters, and are unpriced.",
+        total.recorded_usd and f"* {dollars(total.recorded_usd)} is as the harness recorded it: no price is listed.",
+    )
+    return [line for line in found if isinstance(line, str)]
 
 
 def tokens(spend: Spend | None) -> int | str | None:
@@ -33,32 +46,32 @@ def token_split(spend: Spend) -> str:
 
 
 def _total(total: Spend, basis: str) -> str:
-    has_both = total.estimated_tokens and total.total_tokens is not None
     return lines(
         f"Total: {cost(total)} in {counted(total.sessions, 'session')}. {basis}.",
         wrapped(token_split(total)),
-        f"{total.unpriced_tokens:,} tokens are unpriced; see `ax pricing`." if total.unpriced_tokens else None,
-        f"~{total.estimated_tokens:,} more tokens had no counters, and are unpriced." if has_both else None,
+        *caveats(total),
     )
 
 
-def _groups(rows: list[CostRow], by: str) -> str:
+def _groups(rows: list[CostRow], by: str, rest: Spend | None = None, cut: int = 0) -> str:
     names = _NAMED_BY.get(by, (by,))
     lesser = ("quality", "pricing_source") if width() >= _WIDE and by == "model" else ()
     headers = (*names, "sessions", "tokens", "cost", *lesser)
-    values = (vars(row) | {"tokens": tokens(row), "cost": cost(row)} for row in rows)
+    values = [{by: row.key} | vars(row) | {"tokens": tokens(row), "cost": cost(row)} for row in rows]
+    if rest:
+        label = dict.fromkeys(names, "") | {names[0]: f"{cut:,} more"}
+        values.append(vars(rest) | label | {"tokens": tokens(rest), "cost": cost(rest)})
     return table(headers, ([row[name] for name in headers] for row in values), shrink=("project", "branch", "summary"))
 
 
 def summary(result: CostSummary) -> str:
     if not result.rows:
         return "No model requests found. Run `ax ingest`, or widen the filters."
-    is_cut = len(result.rows) < result.total_rows
     return lines(
         _total(result.total, result.basis),
         "",
-        _groups(result.rows, result.by),
-        f"({len(result.rows)} of {result.total_rows} rows; --limit shows more)" if is_cut else None,
+        _groups(result.rows, result.by, result.rest, result.total_rows - len(result.rows)),
+        f"({len(result.rows)} of {result.total_rows} rows; --limit shows more)" if result.rest else None,
     )
 
 

@@ -2,25 +2,25 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from axctl.base import search
 from axctl.base.errors import AxError, RefusedError
+from axctl.base.period import ALL_TIME
 from axctl.base.text import counted
 from axctl.costs import summary as costs
+from axctl.costs.shares import Request, Shares, pull_request_branches, trunks_of
 from axctl.costs.summary import CostRow, Part, Spend
 from axctl.sessions.commits.lookup import CommitLink, commit_links
 from axctl.sessions.listing import with_subagents
+from axctl.sessions.pull_requests import pull_request_links
 from axctl.store import lookup as common
 from axctl.store.database import Store
-from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope, of_repository
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope
 from axctl.store.short_ids import short_ids
 
 _DEAREST = 20
-_TRUNKS = ("main", "master", "HEAD")
-_PULL_URL = re.compile(r"https?://\S{1,200}/pull/(\d{1,12})\b")
 
 
 @dataclass(frozen=True)
@@ -84,18 +84,39 @@ def for_text(
     return _report(store, selector, evidence, _whole(store, matched[:limit]), truncated=len(matched) > limit)
 
 
+def _parts(store: Store, requests: list[Request], scope: Scope = EVERYTHING) -> list[Part]:
+    rows = [request.row for request in requests if request.row is not None]
+    return costs.parts(store, scope, session_ids={request.session_id for request in requests}, rows=rows)
+
+
+def _split_sessions(shares: Shares, own: list[Request]) -> int:
+    """How many of the sessions that these requests are from served other work too."""
+    others = set(shares.requests) - set(own)
+    return len({request.session_id for request in own} & {request.session_id for request in others})
+
+
+def _split_note(count: int, at: str) -> str:
+    return f"; {counted(count, 'session')} also served other work, so the cost is split at {at}" if count else ""
+
+
 def for_commit(store: Store, repository_id: str, sha: str, *, limit: int = 50) -> CostsFor:
     links = commit_links(store, repository_id, sha)
-    evidence = f"{counted(len(links), 'session')} linked to the commit, counted whole"
-    found = _whole(store, [link.session_id for link in links[:limit]])
+    shares = Shares(store, with_subagents(store, [link.session_id for link in links[:limit]]))
+    own = shares.of_commit(sha)
+    evidence = f"{counted(len(links), 'session')} linked to the commit"
+    evidence += _split_note(_split_sessions(shares, own), "each commit")
+    if links and not own:
+        evidence += "; every request led up to another commit"
+    found = _parts(store, own)
     return _report(store, f"commit {sha[:12]}", evidence, found, truncated=len(links) > limit, links=links[:limit])
 
 
-def _on_branch(store: Store, scope: Scope, branch: str) -> list[Part]:
-    """A subagent that names no branch is on its parent's."""
-    found = costs.parts(store, scope)
-    family = set(with_subagents(store, [part.session_id for part in found if part.branch == branch]))
-    return [part for part in found if part.branch == branch or (part.branch is None and part.session_id in family)]
+def _sessions_on(store: Store, scope: Scope, branch: str | None) -> list[str]:
+    return store.column(
+        f"""SELECT id FROM session WHERE {SESSION_IN_SCOPE}
+        AND (branch = :branch OR EXISTS (SELECT 1 FROM usage WHERE session_id = session.id AND branch = :branch))""",
+        scope.parameters | {"branch": branch},
+    )
 
 
 def _newest(store: Store, selector: str, evidence: str, found: list[Part], limit: int) -> CostsFor:
@@ -109,56 +130,36 @@ def _newest(store: Store, selector: str, evidence: str, found: list[Part], limit
 
 
 def for_branch(store: Store, scope: Scope, branch: str, *, limit: int = 50) -> CostsFor:
-    found = _on_branch(store, scope, branch)
-    return _newest(store, f"branch {branch}", "requests made while on the branch", found, limit)
+    shares = Shares(store, with_subagents(store, _sessions_on(store, replace(scope, period=ALL_TIME), branch)))
+    own = [request for request in shares.requests if request.branch == branch]
+    evidence = "requests made while on the branch" + _split_note(_split_sessions(shares, own), "each change of branch")
+    return _newest(store, f"branch {branch}", evidence, _parts(store, own, scope), limit)
 
 
-def _pull_request_links(store: Store, number: int, scope: Scope) -> list[tuple[str, str | None]]:
-    """Each session that opened or linked the pull request, and when."""
-    filters = {"number": number, **scope.parameters}
-    linked = store.rows(
-        f"""SELECT session_id, ts FROM pull_request JOIN session ON session.id = session_id
-        WHERE number = :number AND {SESSION_IN_SCOPE}""",
-        filters,
-    )
-    opened = store.rows(
-        f"""SELECT session_id, ts, output FROM call_search JOIN tool_call ON tool_call.row = call_search.rowid
-        JOIN session ON session.id = session_id
-        WHERE call_search MATCH 'command: "gh pr create"' AND {SESSION_IN_SCOPE}""",
-        filters,
-    )
-    return [(id, ts) for id, ts, output in opened if str(number) in _PULL_URL.findall(output)] + linked
-
-
-def for_pull_request(store: Store, number: int, scope: Scope = EVERYTHING, *, limit: int = 50) -> CostsFor:
+def _repository_of(store: Store, number: int, scope: Scope) -> list[str | None]:
     """Every repository numbers its own pull requests, so the current one is preferred, and two are never added up."""
-    here = (
-        None
-        if scope.repository_ids
-        else _pull_request_links(store, number, of_repository(common.repository_at(store, os.getcwd()), scope.period))
-    )
-    links = dict(reversed(here or _pull_request_links(store, number, scope)))
-    projects = store.column(
-        """SELECT DISTINCT name FROM session JOIN repository ON repository.id = repository_id
-        WHERE session.id IN (SELECT value FROM json_each(?)) ORDER BY 1""",
-        (json.dumps(list(links)),),
-    )
-    if len(projects) > 1:
+    links = pull_request_links(store, replace(scope, period=ALL_TIME))
+    found = {link.repository_id for link in links if link.number == number}
+    if not scope.repository_ids and (here := common.repository_at(store, os.getcwd())) in found:
+        return [here]
+    sql = "SELECT DISTINCT name FROM repository WHERE id IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    if len(projects := store.column(sql, (json.dumps(list(found)),))) > 1:
         raise AxError(
             f"Several projects have a pull request {number}: {', '.join(projects)}. Choose one with --project"
         )
-    found, branches = _whole(store, list(links)), set()
-    for session_id, ts in links.items():
-        [(repository_id, trunk, branch)] = store.rows(
-            """SELECT repository_id, default_branch, coalesce((SELECT branch FROM turn
-                WHERE session_id = ?1 AND branch NOT NULL AND (?2 IS NULL OR ts <= ?2) ORDER BY seq DESC), branch)
-            FROM session LEFT JOIN repository ON repository.id = repository_id WHERE session.id = ?1""",
-            (session_id, ts),
-        )
-        if repository_id and branch and branch not in (*_TRUNKS, trunk):
-            branches.add((repository_id, branch))
-    for repository_id, branch in branches:
-        found += _on_branch(store, of_repository(repository_id, scope.period), branch)
-    evidence = f"{counted(len(links), 'session')} that opened or linked it"
-    evidence += "".join(f", and requests on {branch}" for _, branch in sorted(branches))
-    return _newest(store, f"pull request {number}", evidence, list(dict.fromkeys(found)), limit)
+    return sorted(found, key=str)
+
+
+def for_pull_request(store: Store, number: int, scope: Scope = EVERYTHING, *, limit: int = 50) -> CostsFor:
+    repository_ids = _repository_of(store, number, scope)
+    project = Scope(repository_ids=tuple(filter(None, repository_ids)) or None)
+    links = [link for link in pull_request_links(store, project) if link.repository_id in repository_ids]
+    trunks = trunks_of(store, next(iter(repository_ids), None))
+    branches = pull_request_branches(store, links, trunks)
+    linked = [link.session_id for link in links if link.number == number]
+    shares = Shares(store, with_subagents(store, linked + _sessions_on(store, project, branches.get(number))))
+    own = shares.of_pull_request(number, links, branches, trunks)
+    evidence = f"{counted(len(linked), 'session')} that opened or linked it"
+    evidence += f", and requests on {branches[number]}" if number in branches else ""
+    evidence += _split_note(_split_sessions(shares, own), "each pull request and branch")
+    return _newest(store, f"pull request {number}", evidence, _parts(store, own, Scope(scope.period)), limit)

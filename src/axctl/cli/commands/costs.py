@@ -36,7 +36,7 @@ def command() -> None:
 @limit_flag(20)
 @json_flag
 def summary(by: str, scope: Scope, limit: int, as_json: bool) -> None:
-    """Tokens and cost in total, and by model, day, repository or branch."""
+    """Tokens and cost in total, and by model, day, week, month, repository or branch."""
     with priced_graph() as store:
         found = cost_summary(
             store,
@@ -51,9 +51,9 @@ def summary(by: str, scope: Scope, limit: int, as_json: bool) -> None:
 @click.option("--session", help="A session and its subagents.")
 @click.option("--query", help="Sessions with a turn that holds all these words.")
 @click.option("--terms", help="Sessions with a turn that holds any of these, separated by commas.")
-@click.option("--commit", help="Sessions that produced this commit of the current repository.")
+@click.option("--commit", help="Requests that led up to this commit of the current repository.")
 @click.option("--branch", help="Requests made on this branch of the current repository.")
-@click.option("--pr", type=COUNT, metavar="N", help="Sessions that opened or linked a pull request, and its branch.")
+@click.option("--pr", type=COUNT, metavar="N", help="Requests on a pull request's branch, or that led up to it.")
 @period_flags()
 @project_flag
 @here_flag

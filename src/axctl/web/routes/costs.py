@@ -1,7 +1,5 @@
 """Spend."""
 
-from typing import Literal
-
 from fastapi import Request
 
 from axctl.costs import summary as queries
@@ -17,7 +15,7 @@ router = Router("costs")
 def costs(
     store: Reading,
     scope: Scoped,
-    by: Literal["model", "source", "day", "repository", "branch", "session"] = "model",
+    by: queries.Grouping = "model",
     limit: Count = 20,
 ) -> queries.CostSummary:
     """As `ax costs summary`."""
