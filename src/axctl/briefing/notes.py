@@ -5,6 +5,7 @@ An item is plain data: `id`, `line`, and for a lesson `weight`, `harness`, `trig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Any
 
     Item = dict[str, Any]
@@ -43,6 +44,12 @@ def is_given(session_id: str, experiment_id: str) -> bool:
     from hashlib import sha256
 
     return sha256(f"{session_id}\n{experiment_id}".encode(errors="replace")).digest()[0] % 2 == 0
+
+
+def may_tell(lesson: "Item", harness: str | None, given_trials: "Collection[str]" = ()) -> bool:
+    """The last step of `lessons.policy`. A route that knows no session is given no trial."""
+    is_for_harness = not harness or lesson["harness"] in (None, harness)
+    return is_for_harness and (not lesson["trial"] or lesson["trial"] in given_trials)
 
 
 def fitted(items: "list[Item]") -> "list[Item]":

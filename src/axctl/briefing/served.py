@@ -13,7 +13,11 @@ class Served:
         self._places = briefing.all_places()
         self._place = briefing.place_of(directory, self._places)
         self._briefings = [briefing.read(briefing.scope_name(self._place)), briefing.read(briefing.EVERYWHERE)]
-        self.lessons = [item for item in self._listed("lessons") if not harness or item["harness"] in (None, harness)]
+        self.lessons = [
+            item
+            for item in self._listed("lessons")
+            if self._place not in item.get("except", ()) and notes.may_tell(item, harness, [item["trial"]])
+        ]
 
     def _listed(self, name: str) -> "list[Item]":
         return [item for content in self._briefings for item in content.get(name, ())]

@@ -10,6 +10,8 @@ from axctl.base.records import content_id
 from axctl.improve import artifacts, checkpoints, model, targets, verdicts
 from axctl.improve.model import Experiment, Proposal
 from axctl.improve.patterns.lessons import can_guard
+from axctl.lessons import decisions as lesson_decisions
+from axctl.lessons import table
 from axctl.store.database import Store
 from axctl.userfiles import files, markers, text
 
@@ -143,6 +145,8 @@ def reject(store: Store, proposal_id: str, reason: str) -> str | None:
             advice = " Give it a verdict with `ax improve verdict`." if latest else ""
             raise RefusedError(f"{proposal.id} is {proposal.status}, so it cannot be rejected.{advice}")
         store.run("UPDATE proposal SET status = 'rejected', reject_reason = ? WHERE id = ?", (reason, proposal_id))
+        if proposal.pattern != "escalation" and (lesson := table.get(store, proposal.lesson_id)):
+            lesson_decisions.record(store, lesson, "muted", lesson_decisions.REJECTED, proposal.repository_id or "")
         if not unapplied:
             return None
         store.run("DELETE FROM experiment WHERE id = ?", (unapplied.id,))

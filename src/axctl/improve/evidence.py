@@ -1,6 +1,7 @@
 """Small digests of recent evidence, for scripts and scheduled jobs."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from axctl.base import clock
 from axctl.base.text import counted, one_line
@@ -9,6 +10,7 @@ from axctl.improve import listing as improve
 from axctl.improve.model import Evidence
 from axctl.improve.patterns import habits
 from axctl.improve.verdicts import BASELINE_SESSIONS
+from axctl.lessons import policy
 from axctl.store.database import Store
 
 _SHOWN = 5
@@ -20,9 +22,10 @@ _LATEST = """
     WHERE session.is_top_level ORDER BY ended_at DESC, session.id LIMIT ?"""
 _REPEATED = """
     SELECT session_id, repository.name, max(ts), command_norm, count(*), signature, (
-        SELECT lesson.text FROM mistake JOIN lesson_hit ON mistake_id = mistake.id JOIN lesson ON lesson.id = lesson_id
-        JOIN tool_call AS failed ON failed.id = call_id AND failed.session_id = mistake.session_id
-        WHERE mistake.session_id = call.session_id AND failed.command_norm = call.command_norm AND risk IS NULL)
+        SELECT lesson_id FROM lesson_hit AS hit
+        JOIN tool_call AS failed ON failed.id = ref AND failed.session_id = hit.session_id
+        WHERE hit.root_id = session.root_id AND hit.session_id = call.session_id
+            AND failed.command_norm = call.command_norm), repository_id
     FROM tool_call AS call JOIN session ON session.id = session_id LEFT JOIN repository ON repository.id = repository_id
     WHERE is_failure AND command_norm NOT NULL
         AND ts >= ?
@@ -97,7 +100,9 @@ def session_summary(store: Store) -> SessionSummaries:
 
 def weekly(store: Store) -> Weekly:
     since, signals = clock.days_ago(_WEEK_DAYS), []
-    for session_id, project, ts, command, count, error, lesson in store.rows(_REPEATED, (since, _REPEATS)):
+    tellable = cache(partial(policy.tellable, store))
+    for session_id, project, ts, command, count, error, lesson_id, owner in store.rows(_REPEATED, (since, _REPEATS)):
+        lesson = tellable(owner).get(lesson_id)
         evidence = f'`{command}` failed {counted(count, "time")}, last with "{one_line(error or "", 120)}".'
         draft = lesson or f"When `{command}` fails twice, read the error and find its cause before running it again."
         signals.append(Signal("repeated_command_failure", session_id, project, ts, count, evidence, draft))

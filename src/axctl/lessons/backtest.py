@@ -12,7 +12,7 @@ from axctl.briefing import notes
 from axctl.lessons import sightings
 from axctl.lessons.delivery import Ranking, lesson_line
 from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
-from axctl.lessons.table import total
+from axctl.lessons.model import total
 from axctl.lessons.use import WorkingCall, working_calls
 from axctl.lessons.wording import Wording, worded
 from axctl.store.database import Store

@@ -1,10 +1,9 @@
 """Working out, at ingest, what the hooks will serve."""
 
-import json
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import log2
 from typing import Any
@@ -15,6 +14,9 @@ from axctl.base import clock
 from axctl.base.text import counted, one_line
 from axctl.briefing import files as briefing
 from axctl.briefing import notes
+from axctl.lessons import table
+from axctl.lessons.model import Lesson, home_of
+from axctl.lessons.policy import Policy, Standing
 from axctl.retros import table as retros
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
@@ -23,12 +25,6 @@ Item = dict[str, Any]
 
 # A hit counts half as much after this many later sessions.
 _HALF_LIFE_SESSIONS = 50
-_LESSONS = """
-    SELECT lesson.*, proposal.status, experiment.id AS experiment_id, mode, state, locked_verdict
-    FROM lesson
-    LEFT JOIN proposal ON proposal.trigger = 'lesson:' || lesson.id
-    LEFT JOIN experiment ON experiment.proposal_id = proposal.id
-    WHERE retired_reason IS NULL ORDER BY lesson.id"""
 _OTHER_TRIALS = """
     SELECT proposal.id, repository_id, text, experiment.id FROM proposal JOIN experiment ON proposal_id = proposal.id
     WHERE mode = 'trial' AND state = 'applied' AND locked_verdict IS NULL
@@ -54,7 +50,7 @@ class Ranking:
 
 
 def lesson_line(text: str, sessions: int, origin: str = "local") -> str:
-    return f"{text} [{counted(sessions, 'team session' if origin == 'team' else 'session')}]"
+    return f"{text} [{counted(sessions, 'team session' if origin == 'team' else 'session')}]" if sessions else text
 
 
 def refresh_briefing(store: Store) -> int:
@@ -77,53 +73,41 @@ def refresh_briefing(store: Store) -> int:
     return len(scopes)
 
 
-def _lesson_items(store: Store) -> list[tuple[str, Item]]:
-    rows_by_lesson: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for row in store.dicts(_LESSONS):
-        rows_by_lesson[row["id"]].append(row)
-    found, ranking = [], Ranking(store)
-    for lesson_id, rows in rows_by_lesson.items():
-        lesson, statuses = rows[0], {row["status"] for row in rows}
-        if "accepted" not in statuses and ("rejected" in statuses or lesson["risk"]):
-            continue
-        running = {row["mode"]: row for row in rows if row["state"] == "applied" and _is_in_force(row)}
-        item = {
-            "id": lesson_id,
-            "line": lesson_line(lesson["text"], lesson["sessions"], lesson["origin"]),
-            "text": lesson["text"],
-            "weight": _weight_of(store, ranking, lesson),
-            "harness": lesson["harness"],
-            "trigger": json.loads(lesson["trigger"]),
-            "phrases": [phrase.lower() for phrase in lesson["text"].split("`")[1::2]],
-            "is_stated": any(mode not in ("trial", "guard") for mode in running),
-            "trial": running.get("trial", {}).get("experiment_id") or (None if running else _team_trial(store, lesson)),
-            "guard": running.get("guard", {}).get("experiment_id"),
-        }
-        found.append((lesson["repository_id"] if lesson["scope"] == "repository" else briefing.EVERYWHERE, item))
-    return found
+def _lesson_items(store: Store) -> Iterator[tuple[str, Item]]:
+    """A lesson that is for all has one item for all, and one for each repository where it stands otherwise."""
+    policy, ranking = Policy(store), Ranking(store)
+    for lesson in table.where(store):
+        exceptions = policy.exceptions(lesson)
+        for place in (home_of(lesson), *exceptions):
+            if (standing := policy.standing(lesson, place)).status == "told":
+                item = _item(lesson, standing) | {"weight": _weight_of(store, ranking, lesson)}
+                yield (
+                    (briefing.scope_name(place), item)
+                    if place
+                    else (briefing.EVERYWHERE, item | {"except": exceptions})
+                )
 
 
-def _weight_of(store: Store, ranking: Ranking, lesson: dict[str, Any]) -> float:
-    if lesson["origin"] != "team":
-        return ranking.weight(store.rows(_LATEST_HITS, (lesson["id"],)))
+def _item(lesson: Lesson, standing: Standing) -> Item:
+    return {
+        "id": lesson.id,
+        "line": lesson_line(standing.text, lesson.sessions, lesson.origin),
+        "text": standing.text,
+        "harness": lesson.harness,
+        "trigger": lesson.trigger,
+        "phrases": [phrase.lower() for phrase in standing.text.split("`")[1::2] or [standing.text]],
+        "is_stated": bool(standing.written_as),
+        "trial": standing.trial,
+        "guard": standing.guard or standing.is_enforced,
+        "check": standing.check if standing.is_enforced else None,
+    }
+
+
+def _weight_of(store: Store, ranking: Ranking, lesson: Lesson) -> float:
+    if lesson.origin != "team":
+        return ranking.weight(store.rows(_LATEST_HITS, (lesson.id,)))
     # Only its last hit has a time, and a large team's counts must not crowd out what happened here.
-    return round(ranking.weight([(lesson["repository_id"], lesson["last_seen"])]) * log2(lesson["sessions"]), 4)
-
-
-def _team_trial(store: Store, lesson: dict[str, Any]) -> str | None:
-    """A teammate's trial of the lesson, unless the user has settled the question here."""
-    if not store.value("SELECT 1 FROM team_trial WHERE is_running"):
-        return None
-    from axctl.lessons.pooled import trial_id
-
-    sql = """
-        SELECT id FROM team_trial WHERE is_running AND id = :trial
-            AND (:scope != 'repository' OR repository_id = :owner)
-            AND NOT EXISTS (SELECT 1 FROM experiment JOIN proposal ON proposal.id = proposal_id
-                WHERE trigger = 'lesson:' || :lesson AND locked_verdict NOT NULL)"""
-    known = {"trial": trial_id(lesson["key"]), "scope": lesson["scope"], "owner": lesson["repository_id"]}
-    found: str | None = store.value(sql, known | {"lesson": lesson["id"]})
-    return found
+    return round(ranking.weight([(lesson.repository_id, lesson.last_seen)]) * log2(lesson.sessions), 4)
 
 
 def _other_trial_items(store: Store) -> list[tuple[str, Item]]:
@@ -137,12 +121,6 @@ def _other_trial_items(store: Store) -> list[tuple[str, Item]]:
         for id, repository_id, text, experiment_id in store.rows(_OTHER_TRIALS)
         if (line := one_line(text, notes.MOST_CHARACTERS // 2))
     ]
-
-
-def _is_in_force(experiment: dict[str, Any]) -> bool:
-    """A lock ends a trial. A guard or an instruction stays unless the verdict was against it."""
-    verdict = experiment["locked_verdict"]
-    return verdict is None or (experiment["mode"] != "trial" and verdict in ("adopted", "partial"))
 
 
 def _note_items(store: Store, places: dict[str, dict[str, str]]) -> list[tuple[str, Item]]:

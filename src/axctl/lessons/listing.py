@@ -1,18 +1,22 @@
 """What keeps failing, and what fixed it."""
 
-import json
+import os
 from dataclasses import dataclass
 
 from axctl.base.steps import NextStep, step
 from axctl.briefing import triggers
+from axctl.lessons import model, table
+from axctl.lessons.model import Author, Json, Status, home_of
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
-from axctl.store.lookup import by_prefix
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LessonView:
     id: str
     kind: str
+    status: Status
+    author: Author
     scope: str
     # local, or team for one that only teammates' sessions taught.
     origin: str
@@ -22,7 +26,8 @@ class Lesson:
     mistake: str
     fix: str | None
     error: str
-    # Why the fix is delivered only once accepted.
+    check: Json | None
+    # Why the user should look twice.
     warning: str | None
     sessions: int
     occurrences: int
@@ -37,11 +42,20 @@ class Lesson:
     blame_text: str | None
     proposal_id: str | None
     proposal_status: str | None
+    is_accepted: bool
+    is_edited: bool
+    is_enforced: bool
+    is_on_trial: bool
+    # For a lesson of all repositories, those in which it is muted.
+    muted_in: list[str]
+
+
+Lesson = LessonView
 
 
 @dataclass(frozen=True)
 class Lessons:
-    lessons: list[Lesson]
+    lessons: list[LessonView]
     total_count: int
     next: list[NextStep]
 
@@ -51,7 +65,11 @@ class Evidence:
     session_id: str
     source: str
     ts: str | None
-    turn_seq: int
+    cites: str
+    ref: str | None
+    turn_seq: int | None
+    fix_turn_seq: int | None
+    # What failed, or what was said.
     mistake: str
     error: str
     hidden: bool
@@ -68,36 +86,56 @@ class Delivery:
 
 @dataclass(frozen=True)
 class LessonDetail:
-    lesson: Lesson
+    lesson: LessonView
     evidence: list[Evidence]
     deliveries: list[Delivery]
     next: list[NextStep]
 
 
-_LESSONS = """
-    SELECT lesson.id, kind, lesson.scope, lesson.origin,
-        iif(lesson.scope = 'repository', repository.name, NULL) AS project, harness,
-        lesson.text, mistake, fix, error, risk AS warning, lesson.sessions, occurrences, cost_calls,
-        round(cost_seconds, 1) AS cost_seconds, round(cost_usd, 4) AS cost_usd, lesson.first_seen, lesson.last_seen,
-        coalesce(retired_reason, iif(proposal.status = 'rejected', 'rejected by the user', NULL)) AS retired_reason,
-        blame_path, blame_line, blame_text, proposal.id AS proposal_id, proposal.status AS proposal_status
-    FROM lesson
-    LEFT JOIN repository ON repository.id = lesson.repository_id
-    LEFT JOIN proposal ON proposal.id = (
-        SELECT id FROM proposal WHERE trigger = 'lesson:' || lesson.id
-        ORDER BY status = 'superseded', status = 'rejected', status != 'open', id LIMIT 1)
-    WHERE (:repository IS NULL OR lesson.scope != 'repository' OR lesson.repository_id = :repository)
-        AND (:id IS NULL OR lesson.id = :id)
-    ORDER BY lesson.sessions DESC, lesson.last_seen DESC, lesson.id"""
+_ENDED = ("muted", "retired")
+_PROPOSAL = """
+    SELECT id, status FROM proposal WHERE trigger = 'lesson:' || ?1
+    ORDER BY status = 'superseded', coalesce(repository_id != ?2, false), status = 'rejected', status != 'open', id"""
 _EVIDENCE = """
-    SELECT hit.session_id, source, hit.ts, turn_seq, mistake, error, hidden, fix, cost_usd
+    SELECT hit.session_id, coalesce(source, '') AS source, hit.ts, cites, ref, hit.turn_seq, hit.fix_turn_seq,
+        quote AS mistake, coalesce(error, '') AS error, hidden, fix, cost_usd
     FROM lesson_hit AS hit
-    JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
-    JOIN session ON session.id = hit.session_id
+    LEFT JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
+    LEFT JOIN session ON session.id = hit.session_id
     WHERE lesson_id = ? ORDER BY hit.ts DESC, mistake_id"""
-_ON_TRIAL = """
-    SELECT substr(trigger, 8) FROM proposal JOIN experiment ON proposal_id = proposal.id
-    WHERE mode = 'trial' AND state = 'applied' AND locked_verdict IS NULL"""
+_DELIVERIES = """
+    SELECT session_id, ts, route FROM delivery
+    WHERE item_id = ?1 OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = ?1) ORDER BY ts DESC"""
+
+
+def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str | None = None) -> LessonView:
+    standing = policy.standing(lesson, repository_id)
+    proposal_id, proposal_status = next(iter(store.rows(_PROPOSAL, (lesson.id, repository_id))), (None, None))
+    muted_in = [place for place in policy.exceptions(lesson) if policy.standing(lesson, place).status == "muted"]
+    stored = {name: getattr(lesson, name) for name in LessonView.__dataclass_fields__ if hasattr(lesson, name)}
+    derived = {
+        "status": standing.status,
+        "project": _project(store, home_of(lesson)),
+        "text": standing.text,
+        "check": standing.check,
+        "cost_seconds": lesson.cost_seconds and round(lesson.cost_seconds, 1),
+        "cost_usd": lesson.cost_usd and round(lesson.cost_usd, 4),
+        "retired_reason": standing.reason,
+        "proposal_id": proposal_id,
+        "proposal_status": proposal_status,
+        "is_accepted": standing.is_accepted,
+        "is_edited": standing.text != lesson.text,
+        "is_enforced": standing.is_enforced or bool(standing.guard),
+        "is_on_trial": bool(standing.trial),
+        "muted_in": [_project(store, place) for place in muted_in if standing.status != "muted"],
+    }
+    return LessonView(**stored | derived)
+
+
+def _project(store: Store, repository_id: str | None) -> str | None:
+    """A repository that no ingest has seen goes by its path."""
+    name: str | None = store.value("SELECT name FROM repository WHERE id = ?", (repository_id,))
+    return name or (repository_id and os.path.basename(repository_id))
 
 
 def lessons(
@@ -107,31 +145,31 @@ def lessons(
     limit: int = 10,
     error: str | None = None,
     include_retired: bool = False,
+    status: Status | None = None,
     for_agent: bool = False,
 ) -> Lessons:
-    """Most sessions first. `for_agent` leaves out what is on trial, and risky fixes that are not accepted."""
-    found = store.all(Lesson, _LESSONS, {"repository": repository_id, "id": None})
-    found = [lesson for lesson in found if include_retired or not lesson.retired_reason]
-    if for_agent:
-        on_trial = store.column(_ON_TRIAL)
-        found = [
-            one for one in found if one.id not in on_trial and (not one.warning or one.proposal_status == "accepted")
-        ]
-    if error:
-        stored = dict(store.rows("SELECT id, trigger FROM lesson"))
-        found = [lesson for lesson in found if _explains(lesson, stored[lesson.id], error)]
+    """The user's own first, then by sessions. `for_agent` keeps only what any session may be told."""
+    policy = Policy(store)
+    stored = [
+        one
+        for one in table.where(store, "?1 IS NULL OR scope != 'repository' OR repository_id = ?1", (repository_id,))
+        if (not error or _explains(one, error)) and (not for_agent or policy.may_tell(one, repository_id))
+    ]
+    stored.sort(key=lambda one: (one.author == "user", one.sessions, one.last_seen or ""), reverse=True)
+    found = [view(store, policy, one, repository_id) for one in stored]
+    found = [one for one in found if (one.status == status if status else include_retired or one.status not in _ENDED)]
     steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
     return Lessons(found[:limit], len(found), steps)
 
 
-def _explains(lesson: Lesson, trigger: str, error: str) -> bool:
+def _explains(lesson: model.Lesson, error: str) -> bool:
     text = error.strip().casefold()
     if lesson.kind == "path":
         return lesson.mistake.casefold() in text
-    return text in f"{lesson.error}\n{lesson.mistake}".casefold() or triggers.shows_error(json.loads(trigger), error)
+    return text in f"{lesson.error}\n{lesson.mistake}".casefold() or triggers.shows_error(lesson.trigger, error)
 
 
-def _steps(lesson: Lesson, *, is_shown: bool) -> list[NextStep]:
+def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
     steps = [] if is_shown else [step("See the evidence", "lessons show", lesson.id)]
     if lesson.proposal_id and lesson.proposal_status == "open":
         steps.append(step("Write it into the instructions", "improve accept", lesson.proposal_id))
@@ -139,10 +177,9 @@ def _steps(lesson: Lesson, *, is_shown: bool) -> list[NextStep]:
     return steps
 
 
-def lesson(store: Store, prefix: str) -> LessonDetail:
-    lesson_id = by_prefix(store, "lesson", prefix, "lesson")
-    [found] = store.all(Lesson, _LESSONS, {"repository": None, "id": lesson_id})
-    evidence = [Evidence(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (lesson_id,))]
-    sql = "SELECT session_id, ts, route FROM delivery WHERE item_id = ? ORDER BY ts DESC"
-    steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1]]
-    return LessonDetail(found, evidence, store.all(Delivery, sql, (lesson_id,)), steps + _steps(found, is_shown=True))
+def lesson(store: Store, prefix: str, repository_id: str | None = None) -> LessonDetail:
+    found = view(store, Policy(store), table.find(store, prefix), repository_id)
+    evidence = [Evidence(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
+    steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1] if hit.session_id]
+    deliveries = store.all(Delivery, _DELIVERIES, (found.id,))
+    return LessonDetail(found, evidence, deliveries, steps + _steps(found, is_shown=True))

@@ -9,28 +9,20 @@ from msgspec.structs import replace
 from axctl.base.records import content_id
 from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.model import Evidence
 
 LEAST_SESSIONS = 2
 REPOSITORIES_FOR_GLOBAL = 3
 
 
-class Sighting(Struct):
+class Sighting(Evidence):
     """One mistake in one session. Paths are relative to the repository."""
 
-    id: str
-    session_id: str
-    root_id: str
-    repository_id: str
-    harness: str
-    ts: str
     subject: str
     mistake: str
     error: str
     edit: str | None = None
     fix: str | None = None
-    calls: int = 1
-    seconds: float | None = None
-    cost_usd: float | None = None
 
 
 class Recurrence(Struct):

@@ -2,28 +2,19 @@
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from axctl.base.records import content_id
 from axctl.base.safety import reads_as_instruction, risk
+from axctl.lessons import sightings
 from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.kinds.mistakes import candidate
 from axctl.lessons.mining import Recurrence, Sighting, recurrences
+from axctl.lessons.model import Candidate, History, Totals, home_of
 from axctl.lessons.wording import Wording, worded
 from axctl.store.database import Store
 
-TRIAL_PREFIX = "team-"
 # It stands for words that stayed on the machine that ran them.
 HIDDEN = "…"
-
-
-class Totals(Struct):
-    sessions: int
-    occurrences: int
-    fix_pairs: int
-    cost_calls: int
-    cost_seconds: float | None
-    cost_usd: float | None
-    first_seen: str | None
-    last_seen: str | None
 
 
 class TeamLesson(Struct):
@@ -32,11 +23,6 @@ class TeamLesson(Struct):
     totals: Totals
     # The database roles that saw it last.
     senders: list[str]
-
-
-def trial_id(lesson_key: str) -> str:
-    """A team has one trial per lesson and repository, whoever starts it."""
-    return TRIAL_PREFIX + content_id(lesson_key)[:12]
 
 
 def stored(store: Store) -> list[TeamLesson]:
@@ -53,7 +39,20 @@ def wording(found: Recurrence) -> Wording:
     return result._replace(text=result.text.replace(f" {HIDDEN}`", "`"), risk=reason)
 
 
-def own_hits(found: Recurrence, local: list[Sighting]) -> list[Sighting]:
+def candidates(history: History, local: list[Candidate]) -> list[tuple[str, Candidate]]:
+    """Those that this machine has not learned by itself, with their kinds. Each stays in the repository that joined."""
+    known = {(key, home_of(one)) for one in local for key in (one.key, *one.former_keys)}
+    found = []
+    for lesson in stored(history.store):
+        said = candidate(lesson.found, wording(lesson.found))
+        if not known & {(said.key, said.repository_id), (said.key, None)}:
+            hits = _own_hits(lesson.found, history.shared(sightings.load))
+            said = replace(said, origin="team", scope="repository", evidence=hits, totals=lesson.totals)
+            found.append((said.kind if said.kind in ("path", "environment") else "command", said))
+    return found
+
+
+def _own_hits(found: Recurrence, local: list[Sighting]) -> list[Sighting]:
     """This machine's sightings that mining would count toward a team's lesson."""
     subjects, edit = {hit.subject for hit in found.hits}, found.edit.encode() if found.edit else ""
     related = {

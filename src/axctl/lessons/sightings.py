@@ -13,6 +13,7 @@ from axctl.store.repositories import checkout_paths
 _SIGHTINGS = """
     SELECT mistake.id, session_id, root_id, session.repository_id, source AS harness,
         coalesce(ts, started_at, '') AS ts, subject, mistake, error, edit, fix, calls,
+        call_id AS ref, turn_seq, fix_turn_seq, mistake AS quote,
         (julianday(fixed_at) - julianday(ts)) * 86400 AS seconds,
         (SELECT sum(cost_usd) FROM usage_cost WHERE usage_cost.session_id = mistake.session_id
             AND turn_seq BETWEEN mistake.turn_seq AND max(mistake.turn_seq, coalesce(fix_turn_seq - 1, 0))) AS cost_usd

@@ -1,6 +1,6 @@
 """Mine lessons from the mistakes of the whole history."""
 
-from axctl.lessons import table as lessons
+from axctl.lessons import levelling as lessons
 from axctl.store import marks
 from axctl.store.stages import Context, Counts, Stage
 

@@ -1,93 +1,88 @@
-"""Keeping the lesson table level with the mistakes in the graph."""
+"""Lessons and their evidence, as rows."""
 
 import json
 from collections.abc import Iterable
 
-from msgspec.structs import asdict, replace
+import msgspec
+from msgspec.structs import asdict
 
-from axctl.lessons import pooled, sightings, upkeep
-from axctl.lessons.mining import Recurrence, Sighting, recurrences
-from axctl.lessons.wording import worded
-from axctl.store.database import Store
+from axctl.base import clock
+from axctl.base.records import content_id
+from axctl.lessons.model import Candidate, Claim, Evidence, Lesson, totals
+from axctl.store.database import Parameters, Store
+from axctl.store.lookup import by_prefix
 
-VERSION = 1
+_JSON_COLUMNS = ("trigger", "check")
+_IDS = "(SELECT id FROM lesson UNION SELECT id FROM lesson_alias)"
+_COLUMNS = Lesson.__struct_fields__
+_SAVE = "INSERT OR REPLACE INTO lesson ({}) VALUES ({})".format(
+    ", ".join(f'"{name}"' for name in _COLUMNS), ", ".join(f":{name}" for name in _COLUMNS)
+)
+_SAVE_EVIDENCE = """
+    INSERT OR IGNORE INTO lesson_hit (lesson_id, mistake_id, session_id, root_id, repository_id, ts, cost_usd, cites,
+        ref, turn_seq, fix_turn_seq, quote)
+    VALUES (:lesson, :id, :session_id, :root_id, :repository_id, :ts, :cost_usd, :cites,
+        :ref, :turn_seq, :fix_turn_seq, :quote)"""
+_EVIDENCE = """
+    SELECT mistake_id AS id, session_id, hit.root_id, hit.repository_id, coalesce(source, '') AS harness,
+        coalesce(ts, '') AS ts, cites, ref, turn_seq, fix_turn_seq, quote, cost_usd
+    FROM lesson_hit AS hit LEFT JOIN session ON session.id = session_id WHERE lesson_id = ? ORDER BY ts, mistake_id"""
+
+
+def where(store: Store, condition: str = "true", parameters: Parameters = ()) -> list[Lesson]:
+    """`condition` comes from code."""
+    rows = store.dicts(f"SELECT * FROM lesson WHERE {condition} ORDER BY id", parameters)
+    decoded = [row | {name: json.loads(row[name]) for name in _JSON_COLUMNS if row[name]} for row in rows]
+    return msgspec.convert(decoded, list[Lesson], strict=False)
+
+
+def get(store: Store, lesson_id: str | None) -> Lesson | None:
+    """By its id, or that of a lesson that merged into it."""
+    return next(
+        iter(where(store, "id IN (?1, (SELECT lesson_id FROM lesson_alias WHERE id = ?1))", (lesson_id,))), None
+    )
+
+
+def find(store: Store, prefix: str) -> Lesson:
+    """By what the user typed."""
+    found = get(store, by_prefix(store, _IDS, prefix, "lesson"))
+    assert found, "an alias goes when its lesson does"
+    return found
+
+
+def evidence(store: Store, lesson_id: str) -> list[Evidence]:
+    """Oldest first."""
+    return store.all(Evidence, _EVIDENCE, (lesson_id,))
+
+
+def new_id(store: Store, claim: Claim) -> str:
+    """From content, so that two machines give the same lesson the same id."""
+    lesson_id = content_id(claim.key, "" if claim.scope == "machine" else claim.repository_id or "")[:12]
+    while get(store, lesson_id):
+        lesson_id = content_id(lesson_id, claim.repository_id or "")[:12]
+    return lesson_id
+
+
+def lesson_from(candidate: Candidate, lesson_id: str, mined_by: str | None = None) -> Lesson:
+    counts = candidate.totals or totals(candidate.evidence, candidate.fix_pairs)
+    claim = {name: getattr(candidate, name) for name in Claim.__struct_fields__}
+    saving = max(counts.cost_calls, 1) / max(counts.sessions, 1) if candidate.saving is None else candidate.saving
+    return Lesson(id=lesson_id, mined_by=mined_by, saving=saving, created_at=clock.now(), **claim, **asdict(counts))
+
+
+def save(store: Store, lesson: Lesson, more_evidence: Iterable[Evidence] = ()) -> None:
+    row = asdict(lesson)
+    store.run(_SAVE, row | {name: json.dumps(row[name]) for name in _JSON_COLUMNS if row[name] is not None})
+    store.run_many(_SAVE_EVIDENCE, [asdict(one) | {"lesson": lesson.id} for one in more_evidence])
+
+
+def remove(store: Store, lesson_id: str) -> None:
+    store.run("DELETE FROM lesson WHERE id = ?", (lesson_id,))
+    for table in ("lesson_hit", "lesson_alias", "lesson_decision"):
+        store.run(f"DELETE FROM {table} WHERE lesson_id = ?", (lesson_id,))
 
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:
-    if has_new_evidence:
-        seen = sightings.load(store)
-        found = recurrences(seen)
-        rows = [(_row(store, recurrence), recurrence.hits) for recurrence in found]
-        rows += _team_rows(store, found, seen)
-        with store.transaction():
-            store.run("DELETE FROM lesson; DELETE FROM lesson_hit")
-            for row, hits in rows:
-                _save(store, row, hits)
-    upkeep.check_files(store)
-    return int(store.value("SELECT count(*) FROM lesson WHERE retired_reason IS NULL"))
+    from axctl.lessons import levelling
 
-
-def total(values: Iterable[float | None]) -> float | None:
-    """The sum of what is known; None when nothing is."""
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
-
-
-def _row(store: Store, found: Recurrence) -> dict[str, object]:
-    wording, hits = worded(found), found.hits
-    owner = hits[0].repository_id if found.scope == "repository" else None
-    merged = found.merged_into and f"merged into {found.merged_into}"
-    return wording._asdict() | {
-        "id": found.id,
-        "scope": found.scope,
-        "repository_id": hits[0].repository_id,
-        "harness": found.harness,
-        "key": found.key,
-        "trigger": json.dumps(wording.trigger),
-        "sessions": found.sessions,
-        "occurrences": len(hits),
-        "fix_pairs": len({hit.root_id for hit in found.fix_pairs}),
-        "cost_calls": sum(hit.calls for hit in hits),
-        "cost_seconds": total(hit.seconds for hit in hits),
-        "cost_usd": total(hit.cost_usd for hit in hits),
-        "first_seen": hits[0].ts or None,
-        "last_seen": hits[-1].ts or None,
-        "retired_reason": merged or upkeep.why_ended(store, wording.trigger, owner, hits[-1].ts),
-    }
-
-
-def _team_rows(
-    store: Store, local: list[Recurrence], seen: list[Sighting]
-) -> list[tuple[dict[str, object], list[Sighting]]]:
-    """The team's lessons that this machine has not learned by itself. Each stays in the repository that joined."""
-    known = {(one.key, one.hits[0].repository_id if one.scope == "repository" else None) for one in local}
-    ids, rows = {one.id for one in local}, []
-    for lesson in pooled.stored(store):
-        found, owner = lesson.found, lesson.found.hits[0].repository_id
-        if known & {(found.key, owner), (found.key, None)}:
-            continue
-        # It has the id that it would have locally, unless another repository's copy of a machine's lesson took that.
-        lesson_id = replace(found, scope="repository").id if found.id in ids else found.id
-        ids.add(lesson_id)
-        wording = pooled.wording(found)
-        row: dict[str, object] = wording._asdict() | asdict(lesson.totals)
-        row |= {
-            "id": lesson_id,
-            "origin": "team",
-            "scope": "repository",
-            "repository_id": owner,
-            "harness": found.harness,
-            "key": found.key,
-            "trigger": json.dumps(wording.trigger),
-            "retired_reason": upkeep.why_ended(store, wording.trigger, owner, lesson.totals.last_seen or ""),
-        }
-        rows.append((row, pooled.own_hits(found, seen)))
-    return rows
-
-
-def _save(store: Store, row: dict[str, object], hits: list[Sighting]) -> None:
-    store.run(f"INSERT INTO lesson ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
-    store.run_many(
-        "INSERT OR IGNORE INTO lesson_hit VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(row["id"], hit.session_id, hit.id, hit.root_id, hit.repository_id, hit.ts, hit.cost_usd) for hit in hits],
-    )
+    return levelling.refresh(store, has_new_evidence=has_new_evidence)

@@ -2,12 +2,12 @@
 
 from axctl.base.output import day, dollars, duration, lines, next_steps, table, when, wrapped
 from axctl.base.text import counted
-from axctl.lessons.listing import Lesson, LessonDetail, Lessons
+from axctl.lessons.listing import LessonDetail, Lessons, LessonView
 
 _INDENT = "    "
 
 
-def _entry(lesson: Lesson, first: str) -> str:
+def _entry(lesson: LessonView, first: str) -> str:
     cost = [counted(lesson.cost_calls, "call")]
     cost += [duration(lesson.cost_seconds)] if lesson.cost_seconds else []
     cost += [dollars(lesson.cost_usd)] if lesson.cost_usd is not None else []
@@ -33,7 +33,7 @@ def _entry(lesson: Lesson, first: str) -> str:
     )
 
 
-def entries(found: list[Lesson]) -> str:
+def entries(found: list[LessonView]) -> str:
     return "\n\n".join(_entry(lesson, f"{rank}.") for rank, lesson in enumerate(found, 1))
 
 

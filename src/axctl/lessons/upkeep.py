@@ -43,7 +43,8 @@ def check_files(store: Store) -> None:
     """Files change with no new session, so this runs in every ingest."""
     checkout = cache(lambda owner: next(filter(os.path.isdir, store.column(_LATEST_CHECKOUTS, (owner,))), None))
     read = cache(_lines)
-    sql = "SELECT id, repository_id, trigger, retired_reason, blame_path, blame_line, blame_text FROM lesson"
+    sql = """SELECT id, repository_id, trigger, retired_reason, blame_path, blame_line, blame_text FROM lesson
+        WHERE mined_by NOT NULL"""
     for lesson_id, owner, encoded, *stored in store.rows(sql):
         trigger, root = json.loads(encoded), checkout(owner)
         reason = None if stored[0] == _PATH_EXISTS else stored[0]

@@ -8,7 +8,7 @@ from axctl.base.text import counted, one_line
 from axctl.briefing import notes
 from axctl.briefing.served import Served
 from axctl.instructions import guidance
-from axctl.lessons.listing import lessons
+from axctl.lessons.policy import tellable
 from axctl.project import layers
 from axctl.project.changes import GitState, default_branch, git_state
 from axctl.project.checks import Check, checks_for
@@ -147,8 +147,7 @@ def project_context(store: Store, directory: str) -> Context:
 
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
-    allowed = lessons(store, repository_id=repository_id, limit=2**31, for_agent=True).lessons
-    allowed_ids, found = json.dumps([lesson.id for lesson in allowed]), []
+    allowed_ids, found = json.dumps(list(tellable(store, repository_id))), []
     for command, error, count, sessions, calls in store.rows(
         _FAILURES, (repository_id, clock.days_ago(_FRICTION_DAYS))
     ):

@@ -11,10 +11,11 @@ import msgspec
 from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.improve import exposure
-from axctl.lessons import pooled, sightings
+from axctl.lessons import sightings
 from axctl.lessons.fixes import edits
 from axctl.lessons.mining import Sighting
-from axctl.lessons.table import total
+from axctl.lessons.model import total
+from axctl.lessons.policy import team_trial_id
 from axctl.store.database import Store
 from axctl.team.forms import Form, reduced
 
@@ -79,7 +80,7 @@ def own_trials(store: Store, repository_id: str) -> list[Row]:
     latest = {
         key: verdict for _, key, state, verdict in store.rows(_OWN_TRIALS, (repository_id,)) if state == "applied"
     }
-    return [{"id": pooled.trial_id(key), "locked_verdict": verdict} for key, verdict in latest.items()]
+    return [{"id": team_trial_id(key), "locked_verdict": verdict} for key, verdict in latest.items()]
 
 
 class Facts:
@@ -118,8 +119,8 @@ class Facts:
 
     def _read_assignments(self) -> dict[str, list[Row]]:
         store, repository = self._store, self._repository_id
-        lessons = {pooled.trial_id(key): lesson_id for lesson_id, key in store.rows(_LESSONS, (repository,))}
-        trials = {own: pooled.trial_id(key) for own, key, *_ in store.rows(_OWN_TRIALS, (repository,))}
+        lessons = {team_trial_id(key): lesson_id for lesson_id, key in store.rows(_LESSONS, (repository,))}
+        trials = {own: team_trial_id(key) for own, key, *_ in store.rows(_OWN_TRIALS, (repository,))}
         found: dict[str, dict[str, Row]] = defaultdict(dict)
         known = {"repository": repository, "idle": exposure.idle_since()}
         for root, experiment_id, arm, started_at in store.rows(_ASSIGNMENTS, known):

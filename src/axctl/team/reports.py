@@ -7,6 +7,7 @@ import msgspec
 from axctl.base.errors import AxError, NotFoundError
 from axctl.base.period import Period
 from axctl.lessons import pooled as team_lessons
+from axctl.lessons.policy import team_trial_id
 from axctl.store.database import Store
 from axctl.team import lessons as pooled
 from axctl.team import membership, server, trials
@@ -131,7 +132,7 @@ def costs(store: Store, repository_id: str, by: str, period: Period, limit: int)
 def verdicts(store: Store, repository_id: str, prefix: str = "") -> Trials:
     """The trials whose own, lesson's or experiment's id starts with `prefix`."""
     member = membership.joined(store, repository_id)
-    local = {team_lessons.trial_id(key): rest for key, *rest in store.rows(_LOCAL_LESSONS, (repository_id,))}
+    local = {team_trial_id(key): rest for key, *rest in store.rows(_LOCAL_LESSONS, (repository_id,))}
     found = []
     with server.connected() as team:
         member.check(team)

@@ -8,7 +8,7 @@ from axctl.base import clock
 from axctl.improve import proposals
 from axctl.improve.patterns import lessons as lesson_pattern
 from axctl.lessons import delivery
-from axctl.lessons import table as lessons
+from axctl.lessons import levelling as lessons
 from axctl.store.database import Store
 from axctl.team import facts, membership, push, server, trials
 from axctl.team import lessons as pooled

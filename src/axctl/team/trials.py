@@ -6,11 +6,11 @@ from typing import Any
 
 from axctl.improve import verdicts
 from axctl.improve.verdicts import Rate
-from axctl.lessons.pooled import TRIAL_PREFIX
+from axctl.lessons.policy import TEAM_TRIAL_PREFIX
 from axctl.team.membership import Membership
 from axctl.team.server import Server
 
-_ID = re.compile(rf"{TRIAL_PREFIX}[0-9a-f]{{12}}")
+_ID = re.compile(rf"{TEAM_TRIAL_PREFIX}[0-9a-f]{{12}}")
 _TRIALS = (
     "SELECT id, min(locked_verdict) AS verdict FROM ax.trial WHERE repository = %(repository)s GROUP BY id ORDER BY id"
 )

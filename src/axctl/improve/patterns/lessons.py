@@ -17,9 +17,9 @@ from axctl.store.database import Store
 
 PATTERNS = ("lesson", "escalation")
 _HITS = """
-    SELECT lesson_id, hit.root_id, hit.repository_id, source, hit.ts, call_id, mistake, error, fix
+    SELECT lesson_id, hit.root_id, hit.repository_id, source, hit.ts, cites, ref, quote, error, fix
     FROM lesson_hit AS hit
-    JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
+    LEFT JOIN mistake ON mistake.id = mistake_id AND mistake.session_id = hit.session_id
     JOIN session ON session.id = hit.session_id"""
 _STEPS_FOR_A_SKILL = 3
 _ONLY_LOOKS = PATH_PROGRAMS | word_set("echo pwd which git true sleep")
@@ -47,10 +47,10 @@ def can_guard(kind: str, trigger: str) -> bool:
 
 def found(store: Store) -> list[Proposal]:
     hits: dict[str, list[Seen]] = defaultdict(list)
-    for lesson_id, root_id, repository_id, harness, ts, call_id, mistake, error, fix in store.rows(_HITS):
-        quote = f'`{one_line(mistake, 90)}` failed: "{one_line(error, 100)}"'
+    for lesson_id, root_id, repository_id, harness, ts, cites, ref, said, error, fix in store.rows(_HITS):
+        quote = f'`{one_line(said, 90)}` failed: "{one_line(error, 100)}"' if error else said
         quote += f"; then `{one_line(fix, 90)}` worked" if fix else ""
-        hits[lesson_id].append(seen(Root(root_id, repository_id, harness, ts), "call", quote, ts, call_id))
+        hits[lesson_id].append(seen(Root(root_id, repository_id, harness, ts), cites, quote, ts, ref))
     drafts = []
     for lesson in store.dicts("SELECT * FROM lesson WHERE retired_reason IS NULL ORDER BY id"):
         drafts.append(_proposal(store, lesson, hits[lesson["id"]]))
@@ -99,7 +99,7 @@ def _proposal(store: Store, lesson: dict[str, Any], hits: list[Seen]) -> Proposa
         text=text,
         hypothesis=hypothesis,
         confidence=proposal_forms.confidence(lesson["sessions"], lesson["fix_pairs"]),
-        payload=payload | ({"warning": lesson["risk"]} if lesson["risk"] else {}),
+        payload=payload | ({"warning": lesson["warning"]} if lesson["warning"] else {}),
     )
     # A lesson from the team has sessions that this machine never saw.
     return replace(draft, frequency=lesson["sessions"], first_seen=lesson["first_seen"], last_seen=lesson["last_seen"])

@@ -1,0 +1,5 @@
+"""The shell or the sandbox refuses something."""
+
+from axctl.lessons.kinds.mistakes import Mistakes
+
+KIND = Mistakes("environment", "shell", "sandbox")

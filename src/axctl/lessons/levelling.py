@@ -1,0 +1,64 @@
+"""Keeping the stored lessons level with what the kinds find. Mining never undoes a decision."""
+
+from msgspec.structs import replace
+
+from axctl.lessons import identity, kinds, pooled, table, upkeep
+from axctl.lessons.model import Candidate, History, Lesson
+from axctl.store.database import Store
+
+VERSION = 2
+UNSUPPORTED = "the history no longer shows it"
+_IS_DECIDED = """
+    SELECT 1 FROM lesson_decision WHERE lesson_id = :id
+    UNION SELECT 1 FROM proposal WHERE trigger = 'lesson:' || :id AND status IN ('accepted', 'rejected')"""
+_INHERIT_MUTES = """
+    INSERT OR IGNORE INTO lesson_decision
+    SELECT :part, place, name, value, made_at FROM lesson_decision WHERE lesson_id = :whole AND name = 'muted'"""
+
+
+def refresh(store: Store, *, has_new_evidence: bool) -> int:
+    if has_new_evidence:
+        history = History(store)
+        found = list(kinds.mined(kinds.observed(history)))
+        found += pooled.candidates(history, [candidate for _, candidate in found])
+        lessons = [_judged(store, name, candidate) for name, candidate in found]
+        with store.transaction():
+            _level(store, lessons, [candidate for _, candidate in found])
+    upkeep.check_files(store)
+    return int(store.value("SELECT count(*) FROM lesson WHERE retired_reason IS NULL"))
+
+
+def _judged(store: Store, name: str, candidate: Candidate) -> Lesson:
+    lesson = table.lesson_from(candidate, "", name)
+    return replace(lesson, retired_reason=kinds.kind(name).why_ended(store, lesson))
+
+
+def _level(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> None:
+    stored = table.where(store, "mined_by NOT NULL")
+    lineage = identity.Lineage(store, stored, candidates)
+    forebears = lineage.forebears()
+    store.run("DELETE FROM lesson_hit WHERE lesson_id IN (SELECT id FROM lesson WHERE mined_by NOT NULL)")
+    for old in stored:
+        if lineage.heir(old) is None:
+            _drop(store, old)
+    for index, lesson in enumerate(lessons):
+        if index in forebears:
+            eldest, *others = forebears[index]
+            lesson.id, lesson.created_at = eldest.id, eldest.created_at
+            for other in others:
+                identity.merge(store, other.id, eldest.id)
+        else:
+            lesson.id = table.new_id(store, lesson)
+        table.save(store, lesson, candidates[index].evidence)
+    # A rejected lesson must not come back as a part that split off from it.
+    for old in stored:
+        for part in set(lineage.relatives(old)) - forebears.keys():
+            store.run(_INHERIT_MUTES, {"part": lessons[part].id, "whole": lessons[lineage.heir(old) or 0].id})
+
+
+def _drop(store: Store, lesson: Lesson) -> None:
+    """One that the user has decided on is kept, so that the decision holds if it is found again."""
+    if store.value(_IS_DECIDED, {"id": lesson.id}):
+        table.save(store, replace(lesson, retired_reason=UNSUPPORTED))
+    else:
+        table.remove(store, lesson.id)
