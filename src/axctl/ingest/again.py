@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from axctl.base.errors import AxError
 from axctl.base.period import Period
 from axctl.ingest import pipeline, rederive
+from axctl.ingest.stage_list import STAGES
 from axctl.insights.signals import signal_counts
 from axctl.store import database
 from axctl.store.scope import SESSION_IN_SCOPE, Scope
@@ -19,8 +20,10 @@ class Intents:
     dry_run: bool
 
 
-def _run_derive_stages() -> None:
-    report = pipeline.ingest(Request(derive_only=True, label="derive"))
+def run_stages(label: str) -> None:
+    """Bring what is derived level with the stored rows, and read no transcript."""
+    names = tuple(stage.name for stage in STAGES)
+    report = pipeline.ingest(Request(stages=names, label=label))
     if errors := [stage.error for stage in report.stages if stage.error]:
         raise AxError(errors[0])
 
@@ -30,7 +33,7 @@ def derive_intents(*, dry_run: bool) -> Intents:
         transitions = rederive.intents(store, store.column("SELECT id FROM session"), dry_run=dry_run)
     changes = {f"{old} -> {new}": count for (old, new), count in transitions.most_common() if old != new}
     if not dry_run:
-        _run_derive_stages()
+        run_stages("derive")
     return Intents(transitions.total(), sum(changes.values()), changes, dry_run)
 
 
@@ -43,6 +46,6 @@ def derive_signals(period: Period) -> dict[str, int]:
         with store.transaction():
             for session_id in session_ids:
                 rederive.unsettle(store, session_id)
-    _run_derive_stages()
+    run_stages("derive")
     with database.reading() as store:
         return signal_counts(store, Scope(period))

@@ -12,6 +12,7 @@ from axctl.base import error_log
 from axctl.base.errors import AxError, RefusedError
 from axctl.ingest import lock, pool, stream, transcripts
 from axctl.ingest.stage_list import STAGES
+from axctl.sessions import linking
 from axctl.sessions.settle import settle
 from axctl.store import database
 from axctl.store.database import Store
@@ -46,8 +47,14 @@ class Report:
     holder_pid: int | None = None
 
 
+def _settle(context: Context) -> Counts:
+    if not context.store.value("SELECT 1 FROM session WHERE NOT is_settled LIMIT 1"):
+        linking.catch_up(context.store)
+    return settle(context)
+
+
 def all_stages(readers: pool.Readers | None = None) -> list[Stage]:
-    return [*transcripts.stages(readers or pool.Readers()), Stage(_SETTLE, settle), *STAGES]
+    return [*transcripts.stages(readers or pool.Readers()), Stage(_SETTLE, _settle), *STAGES]
 
 
 def chosen_stages(request: Request, readers: pool.Readers | None = None) -> list[Stage]:

@@ -28,10 +28,6 @@ _DROP_QUOTES = f"""
     UPDATE proposal SET evidence = (
         SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
     WHERE {_HAS_CHOSEN_QUOTE}"""
-DROP_EMPTY_WORKSPACES = """
-    DELETE FROM checkout WHERE repository_id IN (SELECT id FROM repository WHERE is_workspace)
-        AND id NOT IN (SELECT checkout_id FROM session WHERE checkout_id NOT NULL);
-    DELETE FROM repository WHERE is_workspace AND id NOT IN (SELECT repository_id FROM checkout)"""
 _SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
 
@@ -60,7 +56,7 @@ def remove(store: Store, session_ids: list[str]) -> list[str]:
         store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)
         store.run(f"UPDATE session SET parent_id = NULL, is_settled = 0 WHERE parent_id IN {_CHOSEN}", chosen)
         copies.release(store, sorted(sharers))
-        store.run(DROP_EMPTY_WORKSPACES)
+        store.run("UPDATE counter SET value = 1 WHERE name = 'checkouts_changed'")
     _remove_hook_files(set(session_ids))
     return sorted(sharers)
 

@@ -5,16 +5,19 @@ import sys
 
 import click
 
+from axctl.base.output import lines
 from axctl.cli.options import COUNT, emit, json_flag, warn
+from axctl.ingest import again
 from axctl.project import context as queries
 from axctl.project import text as present
 from axctl.project.verify import verify as run_checks
+from axctl.sessions.projects import merging
 from axctl.store import database
 
 
 @click.group("project")
 def command() -> None:
-    """Ground an agent in this repository."""
+    """Ground an agent in this repository, and say which folders are one project."""
 
 
 @command.command()
@@ -46,3 +49,35 @@ def harness(as_json: bool) -> None:
     """How well this repository is set up for agents."""
     with database.reading() as store:
         emit(queries.project_harness(store, os.getcwd()), as_json, present.harness)
+
+
+def _merges_as_text(result: dict[str, list[merging.Merge]]) -> str:
+    said = (
+        f"{one.project} ({one.path}) is part of {one.into}. To undo: {one.next[0].command}" for one in result["merges"]
+    )
+    return lines(*said) or "No project was merged by hand."
+
+
+@command.command()
+@click.argument("projects", nargs=-1, metavar="[PROJECT... INTO]")
+@json_flag
+def merge(projects: tuple[str, ...], as_json: bool) -> None:
+    """Make projects part of the last one given, by name or path. With none, list the merges."""
+    if len(projects) == 1:
+        raise click.UsageError("Give the project to merge, and then the one that it is part of.")
+    with database.writing() if projects else database.reading() as store:
+        merges = merging.merge(store, projects[:-1], projects[-1]) if projects else merging.merges(store)
+    if projects:
+        again.run_stages("merge")
+    emit({"merges": merges}, as_json, _merges_as_text)
+
+
+@command.command()
+@click.argument("project")
+@json_flag
+def unmerge(project: str, as_json: bool) -> None:
+    """Undo a merge, by the name or path that the project had."""
+    with database.writing() as store:
+        undone = merging.unmerge(store, project)
+    again.run_stages("unmerge")
+    emit(undone, as_json, lambda one: f"{one.project} is no longer part of {one.into}.")

@@ -18,7 +18,7 @@ _LEAST_DAYS = 30
 _COMMITS_PER_TRANSACTION = 500
 _CHECKOUTS = """
     SELECT path, repository_id FROM checkout JOIN repository ON repository.id = repository_id
-    WHERE NOT is_workspace ORDER BY length(path), path"""
+    WHERE NOT is_workspace AND ifnull(evidence, 'merge') = 'merge' ORDER BY length(path), path"""
 
 
 class Clone(NamedTuple):
@@ -46,9 +46,7 @@ def register_listed(store: Store, problems: list[Problem]) -> None:
             problems.append(Problem(path, number, f"{line} is not a git checkout"))
         elif root not in dict(store.rows(_CHECKOUTS)):
             with store.transaction():
-                places = Places(store)
-                places.register(root)
-                places.link_files()
+                Places(store).register(root)
 
 
 def outdated(store: Store, repository_id: str | None = None) -> list[Clone]:
@@ -116,8 +114,6 @@ def _store_checkouts(store: Store, clone: Clone, survey: git_history.Survey) -> 
         first_commit = git.root_commit(clone.root)
     about = (survey.default_branch, first_commit, owner)
     with store.transaction():
-        if places.has_new_checkout:
-            places.link_files()
         store.run(
             "UPDATE repository SET default_branch = ifnull(?, default_branch), initial_commit = ? WHERE id = ?", about
         )

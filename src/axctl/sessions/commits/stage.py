@@ -5,7 +5,9 @@ from collections import Counter
 
 from axctl.base.errors import AxError
 from axctl.briefing import files as briefing
+from axctl.sessions import linking
 from axctl.sessions.commits import clones
+from axctl.sessions.settle import settle
 from axctl.store import marks
 from axctl.store.repositories import known_places
 from axctl.store.stages import Context, Counts, Problem, Stage
@@ -29,6 +31,8 @@ def run(context: Context) -> Counts:
         except AxError as error:
             context.problems.append(Problem(clone.root, None, str(error)))
         context.progress(done, len(outdated))
+    linking.catch_up(store)
+    settle(context)
     with marks.changed_sessions(store, "git") as changed:
         if changed or store.value("SELECT 1 FROM commit_to_link LIMIT 1"):
             from axctl.sessions.commits import links
