@@ -72,6 +72,8 @@ class Turn(Row):
     cue: str | None = None
     # What the harness calls the latest record of the turn, where its other records refer to it so.
     native_id: str | None = None
+    # The call that a person's words answer: one that they rejected, or a question.
+    replies_to: str | None = None
 
 
 class ToolCall(Row):
@@ -110,6 +112,8 @@ class FileUse(Row):
     evidence: Literal["tool_input", "patch", "command"]
     additions: int | None = None
     deletions: int | None = None
+    # Whether an edit made the file; None when the harness does not say.
+    created: bool | None = None
 
 
 class Usage(Row):

@@ -2,7 +2,7 @@
 
 from axctl.base.records import Facts
 from axctl.store.database import Store
-from axctl.store.evidence import KINDS
+from axctl.store.evidence import KINDS, turn_fields
 
 
 def continue_archive(store: Store, facts: Facts) -> None:
@@ -15,7 +15,7 @@ def continue_archive(store: Store, facts: Facts) -> None:
         last += turn.id not in turns
         moved[turn.seq] = turn.seq = turns.get(turn.id, last)
     for kind, (table, record) in KINDS.items():
-        for field in {"turn_seq", "fix_turn_seq"}.intersection(record.__struct_fields__):
+        for field in turn_fields(record):
             stored = dict(store.rows(f"SELECT id, {field} FROM {table} WHERE session_id = ?", session))
             for row in getattr(facts, kind).values():
                 if (number := getattr(row, field)) is not None:

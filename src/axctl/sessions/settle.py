@@ -3,6 +3,8 @@
 import json
 
 from axctl.sessions.linking import link
+from axctl.sessions.mending import mend_outdated
+from axctl.sessions.naming import name_of
 from axctl.store import copies, marks
 from axctl.store.database import Store
 from axctl.store.stages import Context, Counts
@@ -26,9 +28,7 @@ _COUNT = f"""
                 SELECT model FROM usage WHERE session_id = :id
                 UNION ALL SELECT model FROM turn WHERE session_id = :id)
             WHERE model IS NOT NULL GROUP BY model ORDER BY count(*) DESC, model LIMIT 1),
-        label = (SELECT substr(text, 1, 300) FROM turn_row
-            WHERE session_id = :id AND kind IN ('human', 'subagent_task', 'wrapper_instruction')
-            ORDER BY copied, kind = 'wrapper_instruction', intent = 'pasted_reference', seq LIMIT 1)
+        label = :label
     WHERE id = :id"""
 
 _UNSETTLE_NEWLY_TITLED = """
@@ -44,6 +44,7 @@ _TITLE_FROM_TURNS = """
 
 def settle(context: Context) -> Counts:
     store = context.store
+    mend_outdated(store)
     if store.value("SELECT 1 FROM turn_title WHERE is_new LIMIT 1"):
         store.run(_UNSETTLE_NEWLY_TITLED)
     if not (changed := store.column("SELECT id FROM session WHERE NOT is_settled")):
@@ -57,7 +58,7 @@ def settle(context: Context) -> Counts:
         with store.transaction():
             revision = marks.next_revision(store)
             chunk = waiting[start : start + _SESSIONS_PER_TRANSACTION]
-            store.run_many(_COUNT, [{"id": session_id, "revision": revision} for session_id in chunk])
+            store.run_many(_COUNT, [{"id": one, "revision": revision, "label": name_of(store, one)} for one in chunk])
         context.progress(start + len(chunk), len(waiting))
     return {"sessions": len(waiting)}
 

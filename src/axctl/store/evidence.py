@@ -32,12 +32,12 @@ _ROWS_PER_STATEMENT = (32, 8, 1)
 
 # A file that was cut short and read again must not undo what the archive knows.
 _REPLACE_ONLY_WHEN = {
-    "turns": "length(excluded.text) >= length(text)",
+    "turns": "excluded.role != 'assistant' OR length(excluded.text) >= length(text)",
     "calls": "excluded.status != 'unknown' OR status = 'unknown'",
     "usage": "excluded.output_tokens >= output_tokens",
     "mistakes": "excluded.fix_call_id IS NOT NULL OR fix_call_id IS NULL",
 }
-_KEPT_FROM_FIRST = {"usage": ("id", "ts", "turn_seq")}
+_KEPT_FROM_FIRST = {"usage": ("id", "ts", "turn_seq"), "pull_requests": ("id", "ts")}
 _SESSION_DETAILS = [name for name in Session.__struct_fields__ if name not in ("id", "started_at", "ended_at")]
 _WRITE_SESSION = f"""
     INSERT INTO session (id, opened_at, ended_at, {", ".join(_SESSION_DETAILS)})
@@ -48,6 +48,11 @@ _WRITE_SESSION = f"""
         opened_at = coalesce(min(opened_at, excluded.opened_at), opened_at, excluded.opened_at),
         ended_at = coalesce(max(ended_at, excluded.ended_at), ended_at, excluded.ended_at),
         {", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in _SESSION_DETAILS)}"""
+
+
+def turn_fields(record: type[Row]) -> list[str]:
+    """The fields that hold the number of a turn."""
+    return [name for name in record.__struct_fields__ if name.endswith("turn_seq")]
 
 
 @cache

@@ -94,7 +94,7 @@ def test_the_cli_orders_messages_by_its_root_and_survives_a_cycle(home):
         "INSERT INTO meta VALUES ('0', ?)", (json.dumps({"latestRootBlobId": root, "name": "Build"}).encode().hex(),)
     )
     read(home)
-    assert home.sql("SELECT id, title, cwd, label, user_turns FROM session") == [("chat", "Build", CWD, "go", 1)]
+    assert home.sql("SELECT id, title, cwd, label, user_turns FROM session") == [("chat", "Build", CWD, "Build", 1)]
     assert home.sql("SELECT command, status, exit_code FROM tool_call") == [("make", "error", 2)]
 
 

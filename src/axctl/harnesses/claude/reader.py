@@ -9,14 +9,17 @@ from typing import Any, Self
 import msgspec
 from msgspec import Raw, Struct
 
-from axctl.base import paths
+from axctl.base import clock, edits, paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import CallKind, CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
 from axctl.harnesses.claude import reports as claude_insights
 from axctl.harnesses.claude.hook_runs import ClaudeHooks
+from axctl.harnesses.claude.queue import PromptQueue
+from axctl.harnesses.reading import speech
 from axctl.harnesses.reading.lines import LineParser, decode, json_object, read_lines
-from axctl.harnesses.reading.recorder import Recorder, label, text_of
+from axctl.harnesses.reading.recorder import LineCounts, Recorder, label, text_of
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
+from axctl.harnesses.reading.tools import content_text
 
 _SIDE_CALLS_FILE = "calls.jsonl.record"
 _INTERACTIVE_ENTRYPOINTS = ("cli", "claude-vscode", "claude-jetbrains", "claude-desktop")
@@ -42,15 +45,7 @@ _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
 )
 _EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
-_EDITOR_CONTEXT = lazy_pattern(r"(?s)<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)")
-_COMMAND_NAME = lazy_pattern(r"<command-name>/?([^<\s]+)")
-_KINDS_BY_PREFIX: tuple[tuple[str | tuple[str, ...], TurnKind], ...] = (
-    ("<task-notification>", "subagent_notification"),
-    ("[Request interrupted by user", "interruption"),
-    (("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-std"), "control"),
-    ("Base directory for this skill:", "skill_context"),
-    ("Stop hook feedback:", "system_context"),
-)
+_MARKS = {"image": speech.IMAGE, "document": speech.ATTACHMENT}
 
 
 class _Part(Struct, gc=False):
@@ -114,6 +109,7 @@ class _Line(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     pr_number: int | None = None
     pr_url: str | None = None
+    operation: str | None = None
 
 
 _LINE = msgspec.json.Decoder(_Line)
@@ -130,12 +126,8 @@ def _status(text: str) -> CallStatus:
     return next((status for status, pattern in _NOT_FAILURES if pattern.match(opening)), "error")
 
 
-def _turn_kind(line: _Line, text: str) -> TurnKind:
-    if line.is_compact_summary or line.plan_content:
-        return "wrapper_instruction"
-    for prefix, kind in _KINDS_BY_PREFIX:
-        if text.startswith(prefix):
-            return kind
+def _author(line: _Line) -> TurnKind:
+    """Who a user record is from, by its fields alone."""
     if line.is_meta:
         return "system_context"
     if line.is_sidechain:
@@ -164,6 +156,7 @@ def _record_usage(recorder: Recorder, key: str, usage: dict[str, Any], model: st
 class ClaudeParser(LineParser, kw_only=True):
     session_id: str
     hooks: ClaudeHooks = msgspec.field(default_factory=ClaudeHooks)
+    queue: PromptQueue = msgspec.field(default_factory=PromptQueue)
     has_custom_title: bool = False
     # Each line of a response repeats its usage, mostly unchanged.
     last_usage: tuple[str, bytes] | None = None
@@ -201,6 +194,9 @@ class ClaudeParser(LineParser, kw_only=True):
             (self._user if line.type == "user" else self._assistant)(recorder, line, line.message, key)
         elif line.type == "attachment" and b'"queued_command"' in data:
             self._queued_prompt(line, key)
+        elif line.type == "queue-operation":
+            content = json_object(data).get("content")
+            self.queue.note(line.operation, content_text(content), line.timestamp)
         elif line.type == "progress":
             if isinstance(line.data, _Progress) and line.data.type == "hook_progress":
                 self.hooks.report(self._place(line, key), key, line.tool_use_id, msgspec.to_builtins(line.data))
@@ -220,7 +216,8 @@ class ClaudeParser(LineParser, kw_only=True):
             self.titles[line.leaf_uuid] = max(title, self.titles.get(line.leaf_uuid, ""))
         elif line.pr_number:
             link_id = recorder.id_of("pr", recorder.local(line.pr_number))
-            recorder.facts.pull_requests[link_id] = PullRequest(link_id, None, line.pr_number, label(line.pr_url))
+            link = PullRequest(link_id, clock.normalize(line.timestamp), line.pr_number, label(line.pr_url))
+            recorder.facts.pull_requests.setdefault(link_id, link)
         elif line.type not in _KNOWN_TYPES:
             self.unknown_records += 1
 
@@ -259,6 +256,7 @@ class ClaudeParser(LineParser, kw_only=True):
         attachment = json_object(line.attachment)
         if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
             prompt = msgspec.convert(attachment.get("prompt"), str | list[_Block] | None)
+            line.origin, line.is_meta = attachment.get("origin"), bool(attachment.get("isMeta"))
             self._user(self._place(line, key), line, _Message(content=prompt), key)
 
     def _assistant(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
@@ -266,6 +264,8 @@ class ClaudeParser(LineParser, kw_only=True):
             recorder.turn(key, "system_context", _text(message.content)).native_id = line.uuid
             return
         key = message.id or key
+        if self.queue.removed and key not in recorder.open_replies and not line.is_sidechain:
+            self.queue.flush(recorder)
         recorder.model = message.model or recorder.model
         turn = recorder.reply(key, _text(message.content))
         turn.native_id = line.uuid
@@ -296,21 +296,23 @@ class ClaudeParser(LineParser, kw_only=True):
             for block in results:
                 self._tool_result(recorder, block, line.tool_use_result)
             return
-        text = _text(message.content).strip()
-        kind = _turn_kind(line, text)
-        if kind == "human":
-            own_words = _EDITOR_CONTEXT.sub("", text).strip()
-            if own_words or any(block.type in ("image", "document") for block in blocks):
-                text = own_words or "[attachment]"
-                kind = _turn_kind(line, text)
-            else:
-                kind = "system_context"
-        recorder.turn(key, kind, text).native_id = line.uuid
+        text, author = _text(message.content).strip(), _author(line)
+        if self.queue.is_recorded(text, is_from_queue=line.type == "attachment"):
+            return
+        if self.queue.removed and author == "human" and line.type == "user" and not self.queue.waiting:
+            self.queue.flush(recorder)
         if line.is_compact_summary:
+            turn = recorder.turn(key, "wrapper_instruction", text)
             recorder.compaction(*(self.boundary or (key, None, None)), summary=text)
             self.boundary = None
-        elif kind == "control" and text.startswith("<command-") and (command := _COMMAND_NAME.search(text)):
-            recorder.skill(key, command[1], "user", "slash_command")
+        elif line.plan_content:
+            turn = recorder.turn(key, "wrapper_instruction", text)
+            recorder.plan(turn.id, [], line.plan_content)
+        else:
+            turn = recorder.prompt(key, text, [_MARKS[block.type] for block in blocks if block.type in _MARKS], author)
+        turn.native_id = line.uuid
+        if command := speech.command_name(text):
+            recorder.skill(key, command, "user", "slash_command")
 
     def _tool_result(self, recorder: Recorder, block: _Block, details: Raw) -> None:
         key, text = block.tool_use_id or "", _text(block.content)
@@ -325,7 +327,7 @@ class ClaudeParser(LineParser, kw_only=True):
         elif call.kind == "skill" and call.target:
             recorder.skill(key, call.target, "model", "tool", call=call)
         elif status == "ok" and call.kind == "edit" and call.target:
-            recorder.edited(call, call.target, *_changed_lines(details))
+            _note_edit(recorder, call, details)
         elif status == "ok" and call.name in ("TaskCreate", "TaskUpdate"):
             self._task_change(recorder, call, json_object(details))
 
@@ -345,24 +347,25 @@ class _Change(Struct, rename="camel", gc=False):
     """The part of an edit's result that says what changed. The rest repeats the whole file."""
 
     type: Any = None
-    content: Any = None
     structured_patch: list[_Hunk] | None = None
 
 
 _CHANGE = msgspec.json.Decoder(_Change)
 
 
-def _changed_lines(details: Raw) -> tuple[int | None, int | None]:
-    try:
+def _note_edit(recorder: Recorder, call: ToolCall, details: Raw) -> None:
+    change = _Change()
+    with suppress(ValueError, msgspec.MsgspecError):
         change = decode(_CHANGE, details)
-    except (ValueError, msgspec.MsgspecError):
-        return None, None
-    if change.type == "create" and isinstance(change.content, str):
-        return change.content.removesuffix("\n").count("\n") + 1, 0
-    if change.structured_patch is None:
-        return None, None
-    signs = [line[:1] for hunk in change.structured_patch for line in hunk.lines]
-    return signs.count("+"), signs.count("-")
+    lines: LineCounts | None = None
+    if change.structured_patch:
+        lines = edits.line_counts([line for hunk in change.structured_patch for line in hunk.lines])
+    if change.type == "create" or call.output.startswith("File created"):
+        recorder.edited(call, created=True)
+    elif change.type == "update":
+        recorder.edited(call, lines, created=False, former=json_object(details).get("originalFile"))
+    else:
+        recorder.edited(call, lines, created='"old_string":""' in call.input)
 
 
 def discover() -> Iterator[Unit]:
@@ -387,4 +390,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("claude", 2, discover, read)
+SOURCE = Source("claude", 3, discover, read)

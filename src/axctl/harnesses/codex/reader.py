@@ -15,14 +15,16 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Session, TurnKind
 from axctl.base.remotes import normalized_remote
 from axctl.harnesses.codex.tools import CodexTools
+from axctl.harnesses.reading import speech
 from axctl.harnesses.reading.lines import LineParser, decode, feed_lines, json_line, json_object, read_lines
 from axctl.harnesses.reading.recorder import Recorder, label, text_of, token_count, whole_number
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
-from axctl.harnesses.reading.tools import content_text
+from axctl.harnesses.reading.tools import attachment_marks, content_text
 
 _THREAD_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBERS_PER_FILE = 1_000_000
 _KNOWN_TYPES = ("turn_context", "token_usage_record", "world_state", "inter_agent_communication_metadata")
+_INTERFACES = ("codex_tui", "codex_cli_rs", "codex_vscode", "codex_desktop", "codex_work_desktop")
 _FAST_TIERS = ("priority", "fast")
 _OWN_WORDS_HEADING = "## My request for Codex:"
 _SKILL = lazy_pattern(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
@@ -49,6 +51,13 @@ def _uuid_time(identifier: object) -> str | None:
     """The milliseconds at the start of a version 7 UUID, as text that sorts."""
     is_version_7 = isinstance(identifier, str) and _THREAD_ID.fullmatch(identifier) and identifier[14] == "7"
     return str(identifier)[:13] if is_version_7 else None
+
+
+def _has_a_person(origin: object, originator: str | None) -> bool:
+    """Every client of the app server has the source `vscode`, so only its name tells an interface from a program."""
+    if origin == "vscode" and originator:
+        return originator.lower().replace("-", "_").replace(" ", "_") in _INTERFACES
+    return origin in ("cli", "vscode")
 
 
 class CodexParser(LineParser, kw_only=True):
@@ -126,7 +135,7 @@ class CodexParser(LineParser, kw_only=True):
         session.id = text_of(payload.get("id")) or session.id
         session.version = text_of(payload.get("cli_version"))
         session.remote_url = normalized_remote(text_of(git.get("repository_url")) or "")
-        session.interactive = origin in ("cli", "vscode")
+        session.interactive = _has_a_person(origin, text_of(payload.get("originator")))
         recorder.at(time, cwd=text_of(payload.get("cwd")), branch=text_of(git.get("branch")))
         forked_from = text_of(payload.get("forked_from_id"))
         if subagent := json_object(origin).get("subagent"):
@@ -172,18 +181,18 @@ class CodexParser(LineParser, kw_only=True):
                 recorder.turn(f"{key}/{index}", kind, text)
             if skill := _SKILL.match(text):
                 recorder.skill(f"{key}/{index}", skill[1], "user", "injected", path=skill[2])
-        if not self.has_user_events and (text := "\n".join(filter(None, typed))):
-            self._prompt(recorder, key, text)
+        text, marks = "\n".join(filter(None, typed)), attachment_marks(content)
+        if not self.has_user_events and (text or marks):
+            self._prompt(recorder, key, text, marks)
             self.prompt_awaiting_event = key
 
-    def _prompt(self, recorder: Recorder, key: str, text: str) -> None:
-        kind: TurnKind = "system_context" if text.startswith("<hook_prompt") else recorder.prompt_kind
-        recorder.turn(key, kind, text.rpartition(_OWN_WORDS_HEADING)[2].strip())
+    def _prompt(self, recorder: Recorder, key: str, text: str, marks: list[str]) -> None:
+        recorder.prompt(key, text.rpartition(_OWN_WORDS_HEADING)[2], marks)
         self.tools.end_reply()
 
-    def _user_event(self, recorder: Recorder, key: str, text: str) -> None:
+    def _user_event(self, recorder: Recorder, key: str, text: str, marks: list[str]) -> None:
         if not (self.prompt_awaiting_event or self.is_reviewing):
-            self._prompt(recorder, key, text)
+            self._prompt(recorder, key, text, marks)
         self.has_user_events, self.prompt_awaiting_event = True, None
 
     def _event(self, recorder: Recorder, event: dict[str, Any], key: str) -> None:
@@ -192,9 +201,10 @@ class CodexParser(LineParser, kw_only=True):
         if kind == "token_count":
             self._token_count(recorder, json_object(event.get("info")), key)
         elif kind == "user_message":
-            self._user_event(recorder, key, text_of(event.get("message")) or "[attachment]")
+            marks = [speech.IMAGE] if event.get("images") or event.get("local_images") else []
+            self._user_event(recorder, key, text_of(event.get("message")) or "", marks)
         elif item.get("type") == "UserMessage":
-            self._user_event(recorder, key, content_text(item.get("content")) or "[attachment]")
+            self._user_event(recorder, key, content_text(item.get("content")), attachment_marks(item.get("content")))
         elif item.get("type") == "Plan":
             recorder.plan(key, [], item.get("text"))
         elif kind == "task_started":
@@ -276,4 +286,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("codex", 2, discover, read)
+SOURCE = Source("codex", 3, discover, read)

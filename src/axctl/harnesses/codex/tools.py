@@ -14,6 +14,7 @@ from axctl.harnesses.codex.scripts import Script, ScriptCall, calls_in
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import (
     COMMAND_LIMIT,
+    EDIT_LIMIT,
     FAILED_OUTPUT_LIMIT,
     INPUT_LIMIT,
     Recorder,
@@ -21,7 +22,7 @@ from axctl.harnesses.reading.recorder import (
     text_of,
     whole_number,
 )
-from axctl.harnesses.reading.tools import content_text, objects, patch_changes, status_of
+from axctl.harnesses.reading.tools import content_text, first_edited, objects, status_of
 from axctl.shell.tokens import shell_script
 
 _CALL_KINDS: dict[str, CallKind] = {
@@ -77,8 +78,8 @@ class CodexTools(Struct):
     scripts: dict[str, Script] = {}
     # Whether this release writes an event for each command that a script runs.
     reports_commands: bool = False
-    # Commands still running, by process number: the call and its output so far.
-    running: dict[str, tuple[str, str]] = {}
+    # The call of each command that is still running, by process number.
+    running: dict[str, str] = {}
 
     def reply(self, recorder: Recorder, key: str, text: str) -> None:
         self.reply_key = key
@@ -113,11 +114,8 @@ class CodexTools(Struct):
             self.reply(recorder, self.scope + key, "")
         kind = _kind_of(name)
         command = _command_line(arguments.get("cmd") or arguments.get("command")) if kind == "shell" else None
-        patch = patch_changes(text_of(arguments.get("input")) or "") if kind == "edit" else {}
-        target, cwd = next(iter(patch), arguments.get("path")), arguments.get("workdir")
+        target, cwd = first_edited(arguments) if kind == "edit" else arguments.get("path"), arguments.get("workdir")
         call = recorder.call(key, name, kind, arguments, scope=self.scope, command=command, target=target, cwd=cwd)
-        if patch:
-            recorder.patches[key] = patch
         if name == "wait" and (cell := arguments.get("cell_id")):
             self._follow_cell(key, str(cell))
         if kind == "plan" and isinstance(steps := arguments.get("plan"), list):
@@ -141,25 +139,27 @@ class CodexTools(Struct):
             self._poll(recorder, str(json_object(call.input).get("session_id")), code, body)
             recorder.result(key, "ok", body)
         elif code is None and (process := _RUNNING.search(header)):
-            self.running[process[1]] = (key, storable(body, FAILED_OUTPUT_LIMIT))
+            self.running[process[1]] = key
+            recorder.keep_output(call, "unknown", body)
         else:
             self._finish(recorder, key, "error" if code else "ok", body, code)
 
     def _poll(self, recorder: Recorder, process: str, code: int | None, body: str) -> None:
         """What a poll reports belongs to the command that started the process."""
-        if process not in self.running:
+        key = self.running.get(process, "")
+        if not (call := recorder.open_calls.get(key)):
             return
-        key, output = self.running.pop(process)
+        length = (call.output_length or 0) + len(body)
         if code is None:
-            self.running[process] = (key, storable(output + body, FAILED_OUTPUT_LIMIT))
+            recorder.keep_output(call, "unknown", call.output + body)
         else:
-            self._finish(recorder, key, "error" if code else "ok", output + body, code)
+            del self.running[process]
+            self._finish(recorder, key, "error" if code else "ok", call.output + body, code)
+        call.output_length = length
 
     def _finish(self, recorder: Recorder, key: str, status: CallStatus, output: str, code: int | None = None) -> None:
-        changes = recorder.patches.pop(key, {})
-        if (call := recorder.result(key, status, output, exit_code=code)) and status == "ok":
-            for path, (additions, deletions) in changes.items():
-                recorder.edited(call, path, additions, deletions, "patch")
+        if (call := recorder.result(key, status, output, exit_code=code)) and status == "ok" and call.kind == "edit":
+            recorder.edited(call)
 
     def structured_result(self, recorder: Recorder, event: dict[str, Any], line_key: str) -> None:
         """Finish a call from its event. A call made inside a script has no other record."""
@@ -176,7 +176,7 @@ class CodexTools(Struct):
         output = event.get("aggregated_output") or event.get("stderr") or event.get("stdout") or result.get("Err")
         text = content_text(output or answer.get("content"))
         self._finish(recorder, key, "rejected" if event.get("status") == "declined" else status, text, code)
-        self.running = {process: entry for process, entry in self.running.items() if entry[0] != key}
+        self.running = {process: other for process, other in self.running.items() if other != key}
 
     def _call_from_script(self, recorder: Recorder, key: str, name: str, event: dict[str, Any]) -> ToolCall:
         if name == "mcp":
@@ -186,7 +186,7 @@ class CodexTools(Struct):
             return call
         if name == "apply_patch":
             changes = json_object(event.get("changes")).items()
-            patch = "".join(f"*** Update File: {path}\n{_diff(json_object(change))}\n" for path, change in changes)
+            patch = "".join(_file_patch(path, json_object(change)) for path, change in changes)
             return self._call(recorder, key, name, {"input": patch})
         self.reports_commands = True
         directory = unquote(str(event.get("cwd") or "").removeprefix("file://"))
@@ -199,7 +199,9 @@ class CodexTools(Struct):
         # Open scripts are saved with the parser, so their text is redacted now.
         calls = calls_in(source)
         for one in calls:
-            one.kind, one.arguments = _kind_of(one.name), json_object(storable_json(one.arguments, COMMAND_LIMIT))
+            one.kind = _kind_of(one.name)
+            limit = EDIT_LIMIT if one.kind == "edit" else COMMAND_LIMIT
+            one.arguments = json_object(storable_json(one.arguments, limit))
         self.scripts[key] = Script(storable(source, INPUT_LIMIT), calls)
         if len(self.scripts) > _MOST_OPEN_SCRIPTS:
             self._end_script(recorder, next(iter(self.scripts)), "unknown")
@@ -263,11 +265,12 @@ class CodexTools(Struct):
                 self._finish(recorder, last, status_of(error, _HEADERLESS, status), error)
 
 
-def _diff(change: dict[str, Any]) -> str:
-    if not (content := text_of(change.get("content"))):
-        return text_of(change.get("unified_diff")) or ""
-    sign = "-" if change.get("type") == "delete" else "+"
-    return "\n".join(sign + line for line in content.removesuffix("\n").split("\n"))
+def _file_patch(path: str, change: dict[str, Any]) -> str:
+    verb = {"add": "Add", "delete": "Delete"}.get(str(change.get("type")), "Update")
+    lines = (text_of(change.get("unified_diff")) or "").removesuffix("\n").split("\n")
+    if content := text_of(change.get("content")):
+        lines = [("-" if verb == "Delete" else "+") + line for line in content.removesuffix("\n").split("\n")]
+    return "\n".join((f"*** {verb} File: {path}", *lines, ""))
 
 
 def _as_direct_output(result: dict[str, Any]) -> str:

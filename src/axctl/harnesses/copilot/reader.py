@@ -51,8 +51,8 @@ class CopilotParser(LineParser, kw_only=True):
         if kind == "user.message":
             is_injected = data.get("source") not in (None, "user") and agent == _MAIN
             self.skills_called = self.skills_called if is_injected else []
-            text = text_of(data.get("content")) or "[attachment]"
-            recorder.turn(key, "system_context" if is_injected else recorder.prompt_kind, text)
+            text, marks = text_of(data.get("content")) or "", tools.attachment_marks(data.get("attachments"))
+            recorder.prompt(key, text, marks, "system_context" if is_injected else None)
         elif kind == "assistant.message":
             self._assistant(agent, key, data)
         elif kind == "tool.execution_start" and str(data.get("toolCallId")) not in recorder.open_calls:
@@ -67,7 +67,8 @@ class CopilotParser(LineParser, kw_only=True):
         elif kind in ("hook.start", "hook.end"):
             _hook(recorder, data, is_over=kind == "hook.end")
         elif kind == "abort":
-            recorder.interruption(key)
+            if data.get("reason") != "subagent_cancelled":
+                recorder.interruption(key)
         elif kind.startswith("session."):
             self._session_event(recorder, kind.removeprefix("session."), key, data)
         elif kind.partition(".")[0] not in ("assistant", "tool", "subagent", "skill", "system"):
@@ -154,7 +155,10 @@ def _tool_result(recorder: Recorder, data: dict[str, Any]) -> None:
     call = recorder.open_calls.get(native_id)
     code = _EXIT_CODE.search(output[-200:]) if call and call.kind == "shell" else None
     lines = tools.diff_counts(result.get("detailedContent"))
-    tools.close_call(recorder, native_id, status, output, exit_code=int(code[1]) if code else None, lines=lines)
+    created = True if call and call.name == "create" else None
+    exit_code = whole_number(json_object(data.get("shellExecution")).get("exitCode"))
+    exit_code = int(code[1]) if code and exit_code is None else exit_code
+    tools.close_call(recorder, native_id, status, output, exit_code=exit_code, lines=lines, created=created)
 
 
 def _hook(recorder: Recorder, data: dict[str, Any], *, is_over: bool) -> None:
@@ -177,4 +181,4 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("copilot", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("copilot", 1, discover, partial(read_lines, CopilotParser))
+SOURCE = Source("copilot", 2, discover, partial(read_lines, CopilotParser))

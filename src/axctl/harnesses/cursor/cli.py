@@ -94,7 +94,7 @@ def _record(recorder: Recorder, key: str, message: dict[str, Any]) -> None:
     blocks, text = objects(message.get("content")), content_text(message.get("content"))
     if message["role"] == "user":
         recorder.at(None, cwd=match[1].strip() if (match := _WORKSPACE.search(text)) and not recorder.cwd else None)
-        record_user(recorder, key, text)
+        record_user(recorder, key, message.get("content"))
     elif message["role"] == "assistant":
         recorder.model = next(filter(None, map(_model, (message, *blocks))), recorder.model)
         recorder.reply(key, text.strip())

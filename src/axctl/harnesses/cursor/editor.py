@@ -1,9 +1,9 @@
 """Cursor's editor: one key-value database, in which a conversation is a composer and a message is a bubble."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from glob import escape, glob
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -13,15 +13,15 @@ import apsw
 import msgspec
 from msgspec import Raw, Struct
 
-from axctl.base import clock, paths
+from axctl.base import clock, edits, paths
 from axctl.base.records import CallStatus
 from axctl.harnesses.cursor.transcripts import guess_directory, new_snapshot, settle_directory
-from axctl.harnesses.reading import tools
+from axctl.harnesses.reading import speech, tools
 from axctl.harnesses.reading.lines import BAD_RECORD, decode, json_line, json_object
 from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.snapshots import ForeignDatabase, Snapshot, database_stamp, foreign_database, or_problem
 from axctl.harnesses.reading.source import Unit
-from axctl.harnesses.reading.tools import LineCounts, objects
+from axctl.harnesses.reading.tools import objects
 
 _TABLES = ("cursorDiskKV", "ItemTable", "composerHeaders")
 _USER, _TOOL_CAPABILITY, _COMPACTION_CAPABILITY = 1, 15, 22
@@ -29,6 +29,10 @@ _STATUSES: dict[object, CallStatus] = {"completed": "ok", "error": "error", "can
 # A range on the key uses its index, where LIKE would read the whole file.
 _WITH_PREFIX = """SELECT substr(key, length(?1) + 2), CAST(value AS BLOB) FROM cursorDiskKV
     WHERE key >= ?1 || ':' AND key < ?1 || ';' AND value IS NOT NULL"""
+_VALUE = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = ?"
+_SIGNS = {"added": "+", "removed": "-"}
+_CONTEXT_LINES = 3
+_FileText = Callable[[object], str | None]
 _HAS_PREFIX = "SELECT 1 FROM cursorDiskKV WHERE key >= ?1 || ':' AND key < ?1 || ';' LIMIT 1"
 
 
@@ -127,19 +131,37 @@ def _inline_bubbles(composer: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {bubble_id: {"toolFormerData": calls.get(bubble_id)} | bubble for bubble_id, bubble in bubbles.items()}
 
 
-def _changed_lines(call: dict[str, Any], result: dict[str, Any]) -> LineCounts:
-    if lines := objects(json_object(json_object(call.get("additionalData")).get("precomputedDiff")).get("lines")):
-        kinds = [line.get("type") for line in lines if "content" in line]
-        return kinds.count("added"), kinds.count("removed")
-    chunks = objects(json_object(result.get("diff")).get("chunks"))
-    return tools.diff_counts("\n".join(str(chunk.get("diffString")) for chunk in chunks) or None)
+def _file_text(database: ForeignDatabase, key: object) -> str | None:
+    content = database.value(_VALUE, key) if str(key).startswith("composer.content.") else None
+    return None if content is None else content.decode(errors="replace")
 
 
-def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
+def _recorded_change(call: dict[str, Any], result: dict[str, Any], file_text: _FileText) -> dict[str, str]:
+    """The editor leaves an edit's text out of its arguments. This gives it as the arguments of other harnesses do."""
+    before, after = file_text(result.get("beforeContentId")), file_text(result.get("afterContentId"))
+    listed = objects(json_object(json_object(call.get("additionalData")).get("precomputedDiff")).get("lines"))
+    if after is not None and (before is not None or not result.get("beforeContentId")):
+        lines = edits.Change("", before or "", after).diff()
+    elif listed:
+        lines = [_SIGNS.get(str(line.get("type")), " ") + str(line["content"]) for line in listed if "content" in line]
+    else:
+        chunks = objects(json_object(result.get("diff")).get("chunks"))
+        lines = [line for chunk in chunks for line in str(chunk.get("diffString")).split("\n")]
+    changed = [index for index, line in enumerate(lines) if line.startswith(("+", "-"))]
+    if not changed:
+        return {}
+    lines = lines[max(0, changed[0] - _CONTEXT_LINES) : changed[-1] + 1 + _CONTEXT_LINES]
+    old, new = ("\n".join(line[1:] for line in lines if not line.startswith(sign)) for sign in "+-")
+    return {"old_string": old, "new_string": new}
+
+
+def _tool(recorder: Recorder, scope: str, call: dict[str, Any], file_text: _FileText) -> None:
     native_id, result = str(call.get("toolCallId") or scope), json_object(call.get("result"))
     arguments = json_object(call.get("rawArgs")) | json_object(call.get("params"))
     arguments.pop("parsingResult", None)
     arguments = {name: value for name, value in arguments.items() if not name.endswith("EncryptionKey")}
+    if not any(change.old or change.new for change in edits.changes_in(arguments)):
+        arguments |= _recorded_change(call, result, file_text)
     tools.open_call(recorder, scope, native_id, call["name"], arguments)
     if not (status := _STATUSES.get(call.get("status"))):
         return
@@ -150,13 +172,12 @@ def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
     error = json_object(call.get("error")).get("modelVisibleErrorMessage") or call.get("error")
     output = text_of(error) or text_of(result.get("output") or result.get("contents")) or ""
     code = whole_number(result.get("exitCodeV2") or result.get("exitCode"))
-    if closed := tools.close_call(
-        recorder, native_id, status, output, exit_code=code, lines=_changed_lines(call, result)
-    ):
+    created = not file_text(result.get("beforeContentId")) if "afterContentId" in result else None
+    if closed := tools.close_call(recorder, native_id, status, output, exit_code=code, created=created):
         closed.duration_ms = None  # A bubble has only one time.
 
 
-def _bubble(recorder: Recorder, bubble_id: str, bubble: dict[str, Any]) -> None:
+def _bubble(recorder: Recorder, bubble_id: str, bubble: dict[str, Any], file_text: _FileText) -> None:
     recorder.at(_time(bubble))
     recorder.model = label(json_object(bubble.get("modelInfo")).get("modelName")) or recorder.model
     key, text = f"{bubble_id}/{_time(bubble) or recorder.session.id}", (text_of(bubble.get("text")) or "").strip()
@@ -164,20 +185,23 @@ def _bubble(recorder: Recorder, bubble_id: str, bubble: dict[str, Any]) -> None:
     if bubble.get("capabilityType") == _COMPACTION_CAPABILITY:
         recorder.compaction(key)
     elif bubble.get("type") == _USER:
-        recorder.turn(key, recorder.prompt_kind, text or "[attachment]")
+        recorder.prompt(key, text, [speech.IMAGE for _ in objects(bubble.get("images"))])
         recorder.open_replies.clear()
     elif text or (call.get("name") and not recorder.open_replies):
         recorder.reply(key, text)
     if call.get("name"):
-        _tool(recorder, key, call)
+        _tool(recorder, key, call, file_text)
     recorder.usage(key, fresh=tokens.get("inputTokens"), output=tokens.get("outputTokens"))
 
 
 def read(unit: Unit) -> Snapshot:
     with foreign_database(unit.path, _TABLES) as database:
-        sql = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = ?"
-        composer = json_line(database.value(sql, f"composerData:{unit.key}") or b"{}")
-        rows: dict[str, bytes] = dict(database.rows(_WITH_PREFIX, f"bubbleId:{unit.key}"))
+        return _read_composer(unit, database)
+
+
+def _read_composer(unit: Unit, database: ForeignDatabase) -> Snapshot:
+    composer = json_line(database.value(_VALUE, f"composerData:{unit.key}") or b"{}")
+    rows: dict[str, bytes] = dict(database.rows(_WITH_PREFIX, f"bubbleId:{unit.key}"))
     snapshot = new_snapshot(unit)
     recorder, session = snapshot.recorder, snapshot.recorder.session
     session.title, spawn = label(composer.get("name")), json_object(composer.get("subagentInfo"))
@@ -191,7 +215,9 @@ def read(unit: Unit) -> Snapshot:
     inline = {} if rows else _inline_bubbles(composer)
     for bubble_id in inline or _in_order(composer, rows):
         with snapshot.message(bubble_id):
-            _bubble(recorder, bubble_id, inline.get(bubble_id) or json_line(rows[bubble_id]))
+            _bubble(
+                recorder, bubble_id, inline.get(bubble_id) or json_line(rows[bubble_id]), partial(_file_text, database)
+            )
     if not recorder.facts.plans:
         tools.record_todos(recorder, recorder.local("todos"), composer.get("todos"))
     settle_directory(recorder, directory or guess_directory(unit, recorder))

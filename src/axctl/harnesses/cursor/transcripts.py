@@ -19,7 +19,6 @@ from axctl.harnesses.reading.tools import content_text, objects
 
 _STAMP = lazy_pattern(r"<timestamp>\w+, (\w{3})\w* ([^<(]{1,30}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
 _NOT_IN_SLUG = lazy_pattern(r"[^A-Za-z0-9]+")
-_INJECTED = ("<user_info>", "<system_reminder>")
 _TOOL_CALL, _TOOL_RESULT, _THINKING = "[Tool call] ", "[Tool result]", "[Thinking]"
 
 
@@ -84,12 +83,13 @@ def _stated_time(text: str) -> float | None:
     return None
 
 
-def record_user(recorder: Recorder, key: str, text: str) -> None:
+def record_user(recorder: Recorder, key: str, content: object) -> None:
+    text, marks = content_text(content), tools.attachment_marks(content)
     _, has_query, query = text.partition("<user_query>")
     if has_query:
-        recorder.turn(key, recorder.prompt_kind, (query.rpartition("</user_query>")[0] or query).strip())
+        recorder.prompt(key, query.rpartition("</user_query>")[0] or query, marks)
     elif text := _STAMP.sub("", text).strip():
-        recorder.turn(key, "system_context" if text.startswith(_INJECTED) else recorder.prompt_kind, text)
+        recorder.prompt(key, text, marks)
 
 
 def _text_messages(path: str) -> list[dict[str, Any]]:
@@ -132,7 +132,7 @@ def read(unit: Unit) -> Snapshot:
         with snapshot.message(key):
             recorder.at((_stated_time(text) if role == "user" else None) or recorder.ts or unit.modified)
             if role == "user":
-                record_user(recorder, key, text)
+                record_user(recorder, key, content)
             elif role == "assistant":
                 recorder.reply(key, text.replace("[REDACTED]", "").strip())
                 for position, block in enumerate(one for one in objects(content) if one.get("type") == "tool_use"):
@@ -146,9 +146,8 @@ def read(unit: Unit) -> Snapshot:
 def _call_without_result(recorder: Recorder, scope: str, native_id: str, block: dict[str, Any]) -> None:
     """Its outcome is never written. Most edits succeed, so the file that one names is taken as edited."""
     call = tools.open_call(recorder, scope, native_id, label(block.get("name")), block.get("input"))
-    if call.kind == "edit" and call.target:
-        for path in recorder.patches.pop(call.id, None) or [call.target]:
-            recorder.edited(call, path)
+    if call.kind == "edit":
+        recorder.edited(call)
 
 
 def discover() -> Iterator[Unit]:

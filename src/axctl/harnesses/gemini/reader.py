@@ -21,6 +21,12 @@ from axctl.harnesses.reading.tools import content_text, objects
 _STATUSES: dict[object, CallStatus] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
 _EXIT_CODE = lazy_pattern(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
 _ABSOLUTE_PATH = lazy_pattern(r"(?<![\w.:/])/[^\s\"'`:,\\]{1,400}")
+_UNTRUSTED = lazy_pattern(r"\s*<untrusted_context(?: [^<>\n]{0,200})?>\n?")
+_NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
+    ("blocked", lazy_pattern(r"Tool execution blocked:")),
+    ("denied", lazy_pattern(r"Tool execution (?:for .{1,100} )?denied by policy")),
+    ("rejected", lazy_pattern(r"\[Operation Cancelled\] Reason: User (?:denied|did not allow)")),
+)
 _MOST_PATHS_TRIED = 200
 
 
@@ -62,6 +68,15 @@ def _directory(project: str, file: _File) -> str | None:
     return next((one for one in candidates if sha256(one.encode()).hexdigest() == file.header.get("projectHash")), None)
 
 
+def _bare(output: str) -> str:
+    """A tool's output without what hooks added after it, and without the element that marks it as untrusted."""
+    if output.rstrip().endswith("</hook_context>"):
+        output = output.partition("<hook_context>")[0].rstrip()
+    if opening := _UNTRUSTED.match(output):
+        return output[opening.end() :].rstrip().removesuffix("</untrusted_context>").removesuffix("\n")
+    return output
+
+
 def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
     native_id = str(call.get("id"))
     opened = tools.open_call(recorder, scope, native_id, call.get("name"), call.get("args"))
@@ -71,18 +86,28 @@ def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
     responses = [
         json_object(json_object(one.get("functionResponse")).get("response")) for one in objects(call.get("result"))
     ]
-    output = "\n".join(content_text(response.get("error") or response.get("output")) for response in responses)
+    output = "\n".join(_bare(content_text(response.get("error") or response.get("output"))) for response in responses)
     codes = _EXIT_CODE.findall(output) if opened.kind == "shell" else []
-    lines = tools.diff_counts(json_object(call.get("resultDisplay")).get("fileDiff"))
-    output = output.removeprefix("Output: ")
-    tools.close_call(recorder, native_id, status, output, exit_code=int(codes[-1]) if codes else None, lines=lines)
+    shown = json_object(call.get("resultDisplay"))
+    former = shown.get("originalContent")
+    tools.close_call(
+        recorder,
+        native_id,
+        status if status == "ok" else tools.status_of(output, _NOT_FAILURES, status),
+        output.removeprefix("Output: "),
+        exit_code=int(codes[-1]) if codes else None,
+        lines=tools.diff_counts(shown.get("fileDiff")),
+        created=bool(shown.get("isNewFile", not former)) if "originalContent" in shown else None,
+        former=former,
+    )
 
 
 def _message(recorder: Recorder, key: str, message: dict[str, Any]) -> None:
     kind, text = message.get("type"), content_text(message.get("displayContent") or message.get("content")).strip()
     recorder.at(message.get("timestamp"))
-    if kind == "user" and text:
-        recorder.turn(key, "system_context" if text.startswith("<session_context>") else recorder.prompt_kind, text)
+    marks = tools.attachment_marks(message.get("content"))
+    if kind == "user" and (text or marks):
+        recorder.prompt(key, text, marks)
     elif kind == "info" and text.startswith("Request cancelled"):
         recorder.interruption(key)
     elif kind == "gemini":
@@ -123,4 +148,4 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("gemini", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("gemini", 1, discover, read)
+SOURCE = Source("gemini", 2, discover, read)

@@ -27,4 +27,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("omp", 1, discover, read)
+SOURCE = Source("omp", 2, discover, read)

@@ -85,8 +85,9 @@ class _Conversation:
     def _user(self, key: str, data: dict[str, Any], parts: list[dict[str, Any]]) -> None:
         recorder = self.recorder
         typed = _text([part for part in parts if not part.get("synthetic")])
-        if typed or data.get("files") or any(part.get("type") == "file" for part in parts):
-            recorder.turn(key, recorder.prompt_kind, typed or "[attachment]")
+        marks = tools.attachment_marks(parts) + tools.attachment_marks(data.get("files"))
+        if typed or marks or data.get("files"):
+            recorder.prompt(key, typed, marks)
         if injected := _text([part for part in parts if part.get("synthetic")]):
             recorder.turn(f"{key}/injected", "system_context", injected)
         for skill in data.get("skills") or ():
@@ -146,8 +147,16 @@ class _Conversation:
             is_aborted, is_late = "User aborted the command" in output, "after exceeding timeout" in output
             status = "cancelled" if is_aborted else "error" if is_late else "ok"
         diff = json_object(metadata.get("filediff"))
-        lines = whole_number(diff.get("additions")), whole_number(diff.get("deletions"))
-        tools.close_call(recorder, native_id, status, output, exit_code=whole_number(metadata.get("exit")), lines=lines)
+        added, removed = whole_number(diff.get("additions")), whole_number(diff.get("deletions"))
+        tools.close_call(
+            recorder,
+            native_id,
+            status,
+            output,
+            exit_code=whole_number(metadata.get("exit")),
+            lines=None if added is None or removed is None else (added, removed),
+            created=not metadata["exists"] if "exists" in metadata else None,
+        )
 
 
 def _text(parts: list[dict[str, Any]]) -> str:
@@ -165,4 +174,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return snapshot.reading(cursor)
 
 
-SOURCE = Source("opencode", 1, stores.discover, read)
+SOURCE = Source("opencode", 2, stores.discover, read)

@@ -113,7 +113,7 @@ class PiParser(LineParser, kw_only=True):
         if role == "assistant":
             self._assistant(recorder, message, key, text)
         elif role == "user":
-            self._user(recorder, key, text.strip())
+            self._user(recorder, key, text.strip(), tools.attachment_marks(message.get("content")))
         elif role in ("bashExecution", "pythonExecution"):
             # Only the terminal interface lets a person run a command of their own.
             recorder.session.interactive = True
@@ -121,14 +121,14 @@ class PiParser(LineParser, kw_only=True):
         elif role in _INJECTED_ROLES and text:
             recorder.turn(key, "system_context", text)
 
-    def _user(self, recorder: Recorder, key: str, text: str) -> None:
+    def _user(self, recorder: Recorder, key: str, text: str, marks: list[str]) -> None:
         if skill := _SKILL.match(text):
             body, _, text = text.rpartition("</skill>") if "</skill>" in text else (text, "", "")
             recorder.turn(f"{key}/skill", "skill_context", body)
             recorder.skill(key, skill[1], "user", "injected", path=skill[2])
             if not (text := text.strip()):
                 return
-        recorder.turn(key, recorder.prompt_kind, text or "[attachment]")
+        recorder.prompt(key, text, marks)
 
     def _assistant(self, recorder: Recorder, message: dict[str, Any], key: str, text: str) -> None:
         recorder.model = label(message.get("model")) or recorder.model
@@ -216,4 +216,4 @@ def discover() -> Iterator[Unit]:
     return session_files("pi", roots())
 
 
-SOURCE = Source("pi", 1, discover, partial(read_lines, PiParser))
+SOURCE = Source("pi", 2, discover, partial(read_lines, PiParser))

@@ -1,14 +1,14 @@
 """Turns what a harness says into records. Numbering, ids, size limits and redaction happen here, once."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, Self
 
 import msgspec
 from msgspec import Struct
 
-from axctl.base import clock
+from axctl.base import clock, edits
 from axctl.base.records import (
     CallKind,
     CallStatus,
@@ -25,9 +25,12 @@ from axctl.base.records import (
     content_id,
 )
 from axctl.base.redaction import may_hold_secret, storable
+from axctl.harnesses.reading import speech
 
 COMMAND_LIMIT = 8_000
 INPUT_LIMIT = 4_000
+# An edit is kept whole up to here, so that its diff is true and a check can search it.
+EDIT_LIMIT = 200_000
 OUTPUT_LIMIT = 2_000
 FAILED_OUTPUT_LIMIT = 6_000
 INJECTED_TEXT_LIMIT = 8_000
@@ -36,6 +39,9 @@ _MOST_TOKENS = 2**40
 # Bounds on what a parser carries from one reading to the next.
 _MOST_OPEN_CALLS = 500
 _MOST_OPEN_REPLIES = 4
+
+# Lines added and removed.
+LineCounts = tuple[int, int]
 
 
 def text_of(value: object) -> str | None:
@@ -106,14 +112,14 @@ class Recorder(Struct):
     cwd: str | None = None
     branch: str | None = None
     model: str | None = None
+    # The turn that records belong to. Words said about a call are a later turn, but leave this as it is.
     turn_seq: int = 0
+    last_seq: int = 0
     call_seq: int = 0
     finish_seq: int = 0
     has_content: bool = False
     open_calls: dict[str, ToolCall] = {}
     open_replies: dict[str, Turn] = {}
-    # What each open patch would change, by call id: lines added and removed per file.
-    patches: dict[str, dict[str, tuple[int, int]]] = {}
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -162,6 +168,20 @@ class Recorder(Struct):
         stored = storable(text, None if is_whole else INJECTED_TEXT_LIMIT)
         return self._add_turn(key, "system" if kind == "system_context" else "user", kind, stored)
 
+    def prompt(self, key: str, text: str, attachments: Sequence[str] = (), kind: TurnKind | None = None) -> Turn:
+        """A message saved as the user's. `kind` is what it is when its text does not show another author."""
+        found, words = speech.spoken(text, attachments)
+        turn = self.turn(key, (kind or self.prompt_kind) if found == "human" else found, words)
+        if plan := speech.approved_plan(words):
+            self.plan(turn.id, [], plan)
+        return turn
+
+    def _note_words(self, call: ToolCall, output: str) -> None:
+        if words := speech.words_in_result(call, output):
+            current = self.turn_seq
+            self.turn(call.id, "human", words).replies_to = call.id
+            self.turn_seq = current
+
     def interruption(self, key: str) -> None:
         self.turn(key, "interruption", "Interrupted by the user.")
 
@@ -180,7 +200,7 @@ class Recorder(Struct):
         return turn
 
     def _add_turn(self, key: str, role: Literal["user", "assistant", "system"], kind: TurnKind, text: str) -> Turn:
-        self.turn_seq += 1
+        self.turn_seq = self.last_seq = max(self.turn_seq, self.last_seq) + 1
         self.has_content = True
         turn = Turn(self.id_of("turn", key), self.ts, self.turn_seq, role, kind, text, branch=self.branch)
         self.facts.turns[turn.id] = turn
@@ -209,7 +229,7 @@ class Recorder(Struct):
             call.command = storable(command, COMMAND_LIMIT)
             if isinstance(arguments, dict):
                 arguments = {name: value for name, value in arguments.items() if value is not command}
-        call.input = storable_json(arguments) if arguments else ""
+        call.input = storable_json(arguments, EDIT_LIMIT if kind == "edit" else INPUT_LIMIT) if arguments else ""
         self.facts.calls[call.id] = self.open_calls[key] = call
         if len(self.open_calls) > _MOST_OPEN_CALLS:
             del self.open_calls[next(iter(self.open_calls))]
@@ -223,28 +243,56 @@ class Recorder(Struct):
             return None
         self.finish_seq += 1
         call.status, call.exit_code, call.finish_seq, call.ended_at = status, exit_code, self.finish_seq, self.ts
-        call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
+        self.keep_output(call, status, output)
         if duration_ms is None and call.ts and self.ts:
             duration_ms = max(0, round(clock.seconds_between(call.ts, self.ts) * 1000))
         call.duration_ms = duration_ms
-        self.facts.calls[call.id] = call
+        self._note_words(call, output)
         return call
+
+    def keep_output(self, call: ToolCall, status: CallStatus, output: str) -> None:
+        call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
+        call.output_length = len(output)
+        self.facts.calls[call.id] = call
 
     def resolve(self, path: str, cwd: str | None = None) -> str:
         return posixpath.normpath(posixpath.join(cwd or self.cwd or "", path.replace("\0", "")))
 
     def edited(
+        self, call: ToolCall, lines: LineCounts | None = None, *, created: bool | None = None, former: object = None
+    ) -> None:
+        """Note the files that a successful edit changed. What the harness says of the edit beats its arguments."""
+        if lines and call.target and created is not None and not former:
+            self._changed(call, call.target, lines, created, "tool_input")
+            return
+        arguments = msgspec.json.decode(call.input or "{}")
+        changes = edits.changes_in(arguments)
+        if isinstance(former, str) and 0 < len(former) <= EDIT_LIMIT and changes and changes[0].is_whole_file:
+            arguments[edits.FORMER_CONTENT] = storable(former)
+            call.input, changes = msgspec.json.encode(arguments).decode(), edits.changes_in(arguments)
+        by_file: dict[str, list[edits.Change]] = {}
+        for change in changes:
+            by_file.setdefault(change.path or call.target or "", []).append(change)
+        by_file.pop("", None)
+        for path, (first, *others) in by_file.items():
+            is_patch = first.patch_lines is not None
+            counts = None if is_patch else lines
+            if not counts and (is_patch or first.old or first.new):
+                counts = edits.line_counts([line for change in (first, *others) for line in change.diff()])
+            is_new = first.creates if created is None or is_patch else created
+            self._changed(call, path, counts, is_new, "patch" if is_patch else "tool_input")
+
+    def _changed(
         self,
         call: ToolCall,
         path: str,
-        additions: int | None = None,
-        deletions: int | None = None,
-        evidence: Literal["tool_input", "patch"] = "tool_input",
+        lines: LineCounts | None,
+        created: bool | None,
+        evidence: Literal["tool_input", "patch"],
     ) -> None:
-        """A file that a successful call changed."""
         path = self.resolve(path, call.cwd)
-        use = FileUse(content_id(call.id, "edited", path), call.ts, call.id, "edited", path, evidence)
-        use.additions, use.deletions = additions, deletions
+        use = FileUse(content_id(call.id, "edited", path), call.ts, call.id, "edited", path, evidence, created=created)
+        use.additions, use.deletions = lines or (None, None)
         self.facts.files[use.id] = use
 
     def usage(

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from axctl.base.patterns import lazy_pattern
+from axctl.base import edits
 from axctl.base.records import CallKind, CallStatus, ToolCall
 from axctl.harnesses.reading.lines import json_object
-from axctl.harnesses.reading.recorder import Recorder, text_of
-
-LineCounts = tuple[int | None, int | None]
+from axctl.harnesses.reading.recorder import LineCounts, Recorder, text_of
+from axctl.harnesses.reading.speech import ATTACHMENT, IMAGE
 
 _NAMES: dict[CallKind, str] = {
     "shell": "bash shell powershell run_shell_command run_terminal_cmd run_terminal_command_v2",
@@ -24,10 +23,9 @@ _NAMES: dict[CallKind, str] = {
     "plan": "todo todowrite todo_write write_todos update_todo create_plan createplan",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
-_PATH_FIELDS = """path filePath file_path absolute_path relativeWorkspacePath targetFile target_file dir_path
-    targetDirectory target_directory"""
+_PATH_FIELDS = " ".join((*edits.PATH_FIELDS, "dir_path", "targetDirectory", "target_directory"))
 _DIRECTORY_FIELDS = "cwd workdir working_directory dir_path"
-_PATCH_FILE = lazy_pattern(r"\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)")
+_FILE_BLOCKS = ("file", "document", "input_file", "directory", "selection", "blob")
 
 
 def content_text(content: object) -> str:
@@ -41,6 +39,19 @@ def content_text(content: object) -> str:
     return text_of(content) or ""
 
 
+def _attachment_mark(block: dict[str, Any]) -> str | None:
+    inline = json_object(block.get("inlineData") or block.get("fileData"))
+    kind, media = block.get("type"), block.get("mime") or block.get("mimeType") or inline.get("mimeType")
+    if "image" in str(kind).lower() or str(media).startswith("image/"):
+        return IMAGE
+    return ATTACHMENT if media or kind in _FILE_BLOCKS else None
+
+
+def attachment_marks(content: object) -> list[str]:
+    """A mark for each image or file among the blocks of a message."""
+    return list(filter(None, map(_attachment_mark, objects(content))))
+
+
 def objects(value: object) -> list[dict[str, Any]]:
     """The objects in a field that should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
@@ -50,26 +61,17 @@ def status_of(text: str, patterns: Iterable[tuple[CallStatus, re.Pattern[str]]],
     return next((status for status, pattern in patterns if pattern.match(text)), default)
 
 
-def diff_counts(diff: object) -> LineCounts:
+def diff_counts(diff: object) -> LineCounts | None:
     """Lines added and removed in a unified diff, with or without its file header."""
     if not isinstance(diff, str):
-        return None, None
+        return None
     header, hunk_mark, hunks = diff.partition("\n@@")
     has_header = hunk_mark and not header.startswith("@@")
-    signs = [line[:1] for line in (f"@@{hunks}" if has_header else diff).split("\n")]
-    return signs.count("+"), signs.count("-")
+    return edits.line_counts((f"@@{hunks}" if has_header else diff).split("\n"))
 
 
-def patch_changes(patch: str) -> dict[str, tuple[int, int]]:
-    """Lines added and removed per file, in the patch format of OpenAI's models."""
-    changes: dict[str, list[str]] = {}
-    signs: list[str] = []
-    for line in patch.split("\n"):
-        if header := _PATCH_FILE.match(line):
-            signs = changes.setdefault(header[1].strip(), [])
-        else:
-            signs.append(line[:1])
-    return {path: (signs.count("+"), signs.count("-")) for path, signs in changes.items()}
+def first_edited(arguments: dict[str, Any]) -> str | None:
+    return next((change.path for change in edits.changes_in(arguments)), None)
 
 
 def _first(arguments: dict[str, Any], fields: str) -> str | None:
@@ -94,8 +96,8 @@ def open_call(recorder: Recorder, scope: str, native_id: str, name: object, give
     arguments = json_object(given) or ({"input": given} if given else {})
     kind = _KINDS.get(name.lower()) or ("mcp" if name.startswith("mcp_") else "other")
     is_shell = kind == "shell"
-    patch = patch_changes(_first(arguments, "patchText patch input") or "") if kind == "edit" else {}
-    target = _first(arguments, "name skill" if kind == "skill" else _PATH_FIELDS) or next(iter(patch), None)
+    target = _first(arguments, "name skill" if kind == "skill" else _PATH_FIELDS)
+    target = target or (first_edited(arguments) if kind == "edit" else None)
     call = recorder.call(
         native_id,
         name,
@@ -106,8 +108,6 @@ def open_call(recorder: Recorder, scope: str, native_id: str, name: object, give
         target=None if is_shell else target,
         cwd=_first(arguments, _DIRECTORY_FIELDS) if is_shell else None,
     )
-    if patch:
-        recorder.patches[call.id] = patch
     if kind == "plan":
         record_todos(recorder, call.id, arguments.get("todos"))
         if prose := text_of(arguments.get("plan")):
@@ -125,18 +125,16 @@ def close_call(
     *,
     exit_code: int | None = None,
     duration_ms: int | None = None,
-    lines: LineCounts = (None, None),
+    lines: LineCounts | None = None,
+    created: bool | None = None,
+    former: object = None,
 ) -> ToolCall | None:
     """Finish a call, and note what it edited or loaded. A non-zero exit fails it, whatever the harness says."""
     status = "error" if status == "ok" and exit_code else status
     if not (call := recorder.result(native_id, status, output, exit_code=exit_code, duration_ms=duration_ms)):
         return None
-    patch = recorder.patches.pop(call.id, {})
     if call.kind == "skill" and call.target:
         recorder.skill(call.id, call.target, "model", "tool", call=call)
     elif call.kind == "edit" and status == "ok":
-        for path, counts in patch.items():
-            recorder.edited(call, path, *counts, "patch")
-        if call.target and not patch:
-            recorder.edited(call, call.target, *lines)
+        recorder.edited(call, lines, created=created, former=former)
     return call

@@ -47,6 +47,7 @@ _INDEXED = {
     "commit": (_COMMITS, f"sha, {_PROJECT.format('git_commit')}, ts", "git_commit", "rowid", "subject || ' ' || body"),
     "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(RETRO_FIELDS)})"),
 }
+_TEXT_VIEWS = {"turn": "turn_words"}
 _SKILLS = f"""
     SELECT name, description, name || ' ' || description AS text FROM skill
     WHERE (repository_id IS NULL OR {in_repositories("repository_id")}) AND (:skill IS NULL OR name = :skill)
@@ -126,5 +127,5 @@ class Sources:
             ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset""",
             self._filters | {"match": match, "column": source, "limit": limit, "offset": offset},
         )
-        fetch = f"SELECT {text} FROM {table} WHERE {key} = ?"
+        fetch = f"SELECT {text} FROM {_TEXT_VIEWS.get(table, table)} WHERE {key} = ?"
         return [row | {"text": self._store.value(fetch, (row["text"],)) or ""} for row in rows]

@@ -1,0 +1,88 @@
+"""The name of a session: what its user or harness called it, its plan's heading, or its first real prompt."""
+
+from collections.abc import Callable, Iterator
+
+from axctl.base.patterns import lazy_pattern
+from axctl.harnesses.reading import speech
+from axctl.store.database import Store
+
+_LONGEST = 300
+_PROMPTS_TRIED = 6
+_HEADING = lazy_pattern(r"(?m)^#{1,3} +(?:(?:Implementation )?Plan(?::| -| \u2014| \u2013) *)?(.+)")
+_SECTION_NAME = lazy_pattern(
+    r"(?i)(?:(?:the |proposed |implementation )?plan|context|summary|overview|goals?|problem|background)\W*"
+)
+_MARKS = lazy_pattern(r"\[(?:[Ii]mage|attachment)(?:\[[^\]\n]{0,50}\]|[^\]\n]){0,200}\]")
+_WORD = lazy_pattern(r"[^\W_]+")
+# A prompt made only of these words moves the work along without saying what it is.
+_FILLER = frozenset(
+    """a ahead all and approved can changes commit continue could create do done everything go going good great hello
+    hey hi implement it keep let lets looks make n no now ok okay on open plan please pr proceed push resume s sure
+    thank thanks that the then these this try again up us y yeah yep yes you""".split()
+)
+_PLANS = (
+    "SELECT substr(text, 1, 2000) FROM plan_row WHERE session_id = ? AND text NOT NULL AND copied = ? ORDER BY turn_seq"
+)
+_PROMPTS = f"""
+    SELECT substr(text, 1, 2000) FROM turn_row
+    WHERE session_id = ? AND kind IN ('human', 'subagent_task') AND copied = ?
+    ORDER BY replies_to NOT NULL, intent = 'pasted_reference', seq LIMIT {_PROMPTS_TRIED}"""
+_COMMANDS = """
+    SELECT '/' || name FROM skill_use WHERE session_id = ? AND invoked_by = 'user'
+        AND name NOT IN (SELECT name FROM builtin_command WHERE is_housekeeping) ORDER BY turn_seq LIMIT 1"""
+_FIRST_WORDS = """
+    SELECT substr(text, 1, 2000) FROM turn_row WHERE session_id = ? AND kind = ? AND text != ''
+    ORDER BY copied, seq LIMIT 1"""
+_IS_HOUSEKEEPING = "SELECT 1 FROM builtin_command WHERE is_housekeeping AND '/' || name = ?"
+
+
+def _given_name(store: Store, session_id: str) -> Iterator[str]:
+    yield from store.column("SELECT coalesce(title, description) FROM session WHERE id = ?", (session_id,))
+
+
+def _plan_headings(store: Store, session_id: str, *, copied: bool = False) -> Iterator[str]:
+    for plan in store.column(_PLANS, (session_id, copied)):
+        if (heading := _HEADING.search(plan)) and not _SECTION_NAME.fullmatch(heading[1]):
+            yield heading[1]
+
+
+def _real_prompts(store: Store, session_id: str, *, copied: bool = False) -> Iterator[str]:
+    for prompt in store.column(_PROMPTS, (session_id, copied)):
+        own = _MARKS.sub("", prompt).strip()
+        command, *arguments = own.split() or [""]
+        is_setting = command.startswith("/") and len(arguments) < 2 and store.value(_IS_HOUSEKEEPING, (command,))
+        if not is_setting and any(word not in _FILLER and not word.isdigit() for word in _WORD.findall(own.lower())):
+            yield own
+
+
+def _inherited(store: Store, session_id: str) -> Iterator[str]:
+    yield from _plan_headings(store, session_id, copied=True)
+    yield from _real_prompts(store, session_id, copied=True)
+
+
+def _commands(store: Store, session_id: str) -> Iterator[str]:
+    """A command with no arguments is about the work at hand, which the branch names."""
+    branch = store.value("SELECT branch FROM session WHERE id = ?", (session_id,))
+    for command in store.column(_COMMANDS, (session_id,)):
+        yield f"{command} on {branch}" if branch else command
+
+
+def _first_words(store: Store, session_id: str) -> Iterator[str]:
+    for kind in ("human", "subagent_task", "subagent_notification", "wrapper_instruction"):
+        for text in store.column(_FIRST_WORDS, (session_id, kind)):
+            yield speech.approved_plan(text) or text
+
+
+_SOURCES: tuple[Callable[[Store, str], Iterator[str]], ...] = (
+    _given_name,
+    _plan_headings,
+    _real_prompts,
+    _commands,
+    _inherited,
+    _first_words,
+)
+
+
+def name_of(store: Store, session_id: str) -> str | None:
+    names = (name for source in _SOURCES for name in source(store, session_id) if name)
+    return next((name.strip()[:_LONGEST] for name in names), None)
