@@ -2,7 +2,6 @@
 
 import shlex
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,23 +11,7 @@ from axctl.ingest.fold import Fold
 from axctl.lessons.fixes.attempts import attempts
 from axctl.lessons.mining import Sighting, recurrences
 from axctl.lessons.wording import worded
-from axctl.shell import commands
 from axctl.shell.tokens import segments
-
-
-@pytest.mark.parametrize(
-    ("line", "norm", "check"),
-    [
-        ("cd web && CI=1 npm run test -- -u", "npm run test", "test"),
-        ("bash -lc 'timeout 30 uv run mypy src'", "uv run mypy", "typecheck"),
-        ("git -C x checkout test", "git checkout", None),
-        ("cat test.py", "cat", None),
-        ("cat <<EOF > x\npytest\nEOF", "cat", None),
-        ("python -m pytest | tail", "python -m pytest", "test"),
-    ],
-)
-def test_a_line_is_named_for_its_program(line, norm, check):
-    assert (commands.command_norm(line), commands.check_kind(line)) == (norm, check)
 
 
 def test_one_problem_has_one_signature():

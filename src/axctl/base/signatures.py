@@ -7,12 +7,35 @@ SIGNATURE_LENGTH = 200
 _LONGEST_LINE = 400
 
 _EXCEPTION = lazy_pattern(r"(?:E +)?(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: \S")
+# A compiler's or linter's finding, a failed test's heading, or a line that opens as an error.
+_VERDICT = lazy_pattern(
+    r"\S+\.\w{1,6}(?::\d+:\d+:? (?!warning|note)|\(\d+,\d+\): error|:\d+: error)|\d+:\d+ +error "
+    r"|--- FAIL: |\(fail\) |FAILED \S|FAIL  \S|not ok \d|(?:panic|fatal|error|Error|ERROR)(?:\[\w+\]| TS\d+)?: \S"
+)
 _CUE = lazy_pattern(
     r"\b(?:err|(?:fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
     r"|denied|refused|unknown|unrecognized|invalid|illegal|not permitted|does not exist|no matches found|no module"
-    r"|not recognized|missing|timed out)\b)"
+    r"|not recognized|missing|timed out|ignored by|nothing to commit|conflict|rejected|usage)\b)"
 )
-_BOILERPLATE = lazy_pattern(r"(?:Error: )?Exit code:? -?\d+$|Command exited with code \d+$|</?tool_use_error>$|\[…\]$")
+_BOILERPLATE = lazy_pattern(
+    r"(?:Error: )?Exit [Cc]ode:? -?\d+$|Command exited with code \d+$|</?[a-z_-]+>$|\[…\]$|Shell cwd was reset"
+)
+# What a task runner puts before each line of a task: `[lint:go] `, `@app/web:test: `, `packages/web build: `.
+_TASK_LABEL = lazy_pattern(
+    r"(?m)^(?:\[(?!ERROR|INFO|WARN)[a-zA-Z][\w:.@/-]{0,60}\]|[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
+    r"|[\w@.-]{1,40}(?:/[\w.-]{1,40}){0,3} (?:build|test|lint|typecheck)[\w:-]{0,20}:)(?: |$)"
+)
+# An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.
+_NOT_SAID = lazy_pattern(
+    r"[$>+] |>? ?\d+ *[|│]|\d+[:\t-]\s|[\^~|]+$|at \S+.*:\d+\)?$|=== [A-Z]+ |--- (?:PASS|SKIP)|\(pass\)|[✓✔] |ok\s"
+    r"|\S+ PASSED|(?:if|return|func|def|const|let|var|import|raise|throw) .*[{};:)]$|//|\S+\.\w{1,6}[:-]\d+[:-]\t"
+)
+# A runner's last words say only that something before them failed.
+_EPILOGUE = lazy_pattern(
+    r"ERROR +(?:task|run) failed|ERROR: command finished|ELIFECYCLE|error: script \"|error Command failed|FAIL$"
+    r"|g?make(?:\[\d+\])?: \*\*\* \[|error: (?:Recipe|could not compile)|npm (?:error|ERR!) (?:code|path|Lifecycle)"
+)
+_MOST_LINES_OF_A_MESSAGE = 8
 _MASKS = (
     (lazy_pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*+Z?|\b\d\d:\d\d:\d\d[\d.]*+"), "<time>"),
     (lazy_pattern(r"(?<![\w.~@+/-])(?!@)[\w.~@+-]*+(?:/[\w.~@+*-]++)++/?"), "<path>"),
@@ -21,18 +44,29 @@ _MASKS = (
 )
 
 
+def plain_output(output: str) -> str:
+    """Without colours, and without the labels of a task runner."""
+    return _TASK_LABEL.sub("", without_escapes(output))
+
+
 def output_lines(output: str) -> list[str]:
     """The lines of a result that say something."""
-    text = without_escapes(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    text = plain_output(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
     lines = (line.strip()[:_LONGEST_LINE] for line in text.split("\n"))
     return [line for line in lines if line and not _BOILERPLATE.match(line)]
 
 
 def error_line(lines: list[str]) -> str:
-    """The last exception line, else the first line with an error cue, else the first line."""
-    cued = (line for line in lines if _CUE.search(line.lower()))
-    telling = next(filter(_EXCEPTION.match, reversed(lines)), None) or next(cued, None)
-    return telling or (lines[0] if lines else "")
+    """The line that best says what went wrong. It is empty for long output in which none does."""
+    said = [line for line in lines if not _NOT_SAID.match(line)]
+    own = [line for line in said if not _EPILOGUE.match(line)]
+    return (
+        next(filter(_EXCEPTION.match, reversed(own)), None)
+        or next(filter(_VERDICT.match, own), None)
+        or next((line for line in own if _CUE.search(line.lower())), None)
+        or next(filter(_EPILOGUE.match, said), None)
+        or (own[0] if 0 < len(own) <= _MOST_LINES_OF_A_MESSAGE else "")
+    )
 
 
 def masked(line: str) -> str:

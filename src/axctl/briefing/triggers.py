@@ -60,17 +60,14 @@ def _paths(command: str | None, target: str | None, directory: str) -> list[str]
     if not command:
         return [posixpath.normpath(posixpath.join(directory, target or ""))]
     from axctl.shell import commands
-    from axctl.shell.tokens import segments
+    from axctl.shell.directories import located, resolved
 
-    found = []
-    for segment in segments(command):
-        if (program := segment.words[0]) in commands.PATH_PROGRAMS:
-            named = [
-                posixpath.normpath(posixpath.join(directory, path)) for path in commands.file_arguments(segment.words)
-            ]
-            found += named
-            directory = named[0] if program == "cd" and named else directory
-    return found
+    return [
+        resolved(path, place)
+        for segment, place in located(command, directory)
+        if segment.words[0] in commands.PATH_PROGRAMS
+        for path in commands.file_arguments(segment.words)
+    ]
 
 
 def shows_error(trigger: "Trigger", output: str) -> bool:

@@ -13,7 +13,7 @@ from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
 # Raise it when a rule here changes its results, and transcripts are read again.
-FOLD_VERSION = 1
+FOLD_VERSION = 2
 _REPLY_TAIL = 300
 
 

@@ -28,7 +28,8 @@ _MOST_EXAMPLES = 5
 _FAILED = f"""
     SELECT signature, session_id, turn_seq, ts, coalesce(command, target) AS subject, exit_code, output FROM tool_call
     WHERE is_failure AND {in_scope("tool_call")}
-        AND name = :name AND command_norm IS :command AND exit_code IS :exit_code ORDER BY ts DESC, id"""
+        AND command_norm IS :command AND (:command NOT NULL OR name = :name)
+        AND (:exit_code IS NULL OR exit_code = :exit_code) ORDER BY ts DESC, id"""
 
 
 def errors_of(
@@ -40,7 +41,7 @@ def errors_of(
     *,
     limit: int = 50,
 ) -> list[ErrorGroup]:
-    """The commonest error first."""
+    """The commonest error first. A command's are those of every tool that ran it, with any exit code unless given."""
     calls: dict[str | None, list[FailedCall]] = {}
     for row in store.dicts(_FAILED, scope.parameters | {"name": name, "command": command, "exit_code": exit_code}):
         signature = row.pop("signature")

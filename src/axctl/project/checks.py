@@ -9,7 +9,8 @@ from functools import cache, partial
 
 from axctl.base import config, paths
 from axctl.base.errors import RefusedError
-from axctl.project.stack import LOCKFILES, SCRIPT_NAMES, SOURCE_SUFFIXES, Folder, top_folders
+from axctl.project.stack import LOCKFILES, SOURCE_SUFFIXES, Folder, top_folders
+from axctl.shell.check_names import SCRIPT_NAMES
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_|conftest\.)|[._](test|spec)\.\w+$")
 _SCHEMA_FILE = re.compile(r"\.(sql|prisma)$|(^|/)(migrations?|migrate|alembic)/|(^|/)schema\.\w+$")

@@ -9,6 +9,7 @@ from typing import Any
 from axctl.base import paths
 from axctl.base.errors import AxError
 from axctl.instructions.guidance import text_of
+from axctl.shell.check_names import SCRIPT_NAMES
 from axctl.userfiles import settings
 
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
@@ -27,14 +28,6 @@ LOCKFILES = {
     "pyproject.toml": {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"},
     "Cargo.toml": {"Cargo.lock": "cargo"},
     "go.mod": {"go.sum": "go"},
-}
-# The script names that stand for each kind of check, best first.
-SCRIPT_NAMES = {
-    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "types", "tsc", "mypy"),
-    "test": ("test", "tests", "test:unit"),
-    "lint": ("lint", "clippy"),
-    "schema": ("schema:check", "check:schema", "schema-check", "check-schema", "db:check", "migrate:check"),
-    "build": ("build",),
 }
 _NODE_EXECUTORS = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bun run"}
 _PYTHON_TOOLS = (

@@ -45,9 +45,9 @@ class Tally(Struct):
             self.edits += 1
             self.check_after_last_edit = None
             _count(self.edited_files, call.target or "?")
-        elif call.status == "ok" and call.check_kind:
-            self.check_after_last_edit = call.command_norm
-        elif call.is_failure:
+        elif call.check_result in ("green", "red"):
+            self.check_after_last_edit = call.command_norm if call.check_result == "green" else None
+        if call.is_failure:
             self.failures += 1
             _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
 

@@ -1,32 +1,44 @@
 """What follows from one tool call alone."""
 
 import posixpath
+from itertools import islice
 
 from axctl.base.records import Facts, FileUse, SkillUse, ToolCall, content_id
 from axctl.base.signatures import signature
 from axctl.shell import commands
+from axctl.shell.blame import CHAINED, blamed
+from axctl.shell.check_results import check_result
+from axctl.shell.directories import located, resolved
 from axctl.shell.outcomes import is_failure, outcome
-from axctl.shell.tokens import segments
 
 _SKILL_FILE = "/SKILL.md"
 _MOST_FILES_PER_CALL = 50
-
-
-def resolved(path: str, directory: str | None) -> str:
-    return posixpath.normpath(path if path.startswith("~") else posixpath.join(directory or "", path))
+_MOST_NAMED_PARTS = 4
 
 
 def annotate(facts: Facts, call: ToolCall) -> None:
     if call.command:
         call.command_norm, call.check_kind = commands.command_norm(call.command), commands.check_kind(call.command)
+    call.check_result = "unknown" if call.check_kind else None
     if call.status == "unknown":
         return
-    call.outcome = outcome(call.status, call.exit_code, call.command, call.output, is_check=bool(call.check_kind))
+    if call.command and call.check_kind:
+        call.check_result = check_result(call.command, call.status, call.exit_code, call.output)
+    call.outcome = outcome(call.status, call.exit_code, call.command, call.output, is_red=call.check_result == "red")
     call.is_failure = is_failure(call.outcome)
-    if call.status in ("error", "blocked"):
-        call.signature = signature(call.output)
-    elif call.status == "ok":
+    call.signature = signature(call.output) if call.is_failure or call.status in ("error", "blocked") else None
+    if call.command and call.is_failure:
+        _name_for_failure(call, call.command)
+    if call.status == "ok":
         _note_files(facts, call)
+
+
+def _name_for_failure(call: ToolCall, command: str) -> None:
+    """A failed line goes by the name of the part that failed, or of the chain when its output does not tell."""
+    parts = blamed(command, call.output, is_hidden=call.status == "ok")
+    names = dict.fromkeys(commands.name_of(part.words) for part in parts)
+    call.command_norm = CHAINED.join(list(names)[:_MOST_NAMED_PARTS]) or call.command_norm
+    call.check_kind = next(filter(None, (commands.check_kind_of(part.words) for part in parts)), call.check_kind)
 
 
 def _note_files(facts: Facts, call: ToolCall) -> None:
@@ -34,12 +46,9 @@ def _note_files(facts: Facts, call: ToolCall) -> None:
         _note_file(facts, call, resolved(call.target, call.cwd), is_read=call.kind == "read")
     if not call.command:
         return
-    directory = call.cwd
-    for segment in segments(call.command)[:_MOST_FILES_PER_CALL]:
+    for segment, directory in islice(located(call.command, call.cwd), _MOST_FILES_PER_CALL):
         program = (commands.head(segment.words) or [""])[0]
-        if program == "cd" and len(segment.words) == 2:
-            directory = resolved(segment.words[1], directory)
-        elif program in commands.READ_PROGRAMS or program in commands.SEARCH_PROGRAMS:
+        if program in commands.READ_PROGRAMS or program in commands.SEARCH_PROGRAMS:
             for path in commands.file_arguments(segment.words)[:_MOST_FILES_PER_CALL]:
                 if not any(character in path for character in "*?$`{\n"):
                     _note_file(facts, call, resolved(path, directory), is_read=program in commands.READ_PROGRAMS)

@@ -1,10 +1,11 @@
 """What a shell line is about: its program, whether it checks the work, and the files that it reads."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from axctl.base.patterns import lazy_pattern
+from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
 from axctl.shell.tokens import Segment, segments
 
 
@@ -34,24 +35,19 @@ READ_PROGRAMS = word_set("cat sed head tail nl bat less")
 PATH_PROGRAMS = READ_PROGRAMS | SEARCH_PROGRAMS | word_set("cd pushd ls wc source .")
 _WRAPPER_OPTIONS_WITH_VALUE = word_set("-u -k -s -n -g")
 _OPTIONS_WITH_VALUE = word_set(
-    "-C -c -R -f -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
+    "-C -c -R -f -F -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
 )
 _MOST_HEAD_WORDS = 40
 _SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
 
-CHECK_PROGRAMS = {
-    "test": word_set("pytest unittest tox nox jest vitest mocha ava playwright rspec phpunit ctest gotestsum bats"),
-    "typecheck": word_set("mypy pyright tsc vue-tsc tsgo pyre ty phpstan"),
-    "lint": word_set("ruff flake8 pylint eslint biome oxlint golangci-lint staticcheck rubocop shellcheck swiftlint"),
-    "build": word_set("cmake ninja xcodebuild javac rustc gcc g++ clang webpack"),
-}
-_CHECK_SCRIPTS = {
-    "test": word_set("test tests nextest spec e2e"),
-    "typecheck": word_set("typecheck type-check tsc"),
-    "lint": word_set("lint clippy vet check verify"),
-    "build": word_set("build compile"),
-}
 _NOT_CHECKERS = word_set("git gh kubectl brew pip pip3")
+_ASKS_ABOUT_ITSELF = word_set("--help --version --collect-only --listTests --showConfig --print-config")
+_NOT_CHECKING = word_set("version help linters cache config clean init rule migrate autoupdate")
+_ONLY_REPORTS = word_set("--check --check-only --list-different --verify-no-changes --dry-run")
+_LAUNCHING = word_set("run exec x")
+_MOST_LAUNCHERS = 3
+# They pass time or label the output, and say nothing of what a line is for.
+FILLERS = word_set("echo printf sleep true : exit pwd")
 
 
 def program_start(words: Sequence[str]) -> int:
@@ -101,21 +97,32 @@ def _head(written: tuple[str, ...]) -> list[str]:
     return found
 
 
+def name_of(words: list[str]) -> str:
+    return " ".join(head(words))[:100]
+
+
 def working_segments(line: str) -> list[Segment]:
-    """The simple commands of a line that do more than prepare the shell."""
-    return [
+    """The simple commands of a line that do more than prepare the shell, or work out a value for another."""
+    return _working(segments(line))
+
+
+@lru_cache(maxsize=16)
+def _working(parts: tuple[Segment, ...]) -> list[Segment]:
+    found = [
         segment
-        for segment in segments(line)
+        for segment in parts
         if (start := program_start(segment.words)) < len(segment.words) and segment.words[start] not in SETUP_COMMANDS
     ]
+    return [segment for segment in found if not segment.is_substituted or check_kind_of(segment.words)] or found
 
 
 def command_norm(line: str) -> str | None:
-    """`cd web && CI=1 npm run test -- -u` gives `npm run test`."""
-    for segment in working_segments(line) or segments(line):
-        if name := " ".join(head(segment.words)):
-            return name[:100]
-    return None
+    """What a line is run for: its first check, else its first command. `cd web && npm run test` is `npm run test`."""
+    parts = working_segments(line) or segments(line)
+    if checks := check_segments(line):
+        return name_of(checks[0].words)
+    names = [name for segment in parts if not segment.is_piped_to and (name := name_of(segment.words))]
+    return next((name for name in names if name not in FILLERS), names[0] if names else None)
 
 
 def installs(words: list[str]) -> bool:
@@ -123,26 +130,60 @@ def installs(words: list[str]) -> bool:
     return "install" in words and words[words.index("install") - 1 : words.index("install")] == head(words)[-1:]
 
 
+def launched(words: list[str]) -> list[str]:
+    """The command that a runner or launcher starts: `pytest -q` of `uv run pytest -q`. Empty when there is none."""
+    words, name = words[program_start(words) :], head(words)
+    if "--" in words and not _LAUNCHING.isdisjoint(words[1:2]) and not script_kind(name[-1]):
+        return words[words.index("--") + 1 :]
+    starts_another = " ".join(name[:-1]) in RUNNERS or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun"))
+    return words[words.index(name[-1], 1) :] if starts_another and name[-1] in words[1:] else []
+
+
 def check_kind_of(words: list[str]) -> str | None:
-    """`test`, `typecheck`, `lint` or `build` when one simple command verifies the work."""
-    name = head(words)
-    if not name or name[0] in _NOT_CHECKERS or installs(words):
-        return None
-    for kind, programs in CHECK_PROGRAMS.items():
-        if name[-1] in programs:
+    """`test`, `typecheck`, `lint`, `schema` or `build` when one simple command verifies the work."""
+    return _check_kind(tuple(words[:_MOST_HEAD_WORDS]))
+
+
+@lru_cache(maxsize=1024)
+def _check_kind(written: tuple[str, ...]) -> str | None:
+    words = list(written)
+    for _ in range(_MOST_LAUNCHERS):
+        name = head(words)
+        if not name or name[0] in _NOT_CHECKERS or installs(words) or not _ASKS_ABOUT_ITSELF.isdisjoint(words):
+            return None
+        if kind := _own_kind(name, words[program_start(words) :]):
             return kind
-    is_script = len(name) > 1 or "/" in words[program_start(words)]
-    if is_script and name != ["test"]:
-        parts = {name[-1], *re.split(r"[:._-]", name[-1])}
-        for kind, scripts in _CHECK_SCRIPTS.items():
-            if parts & scripts:
-                return kind
+        words = launched(words)
     return None
+
+
+def _own_kind(name: list[str], words: list[str]) -> str | None:
+    subcommand = next((after for word, after in pairwise(words) if word.endswith(name[-1])), "")
+    if name[-1] in FORMATTERS or (subcommand in FORMATTERS and name[-1] in PROGRAMS["lint"]):
+        return None if _ONLY_REPORTS.isdisjoint(words) else "lint"
+    for kind, programs in PROGRAMS.items():
+        if name[-1] in programs:
+            return None if subcommand in _NOT_CHECKING else kind
+    if name == ["node"] and "--test" in words:
+        return "test"
+    if name[0] in ("turbo", "nx", "next", "vite", "astro") and subcommand:  # `turbo run test`, `vite build`
+        return script_kind(subcommand) or script_kind(name[-1])
+    is_script = len(name) > 1 or "/" in words[0]
+    return script_kind(name[-1]) if is_script and name != ["test"] and "/" not in name[-1] else None
+
+
+def check_segments(line: str) -> list[Segment]:
+    return _checks(segments(line))
+
+
+@lru_cache(maxsize=16)
+def _checks(parts: tuple[Segment, ...]) -> list[Segment]:
+    return [segment for segment in _working(parts) if check_kind_of(segment.words)]
 
 
 def check_kind(line: str) -> str | None:
     """The kind of the first verification command in a line."""
-    return next(filter(None, (check_kind_of(segment.words) for segment in segments(line))), None)
+    return next((check_kind_of(segment.words) for segment in check_segments(line)), None)
 
 
 _SEARCH_OPTIONS_WITH_VALUE = word_set("-A -B -C -m -g -t -T --glob --type --include --exclude --max-count -d -E")

@@ -50,7 +50,7 @@ _FORMS = (
     ("word", "invalid choice", rf".{{0,80}}: error: argument .{{1,60}}: invalid choice: {_NAME}"),
     ("word", "ambiguous argument", rf"fatal: ambiguous argument {_NAME}"),
     ("word", "remote ref", rf"fatal: couldn't find remote ref {_NAME}"),
-    ("word", "did not match any", rf"error: pathspec {_NAME}{_Q} did not match any"),
+    ("word", "did not match any", rf"(?:error|fatal): pathspec {_NAME}{_Q} did not match any"),
     ("word", "unknown json field", rf"Unknown JSON field: {_NAME}"),
     *(
         (

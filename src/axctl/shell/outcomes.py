@@ -1,9 +1,9 @@
 """What kind of result a finished call had."""
 
 from axctl.base.needles import Needles
-from axctl.base.patterns import lazy_pattern
 from axctl.base.signatures import output_lines
 from axctl.shell.commands import SEARCH_PROGRAMS, head, working_segments
+from axctl.shell.summaries import reported
 
 # A guardrail and a search miss exit badly, although nothing went wrong.
 _HARMLESS_OUTCOMES = ("success", "guardrail", "search_miss")
@@ -15,11 +15,6 @@ _ENVIRONMENT = Needles(
     "|address already in use|permission denied|operation not permitted|not authenticated|not logged in"
     "|authentication failed|authentication required|timed out|read-only file system|could not resolve host".split("|")
 )
-_FINDINGS = lazy_pattern(
-    r"\bFAIL|\b[Ff]ail(?:ed|ures?|ing)\b|\b\d+ (?:errors?|issues?|problems?)\b|error(?: TS\d|\[E\d)"
-    r"|\.\w{1,5}[:(]\d+[:,]|AssertionError|\bnot ok\b"
-)
-_NONE_FOUND = lazy_pattern(r"(?i)\b0 (?:fail|error|issue|problem)\w*|\bfail\w{0,4}[:=]? {0,8}0\b")
 _WRONG_WORDS = [
     f"{adjective} {noun}"
     for adjective in ("unknown", "unrecognized", "invalid", "illegal", "unexpected")
@@ -33,22 +28,18 @@ _WORKFLOW = Needles(
 )
 
 
-def shows_findings(output: str) -> bool:
-    """Whether a check's output is red, for when a pipe hides its exit code."""
-    return bool(_FINDINGS.search(_NONE_FOUND.sub("", output)))
-
-
 def _is_probe(words: list[str]) -> bool:
     name = " ".join(head(words))
     return name in _PROBES or not _PROBE_FLAGS.isdisjoint(words) or (name == "git diff" and "--quiet" in words)
 
 
-def outcome(status: str, exit_code: int | None, command: str | None, output: str, *, is_check: bool) -> str:
-    if status == "ok":
+def outcome(status: str, exit_code: int | None, command: str | None, output: str, *, is_red: bool) -> str:
+    """`is_red` says that a check failed, which a pipe may have hidden from the exit code."""
+    if status == "ok" and not is_red:
         return "success"
-    if status != "error":
+    if status not in ("ok", "error"):
         return "guardrail"
-    if command and exit_code in (1, None) and (parts := working_segments(command)):
+    if command and not is_red and exit_code in (1, None) and (parts := working_segments(command)):
         last = parts[-1].words
         is_quiet = not (_WORKFLOW.found_in(output) or _ENVIRONMENT.found_in(f"{output}\n"))
         if is_quiet and _is_probe(last):
@@ -57,8 +48,8 @@ def outcome(status: str, exit_code: int | None, command: str | None, output: str
             return "search_miss"
     if exit_code in (126, 127) or _ENVIRONMENT.found_in(f"{output}\n"):
         return "environment_blocker"
-    if is_check:
-        return "expected_feedback" if _FINDINGS.search(output) else "product_bug_signal"
+    if is_red:
+        return "expected_feedback" if reported(output).findings else "product_bug_signal"
     return "workflow_error" if _WORKFLOW.found_in(output) else "unknown"
 
 

@@ -5,105 +5,214 @@ from functools import lru_cache
 
 from axctl.base.patterns import lazy_pattern
 
-_SUBSTITUTION = r"""\$\((?:[^()]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)*+\)?"""
+_ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"
+# The parts of a word that hold no command.
+_PLAIN = rf"""(?:[^\s'"\\|&;()<>`$]++|'[^']*+'?|\\.|\$'(?:[^'\\]++|\\.)*+'?|\${_ARITHMETIC}
+    |\$\{{[^}}(\n]{{0,200}}\}}|\$(?!\()|"(?:[^"\\$`]++|\\.|\$(?!\())*+"|(?<==)\([^()$`]*+\))++"""
 _TOKEN = lazy_pattern(
     rf"""[ \t\r]*+(?:
-      \\\n | \#[^\n]*+
+      \\\n | \#[^\n]*+ | {_ARITHMETIC}
     | <<(?!<)-?[ \t]*+\\?["']?(?P<heredoc>[\w.-]++)["']?
-    | (?P<redirect>(?:\d?>>?\|?|&>>?|\d?<(?:<<)?)(?:&[\d-]++)?(?!\())
-    | (?P<operator>&&|\|\||\|&?|;;?|&|\n|[()])
-    | (?P<word>(?:[^\s'"\\|&;()<>`$]++|'[^']*+'?|"(?:[^"\\$]++|\\.|{_SUBSTITUTION}|\$)*+"?
-        |\\.|`[^`]*+`?|{_SUBSTITUTION}|\$|[<>]\([^)]*+\)?)++)
+    | (?P<redirect>(?:\d?>>?+\|?|&>>?|\d?<(?:<<)?)(?:&[\d-]++)?(?!\())
+    | (?P<operator>&&|\|\||\|&?|;;?|&|\n|\(\)|[()])
+    | (?P<word>{_PLAIN})(?!["`]|[$<>]\()
+    | (?P<nesting>(?={_PLAIN}|["`]|[$<>]\())
     | .
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTING = lazy_pattern(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
-_ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])""")
+_WORD_PART = lazy_pattern(rf"""(?P<plain>{_PLAIN})|(?P<opening>`|[$<>]\()|(?P<quote>")""", re.VERBOSE | re.DOTALL)
+_QUOTED_PART = lazy_pattern(
+    rf"""(?P<quoted>(?:[^"\\$`]++|\\.|\${_ARITHMETIC}|\$(?!\())++)|(?P<opening>`|\$\()|(?P<quote>")""", re.DOTALL
+)
+_QUOTING = lazy_pattern(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)|\$'((?:[^'\\]++|\\.)*+)'?""", re.DOTALL)
+_ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])|\\\n""")
+_ESCAPED = lazy_pattern(r"\\([nt'\"\\])")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}", "esac"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
-_SHELL_SCRIPT_FLAG = lazy_pattern(r"-[a-z]*c")
-_MOST_NESTED_SHELLS = 3
+_SHELL_OPTIONS = lazy_pattern(r"(?:(?:[-+][a-z]*[oO] \w+|--?[a-z]+) )*?-[a-z]*c[a-z]*(?: [-+][a-z]*o \w+| -[a-z-]+)*")
+_MOST_SHELL_OPTIONS = 8
+_MOST_NESTING = 12
 
 
 class Segment:
     """One simple command: its words as written and unquoted, and the operator that follows it."""
 
-    __slots__ = ("raw", "then", "words", "writes")
+    __slots__ = ("is_piped_to", "is_substituted", "raw", "subshells", "then", "words", "writes")
 
-    def __init__(self) -> None:
+    def __init__(self, subshells: tuple[int, ...] = (), *, is_substituted: bool = False) -> None:
         self.raw: list[str] = []
         self.words: list[str] = []
         self.writes: list[str] = []
         self.then = ""
+        # The subshells that it runs in, outermost first. A `cd` or an `export` ends with its subshell.
+        self.subshells = subshells
+        # It is inside `$(…)`, and comes before the command that takes its output.
+        self.is_substituted = is_substituted
+        self.is_piped_to = False
+
+
+def _unquoted_part(match: re.Match[str]) -> str:
+    if match[4]:
+        return _ESCAPED.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), match[4])
+    return match[1] or (match[3] or "").strip("\n") or _ESCAPED_IN_QUOTES.sub(r"\1", match[2] or "")
 
 
 def unquote(word: str) -> str:
     if "'" not in word and '"' not in word and "\\" not in word:
         return word
-    return _QUOTING.sub(lambda m: m[1] or m[3] or _ESCAPED_IN_QUOTES.sub(r"\1", m[2] or ""), word)
+    return _QUOTING.sub(_unquoted_part, word)
 
 
 @lru_cache(maxsize=256)
 def segments(line: str) -> tuple[Segment, ...]:
-    """Split a line into simple commands, looking inside `bash -c` and skipping here-documents."""
-    return tuple(_unwrapped(line, _MOST_NESTED_SHELLS))
+    """The simple commands of a line as they run, with those inside `bash -c` and `$(…)`, and no here-document."""
+    found: list[Segment] = []
+    _Reader(line, found, (), is_substituted=False).read(0)
+    return tuple(found)
 
 
 def shell_script(words: list[str]) -> str | None:
-    """The script of `bash -lc SCRIPT` and the like."""
-    if len(words) >= 3 and words[0].rpartition("/")[2] in _SHELLS and _SHELL_SCRIPT_FLAG.fullmatch(words[1]):
-        return words[2]
+    """The script of `bash -lc SCRIPT`, `sh -eu -o pipefail -c SCRIPT` and the like."""
+    if len(words) < 3 or words[0].rpartition("/")[2] not in _SHELLS:
+        return None
+    for index, word in enumerate(words[2:_MOST_SHELL_OPTIONS], 2):
+        if word[:1] not in "-+" and _SHELL_OPTIONS.fullmatch(" ".join(words[1:index])):
+            return word
     return None
 
 
-def _unwrapped(line: str, depth: int) -> list[Segment]:
-    found: list[Segment] = []
-    for segment in _split(line):
-        script = shell_script(segment.words) if depth else None
-        if script and (inner := _unwrapped(script, depth - 1)):
-            inner[-1].then = segment.then
-            found += inner
+class _Reader:
+    """Reads one list of commands: a whole line, or what a substitution or another shell is given."""
+
+    def __init__(self, line: str, found: list[Segment], subshells: tuple[int, ...], *, is_substituted: bool) -> None:
+        self._line, self._found, self._is_substituted = line, found, is_substituted
+        self._subshells, self._open_parentheses = subshells, 0
+        self._current = Segment(subshells, is_substituted=is_substituted)
+        self._previous: Segment | None = None
+        self._heredocs: list[str] = []
+        self._redirect = ""
+        # Between `in` or `;;` and the `)` of a `case`.
+        self._is_in_pattern = False
+
+    def read(self, position: int, *, until_closed: bool = False) -> int:
+        """Read to the end, or past the `)` that closes a substitution, and give that position."""
+        while match := _TOKEN.match(self._line, position):
+            position, kind = match.end(), match.lastgroup
+            if kind == "word":
+                self._add_word(match[kind], unquote(match[kind]))
+            elif kind == "nesting":
+                position = self._read_nesting_word(position)
+            elif kind == "heredoc":
+                self._heredocs.append(match[kind])
+            elif kind and self._is_in_test():
+                self._add_word(match[kind], match[kind])
+            elif kind == "redirect":
+                self._redirect = "" if "&" in match[kind][1:] else match[kind]
+            elif kind == "operator":
+                if until_closed and match[kind] == ")" and not (self._open_parentheses or self._is_in_pattern):
+                    break
+                position = self._add_operator(match[kind], position)
+        self._end_command("")
+        return position
+
+    def _is_in_test(self) -> bool:
+        raw = self._current.raw
+        return bool(raw) and raw[0] == "[[" and raw[-1] != "]]"
+
+    def _add_word(self, raw: str, word: str) -> None:
+        current = self._current
+        if self._redirect:
+            if ">" in self._redirect:
+                current.writes.append(word)
+            self._redirect = ""
+        elif self._is_in_pattern:
+            self._is_in_pattern = raw != "esac"
+        elif current.raw or raw not in _KEYWORDS:
+            current.raw.append(raw)
+            current.words.append(word)
+            if raw == "in" and current.raw[0] == "case":
+                self._end_command(";")
+                self._is_in_pattern = True
+
+    def _add_operator(self, operator: str, position: int) -> int:
+        if self._is_in_pattern:
+            self._is_in_pattern = operator != ")"
+        elif operator == "()":  # It defines a function, and runs nothing.
+            self._current = Segment(self._subshells, is_substituted=self._is_substituted)
+        elif operator in ("(", ")"):
+            self._end_command("")
+            self._change_subshell(operator, position)
         else:
-            found.append(segment)
-    return found
+            self._end_command(operator)
+            self._is_in_pattern = operator == ";;"
+        if operator == "\n":
+            for delimiter in self._heredocs:
+                position = _after_heredoc(self._line, position, delimiter)
+            self._heredocs.clear()
+        return position
 
+    def _change_subshell(self, parenthesis: str, position: int) -> None:
+        if parenthesis == "(":
+            self._open_parentheses += 1
+            if self._open_parentheses <= _MOST_NESTING:
+                self._subshells += (position,)
+        elif self._open_parentheses:
+            if self._open_parentheses <= _MOST_NESTING:
+                self._subshells = self._subshells[:-1]
+            self._open_parentheses -= 1
+        self._current.subshells = self._subshells
 
-def _split(line: str) -> list[Segment]:
-    found = [Segment()]
-    heredocs: list[str] = []
-    redirect, position = "", 0
-    while match := _TOKEN.match(line, position):
-        position, kind, current = match.end(), match.lastgroup, found[-1]
-        if kind == "word":
-            word = match[kind]
-            if redirect:
-                if ">" in redirect:
-                    current.writes.append(unquote(word))
-                redirect = ""
-            elif current.raw or word not in _KEYWORDS:
-                current.raw.append(word)
-                current.words.append(unquote(word))
-        elif kind == "operator":
-            if current.raw:
-                current.then = match[kind]
-                found.append(Segment())
-            elif len(found) > 1 and found[-2].then == ")":
-                found[-2].then = match[kind]
-            if match[kind] == "\n":
-                for delimiter in heredocs:
-                    position = _after_heredoc(line, position, delimiter)
-                heredocs.clear()
-        elif kind == "redirect":
-            redirect = "" if "&" in match[kind][1:] else match[kind]
-        elif kind == "heredoc":
-            heredocs.append(match[kind])
-    return found if found[-1].raw else found[:-1]
+    def _end_command(self, operator: str) -> None:
+        current, previous = self._current, self._previous
+        if current.raw:
+            current.is_piped_to = previous is not None and previous.then in ("|", "|&")
+            before = len(self._found)
+            if (script := shell_script(current.words)) and len(self._subshells) < _MOST_NESTING:
+                self._inner(script, -before - 1, is_substituted=self._is_substituted).read(0)
+            if len(self._found) == before:
+                self._found.append(current)
+            self._previous = self._found[-1]
+            self._previous.then = operator
+            self._current = Segment(self._subshells, is_substituted=self._is_substituted)
+        elif previous and operator and (not previous.then or (previous.then in ";\n" and operator not in ";\n")):
+            previous.then = operator  # It follows a whole subshell, group or loop.
+
+    def _inner(self, line: str, name: int, *, is_substituted: bool) -> "_Reader":
+        return _Reader(line, self._found, (*self._subshells, name), is_substituted=is_substituted)
+
+    def _read_nesting_word(self, start: int) -> int:
+        """A word that holds substitutions, which keep their spelling in it."""
+        position, is_quoted, parts = start, False, []
+        while match := (_QUOTED_PART if is_quoted else _WORD_PART).match(self._line, position):
+            position = match.end()
+            if match.lastgroup == "quote":
+                is_quoted = not is_quoted
+            elif match.lastgroup == "opening":
+                position = self._read_substitution(match[0], position)
+                parts.append(self._line[match.start() : position])
+            else:
+                parts.append(_ESCAPED_IN_QUOTES.sub(r"\1", match[0]) if is_quoted else unquote(match[0]))
+        self._add_word(self._line[start:position], "".join(parts))
+        return position
+
+    def _read_substitution(self, opening: str, position: int) -> int:
+        if len(self._subshells) >= _MOST_NESTING:
+            return position
+        if opening != "`":
+            return self._inner(self._line, position, is_substituted=True).read(position, until_closed=True)
+        end = found if (found := self._line.find("`", position)) >= 0 else len(self._line)
+        self._inner(self._line[position:end], position, is_substituted=True).read(0)
+        return min(end + 1, len(self._line))
 
 
 def _after_heredoc(line: str, position: int, delimiter: str) -> int:
-    while (end := line.find("\n", position)) >= 0:
-        if line[position:end].strip() == delimiter:
-            return end + 1
+    while position < len(line):
+        end = found if (found := line.find("\n", position)) >= 0 else len(line)
+        text = line[position:end].strip()
+        if text == delimiter:
+            return min(end + 1, len(line))
+        if text.startswith(f"{delimiter})"):  # Shells let it close a substitution on the same line.
+            return line.index(")", position)
         position = end + 1
     return len(line)

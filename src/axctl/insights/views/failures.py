@@ -1,6 +1,7 @@
 """What went wrong."""
 
 from axctl.insights.views.view import Insight, project
+from axctl.shell.blame import CHAINED
 from axctl.store.scope import during, in_repositories, in_scope
 
 _FRICTION = f"""
@@ -8,17 +9,34 @@ _FRICTION = f"""
         (SELECT cwd FROM session WHERE id = session_id) AS cwd
     FROM friction WHERE {in_scope("friction")} ORDER BY ts DESC, id LIMIT :limit"""
 
+# A command is one row, whichever tool ran it. `name` and `exit_code` are those that most of its failures had.
 _TOOLS = f"""
-    WITH failed AS MATERIALIZED (
-        SELECT name, command_norm, exit_code, count(*) AS failure_count, count(DISTINCT session_id) AS sessions,
-            max(ts) AS last_seen
-        FROM tool_call WHERE is_failure
-            AND {in_scope("tool_call")} GROUP BY 1, 2, 3),
+    WITH failure AS MATERIALIZED (
+        SELECT coalesce(command_norm, name) AS command, name, command_norm, exit_code, signature, session_id, ts
+        FROM tool_call WHERE is_failure AND {in_scope("tool_call")}),
+    usual AS MATERIALIZED (
+        SELECT command, name, exit_code, max(n) FROM (
+            SELECT command, name, exit_code, count(*) AS n FROM failure GROUP BY 1, 2, 3) GROUP BY 1),
+    error AS MATERIALIZED (
+        SELECT command, signature, max(n) AS n FROM (
+            SELECT command, signature, count(*) AS n FROM failure WHERE signature != '' GROUP BY 1, 2) GROUP BY 1),
+    failed AS MATERIALIZED (
+        SELECT command, max(command_norm) AS command_norm, count(*) AS failure_count,
+            count(DISTINCT session_id) AS sessions, max(ts) AS last_seen
+        FROM failure GROUP BY 1),
     called AS MATERIALIZED (
-        SELECT name, command_norm, count(*) AS call_count FROM tool_call WHERE {in_scope("tool_call")} GROUP BY 1, 2)
-    SELECT failed.*, call_count, round(1.0 * failure_count / call_count, 4) AS failure_rate
-    FROM failed JOIN called ON called.name = failed.name AND called.command_norm IS failed.command_norm
-    ORDER BY failure_count DESC, last_seen DESC, 1, 2, 3 LIMIT :limit"""
+        SELECT coalesce(command_norm, name) AS command, count(*) AS n FROM tool_call WHERE {in_scope("tool_call")}
+        GROUP BY 1),
+    counted AS (
+        -- A chain that worked goes by the name of its first part.
+        SELECT failed.*, own.n + coalesce(opening.n, 0) AS call_count FROM failed JOIN called AS own USING (command)
+        LEFT JOIN called AS opening
+            ON opening.command = substr(failed.command, 1, instr(failed.command, '{CHAINED}') - 1))
+    SELECT name, command_norm, exit_code, failure_count, sessions, last_seen, call_count,
+        round(1.0 * failure_count / call_count, 4) AS failure_rate,
+        error.signature AS commonest_error
+    FROM counted JOIN usual USING (command) LEFT JOIN error USING (command)
+    ORDER BY failure_count DESC, last_seen DESC, 1, 2 LIMIT :limit"""
 
 _FEEDBACK_LOOPS = f"""
     SELECT * FROM (
@@ -44,7 +62,8 @@ VIEWS = (
     Insight(
         "tools",
         "Which tools fail most?",
-        "name command_norm exit_code failure_count call_count failure_rate sessions last_seen",
+        "name command_norm exit_code failure_count call_count failure_rate sessions last_seen "
+        "commonest_error*",
         _TOOLS,
         "No tool call failed, search misses and guardrails aside.",
     ),
@@ -57,9 +76,9 @@ VIEWS = (
     ),
     Insight(
         "verification-gaps",
-        "Which sessions changed code and checked nothing?",
+        "Which sessions changed code and left it unchecked or red?",
         "session project cwd* started_at* ended_at edits verification_commands gap",
         _VERIFICATION_GAPS,
-        "Every session that changed code ran a check after its last edit.",
+        "Every session that changed code ended on a check that was not red.",
     ),
 )

@@ -1,14 +1,13 @@
 """A shell line as the simple commands that it tries, each with its variables and directory."""
 
 import shlex
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from msgspec import Struct
 
 from axctl.base.patterns import lazy_pattern
-from axctl.sessions.calls import resolved
 from axctl.shell import commands
-from axctl.shell.tokens import segments
+from axctl.shell.directories import located
 
 _MOST_ATTEMPTS = 30
 _MOST_WORDS = 60
@@ -75,27 +74,29 @@ class Attempt(Struct):
 
 def attempts(line: str, directory: str | None) -> list[Attempt]:
     found: list[Attempt] = []
-    exported: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    sourced, is_piped_to = None, False
-    for segment in segments(line)[:_MOST_ATTEMPTS]:
+    # What was exported or sourced, with the subshell that it holds for.
+    exports: list[tuple[tuple[int, ...], dict[str, str]]] = []
+    sources: list[tuple[tuple[int, ...], str]] = []
+    for segment, place in islice(located(line, directory), _MOST_ATTEMPTS):
+        if segment.is_substituted and segment not in commands.working_segments(line):
+            continue
         written = zip(segment.words[:_MOST_WORDS], segment.raw, strict=False)
         spellings |= {word: raw for word, raw in written if len(raw) <= _LONGEST_SPELLING and _EXPANDS.search(raw)}
         only_sets = segment.words[0] in ("env", "export") and not "".join(segment.words[1:2]).startswith("-")
         words = segment.words[1:] if only_sets else segment.words
         start = next((index for index, word in enumerate(words) if not commands.ASSIGNMENT.match(word)), len(words))
         variables = {name: value for name, _, value in (word.partition("=") for word in words[:start])}
-        words = words[start : start + _MOST_WORDS]
+        words, shell = words[start : start + _MOST_WORDS], segment.subshells
         if segment.words[0] == "export":
-            exported |= variables
+            exports.append((shell, variables))
         elif words:
+            exported = {k: v for own, made in exports if shell[: len(own)] == own for k, v in made.items()}
+            sourced = next((script for own, script in reversed(sources) if shell[: len(own)] == own), None)
             writes = any(not path.startswith(("/dev/", "/tmp/")) for path in segment.writes)
-            found.append(Attempt(words, exported | variables, directory, sourced, is_piped_to, writes, spellings))
-            if words[0] in ("cd", "pushd") and len(words) == 2:
-                directory = resolved(words[1], directory)
-            elif words[0] in ("source", ".") and len(words) > 1:
-                sourced = words[1]
-        is_piped_to = segment.then in ("|", "|&")
+            found.append(Attempt(words, exported | variables, place, sourced, segment.is_piped_to, writes, spellings))
+            if words[0] in ("source", ".") and len(words) > 1:
+                sources.append((shell, words[1]))
     return found
 
 

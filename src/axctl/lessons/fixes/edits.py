@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from axctl.lessons.fixes.attempts import Attempt
 from axctl.lessons.fixes.false_fixes import only_tells, stops_judging
-from axctl.sessions.calls import resolved
 from axctl.shell import commands
+from axctl.shell.check_names import PROGRAMS
+from axctl.shell.directories import resolved
 
 # Flags that choose what to run or how much to print. A red check that passes with one of these was only narrowed.
 _NARROWING = commands.word_set(
@@ -254,7 +255,7 @@ def _are_related(program: str, other: str) -> bool:
 def _run_the_same_files(failed: Attempt, later: Attempt) -> bool:
     """Two test runners, or two interpreters of one language, whatever launches them."""
     programs = {one.name.rpartition(" ")[2] for one in (failed, later)}
-    return len(programs) == 2 and (programs <= commands.CHECK_PROGRAMS["test"] or programs <= _RUN_TYPESCRIPT)
+    return len(programs) == 2 and (programs <= PROGRAMS["test"] or programs <= _RUN_TYPESCRIPT)
 
 
 def _is_runner(words: list[str]) -> bool:

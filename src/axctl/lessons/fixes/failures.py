@@ -12,8 +12,8 @@ from axctl.base.signatures import error_line, masked, output_lines
 from axctl.base.text import one_line
 from axctl.lessons.fixes.attempts import Attempt, attempts, working
 from axctl.lessons.fixes.false_fixes import is_of_the_moment
-from axctl.sessions.calls import resolved
 from axctl.shell import commands
+from axctl.shell.directories import resolved
 from axctl.shell.error_forms import cause_line, complaint, may_complain, sandbox_refusal
 
 ERROR_LENGTH = 120

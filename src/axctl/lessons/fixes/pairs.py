@@ -13,9 +13,9 @@ from axctl.lessons.fixes.edits import Edit
 from axctl.lessons.fixes.failures import Failure, failures
 from axctl.lessons.fixes.false_fixes import excuses_findings
 from axctl.lessons.fixes.path_likeness import is_nearby_path, is_similar_path
-from axctl.sessions.calls import resolved
 from axctl.shell import commands
-from axctl.shell.outcomes import shows_findings
+from axctl.shell.directories import resolved
+from axctl.shell.summaries import reported
 
 # How soon a fix must follow, in finished calls.
 _WINDOW = 12
@@ -141,7 +141,7 @@ def _fix(entry: _Open, call: ToolCall, tried: list[Attempt]) -> Found | None:
 def _may_still_be_red(tried: list[Attempt], call: ToolCall) -> bool:
     filters = {one.name for one in tried if one.is_piped_to}
     is_masked = bool(filters) or len(working(tried)) > 1
-    return bool(filters & _HIDES_VERDICT) or (is_masked and shows_findings(call.output))
+    return bool(filters & _HIDES_VERDICT) or (is_masked and reported(call.output).is_red)
 
 
 def _prerequisite(entry: _Open, suspect: Attempt, tried: list[Attempt], index: int, call: ToolCall) -> Found | None:

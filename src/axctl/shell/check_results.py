@@ -1,0 +1,81 @@
+"""Whether a check passed. A pipe or a later command hides its exit code, and then only its own summary tells."""
+
+from typing import Literal
+
+from axctl.base.patterns import lazy_pattern
+from axctl.base.signatures import output_lines
+from axctl.shell import commands
+from axctl.shell.blame import blamed, decides_exit
+from axctl.shell.error_forms import complaint, may_complain
+from axctl.shell.summaries import ECHOED_EXIT, reported
+from axctl.shell.tokens import Segment, segments
+
+Result = Literal["red", "green", "unknown"]
+
+_UNFINISHED = lazy_pattern(r"(?i)\s*(?:command (?:is )?running in (?:the )?background|process running with session)")
+_TIMED_OUT = lazy_pattern(r"(?im)^\W*command (?:timed out|was (?:killed|interrupted|aborted))")
+_KILLED = (124, 130, 137, 143)
+# Filters that let an error through. After any other, silence proves nothing.
+_KEEPING = commands.word_set("tail head tee cat")
+_ALARMING = lazy_pattern(r"(?i)\b(?<!\b0 )(?:errors?|fail(?:ed|ures?)?|fatal|panic|cannot|not found|no such|denied|invalid)\b")
+
+
+def check_result(line: str, status: str, exit_code: int | None, output: str) -> Result:
+    """The result of the checks in a line: red if any failed, green if all passed."""
+    if status not in ("ok", "error") or _UNFINISHED.match(output):
+        return "unknown"
+    checks = commands.check_segments(line)
+    if status == "error":
+        return _after_bad_exit(line, checks, exit_code, output)
+    if all(decides_exit(line, check) for check in checks):
+        return "green"
+    return _from_output(line, checks, output)
+
+
+def _after_bad_exit(line: str, checks: list[Segment], exit_code: int | None, output: str) -> Result:
+    report = reported(output)
+    if report.findings:
+        return "red"
+    if exit_code in _KILLED or _TIMED_OUT.search(output):
+        return "unknown"
+    suspects = blamed(line, output)
+    suspected = [part for part in suspects if part in checks]
+    if suspected and (report.failed_task or suspected == suspects):
+        return "red"
+    order = segments(line)
+    first, last, failed = (order.index(part) for part in (checks[0], checks[-1], (suspects or order)[0]))
+    # `&&` would not have got as far as what failed after a red check.
+    if last < failed and all(part.then == "&&" for part in order[first:failed]):
+        return "green"
+    return "green" if report.shows_pass and (last < failed or len(checks) == 1) else "unknown"
+
+
+def _from_output(line: str, checks: list[Segment], output: str) -> Result:
+    report = reported(output)
+    if report.is_red or _could_not_start(checks, output):
+        return "red"
+    if (
+        len(checks) == 1
+        and checks[0].then in (";", "\n")
+        and "$?" in line
+        and (said := ECHOED_EXIT.search(report.text))
+    ):
+        return "red" if int(said[1]) else "green"
+    if report.shows_pass:
+        return "green"
+    return "green" if _would_show_errors(line, checks) and not _ALARMING.search(report.text) else "unknown"
+
+
+def _could_not_start(checks: list[Segment], output: str) -> bool:
+    """The shell or the program rejected a word of the check itself."""
+    complaints = filter(None, map(complaint, output_lines(output))) if may_complain(output) else ()
+    return any(form in ("program", "word") and word in check.words for form, word in complaints for check in checks)
+
+
+def _would_show_errors(line: str, checks: list[Segment]) -> bool:
+    """Builds and linters say nothing when they pass. Tests always sum up, so their silence means output was lost."""
+    parts = segments(line)
+    filters = {commands.name_of(part.words) for part in parts if part.is_piped_to}
+    is_shown = not any(check.writes or check.is_substituted or check.then == "&" for check in checks)
+    kinds = {commands.check_kind_of(check.words) for check in checks}
+    return is_shown and filters <= _KEEPING and "test" not in kinds
