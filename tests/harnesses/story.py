@@ -15,9 +15,9 @@ from support.home import git
 
 from axctl.base import paths
 from axctl.briefing import journal
-from axctl.harnesses import wiring
+from axctl.harnesses import harness
 from axctl.ingest import lock
-from axctl.setup import program
+from axctl.setup import bundled, program
 from harnesses.agents import AGENTS
 from harnesses.model import Model
 from harnesses.terminal import wait_for
@@ -122,7 +122,7 @@ class Story:
 
     def starts_say_what_they_are(self):
         """Only a new session may join a trial, and the plugins must work out which those are."""
-        [plugin] = [harness.plugin for harness in wiring.chosen([self.name])]
+        plugin = bundled.plugin(harness(self.name)).path
         log, text = Path.home() / "events", Path(plugin).read_text()
         recorder = json.dumps(["sh", "-c", f"cat >> {log}; echo >> {log}"])
         Path(plugin).write_text(text.replace(json.dumps(program.hook_command(self.name)), recorder))

@@ -13,6 +13,9 @@ THEIRS = {
     ".codex/hooks.json": b"",
     ".codex/config.toml": b'# mine\nmodel = "m"\n\n[mcp_servers.docs]\ncommand = "docs" # why\n',
     ".config/opencode/opencode.jsonc": b'{\n\t/* mine */\n\t"model": "a/b",\n}\n',
+    ".gemini/settings.json": b'{\n  "hooks": {"disabled": ["theirs"]},\n  "ui": {}\n}\n',
+    ".copilot/config.json": b"{}",
+    ".cursor/hooks.json": b'{"version": 1, "hooks": {"stop": [{"command": "say done"}]}}',
     ".pi/agent/settings.json": b"{}\n",
 }
 
@@ -89,25 +92,27 @@ def test_a_moved_ax_is_reported_and_repaired_in_place(home):
 def test_other_peoples_files_and_servers_are_never_replaced(home):
     theirs = {
         ".local/bin/ax": b"another program",
-        ".claude/skills/retro/SKILL.md": b"my own retro",
+        ".claude/skills/ax-retro/SKILL.md": b"my own retro",
         ".claude.json": b'{"mcpServers": {"ax": {"command": "other"}}}',
     }
     write(home, theirs)
-    assert len(home.json("install", "--no-hooks")["notes"]) == 3
+    assert len(home.json("install", "--no-hooks", "--skills=all")["notes"]) == 3
     assert not (home.path / ".claude/settings.json").exists()
-    write(home, edited := {".claude/skills/setup/SKILL.md": b"edited"})
+    write(home, edited := {".claude/skills/ax-setup/SKILL.md": b"edited"})
     home.ax("setup", "--no-ingest")
     home.ax("uninstall")
     assert snapshot(home) == theirs | edited
 
 
 def test_an_unedited_skill_follows_a_new_version(home, monkeypatch):
-    home.ax("setup", "--agents=cursor", "--no-ingest")
-    shipped = bundled.skills
-    monkeypatch.setattr(bundled, "skills", lambda one: [file._replace(text="newer") for file in shipped(one)])
-    assert checks(home)["cursor skills"]["detail"] == "7 outdated"
+    home.ax("setup", "--agents=cursor", "--skills=all", "--no-ingest")
+    shipped = bundled.skill_files
+    monkeypatch.setattr(
+        bundled, "skill_files", lambda *named: [file._replace(text="newer") for file in shipped(*named)]
+    )
+    assert checks(home)["cursor skills"]["detail"] == f"1 current, {len(bundled.skill_names())} outdated"
     home.ax("setup", "--no-ingest")
-    assert (home.path / ".cursor/skills/retro/SKILL.md").read_text() == "newer"
+    assert (home.path / ".agents/skills/ax-setup/SKILL.md").read_text() == "newer"
 
 
 def test_purge_needs_a_yes_and_spares_other_files(home, monkeypatch):

@@ -12,7 +12,7 @@ from support.home import git
 
 from axctl import __version__
 from axctl.cli.main import root
-from axctl.harnesses import wiring
+from axctl.harnesses import harness
 from axctl.setup import bundled, daemon, program, service, update
 
 
@@ -84,8 +84,8 @@ def test_update_follows_the_git_source(home, repo, programs, monkeypatch):
 
 
 def test_every_command_and_flag_that_a_skill_names_exists(home):
-    texts = [file.text for file in bundled.skills(wiring.chosen(["claude"])[0])]
-    assert len(texts) == 7
+    texts = [bundled.skill_files(harness("claude"), name)[0].text for name in bundled.skill_names()]
+    texts.append(bundled.reviewer(harness("claude")).text)
     lines = re.findall(r"(?:`|^   )ax ([^`\n]+)", "\n".join(texts), re.MULTILINE)
     lines += re.findall(r"`ax ([^`]+)", home.ax("setup", "--agent-prompt"))
     assert len(lines) > 35
@@ -101,6 +101,6 @@ def test_every_command_and_flag_that_a_skill_names_exists(home):
 
 
 def test_the_reviewer_is_valid_for_codex(home):
-    reviewer = tomllib.loads(bundled.skills(wiring.chosen(["codex"])[0])[-1].text)
+    reviewer = tomllib.loads(bundled.reviewer(harness("codex")).text)
     assert reviewer["name"] == "retro-reviewer"
     assert "<<'JSON'" in reviewer["developer_instructions"]

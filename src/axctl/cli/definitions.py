@@ -8,9 +8,10 @@ import click
 from axctl.base.errors import RefusedError
 from axctl.base.text import printable
 from axctl.cli.options import Command, emit, json_flag
+from axctl.harnesses import HARNESSES
 from axctl.store import database
 
-SOURCES = ("user", "agents-shared", "codex", "opencode", "pi", "project", "plugin", "command")
+SOURCES = ("user", "agents-shared", *HARNESSES, "project", "plugin", "command")
 SCOPES = {"skill": ("user", "project", "plugin"), "agent": ("user", "project")}
 
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")

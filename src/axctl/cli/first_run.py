@@ -9,13 +9,18 @@ import click
 from axctl.cli.options import emit, say, warn
 
 if TYPE_CHECKING:
-    from axctl.harnesses.wiring import Harness
+    from axctl.harnesses.declaration import Harness
     from axctl.setup.plan import Plan
 
 _FIRST_LESSONS = 3
 
 yes_flag = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-agents_flag = click.option("--agents", metavar="A,B", help="Of claude-code, codex, opencode, pi, cursor (those found).")
+agents_flag = click.option(
+    "--agents", metavar="A,B", help="Of claude-code, codex, opencode, pi, cursor, gemini, copilot (those found)."
+)
+skills_flag = click.option(
+    "--skills", metavar="A,B", help="Exactly these of ax's skills: names, `default` (ax-retro, ax-learn) or `all`."
+)
 no_ingest_flag = click.option("--no-ingest", is_flag=True, help="Do not read the history yet.")
 dry_run_flag = click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
 

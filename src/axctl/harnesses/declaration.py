@@ -2,6 +2,7 @@
 
 from axctl.harnesses import tool_names
 from axctl.harnesses.dialect import Dialect
+from axctl.harnesses.wiring import Wiring
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Harness:
         resume: str | None = None,
         tools: "dict[str, CallKind] | None" = None,
         dialect: Dialect | None = None,
+        wiring: Wiring | None = None,
     ) -> None:
         self.name, self.label = name, label
         # A function, because a reader is slow to import.
@@ -50,6 +52,7 @@ class Harness:
         self.resume = resume
         self._tools = tool_names.COMMON | (tools or {})
         self.dialect = dialect or Dialect()
+        self.wiring = wiring or Wiring()
 
     def kind_of(self, tool: str) -> "CallKind":
         return self._tools.get(tool.lower()) or ("mcp" if tool.lower().startswith(("mcp_", "mcp:")) else "other")

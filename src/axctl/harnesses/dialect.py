@@ -25,9 +25,8 @@ class Dialect:
         """Whether this harness sent an event whose command line does not say so."""
         return False
 
-    def is_wired(self) -> bool:
-        """For a borrower: whether it has ax's hooks of its own too, and would otherwise be answered twice."""
-        return False
+    def common_name(self, event: str) -> str:
+        return event[:1].upper() + event[1:]
 
     def translate(self, payload: "Payload") -> "Payload":
         """The event in the common shape. It may add `interactive`, when the harness shows that."""

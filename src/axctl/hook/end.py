@@ -12,7 +12,7 @@ def handle(event: Event) -> None:
         event.record("ended")
     subprocess.Popen(
         # -P keeps the session's directory off the module path.
-        [sys.executable, "-P", "-m", "axctl", "ingest", "--since=1", "--progress=off"],
+        [sys.executable, "-P", "-m", "axctl", "ingest", "--progress=off"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -15,17 +15,21 @@ if TYPE_CHECKING:
     # Two replies of different kinds are joined with `|`.
     Answer = dict[str, Any]
 
+# Given as the harness by the marketplace plugin, which several harnesses install.
+PLUGIN = "plugin"
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 
 
 class Event:
     def __init__(self, payload: "dict[str, Any]", name: str | None, harness: str | None, started: float) -> None:
-        self._sender = harnesses.sender(harness, payload)
+        self._sender = harnesses.sender(None if harness == PLUGIN else harness, payload)
         self._dialect, self.harness = self._sender.dialect, self._sender.name
         self._own_name = name or text_at(payload, "hook_event_name")
         self._started = started
         self.payload = self._dialect.translate(payload | {"hook_event_name": self._own_name})
-        is_answered_elsewhere = harness not in (None, self.harness) and self._dialect.is_wired()
+        # Through a plugin or another harness's settings, an event would otherwise be answered twice.
+        is_borrowed = harness not in (None, self.harness)
+        is_answered_elsewhere = is_borrowed and self._sender.wiring.has_own_hooks()
         # SessionStart, SubagentStart, PreToolUse, PostToolUse, PostToolUseFailure, Stop, SubagentStop or SessionEnd.
         self.name = "" if is_answered_elsewhere else self.text("hook_event_name")
         # In a subagent this is still the top-level session's id.

@@ -27,6 +27,9 @@ def fire(arguments: list[str]) -> None:
     try:
         if os.environ.get("AX_HOOKS") == "off":
             return
+        # A harness that a launcher or a daemon started lacks the variables of the user's shell.
+        for name, _, value in (one.partition("=") for one in _values(arguments, "--env")):
+            os.environ[name] = os.environ.get(name) or value
         payload = json.loads(sys.stdin.buffer.read(LARGEST_EVENT).decode("utf-8-sig", "replace"))
         event = Event(payload, _flag(arguments, "--event"), _flag(arguments, "--harness"), started)
         handler = _HANDLERS.get(event.name)
@@ -38,8 +41,10 @@ def fire(arguments: list[str]) -> None:
         error_log.record("hooks")
 
 
+def _values(arguments: list[str], name: str) -> list[str]:
+    pairs = zip(arguments, [*arguments[1:], ""], strict=False)
+    return [one.partition("=")[2] or following for one, following in pairs if one.partition("=")[0] == name]
+
+
 def _flag(arguments: list[str], name: str) -> str | None:
-    for argument, following in zip(arguments, [*arguments[1:], None], strict=False):
-        if argument.partition("=")[0] == name:
-            return argument.partition("=")[2] or following
-    return None
+    return next(iter(_values(arguments, name)), None)

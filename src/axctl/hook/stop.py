@@ -30,7 +30,7 @@ _REQUEST = (
 
 def handle(event: Event) -> "Answer | None":
     settings, is_subagent = config.load(event.cwd), event.name == "SubagentStop"
-    # Claude Code reports a compaction as a subagent with no type.
+    # A compaction may be reported as a subagent with no type.
     if settings.retro_mode == "off" or (is_subagent and not (event.agent_id and event.text("agent_type"))):
         return None
     subject = event.agent_id if is_subagent else event.session_id
@@ -50,7 +50,7 @@ def handle(event: Event) -> "Answer | None":
         return None
     may_ask = settings.retro_subagents == "continue" if is_subagent else not event.is_headless
     if settings.retro_mode == "ask" and may_ask and _should_ask(event, subject, tally):
-        # Codex and Pi have no loop cap. If the count cannot be written, this raises and nothing is asked.
+        # Some harnesses have no loop cap. If the count cannot be written, this raises and nothing is asked.
         event.record("asked", subject=subject, counts=_counts(tally))
         return event.proceed(_reason(tally, is_subagent=is_subagent))
     if tally.calls and (is_subagent or event.payload.get("stop_hook_active") or not may_ask):

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from axctl.base import paths
 from axctl.base.errors import AxError
 from axctl.base.git import git, shared_directory
+from axctl.harnesses import harness
+from axctl.harnesses.settings import hook_files
 from axctl.instructions import guidance
 from axctl.project.checks import project_commands
-from axctl.userfiles import settings
+from axctl.userfiles.hook_entries import HookFile, entries
 
 _PROGRAMS = {"perception": ("rg", "fd", "fzf"), "representation": ("jq", "bat", "delta")}
 _DEBIAN_NAMES = {"fd": "fdfind", "bat": "batcat"}
@@ -69,14 +70,14 @@ def _boundaries(root: str) -> list[str]:
         found.append(f"worktrees: {count}")
     hooks = os.path.join(root, git(root, "config", "core.hooksPath") or os.path.join(shared_directory(root), "hooks"))
     found += [f"git hook: {name}" for name in ("pre-commit", "pre-push") if os.access(f"{hooks}/{name}", os.X_OK)]
-    own = [os.path.join(root, name) for name in (".claude/settings.json", ".codex/hooks.json")]
-    users = [paths.claude_home("settings.json"), paths.codex_home("hooks.json")]
-    return found + [f"blocking hook: {path}" for path in (*own, *users) if _can_block(path)]
+    files = sorted(hook_files(root), key=lambda file: file.scope == "global")
+    return found + [f"blocking hook: {file.path}" for file in files if _can_block(file)]
 
 
-def _can_block(path: str) -> bool:
+def _can_block(file: HookFile) -> bool:
     """ax's own hook blocks nothing until a guard is accepted, so it does not count."""
-    with suppress(AxError, OSError, AttributeError, LookupError, TypeError):
-        groups = settings.load(path)["hooks"]["PreToolUse"]
-        return any("hook fire" not in hook.get("command", "") for group in groups for hook in group["hooks"])
+    dialect = harness(file.provider).dialect
+    with suppress(AxError, OSError):
+        theirs = [hook for hook in entries(file) if hook.enabled and "hook fire" not in hook.command]
+        return any(dialect.common_name(hook.event) == "PreToolUse" for hook in theirs)
     return False

@@ -14,14 +14,16 @@ import apsw
 from axctl.base import clock, config, paths
 from axctl.base.errors import AxError
 from axctl.base.text import counted, one_line
-from axctl.harnesses import wiring
-from axctl.harnesses.wiring import Harness
+from axctl.harnesses import HARNESSES
+from axctl.harnesses.declaration import Harness
+from axctl.harnesses.settings import chosen
 from axctl.ingest import stream
 from axctl.ingest.plan import plan
 from axctl.instructions import guidance
 from axctl.lessons.overhead import Overhead, overhead
-from axctl.setup import bundled, entries, program, service, trust
+from axctl.setup import bundled, entries, hook_lines, program, service
 from axctl.setup.plan import Plan
+from axctl.setup.wiring import skills_of
 from axctl.store import database
 from axctl.store.stages import Request
 from axctl.userfiles import settings
@@ -60,10 +62,10 @@ def diagnose() -> Diagnosis:
         _checked("git", _git),
         _checked("last ingest", _last_ingest),
     ]
-    for harness in wiring.chosen():
-        if harness.hooks_file or harness.plugin:
+    for harness in chosen():
+        if harness.wiring.hooks_file or harness.wiring.script:
             checks.append(_checked(f"{harness.name} hooks", partial(_hooks, harness, hook_ms)))
-        if harness.mcp_file:
+        if harness.wiring.server_file:
             checks.append(_checked(f"{harness.name} mcp", partial(_server, harness)))
         checks.append(_checked(f"{harness.name} skills", partial(_skills, harness)))
     checks += [_checked("hook errors", _hook_errors), _checked("daemon", _daemon), _checked("guidance", _guidance)]
@@ -155,27 +157,38 @@ def _hooks(harness: Harness, hook_ms: Callable[..., int | None]) -> Finding:
         state = Plan().state_of(plugin.path, plugin.text)
         fix = "Delete it, and run `ax install`." if state == "edited" else _INSTALL
         return ("ok", plugin.path) if state == "current" else ("warn", f"{plugin.path} is {state}", fix)
-    document = settings.load(harness.hooks_file or "")
-    own = entries.own_hooks(document)
-    for command in {handler["command"] for *_, handler in own}:
-        if hook_ms(*map(os.path.expanduser, shlex.split(command))) is None:
+    wiring = harness.wiring
+    document = settings.load(wiring.hooks_file or "")
+    own = entries.own_hooks(harness, document)
+    for command in sorted({hook.command for hook in own}):
+        if not _runs(command, hook_ms):
             return "fail", f"`{command}` does not run", _INSTALL
-    if missing := [event for event in harness.events if all(event != hook[0] for hook in own)]:
+    if missing := [event for event in wiring.own_events if all(event != hook.event for hook in own)]:
         return "warn", f"not registered for {', '.join(missing)}" if own else "not registered", _INSTALL
     if document.get("disableAllHooks"):
-        return "warn", "all hooks are turned off", f"Remove disableAllHooks from {harness.hooks_file}."
-    if harness.name == "codex" and (untrusted := trust.untrusted_events(harness)):
-        return "warn", f"not trusted for {', '.join(untrusted)}", trust.ADVICE
-    return "ok", f"{counted(len(own), 'event')} in {harness.hooks_file}"
+        return "warn", "all hooks are turned off", f"Remove disableAllHooks from {wiring.hooks_file}."
+    if wiring.approval and (untrusted := wiring.unapproved_events(own)):
+        return "warn", f"not trusted for {', '.join(untrusted)}", wiring.approval
+    if any(entries.has_former_matcher(harness, hook) for hook in own):
+        return "warn", "edits are not reported to ax, so rules about them are not enforced", _INSTALL
+    return "ok", f"{counted(len(own), 'event')} in {wiring.hooks_file}"
+
+
+def _runs(command: str, hook_ms: Callable[..., int | None]) -> bool:
+    """A line that the user edited may do anything, so it is only looked at."""
+    if hook_lines.is_edited(command):
+        return not any(map(hook_lines.is_gone, hook_lines.programs(command)))
+    words = shlex.split(command)
+    return hook_ms(*map(os.path.expanduser, words[: words.index("fire") + 1])) is not None
 
 
 def _server(harness: Harness) -> Finding:
-    is_there = any(entries.own_servers(harness, settings.load(path)) for path in harness.mcp_files)
+    is_there = any(entries.own_servers(harness, settings.load(path)) for path in harness.wiring.server_files())
     return ("ok", "registered") if is_there else ("warn", "not registered", _INSTALL)
 
 
 def _skills(harness: Harness) -> Finding:
-    states = [Plan().state_of(file.path, file.text) for file in bundled.skills(harness)]
+    states = [Plan().state_of(file.path, file.text) for file in skills_of(Plan(), harness)]
     detail = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
     return ("warn", detail, "Run `ax setup`.") if {"missing", "outdated"} & set(states) else ("ok", detail)
 
@@ -218,6 +231,6 @@ def _overhead(added: Overhead | None, hook_ms: Callable[..., int | None]) -> Fin
     return "ok", (
         f"per session, over {counted(added.sessions, 'session')}: about {added.tokens:,} tokens "
         f"(at most {added.most_tokens:,}) and {added.recorded_ms:,} ms in hooks that acted; besides, a hook takes "
-        f"{hook_ms(*program.hook_command('claude'))} ms to start, up to twice for each of "
+        f"{hook_ms(*program.hook_command(HARNESSES[0]))} ms to start, up to twice for each of "
         f"{counted(added.tool_calls, 'tool call')}"
     )

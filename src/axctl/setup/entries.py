@@ -1,19 +1,19 @@
 """ax's entries in a harness's settings, as plain data. They are known by their command, never by a comment."""
 
-import shlex
 from typing import Any, TypeVar
 
 from axctl.base.errors import RefusedError
-from axctl.harnesses.wiring import Harness
-from axctl.setup import program
+from axctl.harnesses.declaration import Harness
+from axctl.setup import hook_lines, program
+from axctl.userfiles import hook_entries
+from axctl.userfiles.hook_entries import Entry, HookFile
 from axctl.userfiles.settings import Document
 
 T = TypeVar("T")
 
 SERVER_NAME = "ax"
-_TIMEOUT_SECONDS = 10
-# Codex allows an end hook no longer.
-_END_TIMEOUT_SECONDS = 3
+# Before checks counted edits, ax asked only for this tool's results.
+_FORMER_MATCHER = "Bash"
 
 
 def _child(parent: Document, key: str, kind: type[T], path: str | None) -> T:
@@ -28,67 +28,81 @@ def _part(parent: Any, key: str, kind: type[T]) -> T:
     return value if isinstance(value, kind) else kind()
 
 
-def own_hooks(document: Document) -> list[tuple[str, int, int, Document]]:
-    """Each of ax's handlers, after its event and the positions of its group and itself."""
-    events = _part(document, "hooks", dict)
-    return [
-        (event, group_index, index, handler)
-        for event in events
-        for group_index, group in enumerate(_part(events, event, list))
-        for index, handler in enumerate(_part(group, "hooks", list))
-        if program.runs(_part(handler, "command", str), "hook", "fire")
-    ]
+def hooks_file(harness: Harness) -> HookFile:
+    return harness.wiring.hook_files(harness.name, None)[0]
+
+
+def own_hooks(harness: Harness, document: Document) -> list[Entry]:
+    """The hooks that run ax, however the user has changed their lines."""
+    return [hook for hook in hook_entries.live(hooks_file(harness), document) if hook_lines.runs_ax(hook.command)]
+
+
+def has_former_matcher(harness: Harness, hook: Entry) -> bool:
+    return hook.matcher == _FORMER_MATCHER and f"{_FORMER_MATCHER}|" in (
+        harness.wiring.own_events.get(hook.event) or ""
+    )
 
 
 def add_hooks(harness: Harness, document: Document) -> None:
-    """Codex ties its trust to a handler's position and content, so ours go last and then stay as they are."""
-    command, present = shlex.join(program.hook_command(harness.name)), set()
-    for event, _, _, handler in own_hooks(document):
-        handler["command"] = command
-        present.add(event)
-    events = _child(document, "hooks", dict, harness.hooks_file)
-    for event, matcher in harness.events.items():
-        if event not in present:
-            timeout = _END_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
-            group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-            _child(events, event, list, harness.hooks_file).append({"matcher": matcher, **group} if matcher else group)
+    """An approval may be tied to a handler's position and content, so ours go last and then stay where they are."""
+    wiring, present = harness.wiring, own_hooks(harness, document)
+    for hook in present:
+        hook.handler["command"] = hook_lines.refreshed(hook.command, harness)
+    for hook in reversed(present):
+        if has_former_matcher(harness, hook) and hook.group:
+            wider = hook.group | {"matcher": wiring.own_events[hook.event]}
+            hook_entries.swap(document, hook, Entry(hook.file, hook.event, hook.handler, wider))
+    for event, matcher in wiring.own_events.items():
+        if all(hook.event != event for hook in present):
+            seconds = wiring.end_timeout_seconds if event == "SessionEnd" else wiring.timeout_seconds
+            handler: Document = {"type": wiring.handler_type} if wiring.handler_type else {}
+            handler["command"] = hook_lines.line(harness)
+            handler[wiring.timeout_key] = seconds * wiring.timeout_units_per_second
+            group = ({"matcher": matcher} if matcher else {}) if wiring.has_groups else None
+            hook_entries.insert(document, Entry(hooks_file(harness), event, handler, group))
 
 
-def remove_hooks(document: Document) -> None:
-    for event, group_index, index, _ in reversed(own_hooks(document)):
-        groups = document["hooks"][event]
-        del groups[group_index]["hooks"][index]
-        if not groups[group_index]["hooks"]:
-            del groups[group_index]
+def installed_hooks(harness: Harness, document: Document) -> list[Entry]:
+    return [hook for hook in own_hooks(harness, document) if hook_lines.was_installed(hook.command)]
 
 
-def precede_others(document: Document) -> bool:
-    return any(group < len(document["hooks"][event]) - 1 for event, group, _, _ in own_hooks(document))
+def remove_hooks(harness: Harness, document: Document) -> None:
+    for hook in reversed(installed_hooks(harness, document)):
+        listed = document["hooks"][hook.event]
+        if hook.place_in_group is not None:
+            del listed[hook.position]["hooks"][hook.place_in_group]
+        if hook.place_in_group is None or not listed[hook.position]["hooks"]:
+            del listed[hook.position]
+
+
+def precede_others(harness: Harness, document: Document) -> bool:
+    hooks = installed_hooks(harness, document)
+    return any(hook.position != len(document["hooks"][hook.event]) - 1 for hook in hooks)
 
 
 def own_servers(harness: Harness, document: Document) -> list[str]:
     def words(server: Any) -> list[Any]:
         return _part(server, "command", list) or [_part(server, "command", str), *_part(server, "args", list)]
 
-    servers = _part(document, harness.mcp_key, dict)
+    servers = _part(document, harness.wiring.servers_key, dict)
     return [name for name, server in servers.items() if program.runs(words(server), "mcp")]
 
 
 def is_server_name_taken(harness: Harness, document: Document) -> bool:
-    return SERVER_NAME in _part(document, harness.mcp_key, dict) and not own_servers(harness, document)
+    return SERVER_NAME in _part(document, harness.wiring.servers_key, dict) and not own_servers(harness, document)
 
 
 def add_server(harness: Harness, document: Document) -> None:
-    name = next(iter(own_servers(harness, document)), SERVER_NAME)
-    server = _child(_child(document, harness.mcp_key, dict, harness.mcp_file), name, dict, harness.mcp_file)
-    command, is_opencode = program.command("mcp"), harness.name == "opencode"
-    if harness.name == "claude":
-        server.setdefault("type", "stdio")
-    server |= {"type": "local", "command": command} if is_opencode else {"command": command[0], "args": command[1:]}
-    if variables := program.environment():
-        _child(server, "environment" if is_opencode else "env", dict, harness.mcp_file).update(variables)
+    """Whatever else the user has set for it stays: other variables, a list of tools."""
+    wiring, name = harness.wiring, next(iter(own_servers(harness, document)), SERVER_NAME)
+    server = _child(_child(document, wiring.servers_key, dict, wiring.server_file), name, dict, wiring.server_file)
+    for key, value in wiring.server_entry(program.command("mcp"), program.environment()).items():
+        if isinstance(value, dict):
+            _child(server, key, dict, wiring.server_file).update(value)
+        elif key in ("command", "args") or key not in server:
+            server[key] = value
 
 
 def remove_server(harness: Harness, document: Document) -> None:
     for name in own_servers(harness, document):
-        del document[harness.mcp_key][name]
+        del document[harness.wiring.servers_key][name]

@@ -5,7 +5,8 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from axctl.base import paths
@@ -47,6 +48,8 @@ class Plan:
         # What was left alone, and why.
         self.notes: list[str] = []
         self._steps: list[Callable[[], object]] = []
+        # One settings file may get both hooks and a server, in one change.
+        self._edits: dict[str, list[Edit]] = {}
         self._receipt = paths.read_json(paths.data(RECEIPT))
 
     def _section(self, name: str) -> dict[str, Any]:
@@ -66,6 +69,7 @@ class Plan:
         if not self.changes:
             return
         is_removal = all(change.action == "remove" for change in self.changes)
+        has_removal = any(change.action == "remove" for change in self.changes)
         made = self._section("directories")
         for change in self.changes:
             above = paths.ancestors(os.path.dirname(change.path))
@@ -74,27 +78,41 @@ class Plan:
             for step in self._steps:
                 step()
         finally:
-            for folder in sorted(made, reverse=True) if is_removal else ():
+            for folder in sorted(made, reverse=True) if has_removal else ():
                 with suppress(OSError):
                     os.rmdir(folder)
                     del made[folder]
             if os.path.isdir(paths.data()) or not is_removal:
                 paths.replace_file(os.path.join(paths.data_directory(), RECEIPT), json.dumps(self._receipt).encode())
 
-    def add_entries(self, path: str, what: str, edit: Edit) -> None:
+    def _add_edit(self, change: Change, edit: Edit, step: Callable[[], object]) -> None:
+        self._edits.setdefault(change.path, []).append(edit)
+        self.changes = [
+            replace(one, what=f"{one.what}, {change.what}") if one.path == change.path else one for one in self.changes
+        ]
+        self.add(change.action, change.path, change.what, step)
+
+    def _edit(self, path: str, document: Document) -> None:
+        for edit in self._edits[path]:
+            edit(document)
+
+    def add_entries(self, path: str, what: str, edit: Edit) -> bool:
+        """False when the file has them already."""
         text, exists = files.read_text(path), os.path.lexists(path)
         if settings.edited(path, text, edit) == text:
-            return
+            return False
         before = settings.parse(path, text)
         blank = text if exists and not before else None
         facts = {"is_created": not exists, "blank": blank, "empty": _empty_places(before)}
+        facts["has_version"] = "version" in before
 
         def step() -> None:
             self._section("settings").setdefault(path, facts)
             # The file is read again: its harness may have written it while the user was being asked.
-            settings.edit(path, edit)
+            settings.edit(path, partial(self._edit, path))
 
-        self.add("update" if exists else "create", path, what, step)
+        self._add_edit(Change("update" if exists else "create", path, what), edit, step)
+        return True
 
     def remove_entries(self, path: str, what: str, edit: Edit) -> None:
         text = files.read_text(path)
@@ -106,8 +124,10 @@ class Plan:
 
             def edit_and_prune(document: Document) -> None:
                 theirs = [*_empty_places(document), *facts.get("empty", [])]
-                edit(document)
+                self._edit(path, document)
                 _prune(document, theirs)
+                if list(document) == ["version"] and not facts.get("has_version", True):
+                    del document["version"]
 
             left = settings.edited(path, files.read_text(path), edit_and_prune)
             rest = left.strip().removesuffix("{}").strip()
@@ -118,7 +138,11 @@ class Plan:
                 is_blank_again = blank is not None and rest in ("", blank.strip())
                 files.write_text(path, blank if blank is not None and is_blank_again else left)
 
-        self.add("remove", path, f"ax's {what} (the rest of the file stays)", step)
+        self._add_edit(Change("remove", path, f"ax's {what}"), edit, step)
+
+    def was_written(self, path: str) -> bool:
+        """Whether an install put this file there."""
+        return path in self._section("files") and os.path.lexists(path)
 
     def state_of(self, path: str, text: str) -> str:
         """Of a file that ax ships: missing, current, outdated or edited."""

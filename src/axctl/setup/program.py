@@ -1,9 +1,11 @@
 """How others start ax, and how ax knows its own entries in their settings."""
 
 import os
-import shlex
 import sys
 import sysconfig
+
+from axctl.base import paths
+from axctl.harnesses import settings
 
 NAMES = ("ax", "axctl")
 _LOCATING_VARIABLES = ("AX_DATA_DIR", "XDG_CONFIG_HOME")
@@ -24,22 +26,18 @@ def command(*arguments: str) -> list[str]:
 
 
 def hook_command(harness: str) -> list[str]:
-    return command("hook", "fire", f"--harness={harness}")
+    return command(
+        "hook", "fire", f"--harness={harness}", *(f"--env={name}={value}" for name, value in environment().items())
+    )
 
 
-def environment(*others: str) -> dict[str, str]:
-    """The variables that say where ax's files are, for a process that will not inherit them."""
-    names = [name for name in (*_LOCATING_VARIABLES, *others) if os.environ.get(name)]
-    return {name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in names}
+def environment() -> dict[str, str]:
+    """The variables that say where ax's files and the harnesses' are, for a process that will not inherit them."""
+    return {name: paths.from_env(name) for name in _LOCATING_VARIABLES if os.environ.get(name)} | settings.environment()
 
 
 def runs(words: object, *arguments: str) -> bool:
-    """Whether a command, as a line or a list, is some ax with these arguments and at most flags after them."""
-    if isinstance(words, str):
-        try:
-            words = shlex.split(words)
-        except ValueError:
-            return False
+    """Whether a list of words is some ax with these arguments and at most flags after them."""
     if not isinstance(words, list) or not words or not all(isinstance(word, str) for word in words):
         return False
     if words[1:4] == ["-P", "-m", "axctl"]:

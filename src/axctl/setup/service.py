@@ -17,7 +17,6 @@ from axctl.setup import program
 from axctl.userfiles import files
 
 LOCK = "daemon.lock"
-_SOURCE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "XDG_DATA_HOME")
 _WAIT_SECONDS = 20
 
 
@@ -58,7 +57,7 @@ def _wait_for(condition: Callable[[], object], failure: str) -> None:
 
 
 def _environment() -> dict[str, str]:
-    return {"PATH": os.environ.get("PATH", os.defpath), **program.environment(*_SOURCE_VARIABLES)}
+    return {"PATH": os.environ.get("PATH", os.defpath), **program.environment()}
 
 
 class Process:

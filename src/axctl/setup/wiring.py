@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 from functools import partial
 
 from axctl.base import paths
-from axctl.harnesses import wiring
-from axctl.harnesses.wiring import Harness
-from axctl.setup import bundled, entries, program, service
+from axctl.harnesses.declaration import Harness
+from axctl.harnesses.settings import wirable
+from axctl.setup import bundled, entries, hook_lines, program, service
 from axctl.setup.plan import RECEIPT, Plan
 from axctl.store import database
 from axctl.userfiles import files, settings
@@ -23,24 +23,40 @@ def _link(name: str) -> str:
     return paths.home(".local", "bin", name)
 
 
-def install(chosen: Sequence[Harness], *, with_hooks: bool, with_daemon: bool) -> Plan:
+def install(chosen: Sequence[Harness], *, with_hooks: bool, with_daemon: bool, skills: Sequence[str] = ()) -> Plan:
     plan = Plan()
     if not os.path.exists(paths.store_file()):
         plan.add("create", paths.store_file(), "the store", lambda: database.writing().connection.close())
     _add_links(plan)
     for harness in chosen:
-        if with_hooks and harness.hooks_file:
-            plan.add_entries(harness.hooks_file, f"{harness.label} hooks", partial(entries.add_hooks, harness))
-        if with_hooks and (plugin := bundled.plugin(harness)):
-            plan.add_file(*plugin)
-        if harness.mcp_file and entries.is_server_name_taken(harness, settings.load(harness.mcp_file)):
-            plan.note(f"{harness.mcp_file} has another MCP server named ax, so ax's was not added.")
-        elif harness.mcp_file:
-            plan.add_entries(harness.mcp_file, f"{harness.label} MCP server", partial(entries.add_server, harness))
+        if with_hooks:
+            _add_hooks(plan, harness)
+        _add_server(plan, harness)
     if with_daemon and not service.running_pid():
         path = service.manager().file or paths.data(service.LOCK)
         plan.add("create", path, "the background ingest", service.start)
-    return add_skills(plan, chosen)
+    return add_skills(plan, chosen, skills)
+
+
+def _add_hooks(plan: Plan, harness: Harness) -> None:
+    wiring = harness.wiring
+    if plugin := bundled.plugin(harness):
+        plan.add_file(*plugin)
+    if path := wiring.hooks_file:
+        is_changed = plan.add_entries(path, f"{harness.label} hooks", partial(entries.add_hooks, harness))
+        if wiring.approval and (
+            is_changed or wiring.unapproved_events(entries.own_hooks(harness, settings.load(path)))
+        ):
+            plan.note(wiring.approval)
+
+
+def _add_server(plan: Plan, harness: Harness) -> None:
+    if not (path := harness.wiring.server_file):
+        return
+    if entries.is_server_name_taken(harness, settings.load(path)):
+        plan.note(f"{path} has another MCP server named ax, so ax's was not added.")
+    else:
+        plan.add_entries(path, f"{harness.label} MCP server", partial(entries.add_server, harness))
 
 
 def _add_links(plan: Plan) -> None:
@@ -54,10 +70,29 @@ def _add_links(plan: Plan) -> None:
             plan.add_link(_link(name), script)
 
 
-def add_skills(plan: Plan, chosen: Sequence[Harness]) -> Plan:
+def skills_of(plan: Plan, harness: Harness, names: Sequence[str] = ()) -> list[bundled.File]:
+    """The files that a harness should have. With no names, the default skills and those installed before."""
+    wanted, found = bundled.skill_names(names or ["default"]), []
+    for name in bundled.skill_names():
+        places = bundled.skill_files(harness, name)
+        installed = [file for file in places if plan.was_written(file.path)]
+        found += (installed or places[:1]) if name in wanted else [] if names else installed
+    return [*found, *filter(None, [bundled.reviewer(harness)])]
+
+
+def _every_skill(harness: Harness) -> list[bundled.File]:
+    return [file for name in bundled.skill_names() for file in bundled.skill_files(harness, name)]
+
+
+def add_skills(plan: Plan, chosen: Sequence[Harness], names: Sequence[str] = ()) -> Plan:
+    """Naming skills also removes ax's others."""
     for harness in chosen:
-        for file in bundled.skills(harness):
+        wanted = skills_of(plan, harness, names)
+        for file in wanted:
             plan.add_file(*file)
+        for file in _every_skill(harness) if names else ():
+            if file not in wanted:
+                plan.remove_file(*file)
     return plan
 
 
@@ -66,20 +101,28 @@ def _names_ax(path: str) -> bool:
     return bool(re.search(r"\bax(ctl)?\b", files.read_text(path)))
 
 
+def _remove_hooks(plan: Plan, harness: Harness) -> None:
+    if not (path := harness.wiring.hooks_file) or not _names_ax(path):
+        return
+    plan.remove_entries(path, "hooks", partial(entries.remove_hooks, harness))
+    document = settings.load(path)
+    for written in filter(hook_lines.is_edited, (hook.command for hook in entries.installed_hooks(harness, document))):
+        plan.note(f"This hook in {path} was edited, and goes too: {written}")
+    if harness.wiring.approval and entries.precede_others(harness, document):
+        plan.note(f"Your other hooks will change position, so {harness.label} will ask you to approve them again.")
+
+
 def uninstall() -> Plan:
     plan = Plan()
     installed = service.installed()
     if installed or service.running_pid():
         path = (installed and installed.file) or paths.data(service.LOCK)
         plan.add("remove", path, "the background ingest", service.remove)
-    for harness in wiring.known():
-        if harness.hooks_file and _names_ax(harness.hooks_file):
-            plan.remove_entries(harness.hooks_file, "hooks", entries.remove_hooks)
-            if harness.name == "codex" and entries.precede_others(settings.load(harness.hooks_file)):
-                plan.note("Your other Codex hooks will change position, so Codex will ask you to approve them again.")
-        for path in filter(_names_ax, harness.mcp_files):
+    for harness in wirable():
+        _remove_hooks(plan, harness)
+        for path in filter(_names_ax, harness.wiring.server_files()):
             plan.remove_entries(path, "MCP server", partial(entries.remove_server, harness))
-        for file in filter(None, [bundled.plugin(harness), *bundled.skills(harness)]):
+        for file in filter(None, [bundled.plugin(harness), bundled.reviewer(harness), *_every_skill(harness)]):
             plan.remove_file(*file)
     for name in program.NAMES:
         plan.remove_link(_link(name))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from axctl.base import clock, paths
 from axctl.base.records import content_id
+from axctl.harnesses.settings import definition_roots
 from axctl.skills.scoring import is_role
 from axctl.store.database import Store
 from axctl.userfiles import definitions, frontmatter
@@ -137,7 +138,7 @@ def survey(store: Store, kinds: Sequence[str], directory: str | None = None) -> 
     # A worktree that was removed takes its copies with it; a disk that is not mounted says nothing.
     result.unreachable = {path for path in places.keys() - checkouts if not os.path.isdir(os.path.dirname(path))}
     seen = set()
-    for root in (root for kind in kinds for root in definitions.roots(kind, checkouts)):
+    for root in (root for kind in kinds for root in definition_roots(kind, checkouts)):
         entries, failures = definitions.scan(root)
         for entry in entries:
             try:

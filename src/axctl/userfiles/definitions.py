@@ -1,10 +1,9 @@
-"""Where harnesses keep skills, slash commands and agents, and what lies there."""
+"""Folders of skills, slash commands and agents, and what lies there."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
 
 SKILL_FILE = "SKILL.md"
@@ -81,37 +80,13 @@ def _recency(path: str) -> tuple[list[int], bool, float]:
     return numbers, not (version and version[2]), os.path.getmtime(path)
 
 
-def _plugin_roots(kind: str) -> Iterator[Root]:
-    for market in _folders(paths.claude_home("plugins", "cache")):
+def plugin_roots(cache: str, kind: str) -> Iterator[Root]:
+    """The newest version of each plugin, in a cache laid out as marketplace, plugin and version."""
+    for market in _folders(cache):
         for plugin in _folders(market):
             if versions := _folders(plugin):
                 path = os.path.join(max(versions, key=_recency), f"{kind}s")
                 yield Root(kind, "plugin", "plugin", path, plugin=os.path.basename(plugin), is_writable=False)
-
-
-def roots(kind: str, checkouts: Sequence[str]) -> list[Root]:
-    """The user's directories, then each checkout's."""
-    if kind == "skill":
-        found = [
-            Root(kind, "user", "user", paths.claude_home("skills")),
-            Root(kind, "agents-shared", "user", paths.home(".agents", "skills")),
-            Root(kind, "codex", "user", paths.codex_home("skills")),
-            Root(kind, "codex", "user", paths.codex_home("skills", ".system"), is_writable=False),
-            *(Root(kind, "opencode", "user", paths.config_home("opencode", name)) for name in ("skill", "skills")),
-            Root(kind, "pi", "user", paths.pi_home("skills")),
-            *_plugin_roots(kind),
-        ]
-        inside = {f"{folder}/skills": "project" for folder in (".claude", ".agents", ".codex", ".pi")}
-        inside |= {".opencode/skill": "opencode", ".opencode/skills": "opencode"}
-    elif kind == "command":
-        found = [Root(kind, "command", "user", paths.claude_home("commands")), *_plugin_roots(kind)]
-        inside = {".claude/commands": "command"}
-    else:
-        found, inside = [Root(kind, "user", "user", paths.claude_home("agents"))], {".claude/agents": "project"}
-    # Sessions that ran in the home directory make it a checkout, whose folders are the user's own.
-    for checkout in (path for path in checkouts if path != os.path.realpath(paths.home())):
-        found += [Root(kind, source, "project", f"{checkout}/{folder}", checkout) for folder, source in inside.items()]
-    return found
 
 
 def scan(root: Root) -> tuple[list[Entry], list[OSError]]:

@@ -6,30 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import content_id
 from axctl.userfiles import files, settings
 from axctl.userfiles.settings import Document
 
-_SHARED_EVENTS = (
-    "PreToolUse PostToolUse PermissionRequest UserPromptSubmit SessionStart SessionEnd Stop SubagentStart SubagentStop "
-    "PreCompact PostCompact"
-)
-EVENTS = {
-    "claude": (
-        f"{_SHARED_EVENTS} PostToolUseFailure PostToolBatch PermissionDenied UserPromptExpansion Notification Setup "
-        "StopFailure TeammateIdle TaskCreated TaskCompleted ConfigChange CwdChanged FileChanged InstructionsLoaded "
-        "WorktreeCreate WorktreeRemove Elicitation ElicitationResult"
-    ).split(),
-    "codex": _SHARED_EVENTS.split(),
-    "cursor": (
-        "sessionStart sessionEnd preToolUse postToolUse postToolUseFailure subagentStart subagentStop "
-        "beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit "
-        "beforeSubmitPrompt preCompact stop afterAgentResponse afterAgentThought beforeTabFileRead afterTabFileEdit"
-    ).split(),
-}
 _MARKER = lazy_pattern(r"\s# ax:([\w.-]+)\s*\Z")
 
 
@@ -37,6 +19,9 @@ class HookFile(NamedTuple):
     provider: str
     scope: str
     path: str
+    # The events that its harness has, and the `version` that it needs.
+    events: tuple[str, ...] = ()
+    version: int | None = None
 
     @property
     def parking(self) -> str:
@@ -48,7 +33,7 @@ class Entry:
     file: HookFile
     event: str
     handler: dict[str, Any]
-    # The keys of its matcher group, without `hooks`. Cursor has no groups.
+    # The keys of its matcher group, without `hooks`. Some harnesses have no groups.
     group: dict[str, Any] | None = None
     # Its place in the event's list, and in its group when it shares one.
     position: int | None = None
@@ -57,7 +42,7 @@ class Entry:
 
     @property
     def command(self) -> str:
-        return str(self.handler.get("command") or self.handler.get("prompt") or self.handler.get("url") or "")
+        return str(next(filter(None, map(self.handler.get, ("command", "bash", "prompt", "url"))), ""))
 
     @property
     def matcher(self) -> str | None:
@@ -69,7 +54,7 @@ class Entry:
 
     @property
     def id(self) -> str:
-        return self.marker or content_id(*self.file, self.event, self.matcher or "", self.command)[:8]
+        return self.marker or content_id(*self.file[:3], self.event, self.matcher or "", self.command)[:8]
 
     def is_same(self, other: "Entry") -> bool:
         return (self.event, self.group, self.handler) == (other.event, other.group, other.handler)
@@ -84,44 +69,22 @@ def marked(command: str, marker: str) -> str:
     return unmarked(command) + ("\n" if "\n" in unmarked(command) else " ") + f"# ax:{marker}"
 
 
-def hook_files(checkout: str | None) -> list[HookFile]:
-    """New hooks go to the first file of their provider and scope."""
-    found = [
-        HookFile("claude", "global", paths.claude_home("settings.json")),
-        HookFile("codex", "global", paths.codex_home("hooks.json")),
-        HookFile("codex", "global", paths.codex_home("config.toml")),
-        HookFile("cursor", "global", paths.home(".cursor", "hooks.json")),
-    ]
-    if checkout and checkout != os.path.realpath(paths.home()):
-        found += [
-            HookFile("claude", "project", f"{checkout}/.claude/settings.json"),
-            HookFile("claude", "local", f"{checkout}/.claude/settings.local.json"),
-            HookFile("codex", "project", f"{checkout}/.codex/hooks.json"),
-            HookFile("cursor", "project", f"{checkout}/.cursor/hooks.json"),
-        ]
-    return found
-
-
-def plugins(checkout: str | None) -> Iterator[Entry]:
-    """OpenCode's hooks are code, so each plugin file stands for all of its hooks."""
-    homes = {"global": paths.config_home("opencode")} | ({"project": f"{checkout}/.opencode"} if checkout else {})
-    for scope, home in homes.items():
-        for folder in filter(os.path.isdir, (f"{home}/plugin", f"{home}/plugins")):
-            for path in (f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name.endswith((".js", ".ts"))):
-                yield Entry(HookFile("opencode", scope, path), "plugin", {"command": path})
-
-
 def _objects(path: str, value: object, where: str) -> list[dict[str, Any]]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise RefusedError(f"{path} was left alone: {where} is not a list of objects")
     return value
 
 
-def _entries(file: HookFile, document: Document) -> Iterator[Entry]:
+def _lists_hooks(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def live(file: HookFile, document: Document) -> Iterator[Entry]:
+    """The hooks in a file's content. Each `handler` is part of the document."""
     if not isinstance(events := document.get("hooks", {}), dict):
         raise RefusedError(f"{file.path} was left alone: `hooks` is not an object")
-    # Codex keeps its record of trusted hooks under `state`.
-    for event in (name for name in events if name in EVENTS[file.provider] or isinstance(events[name], list)):
+    # Other things are kept here too, such as approvals and the names of disabled hooks.
+    for event in (name for name in events if name in file.events or _lists_hooks(events[name])):
         for position, item in enumerate(_objects(file.path, events[event], f"hooks.{event}")):
             if "hooks" not in item:
                 yield Entry(file, event, item, None, position)
@@ -154,15 +117,15 @@ def _save_parked(file: HookFile, entries: list[Entry]) -> None:
 
 def entries(file: HookFile) -> list[Entry]:
     """The live hooks, then the disabled ones. A move that was cut off leaves a hook in both files; it is live."""
-    live = list(_entries(file, settings.load(file.path)))
-    return live + [entry for entry in _parked(file) if not any(map(entry.is_same, live))]
+    found = list(live(file, settings.load(file.path)))
+    return found + [entry for entry in _parked(file) if not any(map(entry.is_same, found))]
 
 
-def _insert(document: Document, entry: Entry) -> None:
-    if any(map(entry.is_same, list(_entries(entry.file, document)))):
+def insert(document: Document, entry: Entry) -> None:
+    if any(map(entry.is_same, list(live(entry.file, document)))):
         return
-    if entry.file.provider == "cursor":
-        document.setdefault("version", 1)
+    if entry.file.version:
+        document.setdefault("version", entry.file.version)
     items = document.setdefault("hooks", {}).setdefault(entry.event, [])
     position = len(items) if entry.position is None else entry.position
     former: dict[str, Any] = next(iter(items[position:]), {})
@@ -178,7 +141,7 @@ def _insert(document: Document, entry: Entry) -> None:
 
 def _locate(document: Document, entry: Entry) -> Entry:
     """The entry as the file has it now; its `handler` is part of the document."""
-    if not (found := next(filter(entry.is_same, _entries(entry.file, document)), None)):
+    if not (found := next(filter(entry.is_same, live(entry.file, document)), None)):
         raise RefusedError(f"{entry.file.path} changed meanwhile, so it was left alone. Try again.")
     return found
 
@@ -194,12 +157,12 @@ def _take(document: Document, entry: Entry) -> None:
         del document["hooks"][found.event]
 
 
-def _swap(document: Document, old: Entry, new: Entry) -> None:
+def swap(document: Document, old: Entry, new: Entry) -> None:
     found = _locate(document, old)
     if new.group != old.group and found.place_in_group is not None:
         # The others in its group keep their matcher.
         _take(document, old)
-        _insert(document, replace(new, position=None, place_in_group=None))
+        insert(document, replace(new, position=None, place_in_group=None))
         return
     for target, before, after in (
         (found.handler, old.handler, new.handler),
@@ -218,7 +181,7 @@ def _drop_parked(entry: Entry) -> None:
 
 def add(entry: Entry) -> None:
     """Put a new or disabled hook in its settings. Like `disable`, it writes the copy before it drops the original."""
-    settings.edit(entry.file.path, lambda document: _insert(document, entry))
+    settings.edit(entry.file.path, lambda document: insert(document, entry))
     _drop_parked(entry)
 
 
@@ -235,7 +198,7 @@ def remove(entry: Entry) -> None:
 
 def change(old: Entry, new: Entry) -> None:
     if old.enabled:
-        settings.edit(old.file.path, lambda document: _swap(document, old, new))
+        settings.edit(old.file.path, lambda document: swap(document, old, new))
         _drop_parked(old)
     else:
         _save_parked(old.file, [new if old.is_same(entry) else entry for entry in _parked(old.file)])

@@ -15,12 +15,13 @@ def command() -> None:
 
 @command.command()
 @click.option("--event", help="The event's name, when its JSON has none.")
-@click.option("--harness", help="The harness that calls; the default is claude.")
-def fire(**flags: str | None) -> None:
+@click.option("--harness", help="The harness that calls; by default the event shows which.")
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable to use when the harness passes none.")
+def fire(env: tuple[str, ...], **flags: str | None) -> None:
     """Answer the hook event on standard input. On any error it prints nothing and exits 0."""
     from axctl.hook.fire import fire as answer
 
-    answer([f"--{name}={value}" for name, value in flags.items() if value])
+    answer([f"--{name}={value}" for name, value in [*flags.items(), *(("env", one) for one in env)] if value])
 
 
 @command.command("file-context")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from axctl import harnesses
 from axctl.cli.options import COUNT, Command, emit, json_flag, period_flags, warn
 from axctl.cli.rows import emit_rows
 from axctl.skills.hooks import backtest as hook_backtest
@@ -15,10 +16,11 @@ from axctl.skills.hooks import runs
 from axctl.skills.hooks import text as present
 from axctl.store import database
 from axctl.store.short_ids import short_ids
-from axctl.userfiles.hook_entries import EVENTS
 
+_EDITABLE = [one.name for one in harnesses.every() if one.wiring.events]
+_LISTED = [*_EDITABLE, *(one.name for one in harnesses.every() if one.wiring.script_folders)]
 _SCOPES = click.Choice(("global", "project", "local"))
-_provider = click.option("--provider", type=click.Choice((*EVENTS, "opencode")), help="Only this harness's hooks.")
+_provider = click.option("--provider", type=click.Choice(_LISTED), help="Only this harness's hooks.")
 _scope = click.option("--scope", type=_SCOPES, help="Only hooks in this scope.")
 _matcher = click.option("--matcher", help="The tools that it applies to; empty for all.")
 _timeout = click.option("--timeout", type=COUNT, metavar="SECONDS", help="How long the harness waits for it.")
@@ -106,7 +108,7 @@ def config(ctx: click.Context, /, no_evidence: bool, as_json: bool, **filters: s
 
 
 @command.command()
-@click.option("--provider", type=click.Choice(tuple(EVENTS)), required=True, help="The harness.")
+@click.option("--provider", type=click.Choice(_EDITABLE), required=True, help="The harness.")
 @click.option("--event", required=True, help="The event, such as PreToolUse.")
 @click.option("--command", required=True, help="The shell command.")
 @_matcher

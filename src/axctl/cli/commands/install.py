@@ -11,23 +11,28 @@ from axctl.cli.options import comma_list, emit, json_flag
 @click.option("--no-hooks", is_flag=True, help="Add the MCP server and skills, but no hooks or plugins.")
 @click.option("--daemon", is_flag=True, help="Also start the optional background ingest.")
 @first_run.agents_flag
+@first_run.skills_flag
 @first_run.no_ingest_flag
 @first_run.yes_flag
 @json_flag
 def command(
-    dry_run: bool, no_hooks: bool, daemon: bool, agents: str | None, no_ingest: bool, yes: bool, as_json: bool
+    dry_run: bool,
+    no_hooks: bool,
+    daemon: bool,
+    agents: str | None,
+    skills: str | None,
+    no_ingest: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Wire ax into your agents: hooks, MCP server and skills."""
-    from axctl.harnesses import wiring as harnesses
-    from axctl.setup import trust, wiring
+    from axctl.harnesses import settings
+    from axctl.setup import wiring
 
-    chosen = harnesses.chosen(comma_list(agents))
-    plan = wiring.install(chosen, with_hooks=not no_hooks, with_daemon=daemon)
+    chosen = settings.chosen(comma_list(agents))
+    plan = wiring.install(chosen, with_hooks=not no_hooks, with_daemon=daemon, skills=comma_list(skills))
     if not chosen:
         plan.note("No agent was found on this machine. Name yours with --agents.")
-    for codex in (one for one in chosen if one.name == "codex" and not no_hooks):
-        if any(change.path == codex.hooks_file for change in plan.changes) or trust.untrusted_events(codex):
-            plan.note(trust.ADVICE)
     done = first_run.carry_out(plan, yes=yes, dry_run=dry_run, as_json=as_json)
     if dry_run:
         emit(done, as_json, lambda _: "This was a dry run, so nothing was changed.")

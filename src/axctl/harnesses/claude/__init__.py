@@ -1,7 +1,8 @@
 """Claude Code."""
 
-from axctl.harnesses.claude.dialect import Claude
+from axctl.harnesses.claude.dialect import ClaudeDialect
 from axctl.harnesses.claude.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.claude.wiring import ClaudeWiring
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.tool_names import kinds
 
@@ -12,5 +13,6 @@ HARNESS = Harness(
     instruction_files=INSTRUCTION_FILES,
     resume="claude --resume",
     tools=kinds(read="NotebookRead", edit="NotebookEdit", plan="TaskCreate TaskUpdate ExitPlanMode exit_plan_mode"),
-    dialect=Claude(),
+    dialect=ClaudeDialect(),
+    wiring=ClaudeWiring(),
 )

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from axctl.harnesses.dialect import Answer
 
 
-class Claude(Dialect):
+class ClaudeDialect(Dialect):
     borrowers = ("cursor",)
 
     def proceed(self, event: str, reason: str) -> "Answer":

@@ -1,7 +1,8 @@
 """Codex."""
 
-from axctl.harnesses.codex.dialect import Codex
+from axctl.harnesses.codex.dialect import CodexDialect
 from axctl.harnesses.codex.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.codex.wiring import CodexWiring
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.tool_names import kinds
 
@@ -18,5 +19,6 @@ HARNESS = Harness(
         spawn="spawn_agent",
         plan="update_plan",
     ),
-    dialect=Codex(),
+    dialect=CodexDialect(),
+    wiring=CodexWiring(),
 )

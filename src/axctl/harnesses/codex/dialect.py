@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from axctl.harnesses.dialect import Payload
 
 
-class Codex(Dialect):
+class CodexDialect(Dialect):
     reports_failures = False
 
     def recognises(self, payload: "Payload") -> bool:

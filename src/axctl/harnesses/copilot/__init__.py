@@ -1,7 +1,8 @@
 """Copilot CLI."""
 
-from axctl.harnesses.copilot.dialect import Copilot
+from axctl.harnesses.copilot.dialect import CopilotDialect
 from axctl.harnesses.copilot.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.copilot.wiring import CopilotWiring
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.tool_names import kinds
 
@@ -12,5 +13,6 @@ HARNESS = Harness(
     instruction_files=INSTRUCTION_FILES,
     resume="copilot --resume",
     tools=kinds(poll="read_bash write_bash", read="view", search="rg", edit="create", plan="update_todo"),
-    dialect=Copilot(),
+    dialect=CopilotDialect(),
+    wiring=CopilotWiring(),
 )

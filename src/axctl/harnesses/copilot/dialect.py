@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from axctl.harnesses.dialect import Answer, Payload
 
 
-class Copilot(Dialect):
+class CopilotDialect(Dialect):
     def recognises(self, payload: "Payload") -> bool:
         # Another harness started from Copilot's shell inherits the variable, but sends no timestamp.
         return "COPILOT_CLI" in os.environ and "timestamp" in payload

@@ -1,7 +1,8 @@
 """Cursor."""
 
-from axctl.harnesses.cursor.dialect import Cursor
+from axctl.harnesses.cursor.dialect import CursorDialect
 from axctl.harnesses.cursor.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.cursor.wiring import CursorWiring
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.tool_names import kinds
 
@@ -20,5 +21,6 @@ HARNESS = Harness(
         spawn="task_v2",
         plan="todo_write create_plan CreatePlan",
     ),
-    dialect=Cursor(),
+    dialect=CursorDialect(),
+    wiring=CursorWiring(),
 )

@@ -2,7 +2,6 @@
 
 import json
 
-from axctl.base import paths
 from axctl.harnesses.dialect import Dialect, finished, text_at
 
 TYPE_CHECKING = False
@@ -10,17 +9,14 @@ if TYPE_CHECKING:
     from axctl.harnesses.dialect import Answer, Payload
 
 
-class Cursor(Dialect):
+class CursorDialect(Dialect):
     def recognises(self, payload: "Payload") -> bool:
         return "cursor_version" in payload
-
-    def is_wired(self) -> bool:
-        return "--harness=cursor" in json.dumps(paths.read_json(paths.home(".cursor", "hooks.json")))
 
     def translate(self, payload: "Payload") -> "Payload":
         name, roots = text_at(payload, "hook_event_name"), payload.get("workspace_roots")
         common = payload | {
-            "hook_event_name": name[:1].upper() + name[1:],
+            "hook_event_name": self.common_name(name),
             "session_id": payload.get("conversation_id") or payload.get("session_id"),
             # A user's hooks start in ~/.cursor, and `cwd` is often empty.
             "cwd": payload.get("cwd") or (roots[0] if isinstance(roots, list) and roots else ""),

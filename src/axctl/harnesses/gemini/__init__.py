@@ -1,8 +1,9 @@
 """Gemini CLI."""
 
 from axctl.harnesses.declaration import Harness, reader_in
-from axctl.harnesses.gemini.dialect import Gemini
+from axctl.harnesses.gemini.dialect import GeminiDialect
 from axctl.harnesses.gemini.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.gemini.wiring import GeminiWiring
 from axctl.harnesses.tool_names import kinds
 
 HARNESS = Harness(
@@ -19,5 +20,6 @@ HARNESS = Harness(
         spawn="invoke_agent delegate_to_agent",
         plan="write_todos",
     ),
-    dialect=Gemini(),
+    dialect=GeminiDialect(),
+    wiring=GeminiWiring(),
 )

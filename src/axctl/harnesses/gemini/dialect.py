@@ -11,9 +11,12 @@ if TYPE_CHECKING:
 _EVENTS = {"BeforeTool": "PreToolUse", "AfterAgent": "Stop"}
 
 
-class Gemini(Dialect):
+class GeminiDialect(Dialect):
     def recognises(self, payload: "Payload") -> bool:
         return os.environ.get("GEMINI_SESSION_ID") == text_at(payload, "session_id")
+
+    def common_name(self, event: str) -> str:
+        return _EVENTS.get(event, event)
 
     def translate(self, payload: "Payload") -> "Payload":
         name = text_at(payload, "hook_event_name")
@@ -26,7 +29,7 @@ class Gemini(Dialect):
             output = error or (is_shell and text_at(response, "returnDisplay")) or told
             return finished(payload, output, has_failed=bool(error) or (is_shell and _exits_badly(told)))
         last = text_at(payload, "prompt_response")
-        return payload | {"hook_event_name": _EVENTS.get(name, name), "last_assistant_message": last}
+        return payload | {"hook_event_name": self.common_name(name), "last_assistant_message": last}
 
     def deny(self, event: str, reason: str) -> "Answer":
         return {"decision": "deny", "reason": reason}

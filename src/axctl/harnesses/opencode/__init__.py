@@ -2,7 +2,13 @@
 
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.opencode.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.opencode.wiring import OpenCodeWiring
 
 HARNESS = Harness(
-    "opencode", "OpenCode", reader_in(__name__), instruction_files=INSTRUCTION_FILES, resume="opencode --session"
+    "opencode",
+    "OpenCode",
+    reader_in(__name__),
+    instruction_files=INSTRUCTION_FILES,
+    resume="opencode --session",
+    wiring=OpenCodeWiring(),
 )

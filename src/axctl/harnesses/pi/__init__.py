@@ -2,5 +2,13 @@
 
 from axctl.harnesses.declaration import Harness, reader_in
 from axctl.harnesses.pi.instruction_files import INSTRUCTION_FILES
+from axctl.harnesses.pi.wiring import PiWiring
 
-HARNESS = Harness("pi", "Pi", reader_in(__name__), instruction_files=INSTRUCTION_FILES, resume="pi --session")
+HARNESS = Harness(
+    "pi",
+    "Pi",
+    reader_in(__name__),
+    instruction_files=INSTRUCTION_FILES,
+    resume="pi --session",
+    wiring=PiWiring(),
+)

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from axctl import harnesses
 from axctl.base.errors import AxError, NotFoundError, RefusedError
+from axctl.harnesses import settings
 from axctl.skills.catalog import checkout_at
 from axctl.skills.hooks.runs import times_fired
 from axctl.store.database import Store
@@ -24,6 +26,7 @@ class Hook:
     event: str
     matcher: str | None
     command: str
+    # In seconds.
     timeout: object
     # ax or you.
     owner: str
@@ -48,22 +51,26 @@ class Changed:
 
 
 def _hook(entry: Entry) -> Hook:
-    provider, scope, path = entry.file
+    provider, scope, path, *_ = entry.file
+    wiring = harnesses.harness(provider).wiring
+    timeout = entry.handler.get(wiring.timeout_key)
+    if isinstance(timeout, int) and wiring.timeout_units_per_second > 1:
+        timeout /= wiring.timeout_units_per_second
     is_ours = entry.marker or _FIRES_AX.search(entry.command) or os.path.basename(path) == "ax.js"
-    details = (entry.matcher, entry.command, entry.handler.get("timeout"), "ax" if is_ours else "you")
+    details = (entry.matcher, entry.command, timeout, "ax" if is_ours else "you")
     return Hook(entry.id, provider, scope, entry.event, *details, entry.enabled, path)
 
 
 def _entries(directory: str, provider: str | None, scope: str | None) -> tuple[list[Entry], list[str]]:
     checkout, found, errors = checkout_at(directory), [], []
-    for file in hook_entries.hook_files(checkout):
+    for file in settings.hook_files(checkout):
         try:
             if provider in (None, file.provider) and scope in (None, file.scope):
                 found += hook_entries.entries(file)
         except (AxError, OSError) as error:
             errors.append(str(error))
-    if provider in (None, "opencode"):
-        found += [entry for entry in hook_entries.plugins(checkout) if scope in (None, entry.file.scope)]
+    scripts = settings.hook_scripts(checkout)
+    found += [one for one in scripts if provider in (None, one.file.provider) and scope in (None, one.file.scope)]
     return found, errors
 
 
@@ -91,7 +98,7 @@ def find(directory: str, hook_id: str, provider: str | None = None, scope: str |
     if len(matches) > 1:
         places = "".join(f"\n  {entry.id}  {entry.event}  {entry.file.path}" for entry in matches)
         raise RefusedError(f"{hook_id} names more than one hook; --provider or --scope may pick one:{places}")
-    if matches[0].file.provider not in hook_entries.EVENTS:
+    if not matches[0].file.events:
         raise RefusedError(f"{matches[0].file.path} is plugin code, which ax does not edit")
     return matches[0]
 
@@ -103,9 +110,11 @@ def _with(entry: Entry, command: str | None, matcher: str | None, timeout: int |
             raise RefusedError("--command must be a whole shell command")
         if handler.get("type", "command") != "command":
             raise RefusedError(f"Hook {entry.id} is of type {handler['type']}, so it has no command")
-        handler["command"] = hook_entries.marked(command.strip(), entry.marker) if entry.marker else command.strip()
+        key = "bash" if "bash" in handler else "command"
+        handler[key] = hook_entries.marked(command.strip(), entry.marker) if entry.marker else command.strip()
     if timeout is not None:
-        handler["timeout"] = timeout
+        wiring = harnesses.harness(entry.file.provider).wiring
+        handler[wiring.timeout_key] = timeout * wiring.timeout_units_per_second
     holder = handler if group is None else group
     if matcher:
         holder["matcher"] = matcher
@@ -117,16 +126,14 @@ def _with(entry: Entry, command: str | None, matcher: str | None, timeout: int |
 def add(
     directory: str, *, provider: str, scope: str, event: str, command: str, matcher: str | None, timeout: int | None
 ) -> Changed:
-    if event not in hook_entries.EVENTS[provider]:
-        raise RefusedError(
-            f"{provider} has no event {event}. Its events are: {', '.join(hook_entries.EVENTS[provider])}"
-        )
-    candidates = [file for file in hook_entries.hook_files(checkout_at(directory)) if file[:2] == (provider, scope)]
+    wiring = harnesses.harness(provider).wiring
+    if event not in wiring.events:
+        raise RefusedError(f"{provider} has no event {event}. Its events are: {', '.join(wiring.events)}")
+    candidates = [file for file in settings.hook_files(checkout_at(directory)) if file[:2] == (provider, scope)]
     if not candidates:
         raise RefusedError(f"{provider} has no {scope} hooks in {directory}")
-    is_grouped = provider != "cursor"
-    handler: dict[str, Any] = {"type": "command"} if is_grouped else {}
-    entry = _with(Entry(candidates[0], event, handler, {} if is_grouped else None), command, matcher, timeout)
+    handler: dict[str, Any] = {"type": wiring.handler_type} if wiring.handler_type else {}
+    entry = _with(Entry(candidates[0], event, handler, {} if wiring.has_groups else None), command, matcher, timeout)
     existing = [other for file in candidates for other in hook_entries.entries(file)]
     for other in existing:
         is_alike = hook_entries.unmarked(other.command) == hook_entries.unmarked(entry.command)

@@ -2,6 +2,7 @@
 
 from axctl.base.output import cell, day, lines, table, when, width, wrapped
 from axctl.base.text import one_line
+from axctl.harnesses import harness
 from axctl.skills.hooks.backtest import Backtest
 from axctl.skills.hooks.config import Changed, Hooks
 from axctl.skills.hooks.runs import HookGroup, HookInvocation
@@ -52,7 +53,7 @@ def backtest(found: Backtest, sessions: dict[str, str]) -> str:
 
 def configured(found: Hooks) -> str:
     if not found.rows:
-        return "No hook is configured. `ax hooks add` adds one, and `ax setup` adds ax's own."
+        return "No hook is configured. `ax hooks add` adds one, and `ax install` adds ax's own."
     headers = ("id", "provider", "scope", "event", "matcher", "owner", "enabled", "fired", "command")
     rows = [(h.id, h.provider, h.scope, h.event, h.matcher, h.owner, h.enabled, h.fired, h.command) for h in found.rows]
     is_silent = any(hook.fired == 0 for hook in found.rows)
@@ -62,8 +63,5 @@ def configured(found: Hooks) -> str:
 
 def changed(found: Changed) -> str:
     hook = found.hook
-    needs_trust = hook.provider == "codex" and found.outcome != "unchanged"
-    return lines(
-        f"{found.outcome} {hook.id}: {hook.event} in {hook.file}",
-        "Codex runs a new, changed or shifted hook only after you review it: start `codex`." if needs_trust else None,
-    )
+    approval = harness(hook.provider).wiring.approval if found.outcome != "unchanged" else None
+    return lines(f"{found.outcome} {hook.id}: {hook.event} in {hook.file}", approval)
