@@ -285,6 +285,6 @@ def test_every_view_fits_the_terminal(home, monkeypatch, columns):
 def test_filters_that_match_nothing_empty_every_view(home, monkeypatch):
     filtered = [name for name, insight in INSIGHTS.items() if insight.is_filtered]
     assert [name for name in filtered if home.json("insights", name, "--since=1")] == []
-    assert "--since" in home.ax("insights", "tools", "--since=1")
+    assert "a longer period" in home.ax("insights", "tools", "--since=1")
     monkeypatch.chdir(home.repository("other"))
     assert [name for name in filtered if home.json("insights", name, "--here")] == []

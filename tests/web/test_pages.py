@@ -65,7 +65,7 @@ def test_every_described_route_answers(client, home, history):
         filled = path.format(name="tools" if "insights" in path else "plan", **values)
         assert client.get(filled, params=query).status_code == 200, path
     references = set(re.findall(r"#/components/schemas/([\w.]+)", str(document)))
-    assert {"Lesson", "Transcript"} <= references <= set(document["components"]["schemas"])
+    assert {"LessonView", "Transcript"} <= references <= set(document["components"]["schemas"])
 
 
 def test_workflow_and_failures_count_what_happened(client, history):

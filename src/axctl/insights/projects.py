@@ -1,6 +1,7 @@
 """The repositories that sessions ran in."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 from axctl.costs import summary as costs
 from axctl.insights.views import insight
@@ -12,6 +13,7 @@ from axctl.store.lookup import by_prefix
 from axctl.store.scope import of_repository
 
 _SHOWN = 10
+_DEEPEST_PLACE = 12
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Project:
     tool_calls: int
     tool_errors: int
     last_seen: str | None
+    # The name, with as much of its place as tells it from others of that name.
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,22 +57,37 @@ _PROJECTS = """
         count(*) FILTER (WHERE is_top_level) AS sessions, sum(tool_calls) AS tool_calls,
         sum(tool_errors) AS tool_errors, max(ended_at) AS last_seen
     FROM repository JOIN session ON repository_id = repository.id
-    WHERE ?1 IS NULL OR repository.id = ?1 GROUP BY 1 ORDER BY last_seen DESC, 1"""
+    GROUP BY 1 ORDER BY last_seen DESC, 1"""
 _SKILLS = """
     SELECT name, count(*) AS invocations FROM skill_invocation
     WHERE session_id IN (SELECT id FROM session WHERE repository_id = ?) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
 
 
+def _place(project: Project, depth: int) -> str:
+    parts = (project.remote_url or project.root_path or project.id).removesuffix(f"/{project.name}").split("/")
+    return "/".join(parts[-depth:])
+
+
+def _labelled(project: Project, namesakes: list[Project]) -> Project:
+    others = [other for other in namesakes if other.id != project.id]
+    places = (_place(project, depth) for depth in range(1, _DEEPEST_PLACE))
+    telling = (place for depth, place in enumerate(places, 1) if all(_place(one, depth) != place for one in others))
+    return replace(project, label=f"{project.name} ({next(telling, project.id)})" if others else project.name)
+
+
 def projects(store: Store) -> Projects:
     """The most recently used first."""
-    return Projects(store.all(Project, _PROJECTS, (None,)))
+    found, by_name = store.all(Project, _PROJECTS), defaultdict(list)
+    for one in found:
+        by_name[one.name].append(one)
+    return Projects([_labelled(one, by_name[one.name]) for one in found])
 
 
 def project(store: Store, prefix: str) -> ProjectDetail:
     found = by_prefix(store, "session", prefix, "project", column="repository_id")
     scope = of_repository(found)
     return ProjectDetail(
-        store.all(Project, _PROJECTS, (found,))[0],
+        next(one for one in projects(store).projects if one.id == found),
         costs.cost_summary(store, scope, by="day", limit=100_000),
         list_sessions(store, scope, limit=_SHOWN).sessions,
         lessons(store, repository_id=found, limit=5).lessons,

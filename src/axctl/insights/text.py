@@ -120,5 +120,7 @@ def _cut(value: object) -> object:
 
 
 def insight(view: Insight, found: list[Row], short_id: Callable[[str], str], advice: str | None) -> str:
-    notes = [wrapped(note) for note in (view.note if found else None, advice) if note]
-    return "\n\n".join([view.question, *([rows_table(view, found, short_id)] if found else []), *notes])
+    notes = [wrapped(note) for note in (*(view.notes if found else ()), advice) if note]
+    return "\n\n".join(
+        [wrapped(f"{view.question} {view.about}"), *([rows_table(view, found, short_id)] if found else []), *notes]
+    )

@@ -1,8 +1,10 @@
 """Which sessions were there?"""
 
 import json
+import os
 import shlex
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from axctl.base.steps import NextStep, step
 from axctl.harnesses import harness
@@ -33,7 +35,10 @@ class SessionRow:
     failed_tool_calls: int
     compactions: int
     summary: str | None
+    transcript_path: str | None
     short_id: str | None = None
+    # With its subagents. Only lists give it.
+    cost_usd: float | None = None
     # From `sessions_near`: the confidence with which the session produced the commit.
     produced: str | None = None
 
@@ -51,29 +56,51 @@ class Sessions:
 SELECT_SESSIONS = """
     SELECT session.id, source, parent_id, relation, repository.name AS project, repository_id, cwd, branch, model,
         started_at, ended_at, turns, tool_calls, failed_tool_calls, compactions,
-        coalesce(label, title, description) AS summary
+        coalesce(label, title, description) AS summary, path AS transcript_path
     FROM session LEFT JOIN repository ON repository.id = repository_id"""
+
+
+Sort = Literal["newest", "cost", "length", "turns", "failures"]
+_COST = """(SELECT sum(cost_usd) FROM session AS member CROSS JOIN usage_cost ON session_id = member.id
+    WHERE member.id = session.id OR member.root_id = session.id)"""
+_ORDERS: dict[Sort, str] = {
+    "newest": "started_at",
+    "cost": _COST,
+    "length": "julianday(ended_at) - julianday(started_at)",
+    "turns": "turns",
+    "failures": "failed_tool_calls",
+}
+# A subagent is reached through its parent, so one whose parent is missing is listed itself.
+_IS_LISTED = "(is_top_level OR NOT EXISTS (SELECT 1 FROM session AS parent WHERE parent.id = session.parent_id))"
 
 
 def list_sessions(
     store: Store,
     scope: Scope = EVERYTHING,
     *,
+    sort: Sort = "newest",
     include_subagents: bool = False,
     limit: int = 50,
     offset: int = 0,
 ) -> Sessions:
-    """Sessions whose span overlaps the window, newest first."""
+    """Sessions whose span overlaps the period, the greatest by `sort` first."""
     rows = session_rows(
         store,
-        f"""{SESSION_IN_SCOPE} AND (:subagents OR is_top_level)
-        ORDER BY started_at DESC, session.id LIMIT :limit OFFSET :offset""",
+        f"""{SESSION_IN_SCOPE} AND (:subagents OR {_IS_LISTED})
+        ORDER BY {_ORDERS[sort]} DESC, started_at DESC, session.id LIMIT :limit OFFSET :offset""",
         scope.parameters | {"subagents": include_subagents, "limit": limit, "offset": offset},
     )
-    sql = f"SELECT count(*), count(*) FILTER (WHERE NOT is_top_level) FROM session WHERE {SESSION_IN_SCOPE}"
+    cost = f"SELECT round({_COST}, 8) FROM session WHERE id = ?"
+    rows = [replace(row, cost_usd=store.value(cost, (row.id,))) for row in rows]
+    sql = f"SELECT count(*), count(*) FILTER (WHERE NOT {_IS_LISTED}) FROM session WHERE {SESSION_IN_SCOPE}"
     [(count, subagents)] = store.rows(sql, scope.parameters)
     hidden = 0 if include_subagents else subagents
-    return Sessions(rows, count - hidden, hidden, first_steps(rows))
+    return Sessions(rows, count - hidden, hidden, first_steps(rows), scope.period.label if scope.period else None)
+
+
+def months_with_sessions(store: Store) -> list[str]:
+    """Local months, as 2026-06."""
+    return store.column("SELECT DISTINCT strftime('%Y-%m', ended_at, 'localtime') FROM session WHERE ended_at NOT NULL")
 
 
 def session_rows(store: Store, condition: str, parameters: Parameters) -> list[SessionRow]:
@@ -103,5 +130,8 @@ def open_step(session_id: str, description: str = "Open the session") -> NextSte
 
 
 def resume_steps(session: SessionRow) -> list[NextStep]:
-    command = None if session.relation == "subagent" else harness(session.source).resume
-    return [NextStep("Resume it", f"{command} {shlex.quote(session.id)}")] if command else []
+    """Most harnesses find a session only from the folder that it ran in."""
+    if session.relation == "subagent" or not (command := harness(session.source).resume):
+        return []
+    entered = f"cd {shlex.quote(session.cwd)} && " if session.cwd and os.path.isdir(session.cwd) else ""
+    return [NextStep("Resume it", f"{entered}{command} {shlex.quote(session.id)}")]

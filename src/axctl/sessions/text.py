@@ -1,6 +1,6 @@
 """Lists of sessions as text."""
 
-from axctl.base.output import lines, next_steps, table, when, width, wrapped
+from axctl.base.output import dollars, lines, next_steps, table, when, width, wrapped
 from axctl.base.text import counted
 from axctl.sessions.listing import Sessions
 
@@ -23,12 +23,18 @@ def sessions(result: Sessions) -> str:
             "repo": row.project,
             "branch": row.branch,
             "turns": row.turns,
+            "cost": None if row.cost_usd is None else dollars(row.cost_usd),
             "summary": row.summary,
         }
         for row in result.sessions
     ]
     has_producer, is_wide = any(row.produced for row in result.sessions), width() >= _WIDE
-    optional = {"produced": has_producer, "branch": is_wide, "repo": is_wide or not has_producer}
+    optional = {
+        "produced": has_producer,
+        "branch": is_wide,
+        "cost": is_wide or not has_producer,
+        "repo": is_wide or not has_producer,
+    }
     headers = [name for name in rows[0] if optional.get(name, True)]
     return lines(
         table(headers, ([row[name] for name in headers] for row in rows), shrink=("repo", "branch", "summary")),

@@ -93,8 +93,10 @@ class Transcript:
     cwd: str | None
     turns: list[TranscriptTurn]
     total_count: int
+    # The last page that it holds, and the first.
     page: int
     pages: int
+    first_page: int
 
 
 @dataclass(frozen=True)
@@ -172,19 +174,24 @@ def transcript(
     prefix: str,
     *,
     page: int = 1,
+    through: int = 1,
     turn: int | None = None,
     show: Show = "all",
     text: str | None = None,
     page_size: int = PAGE_SIZE,
 ) -> Transcript:
-    """A page of the turns that `show` and `text` select. With `turn`, the page that holds that turn."""
+    """A page of the turns that `show` and `text` select. With `turn`, the page that holds that turn.
+
+    `through` names a later page, and adds those up to it.
+    """
     session_id = common.session_id(store, prefix)
     selected = f"({_SHOWN[show]}) AND ({_HOLDS_TEXT if text else 1})"
     sql = f"SELECT seq FROM turn WHERE session_id = :session AND {selected} ORDER BY seq"
     seqs = store.column(sql, {"session": session_id, "text": text})
     pages = max(1, -(-len(seqs) // page_size))
     page = min(pages, page if turn is None else sum(seq < turn for seq in seqs) // page_size + 1)
-    on_page = {"session": session_id, "seqs": json.dumps(seqs[(page - 1) * page_size : page * page_size])}
+    last = min(pages, max(page, through))
+    on_page = {"session": session_id, "seqs": json.dumps(seqs[(page - 1) * page_size : last * page_size])}
     costs = dict(store.rows(_COSTS, on_page))
     calls = _by_turn(store, Call, _CALLS, on_page)
     hooks = _by_turn(store, HookFire, _HOOKS, on_page)
@@ -202,7 +209,7 @@ def transcript(
         for row in store.dicts(_TURNS, on_page)
     ]
     cwd = store.value("SELECT cwd FROM session WHERE id = ?", (session_id,))
-    return Transcript(session_id, cwd, turns, len(seqs), page, pages)
+    return Transcript(session_id, cwd, turns, len(seqs), last, pages, page)
 
 
 def outline(store: Store, session_id: str) -> Outline:

@@ -131,12 +131,10 @@ def weighted(
         return max(held, default=rules.DEFAULT_WEIGHT)
 
     known = known_skills(store, period, include_tools=include_tools).values()
-    used = [skill for skill in known if skill.invocations and skill.status != "deleted"]
-    used.sort(key=lambda skill: (-skill.invocations * weight(skill), -skill.invocations, skill.name))
+    used = [skill for skill in known if skill.loads and skill.status != "deleted"]
+    used.sort(key=lambda skill: (-skill.loads * weight(skill), -skill.invocations, skill.name))
     rows = [
-        WeightedRow(
-            rank, s.name, s.invocations, s.sessions, roles.get(s.name, []), weight(s), s.invocations * weight(s)
-        )
+        WeightedRow(rank, s.name, s.invocations, s.sessions, roles.get(s.name, []), weight(s), s.loads * weight(s))
         for rank, s in enumerate(used[:limit], 1)
     ]
     waiting = len(unclassified(store))

@@ -26,7 +26,8 @@ _COUNTS = """count(*) AS total, count(*) FILTER (WHERE ts >= :week) AS uses_7d,
     max(ts) AS last_used, count(*) FILTER (WHERE is_inside) AS invocations,
     count(DISTINCT session_id) FILTER (WHERE is_inside) AS sessions,
     count(*) FILTER (WHERE is_inside AND corrected) AS corrections,
-    count(*) FILTER (WHERE is_inside AND NOT corrected AND NOT failed) AS clean"""
+    count(*) FILTER (WHERE is_inside AND NOT corrected AND NOT failed) AS clean,
+    count(*) FILTER (WHERE is_inside AND failed) AS failures"""
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,12 @@ class Skill:
     sessions: int = 0
     corrections: int = 0
     clean: int = 0
+    # Invocations that never loaded it, as with a name that the harness does not know.
+    failures: int = 0
+
+    @property
+    def loads(self) -> int:
+        return self.invocations - self.failures
 
     @property
     def is_tool(self) -> bool:
@@ -136,7 +143,8 @@ def _commits(store: Store, period: Period) -> dict[str, int]:
             SELECT * FROM linked UNION ALL SELECT session_id, sha, ts FROM reported_commit
             WHERE subject NOT NULL AND session_id NOT IN (SELECT session_id FROM linked))
         SELECT i.name, count(DISTINCT sha) FROM skill_invocation i JOIN made USING (session_id)
-        WHERE {during("i.ts")} AND substr(made.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
+        WHERE NOT i.failed AND {during("i.ts")}
+            AND substr(made.ts, 1, 19) >= substr(i.ts, 1, 19) GROUP BY i.name"""
     return dict(store.rows(sql, period.parameters))
 
 
@@ -168,10 +176,12 @@ def taste(store: Store, period: Period, *, limit: int | None = 30, include_tools
     rows = []
     for skill in skills:
         made, named = commits.get(skill.name, 0), len(mentioned.get(skill.name, ()))
-        score = rules.taste_score(skill.invocations, skill.corrections, made, named)
+        score = rules.taste_score(skill.loads, skill.corrections, made, named)
         suggestion, reason = rules.suggestion(
             uses_30d=skill.uses_30d, uses=skill.invocations, corrections=skill.corrections, score=score
         )
+        if skill.invocations and not skill.loads:
+            suggestion, reason = "review", "failed every time it was invoked"
         row = TasteRow(**vars(skill), commits=made, mentions=named, score=score)
         rows.append(replace(row, suggestion=suggestion, suggestion_reason=reason, decision=decided.get(skill.name)))
     rows.sort(key=lambda row: (-row.score, -row.uses_30d, -row.total, row.name))

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from axctl.skills.roles import effective_roles
 from axctl.store.database import Store
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope, in_scope
 
 _SHOWN = 15
 _UNCLASSIFIED = "unclassified"
@@ -32,6 +33,8 @@ class Delegator:
     summary: str | None
     started_at: str | None
     subagents: int
+    # Those that it started, and whose own transcripts are not on this machine.
+    missing: int
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,17 @@ class Workflow:
     most_subagents: list[Delegator]
 
 
-_USES = """
+_USES = f"""
     SELECT session_id, name, date(ts, 'localtime', '-6 days', 'weekday 1') FROM skill_invocation
-    ORDER BY session_id, turn_seq, id"""
-_DELEGATORS = """
-    SELECT root.id AS session_id, coalesce(root.label, root.title) AS summary, root.started_at, count(*) AS subagents
-    FROM session AS child JOIN session AS root ON root.id = child.root_id
-    WHERE child.relation = 'subagent' AND child.id != root.id GROUP BY 1 ORDER BY 4 DESC, 3 DESC, 1 LIMIT ?"""
+    WHERE {in_scope("skill_invocation")} ORDER BY session_id, turn_seq, id"""
+_DELEGATORS = f"""
+    SELECT session_id, summary, started_at, max(started, found) AS subagents, max(0, started - found) AS missing FROM (
+        SELECT id AS session_id, label AS summary, started_at,
+            (SELECT count(*) FROM tool_call WHERE session_id = session.id AND kind = 'spawn' AND status = 'ok')
+                AS started,
+            (SELECT count(*) FROM session AS child WHERE root_id = session.id AND NOT is_top_level) AS found
+        FROM session WHERE is_top_level AND {SESSION_IN_SCOPE})
+    WHERE subagents ORDER BY subagents DESC, started_at DESC, session_id LIMIT :limit"""
 
 
 def _sequences(uses: list[tuple[str, str, str | None]]) -> list[SkillSequence]:
@@ -61,8 +68,8 @@ def _sequences(uses: list[tuple[str, str, str | None]]) -> list[SkillSequence]:
     return [SkillSequence(*one) for one in ranked[:_SHOWN]]
 
 
-def workflow(store: Store) -> Workflow:
-    uses, roles = store.rows(_USES), effective_roles(store)
+def workflow(store: Store, scope: Scope = EVERYTHING) -> Workflow:
+    uses, roles = store.rows(_USES, scope.parameters), effective_roles(store)
     by_week = defaultdict(list)
     for _, name, week in uses:
         if week:
@@ -75,5 +82,5 @@ def workflow(store: Store) -> Workflow:
         [WeekUse(week, len(names), by_role(names)) for week, names in sorted(by_week.items(), reverse=True)],
         by_role([name for _, name, _ in uses]),
         _sequences(uses),
-        store.all(Delegator, _DELEGATORS, (_SHOWN,)),
+        store.all(Delegator, _DELEGATORS, scope.parameters | {"limit": _SHOWN}),
     )

@@ -11,7 +11,8 @@ from axctl.base import clock, output
 from axctl.base.text import counted, one_line, printable
 from axctl.costs import text as costs
 from axctl.improve.verdicts import VERDICTS, Rate, wilson
-from axctl.web import charts
+from axctl.insights.views.wording import heading
+from axctl.web import charts, filters
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked
 
@@ -40,13 +41,15 @@ def _segment(text: object) -> str:
     return quote(str(text), safe="")
 
 
-def _session_url(session_id: str, turn: int | None = None) -> str:
-    return f"/sessions/{_segment(session_id)}" + (f"?turn={turn}#turn-{turn}" if turn else "")
+def _session_url(session_id: str, turn: int | None = None, mark: str | None = None) -> str:
+    """`mark` holds words to point out in the turn."""
+    query = urlencode({"turn": turn, **({"mark": mark} if mark else {})})
+    return f"/sessions/{_segment(session_id)}" + (f"?{query}#turn-{turn}" if turn else "")
 
 
 def _changed_url(request: "Request", **changes: object) -> str:
     """This page with other parameters. Any change starts again from the first page."""
-    parameters = {**request.query_params, "page": None, "turn": None, **changes}
+    parameters = {**request.query_params, "page": None, "through": None, "turn": None, "mark": None, **changes}
     query = urlencode({name: value for name, value in parameters.items() if value})
     return quote(request.scope["path"]) + (f"?{query}" if query else "")
 
@@ -75,6 +78,7 @@ _TEMPLATES.filters.update(
     marked=marked,
     segment=_segment,
     cost=costs.cost,
+    heading=heading,
     ceil=math.ceil,
     words=lambda name: str(name).replace("_", " "),
 )
@@ -88,6 +92,10 @@ _TEMPLATES.globals.update(
     elapsed=_elapsed,
     session_url=_session_url,
     changed_url=_changed_url,
+    period_choices=filters.period_choices,
+    chosen_period=filters.chosen_period,
+    kept_filters=filters.kept,
+    in_project=filters.in_project,
 )
 
 

@@ -1,6 +1,7 @@
 """`ax sessions`."""
 
 import os
+from typing import get_args
 
 import click
 
@@ -21,7 +22,7 @@ from axctl.insights.sessions.compare_text import comparison
 from axctl.insights.sessions.detail import show_session
 from axctl.sessions import text as present
 from axctl.sessions import windows
-from axctl.sessions.listing import list_sessions
+from axctl.sessions.listing import Sort, list_sessions
 from axctl.store import database
 from axctl.store.scope import Scope, chosen_repositories
 
@@ -56,13 +57,15 @@ def command() -> None:
 
 @command.command("list")
 @scope_flags(source=True)
+@click.option("--sort", type=click.Choice(get_args(Sort)), default="newest", help="What comes first (newest).")
 @_list_flags
-def list_(scope: Scope, include_subagents: bool, limit: int, as_json: bool) -> None:
+def list_(scope: Scope, sort: Sort, include_subagents: bool, limit: int, as_json: bool) -> None:
     """All sessions, newest first."""
     with database.reading() as store:
         found = list_sessions(
             store,
             scope,
+            sort=sort,
             include_subagents=include_subagents,
             limit=limit,
         )

@@ -52,8 +52,8 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 def taste(as_json: bool, **options: Any) -> None:
     """Rank skills by use and outcome.
 
-    score = invocations - 2*corr + cmts - 0.5*prop, where corr counts invocations that you corrected, cmts the commits
-    made after one, and prop the sessions that named the skill without invoking it.
+    score = uses - 2*corr + cmts - 0.5*prop, where uses counts invocations that loaded the skill, corr those that you
+    corrected, cmts the commits made after one, and prop the sessions that named the skill without invoking it.
     """
     with database.reading() as store:
         emit(ranking.taste(store, **options), as_json, present.taste)

@@ -30,6 +30,8 @@ class Hit:
     project: str | None
     ts: str | None
     snippet: str
+    # The name of its session.
+    summary: str | None
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,8 @@ def recall(
             elif source == "commit":
                 commits.append(CommitHit(**row, snippet=snippet))
             else:
-                hits.append(Hit(source, **row, snippet=snippet))
+                summary = store.value("SELECT label FROM session WHERE id = ?", (row["session_id"],))
+                hits.append(Hit(source, **row, snippet=snippet, summary=summary))
     reach, total = "here" if is_here else "project" if scope.repository_ids else "all", sum(counts.values())
     return Recall(
         q=query,

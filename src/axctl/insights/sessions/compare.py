@@ -8,7 +8,7 @@ from axctl.base.errors import NotFoundError
 from axctl.base.steps import NextStep
 from axctl.costs.summary import Spend, session_spend
 from axctl.insights.sessions.detail import session_commits
-from axctl.sessions.listing import open_step, session_rows, with_subagents
+from axctl.sessions.listing import SessionRow, open_step, session_rows, with_subagents
 from axctl.sessions.turns import session_turns
 from axctl.store import lookup as common
 from axctl.store.database import Store
@@ -30,6 +30,8 @@ class Compared:
 
     id: str
     short_id: str | None
+    summary: str | None
+    started_at: str | None
     source: str
     model: str | None
     duration_seconds: float | None
@@ -55,6 +57,18 @@ class Comparison:
     next: list[NextStep]
 
 
+def _duration(store: Store, row: SessionRow) -> float | None:
+    """None where the harness keeps no times, and the session's own come from its file."""
+    is_timed = store.value("SELECT count(DISTINCT ts) > 1 FROM turn WHERE session_id = ?", (row.id,))
+    return clock.seconds_between(row.started_at, row.ended_at) if is_timed and row.started_at and row.ended_at else None
+
+
+def _has_results(store: Store, session_id: str) -> bool:
+    """Some transcripts hold calls without their results, and so can show no error."""
+    sql = "SELECT coalesce(max(status != 'unknown'), 1) FROM tool_call WHERE session_id = ?"
+    return bool(store.value(sql, (session_id,)))
+
+
 def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
     [row] = session_rows(store, "session.id = ?", (session_id,))
     [noise] = store.dicts("SELECT tool_errors, corrections, interruptions FROM session WHERE id = ?", (session_id,))
@@ -64,11 +78,11 @@ def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
     return Compared(
         id=row.id,
         short_id=row.short_id,
+        summary=row.summary,
+        started_at=row.started_at,
         source=row.source,
         model=row.model,
-        duration_seconds=clock.seconds_between(row.started_at, row.ended_at)
-        if row.started_at and row.ended_at
-        else None,
+        duration_seconds=_duration(store, row),
         turns=row.turns,
         tool_calls=row.tool_calls,
         tokens=spend.total_tokens if spend else None,
@@ -104,6 +118,6 @@ def compare_sessions(store: Store, prefixes: Sequence[str], *, with_turns: bool 
             {id: one.cost_usd if one.spend and one.spend.pricing == "priced" else None for id, one in found.items()}
         ),
         "fewest_tokens": _lowest({id: one.tokens for id, one in found.items()}),
-        "cleanest": _lowest({id: one.noise for id, one in found.items()}),
+        "cleanest": _lowest({id: one.noise if _has_results(store, id) else None for id, one in found.items()}),
     }
     return Comparison(list(found.values()), winners, missing, [open_step(id) for id in list(found)[:4]])

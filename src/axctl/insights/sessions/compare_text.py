@@ -1,6 +1,6 @@
 """A comparison of sessions as text."""
 
-from axctl.base.output import dollars, duration, lines, next_steps, table, wrapped
+from axctl.base.output import dollars, duration, lines, next_steps, table, when, wrapped
 from axctl.costs import text as costs
 from axctl.insights.sessions.compare import Compared, Comparison
 
@@ -26,6 +26,8 @@ def comparison(result: Comparison) -> str:
         tokens = costs.tokens(one.spend)
         counts = ("tool_errors", "corrections", "interruptions", "commits")
         return {
+            "title": one.summary,
+            "started": when(one.started_at),
             "source": one.source,
             "model": one.model,
             "duration": duration(one.duration_seconds) + star["fastest"],

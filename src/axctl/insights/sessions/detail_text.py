@@ -28,6 +28,7 @@ def _facts(detail: SessionDetail) -> list[str]:
         "Repository": row.project,
         "Branch": row.branch,
         "Directory": row.cwd,
+        "Transcript": row.transcript_path,
         "Time": f"{when(row.started_at)} to {when(row.ended_at)}",
         "Forked from" if row.relation == "fork" else "Parent": row.parent_id,
         "Cost": cost and f"{costs.cost(cost)} at API list prices; {costs.token_split(cost)}",

@@ -43,5 +43,5 @@ def why_empty(store: Store, view: Insight, *, is_filtered: bool = False) -> str:
     """What to tell someone who got no rows."""
     if not has_sessions(store):
         return "The graph has no sessions yet. Run `ax ingest`."
-    advice = "Try a wider `--since`, or leave out `--here`." if is_filtered else "`ax ingest` reads what is new."
+    advice = "Try a longer period, or every project." if is_filtered else "`ax ingest` reads what is new."
     return f"{view.when_empty} {advice}"

@@ -4,7 +4,12 @@ from axctl.insights.views.view import TEXT_LENGTH, Insight, examples, failures_b
 from axctl.store.scope import in_scope
 
 _RESULTS = f"FROM classifier_result WHERE {in_scope('classifier_result')}"
-_BASE = "ts classifier_key classifier_version* label target polarity* durability* confidence session* turn*"
+_BASE = "ts classifier_key classifier_version* label target polarity* durability* confidence session* turn* turn_seq*"
+# Several classifiers can call one turn a correction.
+_ONE_PER_CORRECTION = """label = 'correction' AND classifier_key = (
+    SELECT min(classifier_key) FROM classifier_result AS same
+    WHERE same.turn_id = classifier_result.turn_id AND same.session_id = classifier_result.session_id
+        AND same.label = 'correction')"""
 _NO_RESULT = "No classifier has labelled a turn."
 
 
@@ -74,7 +79,7 @@ VIEWS = (
         "correction-contexts",
         "What led to each correction?",
         f"{_BASE} project* user_text* previous_assistant* recent_tool_failures[]",
-        _newest(_before(5), "label = 'correction'"),
+        _newest(_before(5), _ONE_PER_CORRECTION),
         "No human turn corrected an agent.",
     ),
     Insight(

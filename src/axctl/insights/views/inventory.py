@@ -7,8 +7,10 @@ from axctl.store.scope import during, in_repositories, in_scope
 _LAST_SEEN = """(SELECT max(ts) FROM (
     SELECT ended_at AS ts FROM session WHERE repository_id = repository.id
     UNION ALL SELECT max(ts) FROM git_commit WHERE repository_id = repository.id))"""
-_KNOWN_REPOSITORIES = f"NOT is_workspace AND {in_repositories('repository.id')} AND {during('last_seen')}"
-_NO_REPOSITORY = "No session ran in a git repository that is still on this machine."
+# A folder that is gone was a repository if its sessions named a branch.
+_WAS_REPOSITORY = "(NOT is_workspace OR repository.id IN (SELECT repository_id FROM session WHERE branch NOT NULL))"
+_KNOWN_REPOSITORIES = f"{_WAS_REPOSITORY} AND {in_repositories('repository.id')} AND {during('last_seen')}"
+_NO_REPOSITORY = "No session ran in a git repository."
 
 _REPOSITORIES = f"""
     SELECT *, {_LAST_SEEN} AS last_seen,
@@ -33,7 +35,8 @@ _CHECKOUTS = f"""
         max(ended_at) AS last_seen
     FROM checkout JOIN repository ON repository.id = checkout.repository_id
         LEFT JOIN own ON own.checkout_id = checkout.id
-    WHERE NOT is_workspace AND {in_repositories("repository.id")} GROUP BY checkout.id HAVING {during("last_seen")}
+    WHERE {_WAS_REPOSITORY} AND {in_repositories("repository.id")}
+    GROUP BY checkout.id HAVING {during("last_seen")}
     ORDER BY session_count DESC, turn_count DESC, produced_count DESC, checkout.id LIMIT :limit"""
 
 _OWN_SESSIONS = f"FROM session WHERE repository_id = repository.id AND {during('ended_at')}"

@@ -115,7 +115,7 @@ VIEWS = (
     Insight(
         "reaction-events",
         "What was each reaction about, and does it last?",
-        "ts reaction_type target polarity durability confidence session user_text* assistant_text* context*",
+        "ts reaction_type target polarity durability confidence session turn_seq* user_text* assistant_text* context*",
         _REACTION_EVENTS,
         _NO_REACTION,
     ),

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from axctl.insights.views.wording import ABOUT, CONFIDENCE_NOTE
 from axctl.store.database import Store
 from axctl.store.scope import EVERYTHING, Scope
 
@@ -27,6 +28,15 @@ class Insight(NamedTuple):
     # False when it is about the whole graph, so that a scope changes nothing.
     is_filtered: bool = True
     note: str | None = None
+
+    @property
+    def about(self) -> str:
+        return ABOUT.get(self.name, "")
+
+    @property
+    def notes(self) -> list[str]:
+        is_weighed = not {"confidence", "avg_confidence"}.isdisjoint(self.columns)
+        return list(filter(None, (self.note, CONFIDENCE_NOTE if is_weighed else None)))
 
     @property
     def columns(self) -> list[str]:
@@ -63,7 +73,8 @@ def turn_text(session_id: str, seq: str) -> str:
 def examples(same_group: str, count: int) -> str:
     """The newest turns of a group, from a table named `fact` that has `session_id`, `turn_seq` and `ts`."""
     return f"""(SELECT json_group_array(json_object(
-            'session', session_id, 'ts', ts, 'text', {turn_text("example.session_id", "example.turn_seq")}))
+            'session', session_id, 'turn_seq', turn_seq, 'ts', ts,
+            'text', {turn_text("example.session_id", "example.turn_seq")}))
         FROM (SELECT session_id, turn_seq, ts FROM fact WHERE {same_group}
             ORDER BY ts DESC, session_id, turn_seq DESC LIMIT {count}) AS example)"""
 

@@ -5,12 +5,14 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
+from axctl.base import search
 from axctl.insights import overview
 from axctl.insights.projects import projects
 from axctl.insights.sessions import compare as session_compare
 from axctl.insights.sessions import detail as session_detail
 from axctl.sessions import listing as queries
 from axctl.sessions import transcript as transcripts
+from axctl.sessions.listing import Sort
 from axctl.sessions.transcript import Show
 from axctl.store import lookup as common
 from axctl.web.rendering import render
@@ -33,11 +35,14 @@ def _split(ids: list[str]) -> list[str]:
 
 
 @router.api("GET", "/sessions")
-def sessions(store: Reading, scope: Scoped, page: Count = 1, limit: Count = _PAGE_SIZE) -> queries.Sessions:
+def sessions(
+    store: Reading, scope: Scoped, page: Count = 1, sort: Sort = "newest", limit: Count = _PAGE_SIZE
+) -> queries.Sessions:
     """As `ax sessions list`."""
     return queries.list_sessions(
         store,
         scope,
+        sort=sort,
         limit=limit,
         offset=(page - 1) * limit,
     )
@@ -77,8 +82,8 @@ def inspect(
 
 
 @router.page("/sessions")
-def list_page(request: Request, store: Reading, scope: Scoped, page: Count = 1) -> str:
-    result = sessions(store, scope, page)
+def list_page(request: Request, store: Reading, scope: Scoped, page: Count = 1, sort: Sort = "newest") -> str:
+    result = sessions(store, scope, page, sort)
     return render(
         "sessions",
         request,
@@ -107,11 +112,23 @@ def session_page(
     turn: Turn = None,
     show: Show = "all",
     q: Filter = None,
+    through: Count = 1,
+    mark: Filter = None,
 ) -> str:
     detail = session(store, session_id)
-    found = inspect(store, session_id, page, turn, show, q)
+    found = transcripts.transcript(store, session_id, page=page, through=through, turn=turn, show=show, text=q)
     outline = transcripts.outline(store, found.session_id)
-    return render("session", request, detail=detail, transcript=found, outline=outline, show=show, q=q, is_nested=False)
+    return render(
+        "session",
+        request,
+        detail=detail,
+        transcript=found,
+        outline=outline,
+        show=show,
+        q=q,
+        is_nested=False,
+        words=[q] if q else search.terms(mark or ""),
+    )
 
 
 @router.page("/sessions/{session_id}/turns")

@@ -43,14 +43,47 @@ async function submitToApi(form, button) {
   }
 }
 
+// The period's choices are whole queries, such as "month=2026-06".
+function applyFilters(form) {
+  const fields = Object.fromEntries(new FormData(form));
+  const { period, from, to, ...others } = fields;
+  const chosen = period === "dates" ? { from, to } : Object.fromEntries(new URLSearchParams(period));
+  location.search = new URLSearchParams(Object.entries({ ...others, ...chosen }).filter(([, value]) => value));
+}
+
 document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.api) return;
+  const form = event.target;
+  if (form.dataset.api) submitToApi(form, event.submitter);
+  else if (form.matches(".filters")) applyFilters(form);
+  else return;
   event.preventDefault();
-  submitToApi(event.target, event.submitter);
+});
+
+// An arrow key changes a closed list at once. That only browses the choices, until Enter or Apply.
+let isBrowsingByKey = false;
+document.addEventListener("pointerdown", () => (isBrowsingByKey = false));
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (target.matches(".filters select")) {
+    isBrowsingByKey = key !== "Enter" && key !== " ";
+    if (key === "Enter" && !target.form.querySelector("button").hidden) target.form.requestSubmit();
+  }
+  // Enter presses a form's first button, which would be a decision that nobody chose.
+  const offersChoice = target.form?.dataset.api && target.form.querySelector("select, button[name]");
+  if (key === "Enter" && offersChoice && target.matches("input")) event.preventDefault();
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("form.filters select")) target.form.requestSubmit();
+  if (!target.matches(".filters select")) return;
+  const dates = target.form.querySelector(".dates");
+  if (dates) dates.hidden = target.form.elements.period.value !== "dates";
+  if (isBrowsingByKey || dates?.hidden === false) target.form.querySelector("button").hidden = false;
+  else target.form.requestSubmit();
+});
+
+// After Back, a browser shows the choice that led away, beside the figures of the one before.
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form.filters")) form.reset();
 });
 
 document.addEventListener("click", async ({ target }) => {

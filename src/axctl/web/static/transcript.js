@@ -24,6 +24,7 @@ document.addEventListener("click", (event) => {
   if (more) {
     event.preventDefault();
     fill(more, more.dataset.more);
+    if (more.dataset.through) rememberPages(more.dataset.through);
   }
   const unfold = event.target.closest("#unfold");
   if (unfold) {
@@ -33,6 +34,35 @@ document.addEventListener("click", (event) => {
   }
 });
 
-document.addEventListener("DOMContentLoaded", () => {
-  for (const call of document.querySelectorAll(".turn:target details.call")) call.open = true;
+// The address names every page that is shown, so that a reload comes back to the same place.
+function rememberPages(through) {
+  const address = new URL(location);
+  address.searchParams.delete("turn");
+  address.searchParams.set("page", document.querySelector("[data-first-page]").dataset.firstPage);
+  address.searchParams.set("through", through);
+  address.hash = "";
+  history.replaceState(null, "", address);
+}
+
+function markWords(within, words) {
+  const pattern = new RegExp(`(${words.map((word) => word.replace(/[^\p{L}\p{N}]/gu, "[^\\p{L}\\p{N}]?")).join("|")})`, "iu");
+  const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) if (pattern.test(walker.currentNode.data)) nodes.push(walker.currentNode);
+  for (const node of nodes) {
+    const mark = (text) => Object.assign(document.createElement("mark"), { textContent: text });
+    node.replaceWith(...node.data.split(pattern).map((part, at) => (at % 2 ? mark(part) : part)));
+  }
+}
+
+// Show what a link or a search points at: unfold it, mark its words, and bring the first into view.
+addEventListener("load", () => {
+  const turns = document.querySelector("[data-words]");
+  const words = JSON.parse(turns.dataset.words).filter((word) => /[\p{L}\p{N}]/u.test(word));
+  const turn = document.getElementById(location.hash.slice(1));
+  for (const call of turn?.querySelectorAll("details.call") ?? []) call.open = true;
+  if (!words.length) return;
+  markWords(turn ?? turns, words);
+  for (const folded of turns.querySelectorAll("details:has(mark)")) folded.open = true;
+  (turn?.querySelector(".output mark") ?? turn?.querySelector("mark"))?.scrollIntoView({ block: "center" });
 });
