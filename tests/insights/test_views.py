@@ -191,7 +191,6 @@ def test_classifier_facts(view):
 def test_correction_contexts(view):
     assert view("correction-contexts", "classifier_key user_text recent_tool_failures") == [
         ("correction-event", IN_CENTS, [NO_PIP]),
-        ("reaction-event", IN_CENTS, [NO_PIP]),
         ("correction-event", USE_UV, [NO_PIP]),
     ]
 

@@ -67,10 +67,19 @@ def test_windows_and_failed_loads(home, repo):
     home.session(repo).user("Go").tool("Skill", {"skill": "deploy"}, "Unknown skill: deploy", failed=True)
     home.ingest()
     keys = "scope score uses_7d uses_30d uses_90d total clean"
-    assert rows(home, "skills", "taste", keys=keys) == [("unknown", 3, 1, 3, 4, 5, 2)]
-    assert rows(home, "skills", "taste", "--days=all", keys="score") == [(5,)]
+    assert rows(home, "skills", "taste", keys=keys) == [("unknown", 2, 1, 3, 4, 5, 2)]
+    assert rows(home, "skills", "taste", "--days=all", keys="score") == [(4,)]
     assert rows(home, "skills", "taste", "--days", "7d", keys="score") == [(1,)]
     assert home.run("skills", "taste", "--days=0").code == 2
+
+
+def test_a_skill_that_never_loaded_ranks_last(home, repo):
+    for _ in range(3):
+        home.session(repo).user("Go").tool("Skill", {"skill": "commit"}, "Unknown skill: commit", failed=True)
+    use(home.session(repo).user("Go"), "deploy")
+    home.ingest()
+    assert rows(home, "skills", "taste", keys="name score") == [("deploy", 1), ("commit", 0)]
+    assert home.json("skills", "taste")["rows"][1]["suggestion_reason"] == "failed every time it was invoked"
 
 
 def test_one_load_counts_once(home, repo):

@@ -84,7 +84,7 @@ class Home:
     def told(self, name, session, *flags, **fields):
         """The context that a hook adds."""
         answer = self.hook(name, session, *flags, **fields)
-        return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+        return (answer or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def sql(self, query, *parameters):
         with database.reading() as store:

@@ -2,22 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from difflib import unified_diff
 from typing import Any
 
-from axctl.base.text import one_line
+from axctl.base import edits
+from axctl.base.text import counted, one_line
 from axctl.sessions.transcript import Call
 
-# How each harness names the two sides of a replacement.
-_REPLACEMENTS = (
-    ("old_string", "new_string"),
-    ("oldString", "newString"),
-    ("oldText", "newText"),
-    ("old_str", "new_str"),
-)
-_WHOLE_FILES = ("content", "file_text", "contents", "new_source")
 _SUBJECTS = ("pattern", "query", "url", "description", "subject", "prompt", "message")
-_PATCH_FRAME = ("*** Begin Patch", "*** End Patch")
+_MOST_DIFF_LINES = 400
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "*": "hunk"}
 
 
@@ -33,27 +25,21 @@ class CallView:
 
 def _diff_lines(arguments: dict[str, Any]) -> list[str]:
     """The change that an edit asks for. The arguments that it is made from are taken out."""
-    texts = {name: value for name, value in arguments.items() if isinstance(value, str)}
-    for old, new in _REPLACEMENTS:
-        if old in texts and new in texts:
-            before, after = arguments.pop(old).splitlines(), arguments.pop(new).splitlines()
-            return list(unified_diff(before, after, lineterm="", n=len(before) + len(after)))[3:]
-    for name, text in texts.items():
-        if name in _WHOLE_FILES:
-            return [f"+{line}" for line in arguments.pop(name).splitlines()]
-        if text.lstrip().startswith("*** "):
-            return [line for line in arguments.pop(name).splitlines() if line not in _PATCH_FRAME]
-    if isinstance(arguments.get("edits"), list):
-        edits = [edit for edit in arguments.pop("edits") if isinstance(edit, dict)]
-        return [line for edit in edits for line in ("@@", *_diff_lines(edit))][1:]
-    return []
+    changes, lines = edits.changes_in(arguments), list[str]()
+    for change in changes:
+        lines += ["@@", *change.diff()] if lines and not change.patch_lines else change.diff()
+    for name in edits.TEXT_FIELDS if lines else ():
+        arguments.pop(name, None)
+    return lines
 
 
 def call_view(call: Call, cwd: str | None) -> CallView:
     given = json.loads(call.input) if call.input else {}
     arguments = given if isinstance(given, dict) else {"input": given}
     lines = _diff_lines(arguments) if call.kind == "edit" else []
-    diff = [(_LINE_KINDS.get(line[:1], "kept"), line) for line in lines]
+    diff = [(_LINE_KINDS.get(line[:1], "kept"), line) for line in lines[:_MOST_DIFF_LINES]]
+    if len(lines) > len(diff):
+        diff.append(("hunk", f"… and {counted(len(lines) - len(diff), 'more line')}"))
     subject = next((arguments[name] for name in _SUBJECTS if isinstance(arguments.get(name), str)), None)
     headline = call.command or (subject if call.kind == "search" else None) or call.target or subject or ""
     if cwd and cwd != "/":
@@ -65,5 +51,4 @@ def call_view(call: Call, cwd: str | None) -> CallView:
         name: value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
         for name, value in arguments.items()
     }
-    kinds = [kind for kind, _ in diff]
-    return CallView(one_line(headline, 200), shown, diff, kinds.count("added"), kinds.count("removed"))
+    return CallView(one_line(headline, 200), shown, diff, *edits.line_counts(lines))
