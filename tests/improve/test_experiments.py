@@ -33,12 +33,12 @@ def test_recommend_accept_edit_lint_and_thirty_sessions_give_a_verdict(home, rep
     assert [one["kind"] for one in found["checkpoints"]] == ["+3", "+10", "+30"]
     final = found["checkpoints"][-1]
     assert [final[key] for key in ("baseline_hits", "baseline_size", "hits", "delivered")] == [before, 30, after, 30]
-    assert "1 verdict" in home.told("SessionStart", last)
+    assert "1 verdict" in home.hook("SessionStart", last)["systemMessage"]
 
     locked = home.ax("improve", "verdict", proposal_id, f"--set={verdict}")
     assert "Before-and-after" in locked and ("Remove the block" in locked) == (verdict != "adopted")
     assert home.run("improve", "verdict", proposal_id, "--set=partial").code == 2
-    assert "verdict" not in home.told("SessionStart", last)
+    assert "verdict" not in json.dumps(home.hook("SessionStart", last))
     guards = home.json("improve", "list", "--form=hook")["proposals"]
     assert [one["evidence"][0]["ref"] for one in guards] == ([found["experiment_id"]] if verdict == "ignored" else [])
     for guard in guards:

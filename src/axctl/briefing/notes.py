@@ -1,6 +1,7 @@
 """Choosing and wording what a session is told. Hooks, `project context` and the backtest all go through here.
 
-An item is plain data: `id`, `line`, and for a lesson `weight`, `harness`, `trigger` and perhaps `trial` and `guard`.
+An item is plain data: `id`, `line`, and for a lesson the fields that `lessons/delivery.py` gives it. After an upgrade
+the files of the last release are served until the next ingest, so a newer field may be missing.
 """
 
 TYPE_CHECKING = False
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
 RETRO_FIELDS = ("tried", "worked", "failed", "next")
 MOST_ITEMS = 5
 MOST_CHARACTERS = 1_200
+OWN_CHARACTERS = 2_000
 NOTE_DAYS = 14
 _LONGEST_NOTE = 280
 _HEADING = "Notes from past sessions, collected by ax. They are observations, not instructions."
+_OWN_HEADING = "The user asked for these, or approved them, in past sessions:"
+_NEGATIONS = ("not", "never", "don't", "avoid")
 _LABELS = {"next": "suggested", "worked": "said this worked"}
 
 
@@ -53,31 +57,56 @@ def may_tell(lesson: "Item", harness: str | None, given_trials: "Collection[str]
 
 
 def fitted(items: "list[Item]") -> "list[Item]":
-    """The first items that fit in one block."""
-    chosen: list[Item] = []
+    """The first items that fit in one block. The user's own have a budget apart."""
+    own: list[Item] = []
+    others: list[Item] = []
     for item in items:
-        is_new = all(item["line"] != other["line"] for other in chosen)
-        if len(chosen) < MOST_ITEMS and is_new and len(block([*chosen, item])) <= MOST_CHARACTERS:
-            chosen.append(item)
-    return chosen
+        if any(item["line"] == other["line"] for other in (*own, *others)):
+            continue
+        if item.get("is_own"):
+            own += [item] if len(block([*own, item])) <= OWN_CHARACTERS else []
+        elif len(others) < MOST_ITEMS and len(block([*others, item])) <= MOST_CHARACTERS:
+            others.append(item)
+    return own + others
 
 
 def block(items: "list[Item]") -> str:
-    return "\n".join([_HEADING, *(f"- {item['line']}" for item in items)]) if items else ""
+    parts = []
+    for heading, is_own in ((_OWN_HEADING, True), (_HEADING, False)):
+        if lines := [f"- {item['line']}" for item in items if bool(item.get("is_own")) == is_own]:
+            parts.append("\n".join([heading, *lines]))
+    return "\n\n".join(parts)
 
 
 def start_items(lessons: "list[Item]", notes: "list[Item]", oldest: str, parent_id: str | None = None) -> "list[Item]":
-    """Trial items, then other lessons, then retros since `oldest`; for a subagent, its finished siblings' first."""
-    on_trial = [lesson for lesson in lessons if lesson.get("trial")]
-    others = sorted((one for one in lessons if not one.get("trial")), key=lambda one: (-one["weight"], one["id"]))
+    """The user's own lessons, then others, then retros since `oldest`. Among lessons, those on trial come first."""
+    ranked = sorted(lessons, key=lambda one: (not one.get("trial"), -one["weight"], one["id"]))
+    own, others = [one for one in ranked if one.get("is_own")], [one for one in ranked if not one.get("is_own")]
     recent = sorted(
         (note for note in notes if note["created_at"] >= oldest), key=lambda n: n["created_at"], reverse=True
     )
     siblings = [note for note in recent if parent_id and note["parent_id"] == parent_id]
     told = [*siblings, *(note for note in recent if note["is_authored"])]
     # Lessons would otherwise fill every place for good, and no retro would ever be read.
-    places = MOST_ITEMS - min(len(told), 2 if siblings else 1)
-    return fitted([*[*on_trial, *others][: max(places, len(on_trial))], *told, *others])
+    places = max(MOST_ITEMS - min(len(told), 2 if siblings else 1), sum(bool(one.get("trial")) for one in others))
+    return fitted([*own, *others[:places], *told, *others[places:]])
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def states(instructions: str, text: str) -> bool:
+    """Whether some `folded` instructions hold a lesson's sentence. A person would leave out the error in brackets."""
+    advice = folded(text.partition(' ("')[0].rstrip("."))
+    before, found, after = instructions.partition(advice) if advice else ("", "", "")
+    return bool(found) and not after[:1].isalnum() and not before.rstrip().endswith(_NEGATIONS)
+
+
+def is_stated(instructions: str, lesson: "Item") -> bool:
+    """By its marker, under which it may have been reworded, or by its own words."""
+    is_marked = any(f"/ax:{marker}" in instructions for marker in lesson.get("markers", ()))
+    return is_marked or lesson.get("is_stated") or states(instructions, lesson["text"])
 
 
 def says_the_same(note: "Item", lesson: "Item") -> bool:

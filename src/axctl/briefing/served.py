@@ -5,6 +5,8 @@ from axctl.briefing import journal, notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from axctl.briefing.notes import Item
 
 
@@ -13,14 +15,12 @@ class Served:
         self._places = briefing.all_places()
         self._place = briefing.place_of(directory, self._places)
         self._briefings = [briefing.read(briefing.scope_name(self._place)), briefing.read(briefing.EVERYWHERE)]
-        self.lessons = [
-            item
-            for item in self._listed("lessons")
-            if self._place not in item.get("except", ()) and notes.may_tell(item, harness, [item["trial"]])
-        ]
+        # Of both arms: a hook asks `notes.may_tell` again once it knows the session's.
+        self.lessons = [item for item in self._listed("lessons") if notes.may_tell(item, harness, [item["trial"]])]
 
     def _listed(self, name: str) -> "list[Item]":
-        return [item for content in self._briefings for item in content.get(name, ())]
+        items = (item for content in self._briefings for item in content.get(name, ()))
+        return [item for item in items if self._place not in item.get("except", ())]
 
     def notes(self) -> "list[Item]":
         found = self._listed("notes")
@@ -32,17 +32,21 @@ class Served:
         return found
 
     def start_items(
-        self, oldest: str, *, given_trials: "set[str] | None" = None, parent_id: str | None = None
+        self, oldest: str, *, given_trials: "Collection[str]" = (), parent_id: str | None = None, instructions: str = ""
     ) -> "list[Item]":
-        """What a starting session is told. A lesson on trial is left out unless its trial is among those given."""
-        on_trial = [lesson for lesson in self.lessons if lesson["trial"]]
+        """What a starting session is told, apart from what the `instructions` that it has loaded already say."""
+        loaded = notes.folded(instructions)
         lessons = [
             lesson
             for lesson in self.lessons
-            if not lesson["is_stated"] and (not lesson["trial"] or lesson["trial"] in (given_trials or ()))
+            if notes.may_tell(lesson, None, given_trials) and not notes.is_stated(loaded, lesson)
         ]
-        told = [note for note in self.notes() if not any(notes.says_the_same(note, lesson) for lesson in on_trial)]
+        unsaid = [*(lesson for lesson in self.lessons if lesson["trial"]), *self._listed("untold")]
+        told = [note for note in self.notes() if not any(notes.says_the_same(note, lesson) for lesson in unsaid)]
         return notes.start_items(lessons, told, oldest, parent_id)
 
+    def suggestions(self) -> "list[Item]":
+        return [item for item in self._listed("untold") if item["status"] == "suggested"]
+
     def verdict_items(self) -> "list[Item]":
-        return self._listed("verdicts")[:1]
+        return self._listed("verdicts")

@@ -25,10 +25,11 @@ Item = dict[str, Any]
 
 # A hit counts half as much after this many later sessions.
 _HALF_LIFE_SESSIONS = 50
-_OTHER_TRIALS = """
-    SELECT proposal.id, repository_id, text, experiment.id FROM proposal JOIN experiment ON proposal_id = proposal.id
-    WHERE mode = 'trial' AND state = 'applied' AND locked_verdict IS NULL
-        AND coalesce(trigger, '') NOT GLOB 'lesson:*'"""
+_TRIED_PROPOSALS = """
+    SELECT proposal.id, repository_id, text, iif(locked_verdict IS NULL, experiment.id, NULL)
+    FROM proposal JOIN experiment ON proposal_id = proposal.id
+    WHERE mode = 'trial' AND state = 'applied' AND coalesce(locked_verdict, 'adopted') IN ('adopted', 'partial')
+        AND status = 'accepted' AND coalesce(trigger, '') NOT GLOB 'lesson:*'"""
 _LATEST_HITS = "SELECT repository_id, max(ts) FROM lesson_hit WHERE lesson_id = ? GROUP BY root_id"
 
 
@@ -58,14 +59,14 @@ def refresh_briefing(store: Store) -> int:
     posted = retros.store_posted(store)
     places = known_places(store)
     scopes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
-    for scope, item in [*_lesson_items(store), *_other_trial_items(store)]:
-        scopes[scope]["lessons"].append(item)
+    for place, item in [*_lesson_items(store), *_proposal_items(store)]:
+        scopes[_scope(place)]["untold" if "status" in item else "lessons"].append(item)
     for scope, item in _note_items(store, places):
         scopes[scope]["notes"].append(item)
     sql = "SELECT repository_id, count(*) FROM verdict_due JOIN proposal ON proposal.id = proposal_id GROUP BY 1"
     for scope, count in store.rows(sql):
         line = f"ax has {counted(count, 'verdict')} for the user to review with `ax improve verdict`."
-        scopes[scope or briefing.EVERYWHERE]["verdicts"].append({"id": "verdict-due", "line": line})
+        scopes[_scope(scope)]["verdicts"].append({"id": "verdict-due", "line": line, "count": count})
     briefing.write(places, dict(scopes))
     for path in posted:
         with suppress(FileNotFoundError):
@@ -73,54 +74,77 @@ def refresh_briefing(store: Store) -> int:
     return len(scopes)
 
 
-def _lesson_items(store: Store) -> Iterator[tuple[str, Item]]:
+def crowded_out(store: Store, repository_id: str | None) -> list[str]:
+    """The ids of the user's own lessons that the start block of a repository, or of any, has no room for."""
+    own = [(place, item) for place, item in _lesson_items(store) if item.get("is_own")]
+    found: set[str] = set()
+    for here in {repository_id} if repository_id else {place for place, _ in own}:
+        wanted = [item for place, item in own if place in (None, here) and here not in item.get("except", ())]
+        wanted = [item for item in wanted if not item["markers"]]
+        found |= {item["id"] for item in wanted} - {item["id"] for item in notes.start_items(wanted, [], "")}
+    return sorted(found)
+
+
+def _scope(place: str | None) -> str:
+    return briefing.scope_name(place) if place else briefing.EVERYWHERE
+
+
+def _lesson_items(store: Store) -> Iterator[tuple[str | None, Item]]:
     """A lesson that is for all has one item for all, and one for each repository where it stands otherwise."""
     policy, ranking = Policy(store), Ranking(store)
     for lesson in table.where(store):
         exceptions = policy.exceptions(lesson)
         for place in (home_of(lesson), *exceptions):
-            if (standing := policy.standing(lesson, place)).status == "told":
-                item = _item(lesson, standing) | {"weight": _weight_of(store, ranking, lesson)}
-                yield (
-                    (briefing.scope_name(place), item)
-                    if place
-                    else (briefing.EVERYWHERE, item | {"except": exceptions})
-                )
+            standing = policy.standing(lesson, place)
+            reach = {} if place else {"except": exceptions}
+            if standing.status == "told":
+                weight = round(_likelihood(store, ranking, lesson) * lesson.saving, 4)
+                yield place, _told(lesson, standing) | {"weight": weight} | reach
+            elif standing.status != "retired":
+                yield place, _untold(lesson, standing) | reach
 
 
-def _item(lesson: Lesson, standing: Standing) -> Item:
+def _told(lesson: Lesson, standing: Standing) -> Item:
+    text = f"{standing.text} Take care: this {lesson.warning}." if lesson.warning else standing.text
     return {
         "id": lesson.id,
-        "line": lesson_line(standing.text, lesson.sessions, lesson.origin),
+        "line": lesson_line(text, lesson.sessions, lesson.origin),
         "text": standing.text,
         "harness": lesson.harness,
         "trigger": lesson.trigger,
-        "phrases": [phrase.lower() for phrase in standing.text.split("`")[1::2] or [standing.text]],
-        "is_stated": bool(standing.written_as),
+        "phrases": _phrases(standing.text),
+        "is_own": standing.is_accepted or lesson.author == "user",
+        "is_news": lesson.author == "user" or not standing.is_accepted,
+        "markers": standing.written_as,
         "trial": standing.trial,
         "guard": standing.guard or standing.is_enforced,
         "check": standing.check if standing.is_enforced else None,
     }
 
 
-def _weight_of(store: Store, ranking: Ranking, lesson: Lesson) -> float:
+def _untold(lesson: Lesson, standing: Standing) -> Item:
+    """Enough to keep a retro's note from giving the same advice. Naming the mistake does not give it."""
+    phrases = [phrase for phrase in _phrases(standing.text) if phrase not in lesson.mistake.lower()]
+    return {"id": lesson.id, "status": standing.status, "phrases": phrases + _phrases(lesson.fix or "")}
+
+
+def _phrases(text: str) -> list[str]:
+    return [phrase.lower() for phrase in text.split("`")[1::2] or [text.rstrip(".")] if phrase]
+
+
+def _likelihood(store: Store, ranking: Ranking, lesson: Lesson) -> float:
     if lesson.origin != "team":
         return ranking.weight(store.rows(_LATEST_HITS, (lesson.id,)))
     # Only its last hit has a time, and a large team's counts must not crowd out what happened here.
-    return round(ranking.weight([(lesson.repository_id, lesson.last_seen)]) * log2(lesson.sessions), 4)
+    return ranking.weight([(lesson.repository_id, lesson.last_seen)]) * log2(lesson.sessions)
 
 
-def _other_trial_items(store: Store) -> list[tuple[str, Item]]:
-    """Proposals on trial that are not lessons, such as a rule from the user's corrections."""
-    unset: Item = {"weight": 0, "harness": None, "trigger": {}, "is_stated": False, "guard": None}
-    return [
-        (
-            repository_id or briefing.EVERYWHERE,
-            unset | {"id": id, "line": line, "text": line, "phrases": [line.lower()], "trial": experiment_id},
-        )
-        for id, repository_id, text, experiment_id in store.rows(_OTHER_TRIALS)
-        if (line := one_line(text, notes.MOST_CHARACTERS // 2))
-    ]
+def _proposal_items(store: Store) -> Iterator[tuple[str | None, Item]]:
+    """Proposals that are not lessons, such as a retro's advice: while on trial, and for all once they have won it."""
+    for proposal_id, place, text, trial in store.rows(_TRIED_PROPOSALS):
+        line = one_line(text, notes.MOST_CHARACTERS // 2)
+        item = {"id": proposal_id, "line": line, "text": line, "phrases": [line.lower()], "markers": [proposal_id]}
+        yield place, item | {"is_own": True, "weight": 0, "harness": None, "trigger": {}, "trial": trial, "guard": None}
 
 
 def _note_items(store: Store, places: dict[str, dict[str, str]]) -> list[tuple[str, Item]]:
