@@ -50,6 +50,8 @@ def place_of(directory: str, places: "dict[str, Any] | None" = None) -> str:
     known = places.get("paths", {}).get(path)
     if root and not known:
         known = next(filter(None, map(places.get("aliases", {}).get, _names_without_git(root))), None)
+    if not root and not known:
+        known = next(filter(None, map(places.get("folders", {}).get, paths.ancestors(path))), None)
     return str(known or path)
 
 

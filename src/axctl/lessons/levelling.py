@@ -13,7 +13,8 @@ _IS_DECIDED = """
     UNION SELECT 1 FROM proposal WHERE trigger = 'lesson:' || :id AND status IN ('accepted', 'rejected')"""
 _INHERIT_MUTES = """
     INSERT OR IGNORE INTO lesson_decision
-    SELECT :part, place, name, value, made_at FROM lesson_decision WHERE lesson_id = :whole AND name = 'muted'"""
+    SELECT :part, repository_id, name, value, made_at FROM lesson_decision
+    WHERE lesson_id = :whole AND name = 'muted'"""
 
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:

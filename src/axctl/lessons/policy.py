@@ -18,6 +18,7 @@ from axctl.store.database import Store
 
 TEAM_TRIAL_PREFIX = "team-"
 _VERDICTS_FOR = ("adopted", "partial")
+_DECISIONS = "SELECT lesson_id, repository_id, name, value FROM lesson_decision"
 _ACCEPTED = """
     SELECT substr(trigger, 8) AS lesson_id, coalesce(repository_id, '') AS place, proposal.id AS proposal_id,
         iif(pattern = 'lesson' AND form = 'guidance', text, NULL) AS text, experiment.id, mode, state,
@@ -67,7 +68,7 @@ def team_trial_id(lesson_key: str) -> str:
 class Policy:
     def __init__(self, store: Store) -> None:
         self._decisions: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-        for lesson_id, place, name, value in store.rows("SELECT lesson_id, place, name, value FROM lesson_decision"):
+        for lesson_id, place, name, value in store.rows(_DECISIONS):
             self._decisions[lesson_id][place][name] = value
         self._runs: dict[str, list[_Run]] = defaultdict(list)
         for run in store.all(_Run, _ACCEPTED):

@@ -27,14 +27,14 @@ UPDATE proposal SET trigger = 'lesson:' || lesson_id FROM lesson_alias WHERE tri
 DELETE FROM lesson_hit WHERE lesson_id IN (SELECT id FROM lesson_alias);
 DELETE FROM lesson WHERE id IN (SELECT id FROM lesson_alias);
 
--- What the user has decided (lessons/decisions.py). `place` is a repository's id, or empty for everywhere.
+-- What the user has decided (lessons/decisions.py). `repository_id` is empty for everywhere.
 CREATE TABLE lesson_decision (
     lesson_id TEXT NOT NULL,
-    place TEXT NOT NULL,
+    repository_id TEXT NOT NULL,
     name TEXT NOT NULL,
     value TEXT NOT NULL,
     made_at TEXT,
-    PRIMARY KEY (lesson_id, place, name)
+    PRIMARY KEY (lesson_id, repository_id, name)
 );
 INSERT OR IGNORE INTO lesson_decision
 SELECT substr(trigger, 8), coalesce(repository_id, ''), 'muted', 'rejected by the user', NULL FROM proposal
