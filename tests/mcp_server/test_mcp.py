@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from support.home import git
 
 from axctl.base import clock
@@ -24,7 +24,9 @@ def test_the_server_survives_bad_calls_and_sees_new_data(home, repo):
     command, *arguments = program.command("mcp")
 
     async def talk():
-        async with Client(StdioServerParameters(command=command, args=arguments, env=dict(os.environ))) as client:
+        async with Client(
+            stdio_client(StdioServerParameters(command=command, args=arguments, env=dict(os.environ)))
+        ) as client:
             listed = (await client.list_tools()).tools
             assert len(listed) == 14
             assert all(tool.annotations.read_only_hint for tool in listed)

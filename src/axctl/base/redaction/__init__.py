@@ -1,7 +1,6 @@
 """The one definition of a secret."""
 
 from collections.abc import Callable
-from functools import cache
 
 from axctl.base.needles import Needles
 from axctl.base.redaction import names
@@ -14,19 +13,11 @@ PLACEHOLDER = "[REDACTED_SECRET]"
 # Longer than any one secret, so that text can be cut before it is searched and no secret is halved.
 _LONGEST_SECRET = 4096
 
-_EVERY_NEEDLE = [*(needle for form in FORMS for needle in form.needles), *names.NEEDLES]
-_NEEDLES = Needles(_EVERY_NEEDLE)
-
-
-@cache
-def _called_for(found: str) -> tuple[list[int], list[str]]:
-    """The forms and names to try. Of needles that overlap only one is found, so it stands for the others."""
-
-    def may_hide(needle: str) -> bool:
-        return needle in found or any(needle.startswith(found[start:]) for start in range(1, len(found) - 2))
-
-    forms = [index for index, form in enumerate(FORMS) if any(map(may_hide, form.needles))]
-    return forms, list(filter(may_hide, names.NEEDLES))
+_NEEDLES = Needles([*(needle for form in FORMS for needle in form.needles), *names.NEEDLES])
+_FORMS_BY_NEEDLE: dict[str, list[int]] = {}
+for _index, _form in enumerate(FORMS):
+    for _needle in _form.needles:
+        _FORMS_BY_NEEDLE.setdefault(_needle, []).append(_index)
 
 
 def _replace(text: str, spans: list[tuple[int, int]]) -> str:
@@ -47,13 +38,12 @@ def redact(text: str, on_rule: Callable[[str], object] | None = None) -> str:
     """Replace every secret. `on_rule` hears the name of each rule that fired."""
     if not (found := _NEEDLES.found_in(text)):
         return text
-    called = [_called_for(needle) for needle in set(found)]
-    for index in sorted({index for forms, _ in called for index in forms}):
+    for index in sorted({index for needle in found for index in _FORMS_BY_NEEDLE.get(needle, ())}):
         if spans := list(FORMS[index].spans(text)):
             text = _replace(text, spans)
             if on_rule:
                 on_rule(FORMS[index].name)
-    if (words := {word for _, words in called for word in words}) and (spans := sorted(names.spans(text, words))):
+    if (words := names.NEEDLES.keys() & found) and (spans := sorted(names.spans(text, words))):
         text = _replace(text, spans)
         if on_rule:
             on_rule("named_secret")
