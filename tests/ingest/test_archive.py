@@ -218,3 +218,13 @@ def test_workers_that_read_ahead_into_the_next_harness_give_the_same_graph(home,
     drop_graph(home)
     read(home)
     assert graph(home) == alone
+
+
+def test_a_forgotten_session_that_goes_on_leaves_nothing_behind(home, repo):
+    session = home.session(repo).user("The zeppelin plan").run("ls")
+    home.ingest()
+    home.ax("forget", "--yes", session.id)
+    home.hook("Stop", session.say("The zeppelin has landed"))
+    home.ingest()
+    files = [path for path in (home.path / ".local/share/ax").rglob("*") if path.is_file()]
+    assert [path for path in files if b"zeppelin" in path.read_bytes()] == []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support.home import git
 
-from axctl.ingest import lock
+from axctl.ingest import lock, queue
 
 
 def sessions(home):
@@ -91,6 +91,6 @@ def test_an_unknown_stage_lists_the_valid_ones(home):
 def test_a_second_ingest_leaves_its_request_for_the_holder(home):
     with lock.attempt():
         assert f"pid {os.getpid()}" in home.ax("ingest")
-    assert lock.queued()
+    assert queue.waiting()
     home.ingest()
-    assert not lock.queued()
+    assert not queue.waiting()

@@ -5,7 +5,7 @@ import threading
 import durable_streams
 import pytest
 
-from axctl.ingest import lock, stream
+from axctl.ingest import lock, queue, stream
 from axctl.web import durable
 
 
@@ -44,7 +44,7 @@ def test_the_client_reads_a_run_from_the_start_and_from_an_offset(client, home, 
 def test_a_second_ingest_is_refused_with_the_first(client, open_run):
     answer = client.post("/api/ingest")
     assert (answer.status_code, answer.json()["run_id"]) == (409, open_run.run_id)
-    assert not lock.queued()
+    assert not queue.waiting()
 
 
 def test_a_long_poll_waits_for_the_next_event(client, open_run, monkeypatch):

@@ -24,8 +24,37 @@ def data(*parts: str) -> str:
 def data_directory(*parts: str) -> str:
     """Create a directory inside the data directory, which only its owner may enter."""
     os.makedirs(data(), mode=0o700, exist_ok=True)
+    status = os.stat(data())
+    # One that the user made is open to all. A home, or a directory that is shared as /tmp is, is not ax's to close.
+    if status.st_mode & 0o077 and not status.st_mode & 0o1000 and status.st_uid == os.getuid() and data() != home():
+        _close_to_others(data())
+    if parts and os.path.lexists(data(*parts)) and not os.path.isdir(data(*parts)):
+        remove(data(*parts))
     os.makedirs(data(*parts), exist_ok=True)
     return data(*parts)
+
+
+def _close_to_others(directory: str) -> None:
+    try:
+        os.chmod(directory, 0o700)
+    except OSError:  # Not every file system has modes.
+        return
+
+
+def files_in(folder: str) -> list[str]:
+    """The regular files in a folder of the data directory, in name order. A missing folder has none."""
+    try:
+        return sorted(entry.path for entry in os.scandir(data(folder)) if entry.is_file())
+    except OSError:
+        return []
+
+
+def remove(path: str) -> None:
+    """Remove one of ax's own files, which another process may have done already."""
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        return
 
 
 def store_file() -> str:
@@ -79,9 +108,13 @@ def task_directory(root: str) -> str:
 def replace_file(path: str, content: bytes) -> None:
     """Write one of ax's own files so that a reader sees the old content or the new, never a part."""
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
-    with open(draft, "wb") as file:
-        file.write(content)
-    os.replace(draft, path)
+    try:
+        with open(draft, "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    except OSError:
+        remove(draft)
+        raise
 
 
 def read_json(path: str) -> "dict[str, Any]":
@@ -89,6 +122,6 @@ def read_json(path: str) -> "dict[str, Any]":
     try:
         with open(path, "rb") as file:
             content = json.load(file)
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return {}
     return content if isinstance(content, dict) else {}

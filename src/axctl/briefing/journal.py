@@ -41,7 +41,7 @@ def parse(content: bytes) -> "list[dict[str, Any]]":
     for line in filter(None, content.split(b"\n")):
         try:
             event = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         if isinstance(event, dict) and all(isinstance(event.get(key), str) for key in ("kind", "session_id", "ts")):
             found.append(event)
@@ -52,19 +52,23 @@ def events(session_id: str) -> "list[dict[str, Any]]":
     try:
         with open(_log(session_id), "rb") as file:
             return parse(file.read())
-    except FileNotFoundError:
+    except OSError:
         return []
 
 
+def is_forgotten(session_id: str) -> bool:
+    """A session may go on after the user forgot it, and must then leave nothing more behind."""
+    return os.path.exists(paths.data("forgotten", file_name(session_id)))
+
+
 def post_retro(session_id: str, retro: bytes) -> None:
+    if is_forgotten(session_id):
+        return
     name = f"{clock.now().replace(':', '')}-{os.urandom(4).hex()}-{file_name(session_id)[-60:]}.json"
     paths.replace_file(os.path.join(paths.data_directory("inbox"), name), retro)
 
 
 def inbox() -> "dict[str, dict[str, Any]]":
     """The retros that no ingest has stored yet, oldest first, by the path of their file."""
-    folder, found = paths.data("inbox"), {}
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-        if name.endswith(".json") and (retro := paths.read_json(os.path.join(folder, name))):
-            found[os.path.join(folder, name)] = retro
-    return found
+    posted = {path: paths.read_json(path) for path in paths.files_in("inbox") if path.endswith(".json")}
+    return {path: retro for path, retro in posted.items() if retro}

@@ -1,6 +1,7 @@
 """Showing an ingest's events on standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,14 +22,22 @@ def listener(style: str = "auto") -> Iterator[Listener | None]:
         yield {"off": None, "json": _as_json}.get(style, _plain)
 
 
+def report(text: str) -> None:
+    """Nobody may be listening any more, as after `| head`. That is no reason to stop an ingest."""
+    try:
+        warn(text)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 def _as_json(event: Event) -> None:
-    warn(json.dumps(event))
+    report(json.dumps(event))
 
 
 def _plain(event: Event) -> None:
     if event["kind"] == "stage_finished" and (event["counts"].get("read") or event["duration_ms"] > _WORTH_A_LINE_MS):
         counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in event["counts"].items())
-        warn(f"{event['stage']}: {counts} ({event['duration_ms']:,} ms)")
+        report(f"{event['stage']}: {counts} ({event['duration_ms']:,} ms)")
 
 
 @contextmanager

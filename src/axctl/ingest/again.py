@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from axctl.base.errors import AxError
 from axctl.base.period import Period
-from axctl.ingest import pipeline, rederive
+from axctl.ingest import pipeline, replay
 from axctl.ingest.stage_list import STAGES
 from axctl.insights.signals import signal_counts
 from axctl.store import database
@@ -30,7 +30,9 @@ def run_stages(label: str) -> None:
 
 def derive_intents(*, dry_run: bool) -> Intents:
     with database.reading() if dry_run else database.writing() as store:
-        transitions = rederive.intents(store, store.column("SELECT id FROM session"), dry_run=dry_run)
+        transitions = replay.intent_changes(store, session_ids := store.column("SELECT id FROM session"))
+        if not dry_run:
+            replay.mark_outdated(store, session_ids)
     changes = {f"{old} -> {new}": count for (old, new), count in transitions.most_common() if old != new}
     if not dry_run:
         run_stages("derive")
@@ -41,11 +43,7 @@ def derive_signals(period: Period) -> dict[str, int]:
     """Derive the signals of sessions active in the period, and count them by kind."""
     with database.writing() as store:
         session_ids = store.column(f"SELECT id FROM session WHERE {SESSION_IN_SCOPE}", Scope(period).parameters)
-        rederive.intents(store, session_ids)
-        rederive.outcomes(store, session_ids)
-        with store.transaction():
-            for session_id in session_ids:
-                rederive.unsettle(store, session_id)
+        replay.mark_outdated(store, session_ids)
     run_stages("derive")
     with database.reading() as store:
         return signal_counts(store, Scope(period))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from axctl.base.errors import NotFoundError
 from axctl.ingest import pipeline
+from axctl.ingest.stage_list import STAGES
 from axctl.lessons import levelling as lessons
 from axctl.store import database, forgetting
 from axctl.store import lookup as common
@@ -35,7 +36,8 @@ def forget(session_ids: list[str]) -> Forgotten:
         sharers = forgetting.remove(store, session_ids)
         # The stages see only sessions that changed, and there may be none left.
         lessons.refresh(store, has_new_evidence=True)
-    pipeline.ingest(Request(derive_only=True, reparse=("all",), label="forget"))
+    redone = tuple(stage.name for stage in STAGES if stage.name not in pipeline.FROM_THE_FOLD)
+    pipeline.ingest(Request(derive_only=True, reparse=redone, label="forget"))
     with database.writing() as store:
         forgetting.erase_traces(store)
     return Forgotten(session_ids, sharers)

@@ -1,28 +1,91 @@
-"""Reading a repository's newest transcripts before answering about it."""
+"""Whether the graph is whole and up to date, and catching up before answering about a repository.
 
-import subprocess
+Every command that reads the graph imports this, so it imports little.
+"""
+
 import sys
+from contextlib import suppress
+from dataclasses import dataclass
 
+import apsw
+
+from axctl.base import clock
+from axctl.base.errors import AxError
+from axctl.base.output import duration
 from axctl.base.text import counted
 from axctl.ingest import lock
-from axctl.ingest.plan import plan
-from axctl.sessions.commits import clones
 from axctl.store import database
+from axctl.store.database import Store
 from axctl.store.lookup import repository_here
-from axctl.store.stages import Request
 
+# While an agent works its own transcript is always ahead, which is not worth a word.
+_HOURS_FRESH = 1
+_STATE = """
+    SELECT read_at, error, value, revision != value OR EXISTS (SELECT 1 FROM session WHERE NOT is_settled),
+        EXISTS (SELECT 1 FROM session)
+    FROM ingest_mark, counter WHERE name = 'revision'"""
 _LONGEST_SECONDS = 20
 _ADVICE = "Run `ax ingest here`."
 
 
+@dataclass(frozen=True)
+class Freshness:
+    # empty, reading (an ingest is running), unfinished, stale or current.
+    state: str
+    # When every harness's transcripts were last read.
+    read_at: str | None
+    # Grows whenever a session changes.
+    revision: int
+    # What to tell someone who is reading the graph, if anything.
+    notice: str | None
+
+
+def freshness(store: Store) -> Freshness:
+    """Whether the graph's answers are whole. It looks at transcripts only when they were last read long ago."""
+    [(read_at, error, revision, is_behind, has_sessions)] = store.rows(_STATE)
+    if is_behind or error:
+        if lock.is_held():
+            return Freshness("reading", read_at, revision, "An ingest is running, so this may be incomplete.")
+        why = (
+            f"The last ingest failed: {error}"
+            if error
+            else "The graph is unfinished, so costs and lessons may be missing."
+        )
+        return Freshness("unfinished", read_at, revision, f"{why} Run `ax ingest`.")
+    if not has_sessions and not read_at:
+        return Freshness("empty", None, revision, None)
+    if read_at and read_at < clock.days_ago(_HOURS_FRESH / 24) and (unread := unread_transcripts(store)):
+        ago = duration((clock.parse(clock.now()) - clock.parse(read_at)).total_seconds())
+        notice = f"The graph is stale: {counted(unread, 'transcript')} changed since it was last read, {ago} ago."
+        return Freshness("stale", read_at, revision, f"{notice} Run `ax ingest`.")
+    return Freshness("current", read_at, revision, None)
+
+
+def notice() -> str | None:
+    """For a face that has given its answer. A store that cannot be read has been reported already."""
+    with suppress(AxError, OSError, apsw.Error), database.reading() as store:
+        return freshness(store).notice
+    return None
+
+
+def unread_transcripts(store: Store, directory: str | None = None) -> int:
+    from axctl.ingest.plan import plan
+    from axctl.store.stages import Request
+
+    return sum(source.pending_files for source in plan(store, Request(directory=directory)))
+
+
 def catch_up(directory: str, most_files: int) -> str | None:
     """Ingest a few new or grown transcripts, and new commits. Gives a warning when the graph stays behind."""
+    import subprocess
+
+    from axctl.sessions.commits import clones
+
     with database.reading() as store:
         repository_id = repository_here(store, directory)
-        with lock.attempt() as is_idle:
-            if not is_idle:
-                return None
-        pending = sum(source.pending_files for source in plan(store, Request(directory=directory)))
+        if lock.is_held():
+            return None
+        pending = unread_transcripts(store, directory)
         if pending > most_files:
             return f"{counted(pending, 'transcript')} of this repository not read yet. {_ADVICE}"
         if not pending and not clones.outdated(store, repository_id):

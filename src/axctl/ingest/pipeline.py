@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 
 import apsw
 import msgspec
 
-from axctl.base import error_log
+from axctl.base import clock, error_log
 from axctl.base.errors import AxError, RefusedError
-from axctl.ingest import lock, pool, stream, transcripts
+from axctl.ingest import lock, pool, queue, replay, stream, transcripts
 from axctl.ingest.stage_list import STAGES
 from axctl.sessions import linking
+from axctl.sessions.mending import mend_outdated
 from axctl.sessions.settle import settle
-from axctl.store import database
+from axctl.store import cleaning, database, forgetting
 from axctl.store.database import Store
 from axctl.store.stages import Context, Counts, Problem, Request, Stage
 
@@ -25,6 +26,8 @@ _MOST_PROBLEMS_PUBLISHED = 100
 _LONG_RUN_MS = 1000
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
+# To redo one of these is to redo the fold.
+FROM_THE_FOLD = (_SETTLE, "outcomes", "signals")
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,16 @@ class Report:
 
 
 def _settle(context: Context) -> Counts:
-    if not context.store.value("SELECT 1 FROM session WHERE NOT is_settled LIMIT 1"):
-        linking.catch_up(context.store)
-    return settle(context)
+    """Bring stored rows level with today's rules, then work out what follows from them."""
+    store = context.store
+    with suppress(OSError):
+        forgetting.remove_hook_files(store)
+    redone = {"cleaned": cleaning.clean_if_outdated(store)}
+    mend_outdated(store)
+    redone["replayed"] = replay.replay_outdated(context)
+    if not store.value("SELECT 1 FROM session WHERE NOT is_settled LIMIT 1"):
+        linking.catch_up(store)
+    return settle(context) | {name: count for name, count in redone.items() if count}
 
 
 def all_stages(readers: pool.Readers | None = None) -> list[Stage]:
@@ -75,15 +85,24 @@ def ingest(request: Request | None = None, listener: Listener | None = None) -> 
     with lock.attempt() as is_held:
         report = _run(request, listener) if is_held else None
     if not report:
-        lock.enqueue(request)
+        queue.add(request)
     # The queue is checked after the lock is let go, so a request that came at the last moment is not lost.
-    while lock.queued():
+    while queue.waiting():
         with lock.attempt() as is_held:
             if not is_held:
                 break
-            drained = [_run(lock.take(path), None if report else listener) for path in lock.queued()]
+            drained = [_run(_taken(path), None if report else listener) for path in queue.waiting()]
             report = report or next(iter(drained), None)
     return report or Report("queued", holder_pid=lock.holder_pid())
+
+
+def _taken(path: str) -> Request:
+    """Another version of ax may have asked for a stage that this one lacks."""
+    request = queue.take(path)
+    with suppress(RefusedError):
+        chosen_stages(request)
+        return request
+    return Request()
 
 
 def _elapsed_ms(started: float) -> int:
@@ -101,11 +120,13 @@ def _run(request: Request, listener: Listener | None) -> Report:
         if listener:
             listener(event)
 
-    status, reports = "failed", []
+    status, reports, began_at = "failed", [], clock.now()
     problems: list[Problem] = []
     publish("run_started", label=request.label, stages=[stage.name for stage in stages])
     try:
         with database.writing() as store, ExitStack() as helpers, closing(readers):
+            if any(map(request.rereads, FROM_THE_FOLD)):
+                replay.mark_outdated(store, store.column("SELECT id FROM session"))
             for index, stage in enumerate(stages):
                 if stage.name == _SETTLE:
                     readers.close()
@@ -115,11 +136,27 @@ def _run(request: Request, listener: Listener | None) -> Report:
                 progress = _progress(publish, stage.name, index)
                 reports.append(_run_stage(stage, Context(store, request, progress, problems)))
                 publish("stage_finished", **vars(reports[-1]))
+            _note_ending(store, request, reports, began_at)
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:
         skipped = msgspec.to_builtins(problems[:_MOST_PROBLEMS_PUBLISHED])
         publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped)
     return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
+
+
+def _note_ending(store: Store, request: Request, reports: list[StageReport], began_at: str) -> None:
+    """Store what `freshness` tells readers."""
+    done = {report.stage for report in reports if report.status == "ok"}
+    has_read_all = done >= set(transcripts.NAMES) and not (request.since_days or request.directory)
+    has_derived_all = done >= {_SETTLE, *(stage.name for stage in STAGES if stage.is_derive)}
+    error = next((report.error for report in reports if report.error), None)
+    # On a full disk this fails too, and the graph then counts as unfinished by its revision.
+    with suppress(apsw.FullError, apsw.IOError):
+        store.run(
+            """UPDATE ingest_mark SET read_at = iif(?1, ?2, read_at), error = ?4,
+            revision = iif(?3, (SELECT value FROM counter WHERE name = 'revision'), revision)""",
+            (has_read_all, began_at, has_derived_all, error),
+        )
 
 
 def _use_spare_core(helpers: ExitStack) -> None:

@@ -13,7 +13,8 @@ from axctl.base import clock
 from axctl.base.records import Session
 from axctl.harnesses import HARNESSES, source
 from axctl.harnesses.reading.source import Cursor, Reading, Unit
-from axctl.ingest.fold import FOLD_VERSION, Fold
+from axctl.ingest import fold, replay
+from axctl.ingest.fold import Fold
 from axctl.ingest.here import in_repository
 from axctl.ingest.pool import Readers
 from axctl.ingest.reader import Job, Result
@@ -27,6 +28,7 @@ from axctl.store.stages import Context, Counts, Problem, Request, Stage
 _SECONDS_PER_BATCH = 0.5
 _BYTES_PER_BATCH = 40 * 2**20
 _SHORTEST_UNIQUE_ID = 12
+_FOLD_VERSIONS = 1000
 SUBAGENTS = "subagents"
 NAMES = (*HARNESSES, SUBAGENTS)
 
@@ -40,7 +42,7 @@ def _harness(stage: str) -> str:
 
 
 def _parser_version(harness: str) -> int:
-    return source(harness).version * 1000 + FOLD_VERSION
+    return source(harness).version * _FOLD_VERSIONS + fold.FOLD_VERSION
 
 
 def units(store: Store, stage: str, request: Request) -> list[Unit]:
@@ -58,8 +60,9 @@ def pending(store: Store, stage: str, request: Request, found: list[Unit]) -> li
     if request.rereads(stage) or not found:
         return found
     harness = _harness(stage)
-    sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version = ?"
-    current = set(store.rows(sql, (harness, _parser_version(harness))))
+    # A newer fold is no reason to read again, because it is replayed over the stored rows.
+    sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version / ? = ?"
+    current = set(store.rows(sql, (harness, _FOLD_VERSIONS, source(harness).version)))
     return [unit for unit in found if (unit.key, unit.stamp, unit.path) not in current]
 
 
@@ -67,9 +70,10 @@ def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
     sql = "SELECT parser_version, cursor, folds FROM unit WHERE source = ? AND key = ?"
     for version, packed, folds in store.rows(sql, (unit.source, unit.key)):
         cursor = msgspec.msgpack.decode(packed, type=Cursor)
-        if from_start or version != _parser_version(unit.source):
-            return Job(unit, msgspec.structs.replace(cursor, state=b""))
-        return Job(unit, cursor, msgspec.msgpack.decode(folds, type=dict[str, Fold]))
+        if not from_start and version == _parser_version(unit.source):
+            with suppress(msgspec.DecodeError):
+                return Job(unit, cursor, msgspec.msgpack.decode(folds, type=dict[str, Fold]))
+        return Job(unit, msgspec.structs.replace(cursor, state=b""))
     return Job(unit)
 
 
@@ -160,12 +164,15 @@ def _store(store: Store, result: Result, reading: Reading) -> None:
             cursor, folds = msgspec.structs.replace(cursor, state=b""), {}  # They hold some of its text.
             continue
         holders = store.rows("SELECT source, key FROM unit_session WHERE session_id = ?", (session.id,))
+        is_whole = not was_cut and not reading.resumed and holders in ([], [name])
         if was_cut:
             numbering.continue_archive(store, facts)
-        elif holders == [name] and not reading.resumed:
+        elif is_whole and holders:
             # Only a whole file that is the session's one source may replace what is stored.
             evidence.clear(store, session.id)
         evidence.write(store, facts)
+        if is_whole:
+            store.run("UPDATE session SET folded_by = ? WHERE id = ?", (replay.rules(), session.id))
         store.run("INSERT OR IGNORE INTO unit_session VALUES (?, ?, ?)", (session.id, *name))
         store.run(
             "UPDATE session SET tally = ?1 WHERE id = ?2 AND coalesce(tally ->> 'turns', 0) <= ?3",

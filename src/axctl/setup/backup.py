@@ -3,22 +3,21 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 import apsw
 
-from axctl.base import clock, paths
+from axctl.base import clock, data_files, paths
 from axctl.base.errors import AxError, NotFoundError, RefusedError
 from axctl.ingest import lock
 from axctl.lessons.delivery import refresh_briefing
 from axctl.retros import table as retros
-from axctl.store import database, journal_events, migrations
+from axctl.store import cleaning, database, forgetting, journal_events, migrations
 
 _JOURNAL_SUFFIXES = ("-wal", "-shm")
 # A backup carries the data directory's small files in this table, so that it is one file.
 _FILES_TABLE = "backed_up_file"
-_REBUILT = ("briefing", "progress", "streams", "queue", "logs", "backups", "inbox")
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,10 @@ def _summary(connection: apsw.Connection, path: str, previous_store: str | None 
 
 def _other_files() -> Iterator[tuple[str, bytes]]:
     """Journals and the like: what is neither the store nor made again from it."""
-    for folder, children, names in os.walk(paths.data()):
-        children[:] = [name for name in children if name not in _REBUILT]
-        for name in names:
-            if name.endswith((".json", ".jsonl", ".txt")):
-                with open(path := os.path.join(folder, name), "rb") as file:
-                    yield os.path.relpath(path, paths.data()), file.read()
+    for path, entry in data_files.files():
+        if entry.is_original and not path.endswith(".tmp"):
+            with suppress(FileNotFoundError), open(path, "rb") as file:
+                yield os.path.relpath(path, paths.data()), file.read()
 
 
 def backup(path: str | None = None) -> Backup:
@@ -89,7 +86,7 @@ def _checked_copy(path: str) -> Iterator[apsw.Connection]:
         except (apsw.NotADBError, apsw.CorruptError) as error:
             raise RefusedError(f"{path} is not an ax backup, or is damaged: {error}") from error
         with closing(apsw.Connection(draft)) as copy:
-            migrations.bring_up_to_date(copy, draft)
+            migrations.bring_up_to_date(copy, draft, keeps_copy=False)
             yield copy
 
 
@@ -129,5 +126,10 @@ def restore(path: str) -> Backup:
             # One transaction, so open readers see the old graph or the new.
             with store.connection.backup("main", copy, "main") as transfer:
                 transfer.step()
+            # The backup decides which sessions are forgotten.
+            for marker in paths.files_in("forgotten"):
+                paths.remove(marker)
+            forgetting.remove_hook_files(store)
+            cleaning.clean_if_outdated(store)
             refresh_briefing(store)
             return _summary(store.connection, path, previous)

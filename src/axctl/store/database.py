@@ -1,8 +1,9 @@
 """Opening the graph, and running bound SQL on it."""
 
 import os
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, Self, TypeVar
 
 import apsw
@@ -15,6 +16,9 @@ T = TypeVar("T")
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 _WRITE_WAIT_MS = 60_000
+_CANNOT_WRITE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError)
+# SQLite takes a switch by its address.
+_ON = array("i", [1])
 # Ids are hashes, so every batch touches pages all over the indexes. A large cache and rare checkpoints pay for that.
 _SETTINGS = """
     PRAGMA page_size = 8192; PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
@@ -89,7 +93,13 @@ def _bindings(parameters: Parameters) -> Any:
 
 def reading() -> Store:
     """The graph, for queries. Before the first ingest it is an empty one, and no file is made."""
-    store = _open(paths.store_file() if os.path.exists(paths.store_file()) else ":memory:")
+    path = paths.store_file()
+    try:
+        store = _open(path if os.path.exists(path) else ":memory:")
+    except AxError as error:
+        if not isinstance(error.__cause__, _CANNOT_WRITE):
+            raise
+        store = _open_untouched(path, error)
     store.run("PRAGMA query_only = ON")
     return store
 
@@ -99,6 +109,19 @@ def writing() -> Store:
     return _open(paths.store_file())
 
 
+def earlier_stores() -> Iterator[Store]:
+    """The copies from before each migration, in their own formats. A damaged one is of no use, and goes."""
+    from axctl.base import data_files
+
+    for path in data_files.earlier_stores():
+        with Store(apsw.Connection(path)) as store:
+            with suppress(apsw.CorruptError, apsw.NotADBError):
+                if store.value("PRAGMA quick_check(1)") == "ok" and store.value("PRAGMA user_version"):
+                    yield store
+                    continue
+            paths.remove(path)
+
+
 def checkpoint() -> None:
     """Move the write-ahead log into the store, without holding up anyone who uses it."""
     with writing() as store:
@@ -106,13 +129,37 @@ def checkpoint() -> None:
 
 
 def _open(path: str) -> Store:
+    with ExitStack() as on_failure:
+        try:
+            connection = on_failure.enter_context(closing(apsw.Connection(path)))
+            # A sandbox that may not write here can still read the store, as long as the log's two files exist.
+            connection.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, _ON.buffer_info()[0])
+            connection.set_busy_timeout(_WRITE_WAIT_MS)
+            connection.execute(_SETTINGS).fetchall()
+            migrations.bring_up_to_date(connection, path)
+        except apsw.Error as error:
+            raise explained(error) from error
+        on_failure.pop_all()
+    return Store(connection)
+
+
+def _open_untouched(path: str, cause: AxError) -> Store:
+    """Where nothing can be written, and the store lacks its log's files or needs migrating."""
+    from urllib.parse import quote
+
+    # With an empty log nobody is writing, and the store is whole by itself.
+    is_whole = not os.path.exists(f"{path}-wal") or not os.path.getsize(f"{path}-wal")
     try:
-        connection = apsw.Connection(path)
-        connection.set_busy_timeout(_WRITE_WAIT_MS)
-        connection.execute(_SETTINGS).fetchall()
-        migrations.bring_up_to_date(connection, path)
-    except apsw.Error as error:
-        raise explained(error) from error
+        flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+        connection = apsw.Connection(f"file:{quote(os.fsencode(path))}?immutable={int(is_whole)}", flags)
+        if connection.pragma("user_version") != migrations.VERSION:
+            stored, connection = connection, apsw.Connection(":memory:")
+            with closing(stored), connection.backup("main", stored, "main") as transfer:
+                transfer.step()
+            migrations.bring_up_to_date(connection, path, keeps_copy=False)
+        connection.execute("PRAGMA temp_store = MEMORY")
+    except apsw.Error:
+        raise cause from cause.__cause__
     return Store(connection)
 
 
@@ -121,6 +168,8 @@ def explained(error: apsw.Error) -> AxError:
     advice = ""
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
         advice = " It was left as it is. Use `ax restore <backup>`, or move it away and run `ax ingest`."
-    elif isinstance(error, apsw.FullError):
-        advice = " Free some space and try again; finished work is kept."
+    elif isinstance(error, apsw.FullError | apsw.IOError):
+        advice = " If the disk is full, free some space and try again; finished work is kept."
+    elif isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError):
+        advice = " This command writes there, so it cannot run inside a sandbox that allows only reading."
     return AxError(f"The store {paths.store_file()} cannot be used: {error}.{advice}")

@@ -2,11 +2,12 @@
 
 import json
 import os
-from contextlib import suppress
 
-from axctl.base import paths
+import msgspec
+
+from axctl.base import data_files, paths
 from axctl.briefing import journal
-from axctl.store import copies
+from axctl.store import copies, database
 from axctl.store.database import Store
 
 _CHOSEN = "(SELECT value FROM json_each(?1))"
@@ -28,6 +29,7 @@ _DROP_QUOTES = f"""
     UPDATE proposal SET evidence = (
         SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
     WHERE {_HAS_CHOSEN_QUOTE}"""
+_DROP_LESSONS = f"DELETE FROM lesson WHERE id IN (SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"
 _SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
 
@@ -37,39 +39,62 @@ def with_subagents(store: Store, session_ids: list[str]) -> list[str]:
 
 def remove(store: Store, session_ids: list[str]) -> list[str]:
     """Gives the sessions that share history with those removed. They keep their copy, and must settle again."""
-    chosen = (json.dumps(session_ids),)
     with store.transaction():
         sharers = {other for one in session_ids for other in copies.sharers(store, one)} - set(session_ids)
-        store.run(f"INSERT OR IGNORE INTO forgotten SELECT * FROM {_CHOSEN}", chosen)
-        # A saved parser holds the text of its latest turns and open calls.
-        store.run(
-            f"""UPDATE unit SET parser_version = 0, folds = x'80', cursor = x'80', was_cut = 1
-            WHERE (source, key) IN (SELECT source, key FROM unit_session WHERE session_id IN {_CHOSEN})""",
-            chosen,
-        )
-        sql = f"DELETE FROM turn_title WHERE native_id IN (SELECT native_id FROM turn WHERE session_id IN {_CHOSEN})"
-        store.run(sql, chosen)
-        store.run(_DROP_UNDECIDED_PROPOSALS, chosen)
-        store.run(_DROP_QUOTES, chosen)
-        for table in store.column(_TABLES_OF_SESSIONS):
-            store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
-        store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)
-        store.run(f"UPDATE session SET parent_id = NULL, is_settled = 0 WHERE parent_id IN {_CHOSEN}", chosen)
+        _remove_rows(store, session_ids)
         copies.release(store, sorted(sharers))
         store.run("UPDATE counter SET value = 1 WHERE name = 'checkouts_changed'")
-    _remove_hook_files(set(session_ids))
+    for earlier in database.earlier_stores():
+        with earlier.transaction():
+            earlier.run(_DROP_LESSONS, (json.dumps(session_ids),))
+            _remove_rows(earlier, session_ids)
+        erase_traces(earlier)
+    data_files.remove_disposable()
+    remove_hook_files(store)
     return sorted(sharers)
 
 
-def _remove_hook_files(session_ids: set[str]) -> None:
-    names = [journal.file_name(session_id) for session_id in session_ids]
-    files = [path for name in names for path in (paths.data("journal", f"{name}.jsonl"), paths.data("progress", name))]
+def _remove_rows(store: Store, session_ids: list[str]) -> None:
+    """It holds to what every format has, because it also serves the copy from before a migration."""
+    chosen = (json.dumps(session_ids),)
+    store.run(f"INSERT OR IGNORE INTO forgotten SELECT * FROM {_CHOSEN}", chosen)
+    # A saved parser holds the text of its latest turns and open calls.
+    store.run(
+        f"""UPDATE unit SET parser_version = 0, folds = x'80', cursor = x'80', was_cut = 1
+        WHERE (source, key) IN (SELECT source, key FROM unit_session WHERE session_id IN {_CHOSEN})""",
+        chosen,
+    )
+    sql = f"DELETE FROM turn_title WHERE native_id IN (SELECT native_id FROM turn WHERE session_id IN {_CHOSEN})"
+    store.run(sql, chosen)
+    store.run(_DROP_UNDECIDED_PROPOSALS, chosen)
+    store.run(_DROP_QUOTES, chosen)
+    for table in store.column(_TABLES_OF_SESSIONS):
+        store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
+    store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)
+    store.run(f"UPDATE session SET parent_id = NULL, is_settled = 0 WHERE parent_id IN {_CHOSEN}", chosen)
+
+
+def drop_saved_parsers(store: Store) -> None:
+    """Keep how far each transcript was read, but no text. One that grows is then read from its start."""
+    rows = []
+    for source, key, packed in store.rows("SELECT source, key, cursor FROM unit"):
+        rows.append((msgspec.msgpack.encode(msgspec.msgpack.decode(packed) | {"state": b""}), source, key))
+    store.run_many("UPDATE unit SET cursor = ?, folds = x'80' WHERE source = ? AND key = ?", rows)
+
+
+def remove_hook_files(store: Store) -> None:
+    """Tell the hooks which sessions are forgotten, and remove what they wrote about those."""
+    if not (forgotten := set(store.column("SELECT id FROM forgotten"))):
+        return
+    names = set(map(journal.file_name, forgotten))
+    for name in names - set(map(os.path.basename, paths.files_in("forgotten"))):
+        paths.replace_file(os.path.join(paths.data_directory("forgotten"), name), b"")
+    for path in (*paths.files_in("journal"), *paths.files_in("progress")):
+        if os.path.basename(path).partition(".")[0] in names:
+            paths.remove(path)
     for path, retro in journal.inbox().items():
-        if {str(retro.get("session_id")), str(retro.get("parent_id"))} & session_ids:
-            files.append(path)
-    for path in files:
-        with suppress(FileNotFoundError):
-            os.remove(path)
+        if {str(retro.get("session_id")), str(retro.get("parent_id"))} & forgotten:
+            paths.remove(path)
 
 
 def erase_traces(store: Store) -> None:

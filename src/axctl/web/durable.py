@@ -11,7 +11,7 @@ from fastapi import Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from axctl.base.errors import NotFoundError, RefusedError
-from axctl.ingest.stream import Event
+from axctl.ingest.stream import Event, is_finished
 from axctl.web import runs
 
 LONGEST_WAIT_SECONDS = 25.0
@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 def _read(run_id: str, after: int = 0) -> Batch:
     if (events := runs.events_of(run_id)) is None:
         raise NotFoundError(f"No stored ingest run has the id {run_id}")
-    return Batch(events[after:], len(events), runs.is_finished(events))
+    return Batch(events[after:], len(events), is_finished(events))
 
 
 def _position(offset: str, tail: int) -> int:
@@ -79,7 +79,7 @@ def head(run_id: str) -> Response:
     return Response(headers=_headers(_read(run_id)), media_type="application/json")
 
 
-async def get(run_id: str, offset: str, live: str | None, cursor: str | None) -> Response:
+async def get(run_id: str, offset: str, live: str | None, cursor: str | None, known_tags: str = "") -> Response:
     after = _position(offset, _read(run_id).tail)
     if live == "sse":
         events = _server_sent(run_id, _read(run_id, after), _cursor(cursor))
@@ -88,4 +88,9 @@ async def get(run_id: str, offset: str, live: str | None, cursor: str | None) ->
     headers = _headers(batch) | ({"Stream-Cursor": _cursor(cursor)} if live and not batch.is_closed else {})
     if live and not batch.events:
         return Response(status_code=204, headers=headers)
+    # The tail moves, so what `now` gave cannot be used again. Closing changes the tag although it adds no event.
+    if offset != "now":
+        headers["ETag"] = tag = f'"{run_id}:{after}:{batch.tail}:{int(batch.is_closed)}"'
+        if {tag, "*"} & {known.strip().removeprefix("W/") for known in known_tags.split(",")}:
+            return Response(status_code=304, headers=headers)
     return JSONResponse(batch.events, headers=headers)

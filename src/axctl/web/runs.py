@@ -24,25 +24,24 @@ class Run:
     started_at: str | None
 
 
-def is_finished(events: list[stream.Event]) -> bool:
-    return bool(events) and events[-1]["kind"] == "run_finished"
-
-
 def events_of(run_id: str) -> list[stream.Event] | None:
-    """A run's events. One whose process died is closed first, so that no reader waits for it."""
+    """A run's events. One whose process died is given the ending that the next ingest will store for it."""
+    # Asked first: a run that ends in between has written its own ending by then.
+    is_alive = lock.is_held() and stream.run_ids()[-1:] == [run_id]
     events = stream.read(run_id)
-    if events is None or is_finished(events):
+    if events is None or is_alive or stream.is_finished(events):
         return events
-    with lock.attempt() as is_held:
-        if is_held:
-            stream.tidy()
-    return stream.read(run_id)
+    last_heard = events[-1].get("ts") if events else None
+    return [
+        *events,
+        {"seq": len(events) + 1, "kind": "run_finished", "run_id": run_id, "ts": last_heard, **stream.DIED},
+    ]
 
 
 def described(run_id: str, base_url: str) -> Run:
     events = events_of(run_id) or []
     first = events[0] if events else {}
-    status = events[-1]["status"] if is_finished(events) else "running"
+    status = events[-1]["status"] if stream.is_finished(events) else "running"
     url = f"{base_url.rstrip('/')}/api/ingest/{run_id}/stream"
     return Run(run_id, url, f"ingest:{run_id}", status, first.get("label"), first.get("ts"))
 

@@ -7,7 +7,7 @@ import click
 
 from axctl.base import paths
 from axctl.cli import progress
-from axctl.cli.options import DAYS, comma_list, emit, json_flag, say, warn
+from axctl.cli.options import DAYS, comma_list, emit, json_flag, say
 from axctl.ingest import pipeline
 from axctl.ingest import text as present
 from axctl.ingest.here import checkout_of
@@ -57,7 +57,7 @@ def command(
     with progress.listener(style) as listener:
         report = pipeline.ingest(request, listener)
     if warnings := present.warnings(report):
-        warn(warnings)
+        progress.report(warnings)
     emit(report, as_json, present.report)
     if is_first and not as_json:
         _show_first_lessons()

@@ -18,7 +18,18 @@ def _script(version: int) -> str:
     return "\n".join(parts)
 
 
-def bring_up_to_date(connection: apsw.Connection, path: str) -> None:
+def _keep_copy(connection: apsw.Connection, path: str) -> None:
+    """It gets its name only when it is whole."""
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        connection.execute("VACUUM INTO ?", (draft,))
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
+
+
+def bring_up_to_date(connection: apsw.Connection, path: str, *, keeps_copy: bool = True) -> None:
     found = connection.pragma("user_version")
     if found == VERSION:
         return
@@ -30,8 +41,8 @@ def bring_up_to_date(connection: apsw.Connection, path: str) -> None:
         and not connection.pragma("user_version")
     ):
         raise AxError(f"{path} is some other program's database. It was left as it is; move it away.")
-    if found and not os.path.exists(backup := f"{path}.format-{found}.bak"):
-        connection.execute("VACUUM INTO ?", (backup,))
+    if found and keeps_copy and not os.path.exists(copy := f"{path}.format-{found}.bak"):
+        _keep_copy(connection, copy)
     connection.pragma("journal_mode", "wal")
     connection.execute("BEGIN IMMEDIATE")
     # Another process may have got here first.

@@ -54,10 +54,14 @@ def stream_tail(run_id: str) -> Response:
 
 @router.get("/api/ingest/{run_id}/stream")
 async def read_stream(
-    run_id: str, offset: str = "-1", live: Literal["long-poll", "sse"] | None = None, cursor: str | None = None
+    request: Request,
+    run_id: str,
+    offset: str = "-1",
+    live: Literal["long-poll", "sse"] | None = None,
+    cursor: str | None = None,
 ) -> Response:
     """The run's events after an offset, by the Durable Streams read protocol."""
-    return await durable.get(run_id, offset, live, cursor)
+    return await durable.get(run_id, offset, live, cursor, request.headers.get("If-None-Match", ""))
 
 
 @router.page("/ingest-live")
