@@ -1,7 +1,9 @@
 """Time. Every stored time is UTC text of one width, so that text order is time order."""
 
 import os
+import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from axctl.base.errors import RefusedError
 
@@ -47,6 +49,16 @@ def moment() -> datetime:
 
 def now() -> str:
     return stamp(moment())
+
+
+def is_far_ahead(stored: str) -> bool:
+    """Whether a time is further in the future than a wrong time zone can explain. `AX_NOW` may lie in the past."""
+    return stored > _horizon(os.environ.get("AX_NOW"), int(time.time() // 3600))
+
+
+@lru_cache(maxsize=1)
+def _horizon(_fixed: str | None, _hour: int) -> str:
+    return stamp(max(moment(), datetime.now(UTC)) + timedelta(days=2))
 
 
 def days_ago(days: float) -> str:

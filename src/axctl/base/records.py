@@ -49,6 +49,16 @@ class Session(Struct):
     forked_at: str | None = None
     started_at: str | None = None
     ended_at: str | None = None
+    # A JSON list of `RecordedCost`.
+    recorded_costs: str | None = None
+
+
+class RecordedCost(Struct):
+    """What a harness says that a model cost, for tokens in the five buckets of `Usage`."""
+
+    model: str
+    tokens: tuple[int, int, int, int, int]
+    cost_usd: float
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -129,6 +139,13 @@ class Usage(Row):
     reasoning_tokens: int = 0
     priority: bool = False
     branch: str | None = None
+    # A service tier other than the standard and the priority one.
+    tier: str | None = None
+    # It had to be served from one country.
+    is_regional: bool = False
+    web_searches: int = 0
+    # What the harness says that it cost.
+    recorded_cost_usd: float | None = None
 
 
 class Plan(Row):

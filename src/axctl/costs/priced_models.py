@@ -4,7 +4,7 @@ import json
 
 from msgspec.structs import asdict
 
-from axctl.costs import prices
+from axctl.costs import prices, recorded
 from axctl.store import marks
 from axctl.store.database import Store
 
@@ -14,7 +14,7 @@ _UNSEEN = """
         AND model NOT IN (SELECT model FROM price) AND model NOT NULL"""
 _INSERT = """
     INSERT OR REPLACE INTO price VALUES (:model, :since, :above_tokens, :until, :up_to_tokens, :input, :output,
-        :cache_read, :cache_write_5m, :cache_write_1h, :multiplier, :source, :context_window)"""
+        :cache_read, :cache_write_5m, :cache_write_1h, :multiplier, :source, :context_window, :tiers)"""
 
 
 def is_outdated(store: Store) -> bool:
@@ -29,6 +29,7 @@ def update(store: Store) -> int:
     """Price new models, or all of them when prices have changed. Gives the number priced."""
     stamp = prices.stamp()
     with marks.changed_sessions(store, "pricing") as changed:
+        recorded.share_out(store, changed)
         is_current = store.value("SELECT stamp FROM price_basis") == stamp
         models = set(store.column(_UNSEEN, (json.dumps(changed),)))
         if not is_current:
@@ -53,9 +54,10 @@ def _store_price(store: Store, catalog: prices.Catalog, model: str) -> None:
     listing, source = found
     multiplier = catalog.priority_multiplier(listing)
     shared = {"model": model, "source": source, "context_window": listing.context_window, "multiplier": multiplier}
+    shared["tiers"], regional = json.dumps(listing.tier_multipliers), catalog.regional_multiplier(model, listing)
     for band in listing.bands:
         later = (other.since for other in listing.bands if other.since > band.since)
         tiers = (other.above_tokens for other in listing.bands if other.since == band.since)
         longer = (tokens for tokens in tiers if tokens > band.above_tokens)
         ends = {"until": min(later, default=None), "up_to_tokens": min(longer, default=None)}
-        store.run(_INSERT, {**asdict(band), **shared, **ends})
+        store.run(_INSERT, {**asdict(band.times(regional)), **shared, **ends})

@@ -12,9 +12,10 @@ from msgspec import Meta, Struct
 
 from axctl.base import config, paths
 from axctl.base.errors import AxError, RefusedError
-from axctl.base.model_names import plain_name
+from axctl.base.model_names import is_regional_bedrock, plain_name
 
-_FORMAT = 1
+_FORMAT = 2
+_REGIONAL_PREMIUM = 1.1
 _USER = "(settings)"
 _Rate = Annotated[float, Meta(ge=0, le=1e9)] | None
 
@@ -30,6 +31,10 @@ class Band(Struct, array_like=True):
     cache_write_5m: float | None
     cache_write_1h: float | None
 
+    def times(self, factor: float) -> "Band":
+        since, above_tokens, *rates = msgspec.structs.astuple(self)
+        return Band(since, above_tokens, *(rate and rate * factor for rate in rates))
+
 
 class Listing(Struct, array_like=True):
     provider: str
@@ -40,6 +45,8 @@ class Listing(Struct, array_like=True):
     context_window: int | None
     priority_multiplier: float
     bands: list[Band]
+    # How many times the standard price each further service tier costs.
+    tier_multipliers: dict[str, float] = {}
 
 
 class PriceList(Struct):
@@ -146,6 +153,14 @@ class Catalog:
                     return found, prices.source
         return None
 
+    def regional_multiplier(self, model: str, listing: Listing) -> float:
+        """Bedrock charges more within a region, except for the older models that it lists at their maker's price."""
+        if not is_regional_bedrock(model) or listing.provider != "anthropic":
+            return 1
+        hosted = (one for prices in self.lists for one in prices.listings if one.model.startswith("regional."))
+        own = next((one for one in hosted if plain_name(one.model) == plain_name(model)), None)
+        return 1 if own and own.bands[0].input == listing.bands[0].input else _REGIONAL_PREMIUM
+
     def priority_multiplier(self, listing: Listing) -> float:
         return listing.priority_multiplier if listing.provider == _USER else self._chosen_multiplier(listing)
 
@@ -170,5 +185,5 @@ class Catalog:
         for band in base.bands:
             since, above_tokens, *listed = msgspec.structs.astuple(band)
             rates = [theirs if mine is None else mine for mine, theirs in zip(own, listed, strict=True)]
-            bands.append(Band(since, above_tokens, *(rate and rate * factor for rate in rates)))
-        return Listing(_USER, model, True, [], base.context_window, multiplier / factor, bands)
+            bands.append(Band(since, above_tokens, *rates).times(factor))
+        return Listing(_USER, model, True, [], base.context_window, multiplier / factor, bands, base.tier_multipliers)

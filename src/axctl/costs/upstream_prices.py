@@ -11,7 +11,10 @@ from axctl.base.errors import AxError
 from axctl.costs.prices import Band, Listing, PriceList
 
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
-_PRIORITY = {"service_tier": "priority", "speed": "fast"}
+_PRIORITY = ({"service_tier": "priority"}, {"service_tier": "fast"}, {"speed": "fast"})
+_TIERS = ("flex", "ultrafast")
+# The table leaves out a fast mode that is no longer sold, but transcripts from its time remain.
+_FORMER_PREMIUMS = {"claude-opus-4-6": 6, "claude-opus-4-7": 6}
 # Other providers also list these makers' models, at their own prices.
 _FIRST = ("anthropic", "openai", "google")
 # A price that varies within the day is read at this hour, outside off-peak discounts.
@@ -55,7 +58,10 @@ def _listing(provider: types.Provider, model: types.ModelInfo) -> Listing:
                 band.cache_write_1h = 2 * band.input
             bands.append(band)
     is_maker = provider.model_match is not None
-    return Listing(provider.id, model.id, is_maker, _aliases(model.match), model.context_window, _premium(model), bands)
+    priority = next(filter(None, (_premium(model, one) for one in _PRIORITY)), _FORMER_PREMIUMS.get(model.id, 1))
+    others = {tier: premium for tier in _TIERS if (premium := _premium(model, {"service_tier": tier}))}
+    aliases = _aliases(model.match)
+    return Listing(provider.id, model.id, is_maker, aliases, model.context_window, priority, bands, others)
 
 
 def _rate(price: object, above_tokens: int) -> float | None:
@@ -64,13 +70,13 @@ def _rate(price: object, above_tokens: int) -> float | None:
     return None if price is None else float(str(price))
 
 
-def _premium(model: types.ModelInfo) -> float:
-    """How many times the standard price a priority request costs."""
-    if not model.price_variants:
-        return 1
+def _premium(model: types.ModelInfo, context: dict[str, str]) -> float | None:
+    """How many times the standard price a kind of request costs; None when it has no price of its own."""
+    if not any(variant.when == context for variant in model.price_variants or ()):
+        return None
     latest = datetime.combine(date.max, _HOUR)
-    standard, priority = (_rate(model.get_prices(latest, context).input_mtok, -1) for context in (None, _PRIORITY))
-    return priority / standard if standard and priority else 1
+    standard, own = (_rate(model.get_prices(latest, one).input_mtok, -1) for one in (None, context))
+    return own / standard if standard and own else None
 
 
 def _aliases(match: types.MatchLogic) -> list[str]:

@@ -1,5 +1,6 @@
 """The name of a session: what its user or harness called it, its plan's heading, or its first real prompt."""
 
+import posixpath
 from collections.abc import Callable, Iterator
 
 from axctl.base.patterns import lazy_pattern
@@ -13,6 +14,7 @@ _SECTION_NAME = lazy_pattern(
     r"(?i)(?:(?:the |proposed |implementation )?plan|context|summary|overview|goals?|problem|background)\W*"
 )
 _MARKS = lazy_pattern(r"\[(?:[Ii]mage|attachment)(?:\[[^\]\n]{0,50}\]|[^\]\n]){0,200}\]")
+_LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[\t\u2192]")
 _WORD = lazy_pattern(r"[^\W_]+")
 # A prompt made only of these words moves the work along without saying what it is.
 _FILLER = frozenset(
@@ -27,9 +29,15 @@ _PROMPTS = f"""
     SELECT substr(text, 1, 2000) FROM turn_row
     WHERE session_id = ? AND kind IN ('human', 'subagent_task') AND copied = ?
     ORDER BY replies_to NOT NULL, intent = 'pasted_reference', seq LIMIT {_PROMPTS_TRIED}"""
-_COMMANDS = """
-    SELECT '/' || name FROM skill_use WHERE session_id = ? AND invoked_by = 'user'
-        AND name NOT IN (SELECT name FROM builtin_command WHERE is_housekeeping) ORDER BY turn_seq LIMIT 1"""
+_OPENING_COMMAND = """
+    SELECT '/' || name FROM skill_use WHERE session_id = ?1 AND invoked_by = 'user'
+        AND name NOT IN (SELECT name FROM builtin_command WHERE is_housekeeping)
+        AND turn_seq < coalesce((SELECT min(seq) FROM turn WHERE session_id = ?1 AND kind = 'human'), turn_seq + 1)
+        AND evidence = 'slash_command'
+    ORDER BY turn_seq LIMIT 1"""
+_FIRST_READS = """
+    SELECT target, output FROM tool_call WHERE session_id = ? AND kind = 'read' AND target NOT NULL
+    ORDER BY seq LIMIT 3"""
 _FIRST_WORDS = """
     SELECT substr(text, 1, 2000) FROM turn_row WHERE session_id = ? AND kind = ? AND text != ''
     ORDER BY copied, seq LIMIT 1"""
@@ -40,10 +48,14 @@ def _given_name(store: Store, session_id: str) -> Iterator[str]:
     yield from store.column("SELECT coalesce(title, description) FROM session WHERE id = ?", (session_id,))
 
 
+def _heading(document: str) -> Iterator[str]:
+    if (heading := _HEADING.search(document)) and not _SECTION_NAME.fullmatch(heading[1]):
+        yield heading[1]
+
+
 def _plan_headings(store: Store, session_id: str, *, copied: bool = False) -> Iterator[str]:
     for plan in store.column(_PLANS, (session_id, copied)):
-        if (heading := _HEADING.search(plan)) and not _SECTION_NAME.fullmatch(heading[1]):
-            yield heading[1]
+        yield from _heading(plan)
 
 
 def _real_prompts(store: Store, session_id: str, *, copied: bool = False) -> Iterator[str]:
@@ -60,10 +72,19 @@ def _inherited(store: Store, session_id: str) -> Iterator[str]:
     yield from _real_prompts(store, session_id, copied=True)
 
 
-def _commands(store: Store, session_id: str) -> Iterator[str]:
+def _attached_heading(store: Store, session_id: str) -> Iterator[str]:
+    """A task can be handed over as a file and nothing else. The agent then reads that file."""
+    for prompt in store.column(_FIRST_WORDS, (session_id, "human")):
+        if not _MARKS.sub("", prompt).strip():
+            for path, content in store.rows(_FIRST_READS, (session_id,)):
+                if f": {posixpath.basename(path)}]" in prompt:
+                    yield from _heading(_LINE_NUMBER.sub("", content))
+
+
+def _opening_command(store: Store, session_id: str) -> Iterator[str]:
     """A command with no arguments is about the work at hand, which the branch names."""
     branch = store.value("SELECT branch FROM session WHERE id = ?", (session_id,))
-    for command in store.column(_COMMANDS, (session_id,)):
+    for command in store.column(_OPENING_COMMAND, (session_id,)):
         yield f"{command} on {branch}" if branch else command
 
 
@@ -76,8 +97,9 @@ def _first_words(store: Store, session_id: str) -> Iterator[str]:
 _SOURCES: tuple[Callable[[Store, str], Iterator[str]], ...] = (
     _given_name,
     _plan_headings,
+    _attached_heading,
+    _opening_command,
     _real_prompts,
-    _commands,
     _inherited,
     _first_words,
 )

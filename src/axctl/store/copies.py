@@ -5,12 +5,16 @@ import json
 from axctl.store.database import Store
 from axctl.store.evidence import TABLES
 
+# A proxy can give unrelated responses one id. A true copy has the same time, or else the same usage in a relative.
 _SHARERS = """
     SELECT other.session_id FROM turn_row AS own JOIN turn_row AS other USING (id)
-    WHERE own.session_id = ?1 AND other.session_id != ?1
+    WHERE own.session_id = ?1 AND other.session_id != ?1 AND (own.role != 'assistant' OR own.ts IS other.ts)
     UNION
     SELECT other.session_id FROM usage_row AS own JOIN usage_row AS other USING (id)
-    WHERE own.session_id = ?1 AND other.session_id != ?1"""
+    WHERE own.session_id = ?1 AND other.session_id != ?1 AND (own.ts IS other.ts OR (
+        (own.input_tokens, own.cache_read_tokens) = (other.input_tokens, other.cache_read_tokens)
+        AND EXISTS (SELECT 1 FROM session
+            WHERE id IN (?1, other.session_id) AND parent_id IN (?1, other.session_id))))"""
 _FIRST_OWN_TIME = """
     SELECT min(ts) FROM turn_row AS own WHERE session_id = ?1
     AND NOT EXISTS (SELECT 1 FROM turn_row WHERE id = own.id AND session_id != ?1)"""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from glob import escape, glob
 from typing import Any, Self
 
 import msgspec
@@ -11,32 +12,29 @@ from msgspec import Raw, Struct
 
 from axctl.base import clock, edits, paths
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import CallKind, CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
+from axctl.base.records import CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
+from axctl.harnesses.claude import HARNESS
 from axctl.harnesses.claude import reports as claude_insights
 from axctl.harnesses.claude.hook_runs import ClaudeHooks
 from axctl.harnesses.claude.queue import PromptQueue
+from axctl.harnesses.claude.usage import Responses, record_costs, record_usage
+from axctl.harnesses.claude.wiring import home
 from axctl.harnesses.reading import speech
-from axctl.harnesses.reading.lines import LineParser, decode, json_object, read_lines
+from axctl.harnesses.reading.lines import LineParser, decode, decode_what_fits, json_object, read_lines
 from axctl.harnesses.reading.recorder import LineCounts, Recorder, label, text_of
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
 from axctl.harnesses.reading.tools import content_text
 
 _SIDE_CALLS_FILE = "calls.jsonl.record"
 _INTERACTIVE_ENTRYPOINTS = ("cli", "claude-vscode", "claude-jetbrains", "claude-desktop")
-_CALL_KINDS: dict[str, CallKind] = {
-    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
-    **dict.fromkeys(("Read", "NotebookRead"), "read"),
-    **dict.fromkeys(("Grep", "Glob", "LS"), "search"),
-    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
-    **dict.fromkeys(("Task", "Agent"), "spawn"),
-    **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "exit_plan_mode"), "plan"),
-    "Skill": "skill",
-}
 # The types that ax reads in part, and those that are bookkeeping.
 _KNOWN_TYPES = frozenset(
     """user assistant system attachment summary custom-title ai-title pr-link file-history-snapshot file-history-delta
-    queue-operation last-prompt permission-mode mode agent-name bridge-session""".split()
+    queue-operation last-prompt permission-mode mode agent-name bridge-session progress worktree-state tools-used
+    call-started api-request api-request-route api-request-shape api-request-blob atis-latch agent-color agent-setting
+    tag""".split()
 )
+_SHORTEST_UNIQUE_CALL_ID = 12
 _TARGET_FIELDS = ("file_path", "notebook_path", "path", "skill")
 _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
@@ -77,6 +75,10 @@ class _Progress(Struct, rename="camel", gc=False):
     command: Any = None
 
 
+class _Original(Struct, rename="camel", gc=False):
+    session_id: str | None = None
+
+
 class _Line(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
@@ -84,6 +86,8 @@ class _Line(Struct, rename="camel", gc=False):
     parent_uuid: str | None = None
     session_id: str | None = None
     request_session_id: str | None = None
+    forked_from: _Original | None = None
+    cost_usd: float | None = msgspec.field(default=None, name="costUSD")
     session_kind: str | None = None
     agent_id: str | None = None
     timestamp: str | float | None = None
@@ -136,30 +140,12 @@ def _author(line: _Line) -> TurnKind:
     return "system_context" if is_injected else "human"
 
 
-def _record_usage(recorder: Recorder, key: str, usage: dict[str, Any], model: str | None = None) -> None:
-    recorder.usage(
-        key,
-        fresh=usage.get("input_tokens"),
-        output=usage.get("output_tokens"),
-        cache_read=usage.get("cache_read_input_tokens"),
-        cache_write=usage.get("cache_creation_input_tokens"),
-        cache_write_1h=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
-        reasoning=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),
-        priority=usage.get("speed") == "fast",
-        model=model,
-    )
-    for index, iteration in enumerate(usage.get("iterations") or ()):
-        if iteration.get("type") == "advisor_message":
-            _record_usage(recorder, f"{key}/advisor/{index}", iteration, text_of(iteration.get("model")))
-
-
 class ClaudeParser(LineParser, kw_only=True):
     session_id: str
     hooks: ClaudeHooks = msgspec.field(default_factory=ClaudeHooks)
     queue: PromptQueue = msgspec.field(default_factory=PromptQueue)
     has_custom_title: bool = False
-    # Each line of a response repeats its usage, mostly unchanged.
-    last_usage: tuple[str, bytes] | None = None
+    responses: Responses = msgspec.field(default_factory=Responses)
     # A boundary waiting for its summary: key, trigger and tokens before.
     boundary: tuple[str, str | None, int | None] | None = None
     tasks: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
@@ -183,8 +169,8 @@ class ClaudeParser(LineParser, kw_only=True):
         return cls(session_id=session.id, recorders={session.id: Recorder.of(session)})
 
     def feed(self, data: bytes) -> None:
-        line = decode(_LINE, data)
         recorder = self.recorders[self.session_id]
+        line = decode_what_fits(_LINE, data, recorder.faults)
         is_message = line.message or line.subtype or len(line.attachment) or line.type == "progress"
         key = line.uuid or (recorder.local(content_id(json_object(data))) if is_message else "")
         if recorder.session.path is None:
@@ -209,7 +195,11 @@ class ClaudeParser(LineParser, kw_only=True):
             metadata = line.compact_metadata or {}
             self.boundary = (key, metadata.get("trigger"), metadata.get("preTokens"))
             self._place(line, key).compaction(*self.boundary)
-        elif line.custom_title or (line.ai_title and not self.has_custom_title):
+        else:
+            self._about_session(recorder, line, data)
+
+    def _about_session(self, recorder: Recorder, line: _Line, data: bytes) -> None:
+        if line.custom_title or (line.ai_title and not self.has_custom_title):
             recorder.session.title = label(line.custom_title or line.ai_title)
             self.has_custom_title = bool(line.custom_title)
         elif line.type == "summary" and line.leaf_uuid and (title := label(line.summary)):
@@ -218,6 +208,8 @@ class ClaudeParser(LineParser, kw_only=True):
             link_id = recorder.id_of("pr", recorder.local(line.pr_number))
             link = PullRequest(link_id, clock.normalize(line.timestamp), line.pr_number, label(line.pr_url))
             recorder.facts.pull_requests.setdefault(link_id, link)
+        elif line.type == "cost-state":
+            record_costs(recorder, json_object(data))
         elif line.type not in _KNOWN_TYPES:
             self.unknown_records += 1
 
@@ -233,6 +225,8 @@ class ClaudeParser(LineParser, kw_only=True):
                 session = Session(child, "claude", recorder.session.path, self.session_id, "subagent")
                 self.recorders[child] = Recorder.of(session)
             recorder = self.recorders[child]
+        elif line.forked_from and line.forked_from.session_id not in (None, self.session_id):
+            recorder.session.parent_id, recorder.session.relation = line.forked_from.session_id, "fork"
         elif line.request_session_id not in (None, self.session_id, line.session_id):
             recorder.session.parent_id, recorder.session.relation = line.request_session_id, "fork"
         recorder.at(line.timestamp, cwd=line.cwd, branch=line.git_branch)
@@ -250,7 +244,7 @@ class ClaudeParser(LineParser, kw_only=True):
         recorder.model = text_of(json_object(attachment.get("sent")).get("model")) or recorder.model
         if usage := json_object(attachment.get("came")).get("usage"):
             recorder.at(line.timestamp)
-            _record_usage(recorder, key, usage)
+            record_usage(recorder, key, json_object(usage))
 
     def _queued_prompt(self, line: _Line, key: str) -> None:
         attachment = json_object(line.attachment)
@@ -263,29 +257,34 @@ class ClaudeParser(LineParser, kw_only=True):
         if message.model == "<synthetic>":
             recorder.turn(key, "system_context", _text(message.content)).native_id = line.uuid
             return
-        key = message.id or key
+        blocks = message.content if isinstance(message.content, list) else []
+        is_only_a_call = bool(blocks) and blocks[0].type == "tool_use"
+        key, has_news = self.responses.of_line(
+            recorder, message.id or key, bytes(message.usage), is_only_a_call=is_only_a_call
+        )
         if self.queue.removed and key not in recorder.open_replies and not line.is_sidechain:
             self.queue.flush(recorder)
         recorder.model = message.model or recorder.model
         turn = recorder.reply(key, _text(message.content))
         turn.native_id = line.uuid
         recorder.facts.turns[turn.id] = turn
-        if (usage := (key, bytes(message.usage))) != self.last_usage:
-            self.last_usage = usage
-            _record_usage(recorder, key, json_object(message.usage))
-        for block in message.content if isinstance(message.content, list) else ():
+        if has_news:
+            record_usage(recorder, key, json_object(message.usage), cost=line.cost_usd)
+        for block in blocks:
             if block.type == "tool_use" and block.id and block.name:
                 self._tool_use(recorder, block.id, block.name, json_object(block.input)).turn_seq = turn.seq
 
     def _tool_use(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
-        kind = _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
+        kind = HARNESS.kind_of(name)
         target = next((arguments[field] for field in _TARGET_FIELDS if field in arguments), None)
         command = arguments.get("command") if kind == "shell" else None
-        call = recorder.call(key, name, kind, arguments, command=command, target=target)
+        # A short id, such as `call_0`, is unique only within its response.
+        scope = "" if len(key) >= _SHORTEST_UNIQUE_CALL_ID else f"{recorder.ts}/"
+        call = recorder.call(key, name, kind, arguments, scope=scope, command=command, target=target)
         if name == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
-            recorder.plan(key, [(todo.get("content"), todo.get("status")) for todo in map(json_object, todos)])
+            recorder.plan(scope + key, [(todo.get("content"), todo.get("status")) for todo in map(json_object, todos)])
         elif kind == "plan" and arguments.get("plan"):
-            recorder.plan(key, [], arguments["plan"])
+            recorder.plan(scope + key, [], arguments["plan"])
         elif kind == "skill" and call.target:
             recorder.skill(key, call.target, "model", "tool", call=call)
         return call
@@ -311,6 +310,7 @@ class ClaudeParser(LineParser, kw_only=True):
         else:
             turn = recorder.prompt(key, text, [_MARKS[block.type] for block in blocks if block.type in _MARKS], author)
         turn.native_id = line.uuid
+        self.responses.prompts += line.type == "user" and turn.kind == "human"
         if command := speech.command_name(text):
             recorder.skill(key, command, "user", "slash_command")
 
@@ -368,9 +368,20 @@ def _note_edit(recorder: Recorder, call: ToolCall, details: Raw) -> None:
         recorder.edited(call, lines, created='"old_string":""' in call.input)
 
 
+def _roots() -> list[str]:
+    """The desktop app keeps a folder like Claude Code's own inside each of its local agent sessions."""
+    desktop = [
+        root
+        for folder in (paths.home("Library", "Application Support"), paths.config_home())
+        for depth in ("*/*/*", "*/*/*/*")
+        for root in sorted(glob(f"{escape(folder)}/Claude/local-agent-mode-sessions/{depth}/.claude/projects"))
+    ]
+    return list(dict.fromkeys((home("projects"), paths.config_home("claude", "projects"), *desktop)))
+
+
 def discover() -> Iterator[Unit]:
     reports = claude_insights.report_stamps()
-    for root in dict.fromkeys((paths.claude_home("projects"), paths.config_home("claude", "projects"))):
+    for root in _roots():
         for path in walk_files(root):
             name = os.path.basename(path)
             is_transcript = name.endswith(".jsonl") and name != "journal.jsonl" and "/tool-results/" not in path
@@ -390,4 +401,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("claude", 3, discover, read)
+SOURCE = Source("claude", 4, discover, read)

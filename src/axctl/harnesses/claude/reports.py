@@ -2,10 +2,10 @@
 
 import os
 
-from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Insight
 from axctl.base.redaction import storable
+from axctl.harnesses.claude.wiring import home
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import INJECTED_TEXT_LIMIT, label
 from axctl.harnesses.reading.source import file_unit
@@ -23,7 +23,7 @@ _FRICTION_BY_WORDING = {
 
 
 def report_path(session_id: str) -> str:
-    return paths.claude_home("usage-data", "facets", f"{session_id}.json")
+    return home("usage-data", "facets", f"{session_id}.json")
 
 
 def report_stamps() -> dict[str, str]:

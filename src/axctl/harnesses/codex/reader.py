@@ -10,14 +10,14 @@ from zlib import crc32
 import msgspec
 from msgspec import Raw, Struct
 
-from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Session, TurnKind
 from axctl.base.remotes import normalized_remote
 from axctl.harnesses.codex.tools import CodexTools
+from axctl.harnesses.codex.wiring import home
 from axctl.harnesses.reading import speech
 from axctl.harnesses.reading.lines import LineParser, decode, feed_lines, json_line, json_object, read_lines
-from axctl.harnesses.reading.recorder import Recorder, label, text_of, token_count, whole_number
+from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
 from axctl.harnesses.reading.tools import attachment_marks, content_text
 
@@ -25,6 +25,8 @@ _THREAD_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBERS_PER_FILE = 1_000_000
 _KNOWN_TYPES = ("turn_context", "token_usage_record", "world_state", "inter_agent_communication_metadata")
 _INTERFACES = ("codex_tui", "codex_cli_rs", "codex_vscode", "codex_desktop", "codex_work_desktop")
+# The desktop app can copy the sessions of other agents, whose own transcripts ax reads.
+_IMPORTED_TURN = "external-import-turn-"
 _FAST_TIERS = ("priority", "fast")
 _OWN_WORDS_HEADING = "## My request for Codex:"
 _SKILL = lazy_pattern(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]+)</path>)?")
@@ -66,6 +68,7 @@ class CodexParser(LineParser, kw_only=True):
     # A fork may open with a copy of its parent's history, restamped with the time of the fork.
     first_own_ordinal: int | None = None
     is_inherited: bool = False
+    was_imported: bool = False
     may_inherit: bool = False
     # Where times cannot tell, a copy is known by its key: the first thread of the line, the turn, and the place in it.
     first_thread: str = ""
@@ -76,7 +79,8 @@ class CodexParser(LineParser, kw_only=True):
     has_user_events: bool = False
     # A prompt seen as a response item, which its event may repeat.
     prompt_awaiting_event: str | None = None
-    is_priority: bool = False
+    tier: str | None = None
+    last_response_id: str | None = None
     # During a review, prompts are those that Codex wrote for the reviewer.
     is_reviewing: bool = False
 
@@ -102,10 +106,10 @@ class CodexParser(LineParser, kw_only=True):
         self._note_inheritance(recorder, line, payload)
         if kind == "turn_context":
             recorder.model = text_of(payload.get("model")) or recorder.model
-            self.is_priority = payload["service_tier"] in _FAST_TIERS if "service_tier" in payload else self.is_priority
+            self.tier = text_of(payload["service_tier"]) if "service_tier" in payload else self.tier
         if self.is_inherited:
             if payload.get("type") == "token_count" and payload.get("info"):
-                self.previous_total = _counts(payload["info"].get("total_token_usage"))
+                self.previous_total = _counts(recorder, payload["info"].get("total_token_usage"))
             return
         recorder.at(line.timestamp, cwd=text_of(payload.get("cwd")) if kind == "turn_context" else None)
         self.tools.scope = f"{self.first_thread}/{self.turn_id}/"
@@ -118,9 +122,10 @@ class CodexParser(LineParser, kw_only=True):
             recorder.compaction(key, summary=text_of(payload.get("message")) or "")
         elif kind == "token_usage_record" and payload.get("thread_id") in (None, recorder.session.id):
             self.turn_has_usage_records = True
-            self._usage(
-                recorder, payload.get("response_id") or key, _counts(payload.get("usage")), payload.get("model")
-            )
+            # Some proxies give every response one id.
+            response_id, previous = text_of(payload.get("response_id")), self.last_response_id
+            self.last_response_id, key = response_id, response_id if response_id and response_id != previous else key
+            self._usage(recorder, key, _counts(recorder, payload.get("usage")), payload.get("model"))
         elif kind not in _KNOWN_TYPES:
             self.unknown_records += 1
 
@@ -155,7 +160,9 @@ class CodexParser(LineParser, kw_only=True):
         opens_turn = line.type == "turn_context" or payload.get("type") == "task_started"
         if opens_turn and (turn_id := text_of(payload.get("turn_id"))) and turn_id != self.turn_id:
             self.turn_id, self.turn_start = turn_id, recorder.turn_seq
-        if self.first_own_ordinal is not None and line.ordinal is not None:
+        if self.turn_id.startswith(_IMPORTED_TURN) or self.was_imported:
+            self.is_inherited = self.was_imported = self.turn_id.startswith(_IMPORTED_TURN)
+        elif self.first_own_ordinal is not None and line.ordinal is not None:
             self.is_inherited = line.ordinal < self.first_own_ordinal
         elif self.may_inherit and opens_turn:
             turn_time, own_time = _uuid_time(payload.get("turn_id")), _uuid_time(recorder.session.id)
@@ -221,48 +228,50 @@ class CodexParser(LineParser, kw_only=True):
         elif kind == "thread_name_updated":
             recorder.session.title = label(event.get("thread_name"))
         elif kind == "thread_settings_applied":
-            self.is_priority = json_object(event.get("thread_settings")).get("service_tier") in _FAST_TIERS
+            self.tier = text_of(json_object(event.get("thread_settings")).get("service_tier"))
         else:
             self.tools.structured_result(recorder, item or event, key)
 
     def _token_count(self, recorder: Recorder, info: dict[str, Any], key: str) -> None:
-        total, previous = _counts(info.get("total_token_usage")), self.previous_total or {}
+        total, previous = _counts(recorder, info.get("total_token_usage")), self.previous_total or {}
         if not info or (total and total == previous):
             return
         self.previous_total = total
         if not self.turn_has_usage_records:
             gained = {name: max(0, count - previous.get(name, 0)) for name, count in total.items()}
-            self._usage(recorder, key, _counts(info.get("last_token_usage")) or gained)
+            self._usage(recorder, key, _counts(recorder, info.get("last_token_usage")) or gained)
 
     def _usage(self, recorder: Recorder, key: str, counts: dict[str, int], model: object = None) -> None:
         read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
-        recorder.usage(
+        request = recorder.usage(
             key,
             fresh=max(0, counts.get("input_tokens", 0) - read - written),
             output=counts.get("output_tokens", 0),
             cache_read=read,
             cache_write=written,
             reasoning=counts.get("reasoning_output_tokens", 0),
-            priority=self.is_priority,
+            priority=self.tier in _FAST_TIERS,
             model=text_of(model),
         )
+        if request and self.tier not in (*_FAST_TIERS, "default", "auto"):
+            request.tier = label(self.tier)
 
 
-def _counts(usage: object) -> dict[str, int]:
-    return {name: token_count(count) for name, count in json_object(usage).items() if name.endswith("_tokens")}
+def _counts(recorder: Recorder, usage: object) -> dict[str, int]:
+    return {name: recorder.count(count) for name, count in json_object(usage).items() if name.endswith("_tokens")}
 
 
 def _titles() -> dict[object, str]:
     entries: list[dict[str, Any]] = []
     with suppress(OSError):
-        feed_lines(lambda line: entries.append(json_line(line)), paths.codex_home("session_index.jsonl"), Cursor())
+        feed_lines(lambda line: entries.append(json_line(line)), home("session_index.jsonl"), Cursor())
     return {text_of(entry.get("id")): name for entry in entries if (name := text_of(entry.get("thread_name")))}
 
 
 def discover() -> Iterator[Unit]:
     found: dict[str, str] = {}
     for folder in ("sessions", "archived_sessions"):
-        for path in walk_files(paths.codex_home(folder)):
+        for path in walk_files(home(folder)):
             key = os.path.basename(path).removesuffix(".zst")
             if key.endswith(".jsonl") and (key not in found or found[key].endswith(".zst")):
                 found[key] = path
@@ -286,4 +295,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("codex", 3, discover, read)
+SOURCE = Source("codex", 4, discover, read)

@@ -8,8 +8,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import CallKind, CallStatus, ToolCall
+from axctl.base.records import CallStatus, ToolCall
 from axctl.base.redaction import storable
+from axctl.harnesses.codex import HARNESS
 from axctl.harnesses.codex.scripts import Script, ScriptCall, calls_in
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import (
@@ -25,14 +26,6 @@ from axctl.harnesses.reading.recorder import (
 from axctl.harnesses.reading.tools import content_text, first_edited, objects, status_of
 from axctl.shell.tokens import shell_script
 
-_CALL_KINDS: dict[str, CallKind] = {
-    **dict.fromkeys(("exec_command", "shell_command", "shell", "local_shell", "container.exec"), "shell"),
-    **dict.fromkeys(("write_stdin", "wait"), "poll"),
-    "apply_patch": "edit",
-    "update_plan": "plan",
-    "spawn_agent": "spawn",
-    "view_image": "read",
-}
 _EXIT_CODE = lazy_pattern(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.MULTILINE)
 _RUNNING = lazy_pattern(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _HEADER_OPENINGS = ("Command:", "Chunk ID:", "Wall time", "Exit code:", "Process ")
@@ -65,10 +58,6 @@ def _command_line(command: object) -> str | None:
         words = [str(word) for word in command]
         return shell_script(words) or shlex.join(words)
     return text_of(command)
-
-
-def _kind_of(name: str) -> CallKind:
-    return _CALL_KINDS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
 
 
 class CodexTools(Struct):
@@ -112,7 +101,7 @@ class CodexTools(Struct):
     def _call(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
         if not self.reply_key:
             self.reply(recorder, self.scope + key, "")
-        kind = _kind_of(name)
+        kind = HARNESS.kind_of(name)
         command = _command_line(arguments.get("cmd") or arguments.get("command")) if kind == "shell" else None
         target, cwd = first_edited(arguments) if kind == "edit" else arguments.get("path"), arguments.get("workdir")
         call = recorder.call(key, name, kind, arguments, scope=self.scope, command=command, target=target, cwd=cwd)
@@ -199,7 +188,7 @@ class CodexTools(Struct):
         # Open scripts are saved with the parser, so their text is redacted now.
         calls = calls_in(source)
         for one in calls:
-            one.kind = _kind_of(one.name)
+            one.kind = HARNESS.kind_of(one.name)
             limit = EDIT_LIMIT if one.kind == "edit" else COMMAND_LIMIT
             one.arguments = json_object(storable_json(one.arguments, limit))
         self.scripts[key] = Script(storable(source, INPUT_LIMIT), calls)

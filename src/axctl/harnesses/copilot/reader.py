@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import msgspec
 
-from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import CallStatus, HookRun, Session, Usage, content_id
+from axctl.harnesses.copilot.wiring import home
 from axctl.harnesses.reading import tools
 from axctl.harnesses.reading.lines import LineParser, json_line, json_object, read_lines
-from axctl.harnesses.reading.recorder import Recorder, label, text_of, token_count, whole_number
+from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.source import Source, Unit, file_unit
 from axctl.harnesses.reading.tools import objects
 
@@ -21,6 +21,11 @@ _MAIN = ""
 _EXIT_CODE = lazy_pattern(r"<[^<>\n]{0,60}with exit code (-?\d{1,9})>\s*$")
 _NOT_FAILURES: dict[object, CallStatus] = {"rejected": "rejected", "denied": "denied", "cancelled": "cancelled"}
 _TOTALS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens")
+_KNOWN_FAMILIES = frozenset(
+    """agent assistant auto_mode_switch capabilities command commands elicitation exit_plan_mode external_tool hook
+    human_response mcp mcp_app model pending_messages permission prompt_cache_break sampling sandbox
+    session_limits_exhausted skill subagent system tool tool_search ui user user_input workflow""".split()
+)
 _MOST_REQUESTS = 10_000
 
 
@@ -36,6 +41,12 @@ class CopilotParser(LineParser, kw_only=True):
     reported: dict[str, list[int]] = msgspec.field(default_factory=dict)
     # The skills that the model has called since the last prompt; their loads are already recorded.
     skills_called: list[str] = msgspec.field(default_factory=list)
+    # The models whose requests have had records of their own since the last shutdown.
+    recorded_models: set[str] = msgspec.field(default_factory=set)
+    # Per recorder, a request whose message is still to come.
+    recorded: dict[str, Usage] = msgspec.field(default_factory=dict)
+    # The key of the latest message that came with no record, by the id that a later record would share.
+    unrecorded: dict[str, str] = msgspec.field(default_factory=dict)
 
     @classmethod
     def begin(cls, unit: Unit) -> Self:
@@ -49,12 +60,16 @@ class CopilotParser(LineParser, kw_only=True):
         place = json_object(data.get("context")) or (data if kind == "session.context_changed" else {})
         recorder.at(event.get("timestamp"), cwd=text_of(place.get("cwd")), branch=text_of(place.get("branch")))
         if kind == "user.message":
-            is_injected = data.get("source") not in (None, "user") and agent == _MAIN
+            is_injected = agent == _MAIN and (
+                data.get("source") not in (None, "user") or data.get("isAutopilotContinuation")
+            )
             self.skills_called = self.skills_called if is_injected else []
             text, marks = text_of(data.get("content")) or "", tools.attachment_marks(data.get("attachments"))
             recorder.prompt(key, text, marks, "system_context" if is_injected else None)
         elif kind == "assistant.message":
             self._assistant(agent, key, data)
+        elif kind == "session.usage_record":
+            self._usage_record(agent, key, json_object(data.get("usage")))
         elif kind == "tool.execution_start" and str(data.get("toolCallId")) not in recorder.open_calls:
             tools.open_call(recorder, key, str(data.get("toolCallId")), data.get("toolName"), data.get("arguments"))
         elif kind == "tool.execution_complete":
@@ -67,11 +82,11 @@ class CopilotParser(LineParser, kw_only=True):
         elif kind in ("hook.start", "hook.end"):
             _hook(recorder, data, is_over=kind == "hook.end")
         elif kind == "abort":
-            if data.get("reason") != "subagent_cancelled":
+            if data.get("reason") not in ("subagent_cancelled", "autopilot_credit_limit"):
                 recorder.interruption(key)
         elif kind.startswith("session."):
             self._session_event(recorder, kind.removeprefix("session."), key, data)
-        elif kind.partition(".")[0] not in ("assistant", "tool", "subagent", "skill", "system"):
+        elif kind.partition(".")[0] not in _KNOWN_FAMILIES:
             self.unknown_records += 1
 
     def _recorder(self, agent: str) -> Recorder:
@@ -101,30 +116,52 @@ class CopilotParser(LineParser, kw_only=True):
             for model, metrics in json_object(data.get("modelMetrics")).items():
                 self._spread(key, model, json_object(metrics), f"{data.get('sessionStartTime')}/{model}")
             self.requests.clear()
+            self.recorded_models.clear()
 
     def _assistant(self, agent: str, key: str, data: dict[str, Any]) -> None:
         recorder = self.recorders[agent]
         recorder.model = label(data.get("model")) or recorder.model
         recorder.reply(key, text_of(data.get("content")) or "")
-        recorder.usage(key, fresh=0, output=data.get("outputTokens"))
-        if usage := recorder.facts.usage.get(recorder.id_of("usage", key)):
+        if exact := self.recorded.pop(agent, None):
+            exact.turn_seq = recorder.turn_seq
+            recorder.facts.usage[exact.id] = exact
+        elif not self.recorded_models and (usage := recorder.usage(key, fresh=0, output=data.get("outputTokens"))):
             self.requests.setdefault(recorder.model or "", []).append((agent, usage))
+            self.unrecorded = {str(data.get("apiCallId")): key} if data.get("apiCallId") else {}
         for request in objects(data.get("toolRequests")):
             native_id = str(request.get("toolCallId"))
             call = tools.open_call(recorder, key, native_id, request.get("name"), request.get("arguments"))
             if call.kind == "skill" and call.target:
                 self.skills_called.append(call.target)
 
+    def _usage_record(self, agent: str, key: str, usage: dict[str, Any]) -> None:
+        recorder = self.recorders[agent]
+        prompt, output, read, written, reasoning = (recorder.count(usage.get(name)) for name in _TOTALS)
+        model, message_key = label(usage.get("model")), self.unrecorded.pop(str(usage.get("apiCallId")), None)
+        request = recorder.usage(
+            message_key or key,
+            fresh=max(0, prompt - read - written),
+            output=output,
+            cache_read=read,
+            cache_write=written,
+            reasoning=reasoning,
+            model=model,
+        )
+        if request:
+            self.recorded_models.add(request.model or "")
+            if not message_key:
+                self.recorded[agent] = request
+
     def _spread(self, key: str, model: str, metrics: dict[str, Any], run: str) -> None:
         """Input is reported only as a sum. It is shared evenly among the requests, as prices go by each one's size."""
         usage, main = json_object(metrics.get("usage")), self.recorders[_MAIN]
-        totals = [token_count(usage.get(name)) for name in _TOTALS]
+        totals = [main.count(usage.get(name)) for name in _TOTALS]
         totals.append(whole_number(json_object(metrics.get("requests")).get("count")) or 0)
         before, self.reported[run] = self.reported.get(run), totals
         if before and all(now >= then for now, then in zip(totals, before, strict=True)):
             totals = [now - then for now, then in zip(totals, before, strict=True)]
         prompt, output, read, written, reasoning, count = totals
-        if not (prompt or output):
+        if not (prompt or output) or model in self.recorded_models:
             return
         requests = self.requests.pop(model, None) or self.requests.pop("", [])
         for index in range(len(requests), min(max(count, 1), _MOST_REQUESTS)):
@@ -172,7 +209,7 @@ def _hook(recorder: Recorder, data: dict[str, Any], *, is_over: bool) -> None:
 
 
 def discover() -> Iterator[Unit]:
-    root = os.path.join(paths.from_env("COPILOT_HOME", ".copilot"), "session-state")
+    root = home("session-state")
     found = {
         os.path.relpath(path, root).partition(os.sep)[0].removesuffix(".jsonl"): path
         for pattern in ("*.jsonl", "*/events.jsonl")
@@ -181,4 +218,4 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("copilot", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("copilot", 2, discover, partial(read_lines, CopilotParser))
+SOURCE = Source("copilot", 3, discover, partial(read_lines, CopilotParser))

@@ -10,10 +10,10 @@ from typing import Any
 
 from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import CallStatus, Session
+from axctl.base.records import CallStatus, Session, content_id
 from axctl.harnesses.reading import tools
 from axctl.harnesses.reading.lines import feed_lines, json_line, json_object
-from axctl.harnesses.reading.recorder import Recorder, label, text_of, token_count
+from axctl.harnesses.reading.recorder import Recorder, label, text_of
 from axctl.harnesses.reading.snapshots import Snapshot
 from axctl.harnesses.reading.source import Cursor, Reading, Skipped, Source, Unit, file_unit, walk_files
 from axctl.harnesses.reading.tools import content_text, objects
@@ -115,7 +115,7 @@ def _message(recorder: Recorder, key: str, message: dict[str, Any]) -> None:
         recorder.reply(key, text)
         tokens = json_object(message.get("tokens"))
         prompt, output, cached, thoughts = (
-            token_count(tokens.get(name)) for name in ("input", "output", "cached", "thoughts")
+            recorder.count(tokens.get(name)) for name in ("input", "output", "cached", "thoughts")
         )
         recorder.usage(
             key, fresh=max(0, prompt - cached), output=output + thoughts, cache_read=cached, reasoning=thoughts
@@ -131,6 +131,9 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     session.title = label(file.header.get("summary"))
     if project and (parent := os.path.dirname(inside)):
         session.relation, session.parent_id = "subagent", os.path.basename(parent)
+    elif file.header.get("kind") == "subagent":  # Some releases write it beside its parent, under the parent's id.
+        session.relation, session.parent_id = "subagent", session.id
+        session.id = content_id(session.id, os.path.basename(unit.key))
     snapshot = Snapshot(Recorder.of(session))
     snapshot.skipped += file.skipped
     snapshot.recorder.at(file.header.get("startTime"), cwd=_directory(project, file) if project else None)
@@ -142,10 +145,11 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
 
 def discover() -> Iterator[Unit]:
     """A resumed `.json` session goes on as `.jsonl`, which then holds all of it."""
-    folders = glob(os.path.join(escape(paths.from_env("GEMINI_CLI_HOME")), ".gemini", "tmp", "*", "chats"))
+    homes = (paths.from_env("GEMINI_CLI_HOME"), paths.home(".cache"))  # The second is that of the macOS sandbox.
+    folders = [one for home in homes for one in glob(os.path.join(escape(home), ".gemini", "tmp", "*", "chats"))]
     files = [path for folder in sorted(folders) for path in walk_files(folder) if path.endswith((".json", ".jsonl"))]
     found = {os.path.splitext(path)[0]: path for path in files}
     return filter(None, (file_unit("gemini", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("gemini", 2, discover, read)
+SOURCE = Source("gemini", 3, discover, read)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from glob import escape, glob
 
 from axctl.base import paths
 from axctl.harnesses.pi import reader as pi
@@ -13,9 +14,13 @@ from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit
 
 def discover() -> Iterator[Unit]:
     """A directory that both harnesses claim is left to Pi, whose parser reads either."""
-    root = paths.home(os.environ.get("PI_CONFIG_DIR") or ".omp", "agent", "sessions")
-    is_shared = os.path.realpath(root) in map(os.path.realpath, pi.roots())
-    return pi.session_files("omp", [] if is_shared else [root])
+    home, taken = paths.home(os.environ.get("PI_CONFIG_DIR") or ".omp"), set(map(os.path.realpath, pi.roots()))
+    roots = [
+        os.path.join(home, "agent", "sessions"),
+        os.path.join(paths.from_env("XDG_DATA_HOME", ".local", "share"), "omp", "sessions"),
+        *sorted(glob(os.path.join(escape(home), "profiles", "*", "agent", "sessions"))),
+    ]
+    return pi.session_files("omp", [root for root in roots if os.path.realpath(root) not in taken])
 
 
 def read(unit: Unit, cursor: Cursor | None) -> Reading:
@@ -27,4 +32,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("omp", 2, discover, read)
+SOURCE = Source("omp", 3, discover, read)

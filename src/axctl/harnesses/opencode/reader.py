@@ -9,7 +9,7 @@ from axctl.base.records import CallStatus, Session, content_id
 from axctl.harnesses.opencode import stores
 from axctl.harnesses.reading import tools
 from axctl.harnesses.reading.lines import json_line, json_object
-from axctl.harnesses.reading.recorder import Recorder, label, text_of, token_count, whole_number
+from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.snapshots import Snapshot
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit
 from axctl.harnesses.reading.tools import content_text, objects
@@ -80,7 +80,7 @@ class _Conversation:
         elif role == "compaction":
             if data.get("status") in (None, "completed"):
                 recorder.compaction(key, data.get("reason"), summary=text_of(data.get("summary")) or "")
-            self._usage(key, json_object(data.get("tokens")))
+            self._usage(key, data)
 
     def _user(self, key: str, data: dict[str, Any], parts: list[dict[str, Any]]) -> None:
         recorder = self.recorder
@@ -108,7 +108,11 @@ class _Conversation:
             self._compaction = None
         elif text or calls or not data.get("error"):
             recorder.reply(key, text)
-        self._usage(key, json_object(data.get("tokens")))
+        # A message of several steps holds the numbers of only the last.
+        steps = [part for part in parts if part.get("type") == "step-finish" and part.get("tokens")]
+        for index, step in enumerate(steps[:-1]):
+            self._usage(f"{key}/{index}", step)
+        self._usage(key, steps[-1] if len(steps) > 1 else data)
         for part in calls:
             self._tool(key, part, json_object(part.get("state")))
         recorder.at(json_object(data.get("time")).get("completed"))
@@ -116,17 +120,34 @@ class _Conversation:
         if error.get("name") == "MessageAbortedError" or error.get("type") == "aborted":
             recorder.interruption(f"{key}/aborted")
 
-    def _usage(self, key: str, tokens: dict[str, Any]) -> None:
-        cache = json_object(tokens.get("cache"))
-        fresh, output, reasoning = (token_count(tokens.get(name)) for name in ("input", "output", "reasoning"))
-        read, written = token_count(cache.get("read")), token_count(cache.get("write"))
-        if total := token_count(tokens.get("total")):
+    def _usage(self, key: str, holder: dict[str, Any]) -> None:
+        tokens, count = json_object(holder.get("tokens")), self.recorder.count
+        cache, fresh, reasoning = (
+            json_object(tokens.get("cache")),
+            count(tokens.get("input")),
+            count(tokens.get("reasoning")),
+        )
+        read, written = count(cache.get("read")), count(cache.get("write"))
+        # OpenCode subtracts the reasoning from the output, which can leave less than nothing.
+        is_negative = (output := whole_number(tokens.get("output")) or 0) < 0
+        output = output if is_negative else count(tokens.get("output"))
+        if is_negative:
+            is_inside = False
+        elif total := count(tokens.get("total")):
             is_inside = total == fresh + output + read + written
         else:
             release = tuple(map(int, re.findall(r"\d{1,6}", self.recorder.session.version or "")[:2]))
             is_inside = (0, 0) < release < _REASONING_APART_SINCE and reasoning <= output
         output += 0 if is_inside else reasoning
-        self.recorder.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written, reasoning=reasoning)
+        self.recorder.usage(
+            key,
+            fresh=fresh,
+            output=output,
+            cache_read=read,
+            cache_write=written,
+            reasoning=min(reasoning, max(0, output)),
+            cost=holder.get("cost"),
+        )
 
     def _tool(self, scope: str, part: dict[str, Any], state: dict[str, Any]) -> None:
         recorder, native_id = self.recorder, str(part.get("callID") or part.get("id"))
@@ -174,4 +195,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return snapshot.reading(cursor)
 
 
-SOURCE = Source("opencode", 2, stores.discover, read)
+SOURCE = Source("opencode", 3, stores.discover, read)

@@ -11,9 +11,10 @@ import msgspec
 from axctl.base import clock, paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import CallStatus, Session, ToolCall, content_id
+from axctl.harnesses.pi.wiring import home
 from axctl.harnesses.reading import tools
 from axctl.harnesses.reading.lines import LineParser, json_line, json_object, read_lines
-from axctl.harnesses.reading.recorder import Recorder, label, storable_json, text_of, token_count
+from axctl.harnesses.reading.recorder import Recorder, label, storable_json, text_of
 from axctl.harnesses.reading.source import Source, Unit, file_unit, walk_files
 from axctl.harnesses.reading.tools import content_text, objects
 
@@ -32,8 +33,8 @@ def _named_session(reference: str) -> str:
     return next(reversed(_SESSION_STEM.findall(reference)), None) or os.path.basename(reference).removesuffix(".jsonl")
 
 
-def _sizes(holder: dict[str, Any]) -> list[int]:
-    return [token_count(json_object(holder.get("usage")).get(name)) for name in ("input", "output")]
+def _sizes(recorder: Recorder, holder: dict[str, Any]) -> list[int]:
+    return [recorder.count(json_object(holder.get("usage")).get(name)) for name in ("input", "output")]
 
 
 def _record_usage(recorder: Recorder, key: str, holder: dict[str, Any]) -> None:
@@ -47,6 +48,7 @@ def _record_usage(recorder: Recorder, key: str, holder: dict[str, Any]) -> None:
         cache_write_1h=usage.get("cacheWrite1h"),
         reasoning=usage.get("reasoning"),
         model=label(holder.get("model")),
+        cost=json_object(usage.get("cost")).get("total"),
     )
 
 
@@ -81,16 +83,16 @@ class PiParser(LineParser, kw_only=True):
             recorder.model = label(entry.get("modelId") or str(entry.get("model") or "").split("/", 1)[-1])
         elif kind in ("session_info", "title"):
             recorder.session.title = label(entry.get("name") or entry.get("title")) or recorder.session.title
-        elif kind in ("custom_message", "compaction", "branch_summary", "model_usage"):
+        elif kind in ("custom_message", "compaction", "branch_summary", "model_usage", "usage"):
             recorder.at(time)
             text = content_text(entry.get("content") or entry.get("summary"))
-            key = content_id(recorder.ts, kind, text, _sizes(entry))
+            key = content_id(recorder.ts, kind, text, _sizes(recorder, entry))
             if kind == "compaction":
                 recorder.compaction(key, None, entry.get("tokensBefore"), text)
             elif text:
                 recorder.turn(key, "system_context", text)
             _record_usage(recorder, key, entry)
-        elif kind not in ("session", "thinking_level_change", "label", "custom"):
+        elif kind not in ("session", "thinking_level_change", "label", "custom", "context_edit"):
             self.unknown_records += 1
 
     def _header(self, recorder: Recorder, header: dict[str, Any]) -> None:
@@ -108,7 +110,7 @@ class PiParser(LineParser, kw_only=True):
         if role == "toolResult":
             self._tool_result(recorder, message, text)
             return
-        identity = message.get("responseId") or (message.get("model"), _sizes(message), text)
+        identity = message.get("responseId") or (message.get("model"), _sizes(recorder, message), text)
         key = content_id(scope, recorder.ts, clock.normalize(message.get("timestamp")), role, identity)
         if role == "assistant":
             self._assistant(recorder, message, key, text)
@@ -209,11 +211,14 @@ def session_files(source: str, roots: Iterable[str]) -> Iterator[Unit]:
 
 
 def roots() -> list[str]:
-    return [paths.pi_home("sessions"), paths.from_env("PI_CODING_AGENT_SESSION_DIR", ".pi", "agent", "sessions")]
+    found = [home("sessions"), paths.from_env("PI_CODING_AGENT_SESSION_DIR", ".pi", "agent", "sessions")]
+    # A relative setting means a folder in each project, which nothing here lists.
+    chosen = os.path.expanduser(text_of(paths.read_json(home("settings.json")).get("sessionDir")) or "")
+    return [*found, chosen] if os.path.isabs(chosen) else found
 
 
 def discover() -> Iterator[Unit]:
     return session_files("pi", roots())
 
 
-SOURCE = Source("pi", 2, discover, partial(read_lines, PiParser))
+SOURCE = Source("pi", 3, discover, partial(read_lines, PiParser))

@@ -22,6 +22,7 @@ LONGEST_LINE = 256 * 2**20
 _BYTES_PER_READING = 16 * 2**20
 _BUFFER = 2**20
 _FINGERPRINT_BYTES = 1024
+_MOST_BAD_FIELDS = 8
 _OPENING_LINES = 200
 # What a line of the wrong shape can raise inside a parser.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
@@ -59,6 +60,25 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | Raw | str) -> T:
         return decoder.decode(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
+def decode_what_fits(decoder: msgspec.json.Decoder[T], data: bytes, faults: list[str]) -> T:
+    """Decode a record without any fields of the wrong type, and note what was wrong with those."""
+    for _ in range(_MOST_BAD_FIELDS):
+        try:
+            return decode(decoder, data)
+        except msgspec.ValidationError as error:
+            *steps, last = _PATH_STEP.findall(str(error).rpartition(" - at `$")[2]) or [None]
+            if not last or " - at `$" not in str(error):
+                raise
+            holder = record = decode(_ANY, data)
+            for name, index in steps:
+                holder = holder[name or int(index)]
+            del holder[last[0] or int(last[1])]
+            data = msgspec.json.encode(record)
+            faults.append(f"a field was left out: {describe(error)}")
+    return decode(decoder, data)
+
+
+_PATH_STEP = lazy_pattern(r"\.(\w+)|\[(\d+)\]")
 _ANY = msgspec.json.Decoder()
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _SPACE = lazy_pattern(r"[\s\ufeff]*")
@@ -198,6 +218,7 @@ def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None
         parser, cursor = parser_type.begin(unit), Cursor()
     stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
     skipped = feed_lines(parser.feed, unit.path, cursor, stop_at)
+    skipped += [Skipped(None, fault) for recorder in parser.recorders.values() for fault in recorder.take_faults()]
     sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
     unknown, titles = parser.unknown_records, parser.titles
     parser.unknown_records, parser.titles = 0, {}

@@ -1,8 +1,11 @@
 """Turns what a harness says into records. Numbering, ids, size limits and redaction happen here, once."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal, Self
 
 import msgspec
@@ -36,9 +39,13 @@ FAILED_OUTPUT_LIMIT = 6_000
 INJECTED_TEXT_LIMIT = 8_000
 LABEL_LIMIT = 500
 _MOST_TOKENS = 2**40
+_MOST_DOLLARS = 1e6
+# No harness is older.
+_EARLIEST = "2020"
 # Bounds on what a parser carries from one reading to the next.
 _MOST_OPEN_CALLS = 500
 _MOST_OPEN_REPLIES = 4
+_MOST_CALL_KEYS = 32
 
 # Lines added and removed.
 LineCounts = tuple[int, int]
@@ -54,15 +61,9 @@ def whole_number(value: object, below: int = 2**40) -> int | None:
     return int(value) if isinstance(value, int | float) and abs(value) < below else None
 
 
-def token_count(value: object) -> int:
-    """Zero when it is missing. Anything else that is no count is an error, so that it is never silently lost."""
-    try:
-        count = value if type(value) is int else msgspec.convert(value or 0, int, strict=False)
-    except msgspec.ValidationError:
-        count = -1
-    if not 0 <= count < _MOST_TOKENS:
-        raise ValueError("a token count is not a plausible whole number")
-    return count
+def dollars(value: object) -> float | None:
+    """A field that should be a cost. Zero is none: it is what a harness writes when it knows no price."""
+    return float(value) if isinstance(value, int | float) and 0 < value < _MOST_DOLLARS else None
 
 
 def label(value: object) -> str | None:
@@ -120,6 +121,11 @@ class Recorder(Struct):
     has_content: bool = False
     open_calls: dict[str, ToolCall] = {}
     open_replies: dict[str, Turn] = {}
+    # When each recent key of a call was first used.
+    call_times: dict[str, str] = {}
+    # What was wrong with fields that had to be left out, since the last reading.
+    faults: list[str] = []
+    has_wrong_clock: bool = False
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -138,8 +144,36 @@ class Recorder(Struct):
         """The records made since the last call; None while the session has no message."""
         if not self.has_content:
             return None
+        if self.has_wrong_clock:
+            self._date_undated()
         facts, self.facts = self.facts, Facts(self.session)
         return facts
+
+    def _date_undated(self) -> None:
+        """Records from before the first possible time take that time. With none, they take the file's."""
+        if not self.ts:
+            with suppress(OSError):
+                self.at(min(os.path.getmtime(self.session.path or ""), clock.moment().timestamp()))
+        tables = (one.values() for one in msgspec.structs.astuple(self.facts) if isinstance(one, dict))
+        for row in chain.from_iterable(tables):
+            row.ts = row.ts or self.session.started_at
+
+    def take_faults(self) -> list[str]:
+        faults, self.faults = self.faults, []
+        return list(dict.fromkeys(faults))
+
+    def count(self, value: object) -> int:
+        """A number of tokens; zero when it is missing. Anything else that is no count is reported too."""
+        if not value:
+            return 0
+        try:
+            count = value if type(value) is int else msgspec.convert(value, int, strict=False)
+        except msgspec.ValidationError:
+            count = -1
+        if 0 <= count < _MOST_TOKENS:
+            return count
+        self.faults.append("a token count is not a plausible whole number")
+        return 0
 
     def id_of(self, kind: str, key: str) -> str:
         return content_id(self.facts.session.source, kind, key)
@@ -151,13 +185,19 @@ class Recorder(Struct):
         """Set the time and place of the records that follow."""
         session = self.facts.session
         if time != self.ts and (ts := clock.normalize(time)):
-            self.ts = ts
-            if not session.started_at or ts < session.started_at:
-                session.started_at = ts
-            if not session.ended_at or ts > session.ended_at:
-                session.ended_at = ts
+            if session.started_at and session.ended_at and session.started_at <= ts <= session.ended_at:
+                self.ts = ts
+            elif ts >= _EARLIEST and not clock.is_far_ahead(ts):
+                self.ts = ts
+                session.started_at, session.ended_at = (
+                    min(session.started_at or ts, ts),
+                    max(session.ended_at or ts, ts),
+                )
+            else:
+                self.has_wrong_clock = True
         if cwd and cwd != self.cwd:
-            self.cwd = cwd.replace("\0", "")
+            # Windows writes a drive's letter in either case.
+            self.cwd = (cwd[0].upper() + cwd[1:] if cwd[1:2] == ":" else cwd).replace("\0", "")
             session.cwd = session.cwd or self.cwd
         if branch and branch != "HEAD":
             self.branch = session.branch = branch
@@ -219,7 +259,7 @@ class Recorder(Struct):
         cwd: object = None,
     ) -> ToolCall:
         """A tool call in the latest turn. It stays open until `result`. `scope` makes a key unique that is not."""
-        call_id = self.id_of("call", scope + key)
+        call_id = self.id_of("call", self._unrepeated(scope + key, is_open=key in self.open_calls))
         if (call := self.open_calls.get(key)) and call.id == call_id:
             return call
         self.call_seq += 1
@@ -234,6 +274,14 @@ class Recorder(Struct):
         if len(self.open_calls) > _MOST_OPEN_CALLS:
             del self.open_calls[next(iter(self.open_calls))]
         return call
+
+    def _unrepeated(self, key: str, *, is_open: bool) -> str:
+        """Some proxies give every call one id. A record that is only written again keeps its time."""
+        now = self.ts or ""
+        first = self.call_times[key] = self.call_times.pop(key, now)
+        if len(self.call_times) > _MOST_CALL_KEYS:
+            del self.call_times[next(iter(self.call_times))]
+        return key if now <= first or is_open else f"{key}/{now}"
 
     def result(
         self, key: str, status: CallStatus, output: str, *, exit_code: int | None = None, duration_ms: int | None = None
@@ -307,19 +355,23 @@ class Recorder(Struct):
         reasoning: object = 0,
         priority: bool = False,
         model: str | None = None,
-    ) -> None:
+        cost: object = None,
+    ) -> Usage | None:
         """One model request. `cache_write` includes its one-hour part. Of repeats, the largest output is kept."""
-        written, produced = token_count(cache_write), token_count(output)
-        hour = min(token_count(cache_write_1h), written)
-        counts = (token_count(fresh), produced, token_count(cache_read), written - hour, hour, token_count(reasoning))
+        count = self.count
+        written, produced = count(cache_write), count(output)
+        hour = min(count(cache_write_1h), written)
+        counts = (count(fresh), produced, count(cache_read), written - hour, hour, count(reasoning))
         request_id = self.id_of("usage", key)
         earlier = self.facts.usage.get(request_id)
-        if any(counts) and (not earlier or produced >= earlier.output_tokens):
-            self.has_content = True
-            ts, turn_seq = (earlier.ts, earlier.turn_seq) if earlier else (self.ts, self.turn_seq)
-            self.facts.usage[request_id] = Usage(
-                request_id, ts, turn_seq, model or self.model, *counts, priority, self.branch
-            )
+        if not any(counts) or (earlier and produced < earlier.output_tokens):
+            return None
+        self.has_content = True
+        ts, turn_seq = (earlier.ts, earlier.turn_seq) if earlier else (self.ts, self.turn_seq)
+        request = Usage(request_id, ts, turn_seq, model or self.model, *counts, priority, self.branch)
+        request.recorded_cost_usd = dollars(cost)
+        self.facts.usage[request_id] = request
+        return request
 
     def plan(self, key: str, items: Iterable[tuple[object, object]], text: object = None) -> None:
         """A snapshot of the to-do list as (content, status) pairs, or a plan in prose."""

@@ -33,6 +33,7 @@ class Snapshot:
             yield
         except BAD_RECORD as error:
             self.skipped.append(Skipped(None, f"message {message_id}: {describe(error)}"))
+        self.skipped += [Skipped(None, f"message {message_id}: {fault}") for fault in self.recorder.take_faults()]
 
     def reading(self, earlier: Cursor | None) -> Reading:
         if earlier and earlier.rank > self.rank:

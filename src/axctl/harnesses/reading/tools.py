@@ -5,24 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from axctl.base import edits
-from axctl.base.records import CallKind, CallStatus, ToolCall
+from axctl.base.records import CallStatus, ToolCall
+from axctl.harnesses import harness
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import LineCounts, Recorder, text_of
 from axctl.harnesses.reading.speech import ATTACHMENT, IMAGE
 
-_NAMES: dict[CallKind, str] = {
-    "shell": "bash shell powershell run_shell_command run_terminal_cmd run_terminal_command_v2",
-    "poll": "read_bash write_bash",
-    "read": "read readfile view read_file read_file_v2",
-    "search": """grep glob find ls list rg list_dir list_dir_v2 list_directory grep_search search_file_content
-        ripgrep_raw_search glob_file_search file_search codebase_search""",
-    "edit": """edit write multiedit patch apply_patch applypatch create replace write_file strreplace delete
-        edit_file edit_file_v2 search_replace delete_file""",
-    "skill": "skill activate_skill",
-    "spawn": "task task_v2 subagent invoke_agent delegate_to_agent",
-    "plan": "todo todowrite todo_write write_todos update_todo create_plan createplan",
-}
-_KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _PATH_FIELDS = " ".join((*edits.PATH_FIELDS, "dir_path", "targetDirectory", "target_directory"))
 _DIRECTORY_FIELDS = "cwd workdir working_directory dir_path"
 _FILE_BLOCKS = ("file", "document", "input_file", "directory", "selection", "blob")
@@ -94,7 +82,7 @@ def open_call(recorder: Recorder, scope: str, native_id: str, name: object, give
     """Start a call. Some providers number calls from zero in each response, so `scope` names the response."""
     name = text_of(name) or "?"
     arguments = json_object(given) or ({"input": given} if given else {})
-    kind = _KINDS.get(name.lower()) or ("mcp" if name.startswith("mcp_") else "other")
+    kind = harness(recorder.session.source).kind_of(name)
     is_shell = kind == "shell"
     target = _first(arguments, "name skill" if kind == "skill" else _PATH_FIELDS)
     target = target or (first_edited(arguments) if kind == "edit" else None)
