@@ -2,8 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import chain
 from typing import Any, Literal, Self
@@ -46,6 +47,9 @@ _EARLIEST = "2020"
 _MOST_OPEN_CALLS = 500
 _MOST_OPEN_REPLIES = 4
 _MOST_CALL_KEYS = 32
+
+# Whoever sets this is shown each tool's output whole, before it is cut for the store.
+OUTPUT_WATCHER: ContextVar[Callable[[str], object] | None] = ContextVar("output_watcher", default=None)
 
 # Lines added and removed.
 LineCounts = tuple[int, int]
@@ -301,6 +305,8 @@ class Recorder(Struct):
     def keep_output(self, call: ToolCall, status: CallStatus, output: str) -> None:
         call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
         call.output_length = len(output)
+        if watcher := OUTPUT_WATCHER.get():
+            watcher(output)
         self.facts.calls[call.id] = call
 
     def resolve(self, path: str, cwd: str | None = None) -> str:
