@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
@@ -176,7 +176,11 @@ def _feed_line(feed: Callable[[bytes], object], line: bytes) -> str | None:
 
 
 def feed_lines(
-    feed: Callable[[bytes], object], path: str, cursor: Cursor, stop_at: float = float("inf")
+    feed: Callable[[bytes], object],
+    path: str,
+    cursor: Cursor,
+    stop_at: float = float("inf"),
+    recorders: Iterable[Recorder] = (),
 ) -> list[Skipped]:
     """Give each line after the cursor to `feed`, and move the cursor past them."""
     skipped: list[Skipped] = []
@@ -195,6 +199,9 @@ def feed_lines(
                 break  # Still being written.
             if problem:
                 skipped.append(Skipped(cursor.line + 1, problem))
+            for recorder in recorders:
+                if recorder.faults:
+                    skipped += [Skipped(cursor.line + 1, fault) for fault in recorder.take_faults()]
             cursor.offset += size
             cursor.line += is_complete
         if path.endswith(".zst"):
@@ -217,8 +224,7 @@ def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None
     else:
         parser, cursor = parser_type.begin(unit), Cursor()
     stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
-    skipped = feed_lines(parser.feed, unit.path, cursor, stop_at)
-    skipped += [Skipped(None, fault) for recorder in parser.recorders.values() for fault in recorder.take_faults()]
+    skipped = feed_lines(parser.feed, unit.path, cursor, stop_at, parser.recorders.values())
     sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
     unknown, titles = parser.unknown_records, parser.titles
     parser.unknown_records, parser.titles = 0, {}
