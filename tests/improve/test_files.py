@@ -169,7 +169,8 @@ def test_the_agent_rewrites_the_stub_and_its_marker_comes_back(home, repo, fake_
     proposal_id = from_retro(home, repo, form="skill", text="Tag, then push.")
     done = home.run("improve", "accept", proposal_id, "--with-agent")
     folder = repo / ".claude/skills/release-the-steps"
-    assert done.err.startswith("1 -p ") and f"Write(/{folder}/**)" in done.err and "Bash" not in done.err
+    assert done.err.startswith("1 -p ") and done.err.count("Write(") == 1 and "Bash" not in done.err
+    assert f"Write(/{repo}" not in done.err
     skill = frontmatter.parse((folder / "SKILL.md").read_text())
     assert (skill.fields["ax_id"], skill.body) == (proposal_id, "Real steps\n") and lint(home) == (0, [])
 

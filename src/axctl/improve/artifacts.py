@@ -37,12 +37,18 @@ def frontmatter_marker(proposal_id: str, experiment_id: str | None) -> dict[str,
     return {"ax_id": proposal_id} | ({"ax_experiment": experiment_id} if experiment_id else {})
 
 
+def guidance_text(proposal: Proposal) -> str:
+    """A warning goes wherever the text does."""
+    warning = proposal.payload.get("warning") if proposal.lesson_id else None
+    return printable(f"{proposal.text} Take care: this {warning}." if warning else proposal.text)
+
+
 def marked_content(proposal: Proposal, experiment_id: str | None = None) -> str:
     """The change with its marker, valid as it stands for its target."""
     payload, text = proposal.payload, printable(proposal.text)
     if proposal.form == "guidance":
         line = payload.get("corrected_line")
-        return markers.within_line(proposal.id, line) if line else markers.inline(proposal.id, text)
+        return markers.within_line(proposal.id, line) if line else markers.inline(proposal.id, guidance_text(proposal))
     if proposal.form == "hook":
         command = markers.command(proposal.id, payload.get("command", "true"))
         entry = {"matcher": payload.get("matcher", ""), "hooks": [{"type": "command", "command": command}]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from axctl.base import clock
-from axctl.improve import model, opportunities, verdicts
+from axctl.improve import exposure, model, opportunities, verdicts
 from axctl.improve.members import Sessions
 from axctl.improve.model import Checkpoint, Experiment, Proposal
 from axctl.improve.opportunities import Opportunity
@@ -76,7 +76,7 @@ def _checkpoint(
 ) -> Checkpoint:
     proposal = model.proposal(store, experiment.proposal_id)
     before, now, delivered = rate(baseline), rate(after), sum(one.delivered for one in after)
-    is_measured = proposal.trigger is not None
+    is_measured = exposure.is_measurable(store, proposal.trigger)
     judgment = verdicts.judge(before, now, delivered, has_trigger=is_measured)
     is_compared = is_measured and bool(baseline)
     change, low, high = verdicts.difference(before, now) if is_compared else (None, None, None)
@@ -88,7 +88,7 @@ def _checkpoint(
         baseline_size=before.size,
         baseline_hits=before.hits,
         baseline_rate=_rounded(before.value) if is_measured else None,
-        relative_change=_rounded(verdicts.relative_change(before, now)),
+        relative_change=_rounded(verdicts.relative_change(before, now)) if is_measured else None,
         difference=_rounded(change),
         difference_low=_rounded(low),
         difference_high=_rounded(high),
@@ -173,6 +173,9 @@ def suggestion(store: Store, proposal: Proposal, experiment: Experiment) -> tupl
         return None, "The task is not applied yet. Make the edit, then run `ax improve lint`."
     if experiment.state == "removed":
         return latest.suggestion if latest else None, "The marker was removed, so measuring has stopped."
+    if proposal.trigger and not exposure.is_measurable(store, proposal.trigger):
+        why = "can no longer recognise its mistake" if latest and latest.rate is not None else "has nothing to count"
+        return "inconclusive" if latest else None, f"This experiment {why}, so it reports no change; the verdict is yours."
     is_old = (experiment.applied_at or "") <= clock.days_ago(verdicts.BASELINE_DAYS)
     if is_old and not opportunities.has_recent_session(store, proposal, experiment):
         return "no_longer_needed", f"No session could have had the problem in {verdicts.BASELINE_DAYS} days."

@@ -1,21 +1,27 @@
-"""Accepting, rejecting and locking. A file and its record change together or not at all."""
+"""Accepting, rejecting, locking and undoing. A file and its record change together or not at all."""
 
-import os
-from contextlib import suppress
+import json
+from typing import NamedTuple
 
-from axctl.base import clock, paths
+from axctl.base import clock
 from axctl.base.errors import RefusedError
-from axctl.base.proposal_forms import missing_safety
 from axctl.base.records import content_id
-from axctl.improve import artifacts, checkpoints, model, targets, verdicts
+from axctl.improve import checkpoints, model, targets, transitions, verdicts, writing
 from axctl.improve.model import Experiment, Proposal
-from axctl.improve.patterns.lessons import can_guard
-from axctl.lessons import decisions as lesson_decisions
+from axctl.improve.writing import Change
+from axctl.improve.writing import keep_out_of_git as keep_out_of_git
+from axctl.lessons import decisions as of_lessons
 from axctl.lessons import table
 from axctl.store.database import Store
-from axctl.userfiles import files, markers, text
+from axctl.userfiles import markers
 
-_FORMS_BY_MODE = {"scaffold": ("guidance", "skill"), "trial": ("guidance", "skill")}
+_LOCKED_AS = "locked as "
+
+
+class Undone(NamedTuple):
+    # rejection, verdict, acceptance or writing.
+    step: str
+    files: list[str]
 
 
 def begin(store: Store, proposal: Proposal, mode: str) -> Experiment:
@@ -39,120 +45,88 @@ def set_applied(experiment: Experiment, at: str, path: str | None = None, conten
 
 
 def is_won_trial(experiment: Experiment | None) -> bool:
-    return experiment is not None and experiment.mode == "trial" and experiment.locked_verdict in ("adopted", "partial")
+    return experiment is not None and experiment.mode == "trial" and experiment.locked_verdict in verdicts.VERDICTS_FOR
 
 
-def check_acceptable(store: Store, proposal: Proposal, mode: str) -> None:
-    latest = model.latest_experiment(store, proposal.id)
-    if proposal.status != "open" and not (is_won_trial(latest) and mode != "trial"):
-        more = f" Its experiment {latest.id} is {latest.state}: `ax improve verdict {latest.id}`." if latest else ""
-        raise RefusedError(f"{proposal.id} is {proposal.status}; only an open proposal can be accepted.{more}")
-    if proposal.form not in _FORMS_BY_MODE.get(mode, (proposal.form,)):
-        flag = "--trial" if mode == "trial" else "--auto-scaffold"
-        raise RefusedError(f"{flag} is for guidance and skills, and {proposal.id} has the form {proposal.form}")
-    if mode == "trial" and not proposal.trigger:
-        raise RefusedError(f"{proposal.id} has no trigger, so a trial would have nothing to count")
-    if mode == "guard":
-        lessons = store.rows("SELECT kind, trigger FROM lesson WHERE id = ?", (proposal.lesson_id,))
-        if not any(can_guard(*lesson) for lesson in lessons):
-            raise RefusedError(f"--guard is for command and path lessons, and {proposal.id} is not one")
-    elif missing := missing_safety(proposal.form, proposal.payload):
-        raise RefusedError(f"The safety contract of {proposal.id} lacks: {', '.join(missing)}")
+def planned(
+    store: Store, proposal: Proposal, mode: str, directory: str, force: bool
+) -> tuple[Experiment, Change | None]:
+    """What accepting would start and write. It changes nothing."""
+    transitions.check_acceptable(store, proposal, mode)
+    experiment = begin(store, proposal, mode)
+    if experiment.is_served_by_hooks:
+        return experiment, None
+    root = targets.root_of(store, proposal, directory)
+    experiment.artifact_path = targets.target(proposal, root)
+    if mode == "scaffold":
+        return experiment, writing.scaffold(store, proposal, experiment, root, force=force)
+    change = writing.task(proposal, experiment, root, directory, force=force)
+    experiment.task_path = change.path
+    return experiment, change
 
 
 def accept(store: Store, proposal_id: str, mode: str, directory: str, *, force: bool = False) -> Experiment:
     with store.transaction():
         proposal = model.proposal(store, proposal_id)
-        check_acceptable(store, proposal, mode)
-        experiment = begin(store, proposal, mode)
-        if experiment.is_served_by_hooks:
+        experiment, change = planned(store, proposal, mode, directory, force)
+        earlier = transitions.in_force(store, proposal.id)
+        if change:
+            writing.apply(store, change, is_task=mode == "task", replaces=force)
+        if change and mode == "scaffold":
+            marked = next(one.content for one in markers.scan(change.after)[0] if one.id == proposal.id)
+            set_applied(experiment, experiment.accepted_at, change.path, marked)
+        elif not change:
             set_applied(experiment, experiment.accepted_at)
-            record(store, experiment)
-            return experiment
-        root = targets.root_of(store, proposal, directory)
-        experiment.artifact_path = targets.target(proposal, root)
-        if mode == "task":
-            # A history can outlive its checkout, or come from another machine.
-            folder = paths.task_directory(root if os.path.isdir(root) else paths.current_root(directory))
-            path = experiment.task_path = os.path.join(folder, f"{proposal.id}.md")
-            _refuse_existing(path, force)
-            content = artifacts.task(proposal, experiment)
-            keep_out_of_git(folder)
-        else:
-            path = experiment.artifact_path
-            content = _scaffolded(proposal, experiment, root, path, force)
-        # The record comes first: if the file cannot be written, the transaction takes the record back.
+        if "task" in earlier and mode != "guard":
+            _withdraw(store, proposal, earlier["task"])
+        if "guard" in earlier and mode == "trial":
+            end(store, earlier["guard"])
+        if mode == "guard" and (standing := transitions.standing_of(store, proposal)) and standing.check:
+            _decide(store, proposal, "enforced", json.dumps(standing.check))
         record(store, experiment)
-        files.write_text(path, content)
     return experiment
 
 
-def keep_out_of_git(folder: str) -> None:
-    """Tasks and briefs quote the user. A folder that holds other files too is the user's to ignore."""
-    is_ours = f"{os.sep}.ax{os.sep}" in folder or not os.path.isdir(folder) or not os.listdir(folder)
-    if is_ours and not os.path.lexists(ignore := os.path.join(folder, ".gitignore")):
-        files.write_text(ignore, "*\n")
+def end(store: Store, experiment: Experiment) -> None:
+    """Stop a trial or a guard, and keep what it measured."""
+    experiment.state = "removed"
+    model.save(store, experiment)
 
 
-def _refuse_existing(path: str, force: bool) -> None:
-    if os.path.lexists(path) and not force:
-        raise RefusedError(f"{path} already exists. --force replaces it and keeps a .bak")
+def _decide(store: Store, proposal: Proposal, name: of_lessons.Name, value: str | None) -> None:
+    """Carry a decision on a proposal over to its lesson, for the proposal's scope alone. None takes it back."""
+    place = proposal.repository_id or of_lessons.EVERYWHERE
+    if lesson := table.get(store, proposal.lesson_id):
+        if value:
+            of_lessons.record(store, lesson, name, value, place)
+        else:
+            of_lessons.withdraw(store, lesson, name, place)
 
 
-def _scaffolded(proposal: Proposal, experiment: Experiment, root: str, path: str, force: bool) -> str:
-    """The target's whole new text."""
-    if path.startswith(root + os.sep) and not os.path.isdir(root):
-        raise RefusedError(f"The repository is no longer at {root}. Run this in a checkout of it, or use --trial")
-    content = artifacts.marked_content(proposal, experiment.id)
-    if proposal.form == "skill":
-        _refuse_existing(path, force)
-        content += "\n"
-    else:
-        content = _with_guidance(proposal, root, path, content)
-    found, faults = markers.scan(content)
-    mine = [marker for marker in found if marker.id == proposal.id]
-    if faults or not mine:
-        why = f"line {faults[0].line}: {faults[0].message}" if faults else "a code fence is never closed"
-        raise RefusedError(f"{path} was left alone, since its markers would not parse ({why})")
-    set_applied(experiment, experiment.accepted_at, path, mine[0].content)
-    return content
+def _mute(store: Store, proposal: Proposal, reason: str | None) -> None:
+    """To turn down a guard for a lesson is not to turn down the lesson."""
+    if proposal.pattern != "escalation":
+        _decide(store, proposal, "muted", reason)
 
 
-def _with_guidance(proposal: Proposal, root: str, path: str, block: str) -> str:
-    payload, by_task = proposal.payload, "Accept it without --auto-scaffold to get a task file"
-    homes = (root, paths.claude_home(), paths.codex_home())
-    if "file" in payload and not (path.endswith(".md") and path.startswith(tuple(home + os.sep for home in homes))):
-        raise RefusedError(f"{path} is not a Markdown file of this repository or of a harness. {by_task}")
-    old = files.read_text(path)
-    if any(marker.id == proposal.id for marker in markers.scan(old)[0]):
-        return old
-    if "blame_path" not in payload:
-        return text.with_block(old, block, payload.get("section"))
-    if "corrected_line" not in payload:
-        raise RefusedError(f"It takes judgment to correct line {payload['blame_line']} of {path}. {by_task}")
-    line = (payload["blame_text"], payload["corrected_line"], int(payload["blame_line"]))
-    if (new := text.with_corrected_line(old, proposal.id, *line)) is None:
-        raise RefusedError(f"Line {payload['blame_line']} of {path} has changed. Run `ax ingest` and try again")
-    return new
+def _withdraw(store: Store, proposal: Proposal, experiment: Experiment) -> list[str]:
+    changed = writing.take_back(store, proposal, experiment)
+    store.run("DELETE FROM experiment WHERE id = ?", (experiment.id,))
+    for measured in ("checkpoint", "opportunity"):
+        store.run(f"DELETE FROM {measured} WHERE experiment_id = ?", (experiment.id,))
+    return changed
 
 
 def reject(store: Store, proposal_id: str, reason: str) -> str | None:
     """Gives the task file that was removed, if there was one."""
     with store.transaction():
-        proposal, latest = model.proposal(store, proposal_id), model.latest_experiment(store, proposal_id)
-        unapplied = latest if latest and latest.state == "task_emitted" else None
-        if proposal.status != "open" and not unapplied:
-            advice = " Give it a verdict with `ax improve verdict`." if latest else ""
+        proposal, running = model.proposal(store, proposal_id), transitions.in_force(store, proposal_id)
+        if proposal.status in ("rejected", "superseded") or running.keys() - {"task"}:
+            advice = f" Take that back first with `ax improve undo {proposal.id}`." if running else ""
             raise RefusedError(f"{proposal.id} is {proposal.status}, so it cannot be rejected.{advice}")
         store.run("UPDATE proposal SET status = 'rejected', reject_reason = ? WHERE id = ?", (reason, proposal_id))
-        if proposal.pattern != "escalation" and (lesson := table.get(store, proposal.lesson_id)):
-            lesson_decisions.record(store, lesson, "muted", lesson_decisions.REJECTED, proposal.repository_id or "")
-        if not unapplied:
-            return None
-        store.run("DELETE FROM experiment WHERE id = ?", (unapplied.id,))
-        with suppress(FileNotFoundError):
-            os.remove(unapplied.task_path or "")
-        return unapplied.task_path
+        _mute(store, proposal, of_lessons.REJECTED)
+        return next(iter(_withdraw(store, proposal, running["task"])), None) if running else None
 
 
 def lock(store: Store, experiment_id: str, verdict: str, note: str | None, *, force: bool) -> None:
@@ -164,7 +138,55 @@ def lock(store: Store, experiment_id: str, verdict: str, note: str | None, *, fo
             raise RefusedError(f"{experiment.id} is locked as {experiment.locked_verdict}. --force changes that")
         proposal = model.proposal(store, experiment.proposal_id)
         experiment.locked_suggestion = checkpoints.suggestion(store, proposal, experiment)[0]
-        if experiment.locked_verdict != verdict:
-            experiment.locked_verdict, experiment.locked_at = verdict, clock.now()
         experiment.note = note or experiment.note
-        model.save(store, experiment)
+        _set_verdict(store, proposal, experiment, verdict)
+
+
+def _set_verdict(store: Store, proposal: Proposal, experiment: Experiment, verdict: str | None) -> None:
+    if experiment.locked_verdict != verdict:
+        standing = transitions.standing_of(store, proposal)
+        # A mute that the user made by hand outlasts any verdict.
+        if standing and (standing.status != "muted" or (standing.reason or "").startswith(_LOCKED_AS)):
+            is_against = verdict in verdicts.VERDICTS_THAT_MUTE
+            if is_against or experiment.locked_verdict in verdicts.VERDICTS_THAT_MUTE:
+                _mute(store, proposal, f"{_LOCKED_AS}{verdict}" if is_against else None)
+        experiment.locked_verdict, experiment.locked_at = verdict, verdict and clock.now()
+    model.save(store, experiment)
+
+
+def undo(store: Store, proposal_id: str, experiment: Experiment | None) -> Undone:
+    """Take back the last decision: a rejection, else the experiment's verdict, else the experiment."""
+    with store.transaction():
+        proposal = model.proposal(store, proposal_id)
+        if proposal.status == "rejected":
+            _mute(store, proposal, None)
+            _reopen(store, proposal)
+            return Undone("rejection", [])
+        if not experiment:
+            raise RefusedError(f"{proposal.id} is {proposal.status}, and there is nothing to undo")
+        if experiment.locked_verdict:
+            if experiment.is_served_by_hooks and experiment != model.latest_experiment(store, proposal.id):
+                raise RefusedError(f"A later experiment followed {experiment.id}. Undo that one first")
+            experiment.locked_suggestion = experiment.note = None
+            _set_verdict(store, proposal, experiment, None)
+            return Undone("verdict", [])
+        changed = _withdraw(store, proposal, experiment)
+        if experiment.is_served_by_hooks:
+            _decide(store, proposal, "enforced", None)
+        _reopen(store, proposal)
+        return Undone("acceptance", changed)
+
+
+def remove_files(store: Store, experiment: Experiment) -> Undone:
+    """Take out what was written, and keep the experiment with its verdict."""
+    with store.transaction():
+        changed = writing.take_back(store, model.proposal(store, experiment.proposal_id), experiment)
+        if not changed:
+            raise RefusedError(f"{experiment.id} has nothing in any file that ax can take out")
+        end(store, experiment)
+    return Undone("writing", changed)
+
+
+def _reopen(store: Store, proposal: Proposal) -> None:
+    status = "accepted" if model.latest_experiment(store, proposal.id) else "open"
+    store.run("UPDATE proposal SET status = ?, reject_reason = NULL WHERE id = ?", (status, proposal.id))

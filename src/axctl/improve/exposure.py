@@ -6,6 +6,7 @@ from typing import NamedTuple
 from axctl.base import clock
 from axctl.base.file_kinds import is_documentation
 from axctl.improve.members import Sessions
+from axctl.lessons import measuring
 from axctl.store.database import Store
 
 IDLE_MINUTES = 30
@@ -52,6 +53,12 @@ def observe(store: Store, trigger: str | None, roots: list[str]) -> Exposure:
     return Exposure({*exposed, *hits}, hits)
 
 
+def is_measurable(store: Store, trigger: str | None) -> bool:
+    """False too for a lesson whose problem can no longer be recognised, since finding none would then prove nothing."""
+    kind, _, detail = (trigger or "").partition(":")
+    return measuring.measure(store, detail, []) is not None if kind == "lesson" else bool(kind)
+
+
 _Reading = tuple[Counter[str], Counter[str]]
 
 
@@ -60,8 +67,8 @@ def _unmeasured(sessions: Sessions, _: str) -> _Reading:
 
 
 def _lesson(sessions: Sessions, lesson_id: str) -> _Reading:
-    hits = "FROM member JOIN lesson_hit ON session_id = member.id WHERE lesson_id = :lesson"
-    return _unmeasured(sessions, "")[0], sessions.counted(hits, lesson=lesson_id)
+    found = measuring.measure(sessions.store, lesson_id, sessions.roots)
+    return (Counter(found.exposed), found.occurrences) if found else _unmeasured(sessions, "")
 
 
 def _failure(sessions: Sessions, detail: str) -> _Reading:

@@ -128,7 +128,7 @@ class _Lint:
     def _identity(self, path: str) -> tuple[str, str]:
         """Equal for instruction files side by side, and for one file in two checkouts of a repository."""
         folder, name = os.path.split(path)
-        file = os.path.join(os.path.realpath(folder), "" if name in targets.INSTRUCTION_FILES else name)
+        file = os.path.join(os.path.realpath(folder), "" if path in targets.instruction_files(folder) else name)
         root = paths.checkout_root(folder)
         return (briefing.place_of(root, known_places(self.store)), os.path.relpath(file, root)) if root else ("", file)
 

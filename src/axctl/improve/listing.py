@@ -7,9 +7,9 @@ from axctl.base import clock
 from axctl.base import proposal_forms as rules
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.base.steps import NextStep, step
-from axctl.improve import artifacts, checkpoints, model, opportunities, targets
+from axctl.improve import artifacts, checkpoints, model, exposure, opportunities, targets, transitions
 from axctl.improve.model import Checkpoint, Evidence, Experiment, Proposal
-from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST
+from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
 from axctl.store.scope import (
@@ -17,6 +17,11 @@ from axctl.store.scope import (
     Scope,
 )
 
+_NAMES = """(SELECT id AS name, id FROM proposal UNION SELECT id, proposal_id FROM experiment
+    UNION SELECT substr(id, length(form) + 2), id FROM proposal
+    UNION SELECT name, proposal.id FROM proposal
+    JOIN (SELECT id AS name, id AS lesson_id FROM lesson UNION SELECT * FROM lesson_alias)
+        ON trigger = 'lesson:' || lesson_id WHERE pattern != 'escalation' AND status != 'superseded')"""
 _DESIGNS = {
     "before_after": "Before-and-after comparison: it shows whether the problem became rarer, but only a trial shows "
     "why.",
@@ -53,6 +58,8 @@ class ProposalView:
     # The change inside its marker, ready to paste.
     marked_text: str
     accept_command: str | None
+    # What became of it once accepted, such as "written down" or "on trial".
+    standing: list[str]
     payload: dict[str, str]
     harnesses: list[str]
     evidence: list[Evidence]
@@ -119,11 +126,9 @@ class ProposalDetail:
 
 def proposal_id(store: Store, prefix: str) -> str:
     """The proposal that the start of its id or hash, or of its experiment's or lesson's id, stands for."""
-    names = """(SELECT id AS name, id FROM proposal UNION SELECT id, proposal_id FROM experiment
-        UNION SELECT substr(id, length(form) + 2), id FROM proposal
-        UNION SELECT substr(trigger, 8), id FROM proposal WHERE pattern = 'lesson' AND status != 'superseded')"""
-    name = by_prefix(store, names, prefix, "proposal", column="name")
-    return str(store.value(f"SELECT id FROM {names} WHERE name = ?", (name,)))
+    name = by_prefix(store, _NAMES, prefix, "proposal", column="name")
+    sql = f"SELECT id FROM {_NAMES} JOIN proposal USING (id) WHERE name = ? ORDER BY status != 'accepted', id"
+    return str(store.value(sql, (name,)))
 
 
 def experiment(store: Store, prefix: str) -> Experiment:
@@ -153,6 +158,7 @@ def view(store: Store, proposal: Proposal, directory: str | None = None) -> Prop
         target=None if is_guard else targets.target(proposal, targets.root_of(store, proposal, directory)),
         marked_text=proposal.text if is_guard else artifacts.marked_content(proposal),
         accept_command=accept if proposal.status == "open" else None,
+        standing=transitions.standing_in_words(store, proposal),
     )
 
 
@@ -243,8 +249,10 @@ def _cleanup(proposal: Proposal, run: Experiment) -> str | None:
 
 
 def _verdict_steps(run: Experiment, suggestion: str | None, is_latest: bool) -> list[NextStep]:
-    if run.mode == "trial" and run.locked_verdict in ("adopted", "partial") and is_latest:
-        return [step("Make it permanent with a task file", "improve accept", run.proposal_id)]
+    if run.mode == "trial" and run.locked_verdict in VERDICTS_FOR and is_latest:
+        return [step("Write it down", "improve accept", run.proposal_id, auto_scaffold=True)]
+    if run.locked_verdict in VERDICTS_AGAINST and transitions.phase(run) == "written":
+        return [step("Take it out of the file", "improve undo", run.id, files_only=True)]
     if run.locked_verdict:
         return []
     if run.state == "task_emitted":
@@ -258,6 +266,7 @@ def verdict_of(store: Store, run: Experiment) -> Verdict:
     before, now = (checkpoints.rate(opportunities.stored(store, run.id, side)) for side in ("baseline", "after"))
     suggestion, reason = checkpoints.suggestion(store, proposal, run)
     is_complete = any(one.size == CHECKPOINTS[-1] for one in done)
+    is_measured = exposure.is_measurable(store, proposal.trigger)
     edited = ["The change was edited after it was applied."] if run.is_edited else []
     return Verdict(
         experiment_id=run.id,
@@ -275,10 +284,10 @@ def verdict_of(store: Store, run: Experiment) -> Verdict:
         task_path=run.task_path,
         sessions=now.size,
         hits=now.hits,
-        rate=now.value if proposal.trigger else None,
+        rate=now.value if is_measured else None,
         baseline_size=before.size,
         baseline_hits=before.hits,
-        baseline_rate=before.value if proposal.trigger else None,
+        baseline_rate=before.value if is_measured else None,
         checkpoints=done,
         suggestion=suggestion,
         reason=reason,

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from glob import glob
+from glob import escape, glob
 from typing import NamedTuple
 
+from axctl import harnesses
 from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.base.proposal_forms import is_proposal_id
@@ -15,20 +16,9 @@ from axctl.userfiles import markers
 from axctl.userfiles.files import LARGEST_FILE
 from axctl.userfiles.markers import Fault, Marker
 
-_HARNESS_FILES = (
-    *targets.INSTRUCTION_FILES,
-    "skills/*/SKILL.md",
-    "agents/*.md",
-    "settings.json",
-    "settings.local.json",
-    "hooks.json",
-)
-_PATTERNS = (
-    *(f"{folder}{name}" for folder in ("", ".claude/", ".codex/", ".agents/") for name in _HARNESS_FILES),
-    ".codex/config.toml",
-    ".ax/interventions/**/*",
-    "tests/harness/**/*",
-)
+_OWN_PATTERNS = (".ax/interventions/**/*", "tests/harness/**/*")
+# For a root that is itself a harness's folder, or a folder of skills.
+_LOOSE_PATTERNS = ("skills/*/SKILL.md", "agents/*.md", "settings.json", "settings.local.json", "hooks.json")
 
 
 class Marked(NamedTuple):
@@ -37,23 +27,30 @@ class Marked(NamedTuple):
     faults: list[Fault]
 
 
-def default_roots(directory: str) -> list[str]:
-    return [paths.current_root(directory), paths.claude_home(), paths.codex_home()]
+def default_roots(directory: str) -> list[str | None]:
+    return [paths.current_root(directory), None]
 
 
-def files_in(roots: Iterable[str]) -> list[str]:
-    return [
-        os.path.join(root, name)
-        for root in dict.fromkeys(roots)
-        for pattern in (*_PATTERNS, *(["config.toml"] if root == paths.codex_home() else []))
-        for name in sorted(glob(pattern, root_dir=root, recursive=True))
-    ]
+def _patterns(root: str | None) -> Iterator[str]:
+    """Under a checkout, or else of the user."""
+    escaped = root and escape(root)
+    yield from map(escape, targets.instruction_files(root))
+    for harness in harnesses.every():
+        yield from (f"{folder}/*/SKILL.md" for folder in harness.wiring.skill_folders(escaped))
+        yield from (f"{folder}/*.md" for folder in harness.wiring.agent_folders(escaped))
+        yield from harness.wiring.resolved((path for _, path in harness.wiring.hook_settings), escaped)
+    yield from (f"{escaped}/{pattern}" for pattern in (*_OWN_PATTERNS, *_LOOSE_PATTERNS) if root)
+
+
+def files_in(roots: Iterable[str | None]) -> list[str]:
+    patterns = dict.fromkeys(pattern for root in roots for pattern in _patterns(root))
+    return [path for pattern in patterns for path in sorted(glob(pattern, recursive=True))]
 
 
 def files_of(store: Store, experiment: Experiment) -> list[str]:
     """Its target, and the other files where whoever applied it may have put it."""
     scope = model.proposal(store, experiment.proposal_id).repository_id
-    roots = [targets.repository_root(store, scope)] if scope else [paths.claude_home(), paths.codex_home()]
+    roots = [targets.repository_root(store, scope) if scope else None]
     roots += filter(None, [experiment.task_path and paths.checkout_root(os.path.dirname(experiment.task_path))])
     return [*filter(None, [experiment.artifact_path]), *files_in(roots)]
 

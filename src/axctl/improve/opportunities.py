@@ -117,6 +117,7 @@ def _arms(store: Store, proposal: Proposal, experiment: Experiment) -> list[Oppo
 
 def told_by_hooks(sessions: Sessions, proposal: Proposal) -> set[str]:
     source = "FROM member JOIN delivery ON session_id = member.id WHERE item_id IN (:lesson, :proposal)"
+    source += " OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = :lesson)"
     return set(sessions.counted(source, lesson=proposal.lesson_id, proposal=proposal.id))
 
 

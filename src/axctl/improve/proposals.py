@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from axctl.briefing import notes
+from axctl.lessons.adding import says_the_same
 from axctl.improve import model, targets
 from axctl.improve.model import Proposal
 from axctl.store.database import Store
 
 _DECIDED = ("accepted", "rejected")
-# A line of an instruction file says the same as a proposal when this share of their words is common.
-_SAYS_THE_SAME = 0.8
 
 
 def level(store: Store, patterns: Collection[str], drafts: list[Proposal]) -> int:
@@ -76,12 +76,5 @@ def _is_in_place(store: Store, draft: Proposal) -> bool:
 
 
 def _says(content: str, text: str) -> bool:
-    from axctl.shell.similarity import overlap, stems
-
-    # A lesson ends with the error in brackets, which a person would leave out.
-    advice = text.partition(' ("')[0].rstrip(".")
-    if " ".join(advice.casefold().split()) in " ".join(content.casefold().split()):
-        return True
-    # Word overlap cannot tell "A, not B" from "B, not A", so text that names commands has to match exactly.
-    wanted = stems(advice)
-    return "`" not in advice and any(overlap(wanted, stems(line)) >= _SAYS_THE_SAME for line in content.split("\n"))
+    lines = (line.lstrip("-*> ") for line in content.split("\n"))
+    return notes.states(notes.folded(content), text) or any(says_the_same(text, line) for line in lines)

@@ -10,6 +10,7 @@ VERSION = 1
 # What can change with no new session: a file that retires or causes a lesson, a commit, a review of a label.
 _OTHER_INPUTS = """
     SELECT id, text, retired_reason, blame_path, blame_line, blame_text FROM lesson ORDER BY id;
+    SELECT * FROM lesson_decision ORDER BY 1, 2, 3;
     SELECT id, fix_chain_count FROM skill_candidate ORDER BY id;
     SELECT turn_id, status, target FROM label_review ORDER BY 1;
     SELECT count(*) FROM session; SELECT count(*) FROM rule_result; SELECT count(*) FROM verification_gap"""

@@ -1,31 +1,48 @@
 """Where a proposal's change goes, and which harnesses read it there."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
+from axctl import harnesses
 from axctl.base import paths
 from axctl.base.errors import RefusedError
-from axctl.base.patterns import lazy_pattern
 from axctl.briefing import files as briefing
+from axctl.harnesses import instruction_files as loading
+from axctl.harnesses import settings
+from axctl.harnesses.wiring import Wiring
 from axctl.improve.model import Proposal
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
 from axctl.userfiles import files
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
-_OWN_FILE = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
-_READ_AGENTS_MD = ("codex", "pi", "omp", "opencode", "cursor", "copilot")
-_IMPORTS_AGENTS_MD = lazy_pattern(r"(?:^|\s)@(?:\./)?AGENTS\.md\b")
+_PERSONAL = (".override.", ".local.", "*")
+_HARNESSES_USED = "SELECT DISTINCT source FROM session WHERE repository_id = ifnull(?, repository_id)"
+
+
+def _choices(harness: str, root: str | None) -> list[list[str]]:
+    """A harness's groups of instruction files in a checkout, or else the user's. It loads the first of each."""
+    declared = harnesses.harness(harness).instruction_files
+    return [
+        [os.path.join(root or "", name) for name in group] for group in (declared.project if root else declared.user())
+    ]
+
+
+def instruction_files(root: str | None) -> list[str]:
+    """Every file that some harness could load as a checkout's instructions, or else as the user's."""
+    named = (path for name in harnesses.HARNESSES for group in _choices(name, root) for path in group)
+    return [path for path in dict.fromkeys(named) if "*" not in path]
+
+
+def user_folders() -> list[str]:
+    return list(dict.fromkeys(map(os.path.dirname, instruction_files(None))))
 
 
 def user_instruction_files() -> dict[str, str]:
-    return {
-        "claude": paths.claude_home("CLAUDE.md"),
-        "codex": paths.codex_home("AGENTS.md"),
-        "pi": paths.pi_home("AGENTS.md"),
-        "opencode": paths.config_home("opencode", "AGENTS.md"),
-        "gemini": paths.home(".gemini", "GEMINI.md"),
-    }
+    return {path: path for path in instruction_files(None)}
+
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 def repository_root(store: Store, repository_id: str, directory: str | None = None) -> str:
@@ -52,61 +69,105 @@ def readable_text(path: str) -> str:
     return ""
 
 
-def _defers_to_agents_md(path: str) -> bool:
-    shared = os.path.join(os.path.dirname(path), "AGENTS.md")
-    is_same = os.path.realpath(path) == os.path.realpath(shared)
-    return os.path.exists(shared) and (is_same or bool(_IMPORTS_AGENTS_MD.search(readable_text(path))))
+def _hides_another(path: str, root: str | None) -> bool:
+    """Whether making this file would stop some harness from loading one that it loads now."""
+    groups = (group for name in harnesses.HARNESSES for group in _choices(name, root) if path in group)
+    return not os.path.lexists(path) and any(
+        any(map(os.path.isfile, group[group.index(path) :]))
+        and not any(map(os.path.isfile, group[: group.index(path)]))
+        for group in groups
+    )
+
+
+def _affected(proposal: Proposal) -> list[str]:
+    """The most affected first, and then the rest."""
+    known = [name for name in proposal.harnesses if name in harnesses.HARNESSES]
+    return list(dict.fromkeys([*known, *(one.name for one in settings.chosen()), *harnesses.HARNESSES]))
 
 
 def _instruction_file(proposal: Proposal, root: str) -> str:
+    """One that the most affected harness loads or would load, unless making it would switch off another."""
     if blamed := proposal.payload.get("blame_path"):
         return os.path.join(root, blamed)
+    place = root if proposal.repository_id else None
     if named := proposal.payload.get("file"):
-        return os.path.normpath(os.path.join(root, os.path.expanduser(named)))
-    harnesses = proposal.harnesses or ["claude"]
-    if not proposal.repository_id:
-        known = user_instruction_files()
-        return next((known[harness] for harness in harnesses if harness in known), os.path.join(root, "AGENTS.md"))
-    own = os.path.join(root, _OWN_FILE.get(harnesses[0], "AGENTS.md"))
-    return os.path.join(root, "AGENTS.md") if _defers_to_agents_md(own) else own
+        path = os.path.normpath(os.path.join(root, os.path.expanduser(named)))
+        if not _hides_another(path, root) and not _hides_another(path, None):
+            return path
+    loaders = loading.loaders(place)
+    shared = [
+        path for path in instruction_files(place) if not any(mark in os.path.basename(path) for mark in _PERSONAL)
+    ]
+    existing = [path for path in shared if os.path.realpath(path) in loaders]
+    # Of several, the one that most harnesses load.
+    existing.sort(key=lambda path: (-len(loaders[os.path.realpath(path)]), os.path.islink(path)))
+    harness = _affected(proposal)[0]
+    loaded = [path for path in existing if harness in loaders[os.path.realpath(path)]]
+    own = [path for group in _choices(harness, place)[:1] for path in group if path in shared][:1]
+    harmless = [path for path in (*loaded, *own, *existing, *shared) if not _hides_another(path, place)]
+    return harmless[0]
+
+
+def _first_folder(proposal: Proposal, folders: Callable[[Wiring], list[str]]) -> str:
+    return next(found[0] for name in _affected(proposal) if (found := folders(harnesses.harness(name).wiring)))
 
 
 def target(proposal: Proposal, root: str) -> str:
     if planned := proposal.payload.get("artifact_path"):
         return planned
-    if proposal.form == "guidance":
-        return _instruction_file(proposal, root)
-    claude = os.path.join(root, ".claude") if proposal.repository_id else paths.claude_home()
-    skills = os.path.expanduser(os.environ.get("AX_SKILLS_SCAFFOLD_DIR") or os.path.join(claude, "skills"))
-    parts = {
-        "skill": (os.path.abspath(skills), proposal.slug, "SKILL.md"),
-        "subagent": (claude, "agents", f"{proposal.slug}.md"),
-        "hook": (claude, "settings.json"),
-        "automation": (root, ".ax", "interventions", proposal.id, "AUTOMATION.md"),
-        "harness_check": (root, "tests", "harness", f"{proposal.id}.md"),
-    }
-    return os.path.join(*parts[proposal.form])
+    place = root if proposal.repository_id else None
+    match proposal.form:
+        case "guidance":
+            return _instruction_file(proposal, root)
+        case "skill":
+            chosen = os.environ.get("AX_SKILLS_SCAFFOLD_DIR") or _first_folder(
+                proposal, lambda one: one.skill_folders(place)
+            )
+            return os.path.join(os.path.abspath(os.path.expanduser(chosen)), proposal.slug, "SKILL.md")
+        case "subagent":
+            return os.path.join(_first_wiring().agent_folders(place)[0], f"{proposal.slug}.md")
+        case "hook":
+            return _first_wiring().resolved((path for _, path in _first_wiring().hook_settings), place)[0]
+        case "automation":
+            return os.path.join(root, ".ax", "interventions", proposal.id, "AUTOMATION.md")
+    return os.path.join(root, "tests", "harness", f"{proposal.id}.md")
+
+
+def _first_wiring() -> Wiring:
+    """Subagents and hooks are drafted in the format of the first harness."""
+    return harnesses.harness(harnesses.HARNESSES[0]).wiring
+
+
+def skill_links(store: Store, proposal: Proposal, root: str) -> tuple[str, ...]:
+    """Where else a skill must show for every harness that the user has to find it."""
+    place, folder = root if proposal.repository_id else None, os.path.dirname(target(proposal, root))
+    used = {*store.column(_HARNESSES_USED, (proposal.repository_id,)), *(one.name for one in settings.chosen())}
+    served = [os.path.dirname(folder)]
+    for name in () if os.environ.get("AX_SKILLS_SCAFFOLD_DIR") else harnesses.HARNESSES:
+        folders = harnesses.harness(name).wiring.skill_folders(place)
+        if name in used and not any(_is_same(one, other) for one in folders for other in served):
+            served += folders[:1]
+    links = (os.path.join(other, os.path.basename(folder)) for other in served[1:])
+    return tuple(link for link in links if not os.path.lexists(link))
 
 
 def readers(path: str) -> list[str]:
     """The harnesses that read a file; empty when that is not particular to any."""
-    folder, name = os.path.split(path)
-    if owners := [harness for harness, known in user_instruction_files().items() if _is_same(known, path)]:
-        return owners
-    if name in INSTRUCTION_FILES:
-        found = list(_READ_AGENTS_MD) if _is_same(path, os.path.join(folder, "AGENTS.md")) else []
-        for harness, own_name in _OWN_FILE.items():
-            own = os.path.join(folder, own_name)
-            if _is_same(path, own) or (name == "AGENTS.md" and _defers_to_agents_md(own)):
-                found.append(harness)
+    root = paths.checkout_root(folder := os.path.dirname(path))
+    if found := loading.loaders(root or folder).get(os.path.realpath(path)):
         return sorted(found)
-    homes = {"claude": paths.claude_home(), "codex": paths.codex_home()}
-    nearest = paths.ancestors(folder)[:3]
-    return [
-        harness
-        for harness, home in homes.items()
-        if any(above == home or os.path.basename(above) == f".{harness}" for above in nearest)
+    places = {None, root, *paths.ancestors(folder)[:4]}
+    return sorted(one.name for one in harnesses.every() if any(_reads(one.wiring, place, path) for place in places))
+
+
+def _reads(wiring: Wiring, root: str | None, path: str) -> bool:
+    skill = os.path.join(os.path.basename(os.path.dirname(path)), "SKILL.md")
+    own = [
+        *(os.path.join(folder, skill) for folder in wiring.skill_folders(root)),
+        *(os.path.join(folder, os.path.basename(path)) for folder in wiring.agent_folders(root)),
+        *wiring.resolved((declared for _, declared in wiring.hook_settings), root),
     ]
+    return any(_is_same(path, one) for one in own)
 
 
 def _is_same(one: str, other: str) -> bool:

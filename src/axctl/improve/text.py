@@ -1,5 +1,6 @@
 """Proposals and decisions as text."""
 
+import os
 import shlex
 from typing import TYPE_CHECKING
 
@@ -10,10 +11,15 @@ from axctl.improve.listing import ProposalDetail, Proposals, ProposalView
 from axctl.improve.model import Evidence
 
 if TYPE_CHECKING:
-    from axctl.improve.actions import Accepted, Rejected, Reset
+    from axctl.improve.actions import Accepted, GuardBacktest, Preview, Rejected, Reset, Undone
     from axctl.improve.lint import Report
 
 NONE_FOUND = "No proposals match. They come from what recurs in 2 or more sessions."
+_WITHOUT_FILE = {
+    "trial": "No file is written. Hooks will give the text to half of the new sessions and withhold it from the rest.",
+    "guard": "No file is written. Hooks will deny the call once and give the fix.",
+}
+NO_HOOKS = "No agent has ax's hooks, so nothing will happen until you run `ax install`."
 _SHOWN_ELSEWHERE = ("warning", "rule", "plan", "slug")
 
 
@@ -78,7 +84,7 @@ def summary(one: ProposalView, quotes: int | None = None) -> str:
     fields |= {name: text for name, text in one.payload.items() if name not in _SHOWN_ELSEWHERE and text != one.text}
     return lines(
         wrapped(one.title),
-        f"{one.id} · {one.form} · {one.status} · {_where(one)} · {one.origin}",
+        f"{one.id} · {one.form} · {', '.join([one.status, *one.standing])} · {_where(one)} · {one.origin}",
         f"{one.confidence} confidence · frequency {one.frequency} · {day(one.first_seen)} to {day(one.last_seen)}",
         _warning(one.warning),
         "",
@@ -97,24 +103,43 @@ def detail(result: ProposalDetail) -> str:
     )
 
 
+def _backtest(test: "GuardBacktest | None") -> str | None:
+    if not test:
+        return None
+    return (
+        f"Backtest: past sessions made this mistake {counted(test.mistakes, 'time')}, and the guard would have "
+        f"denied {counted(test.false_alarms, 'call')} that worked."
+    )
+
+
+def preview(plan: "Preview") -> str:
+    what = _WITHOUT_FILE.get(plan.mode) or plan.diff or f"{plan.path} has it already."
+    hooks = f"Warning: {NO_HOOKS}" if plan.lacks_hooks else None
+    return lines(_backtest(plan.backtest), what, _warning(plan.warning), hooks, "Nothing was changed.")
+
+
+def undone(done: "Undone") -> str:
+    return lines(
+        f"Took back the {done.undone} of {done.proposal_id}, which is now {done.status}.",
+        *(f"Took it out of {path}" if os.path.exists(path) else f"Removed {path}" for path in done.changed_files),
+        done.left_file and f"{done.left_file} was left as it is.",
+        next_steps(done.next),
+    )
+
+
 def accepted(done: "Accepted") -> str:
     said = {
         "scaffold": f"Wrote it to {done.artifact_path}. Sessions that start from now on are measured.",
-        "trial": "No file was written. Hooks will give the text to half of the new sessions and withhold it from the "
-        "rest.\nThat needs the hooks of `ax install`.",
-        "guard": "No file was written. Hooks will deny the call once per session and give the fix.",
+        **_WITHOUT_FILE,
         "task": f"Wrote the task {done.task_path}\nApply it yourself, or hand it to an agent:\n"
         f"  claude {shlex.quote(f'Do the task in {done.task_path}')}",
     }
-    test = done.backtest
     return lines(
-        f"Backtest: past sessions made this mistake {counted(test.mistakes, 'time')}, and the guard would have "
-        f"denied {counted(test.false_alarms, 'call')} that worked."
-        if test
-        else None,
+        _backtest(done.backtest),
         f"Accepted {done.proposal_id} as experiment {done.experiment_id}.",
         _warning(done.warning),
         said[done.mode],
+        f"Warning: {NO_HOOKS}" if done.lacks_hooks else None,
         f"The stub stays: {done.agent_failure}." if done.agent_failure else None,
         next_steps(done.next),
     )
@@ -122,7 +147,10 @@ def accepted(done: "Accepted") -> str:
 
 def rejected(done: "Rejected") -> str:
     removed = f"Removed {done.removed_task}" if done.removed_task else None
-    return lines(f"Rejected {done.proposal_id} ({done.reason}). It will not be proposed again.", removed)
+    return lines(
+        f"Rejected {done.proposal_id} ({done.reason}). It will not be proposed again, unless you `ax improve undo` this.",
+        removed,
+    )
 
 
 def reset(done: "Reset") -> str:

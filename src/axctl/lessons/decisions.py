@@ -40,8 +40,10 @@ def record(store: Store, lesson: Lesson, name: Name, value: str, place: str | No
     store.run("INSERT OR REPLACE INTO lesson_decision VALUES (?, ?, ?, ?, ?)", row)
 
 
-def withdraw(store: Store, lesson: Lesson, name: Name) -> None:
-    store.run("DELETE FROM lesson_decision WHERE lesson_id = ? AND name = ?", (lesson.id, name))
+def withdraw(store: Store, lesson: Lesson, name: Name, place: str | None = None) -> bool:
+    """By default wherever it was made. A decision for everywhere goes with any place's."""
+    sql = "DELETE FROM lesson_decision WHERE lesson_id = ? AND name = ? AND repository_id IN ('', ifnull(?, repository_id))"
+    return bool(store.run(sql, (lesson.id, name, place)))
 
 
 def accept(store: Store, lesson: Lesson) -> None:

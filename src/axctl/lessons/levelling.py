@@ -3,11 +3,10 @@
 from msgspec.structs import replace
 
 from axctl.lessons import identity, kinds, pooled, table, upkeep
-from axctl.lessons.model import Candidate, History, Lesson
+from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.store.database import Store
 
 VERSION = 2
-UNSUPPORTED = "the history no longer shows it"
 _IS_DECIDED = """
     SELECT 1 FROM lesson_decision WHERE lesson_id = :id
     UNION SELECT 1 FROM proposal WHERE trigger = 'lesson:' || :id AND status IN ('accepted', 'rejected')"""

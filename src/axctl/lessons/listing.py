@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass
 
 from axctl.base.steps import NextStep, step
+from axctl.base.text import counted
 from axctl.briefing import triggers
-from axctl.lessons import model, table
+from axctl.harnesses.instruction_files import text_of
+from axctl.lessons import delivery, model, table
 from axctl.lessons.model import Author, Json, Status, home_of
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
@@ -46,8 +48,16 @@ class LessonView:
     is_edited: bool
     is_enforced: bool
     is_on_trial: bool
+    # The files that ax wrote it into, and that still hold it.
+    written_in: list[str]
     # For a lesson of all repositories, those in which it is muted.
     muted_in: list[str]
+
+    @property
+    def standing(self) -> list[str]:
+        """Its status and what has been made of it, in words."""
+        uses = {"written down": self.written_in, "on trial": self.is_on_trial, "enforced": self.is_enforced}
+        return [self.status, *(name for name, is_so in uses.items() if is_so)]
 
 
 Lesson = LessonView
@@ -57,6 +67,8 @@ Lesson = LessonView
 class Lessons:
     lessons: list[LessonView]
     total_count: int
+    # The ids of the user's own lessons that do not fit in a start block.
+    crowded_out: list[str]
     next: list[NextStep]
 
 
@@ -96,6 +108,9 @@ _ENDED = ("muted", "retired")
 _PROPOSAL = """
     SELECT id, status FROM proposal WHERE trigger = 'lesson:' || ?1
     ORDER BY status = 'superseded', coalesce(repository_id != ?2, false), status = 'rejected', status != 'open', id"""
+_WRITTEN = """
+    SELECT proposal_id, artifact_path FROM experiment JOIN proposal ON proposal.id = proposal_id
+    WHERE trigger = 'lesson:' || ? AND artifact_path NOT NULL"""
 _EVIDENCE = """
     SELECT hit.session_id, coalesce(source, '') AS source, hit.ts, cites, ref, hit.turn_seq, hit.fix_turn_seq,
         quote AS mistake, coalesce(error, '') AS error, hidden, fix, cost_usd
@@ -124,12 +139,17 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
         "proposal_id": proposal_id,
         "proposal_status": proposal_status,
         "is_accepted": standing.is_accepted,
-        "is_edited": standing.text != lesson.text,
+        "is_edited": standing.is_edited,
         "is_enforced": standing.is_enforced or bool(standing.guard),
         "is_on_trial": bool(standing.trial),
+        "written_in": _written_in(store, lesson) if standing.written_as else [],
         "muted_in": [_project(store, place) for place in muted_in if standing.status != "muted"],
     }
     return LessonView(**stored | derived)
+
+
+def _written_in(store: Store, lesson: model.Lesson) -> list[str]:
+    return sorted({path for marker, path in store.rows(_WRITTEN, (lesson.id,)) if marker in text_of(path)})
 
 
 def _project(store: Store, repository_id: str | None) -> str | None:
@@ -147,8 +167,12 @@ def lessons(
     include_retired: bool = False,
     status: Status | None = None,
     for_agent: bool = False,
+    seen_from: str | None = None,
 ) -> Lessons:
-    """The user's own first, then by sessions. `for_agent` keeps only what any session may be told."""
+    """The user's own first, then by sessions. `for_agent` keeps only what any session may be told.
+
+    A lesson for all repositories is shown as it stands in the one chosen, or else in the one that it is `seen_from`.
+    """
     policy = Policy(store)
     stored = [
         one
@@ -156,10 +180,15 @@ def lessons(
         if (not error or _explains(one, error)) and (not for_agent or policy.may_tell(one, repository_id))
     ]
     stored.sort(key=lambda one: (one.author == "user", one.sessions, one.last_seen or ""), reverse=True)
-    found = [view(store, policy, one, repository_id) for one in stored]
+    found = [view(store, policy, one, repository_id or seen_from) for one in stored]
     found = [one for one in found if (one.status == status if status else include_retired or one.status not in _ENDED)]
     steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
-    return Lessons(found[:limit], len(found), steps)
+    waiting = sum(one.status == "suggested" for one in found)
+    steps += (
+        [step(f"Decide on {counted(waiting, 'suggestion')}", "lessons review")] if waiting and not for_agent else []
+    )
+    crowded_out = delivery.crowded_out(store, repository_id) if any(one.is_accepted for one in found) else []
+    return Lessons(found[:limit], len(found), crowded_out, steps)
 
 
 def _explains(lesson: model.Lesson, error: str) -> bool:
@@ -171,9 +200,15 @@ def _explains(lesson: model.Lesson, error: str) -> bool:
 
 def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
     steps = [] if is_shown else [step("See the evidence", "lessons show", lesson.id)]
+    if lesson.status in _ENDED:
+        return [*steps, step("Bring it back", "lessons restore", lesson.id)]
+    if lesson.status == "suggested":
+        steps.append(step("Have sessions told", "lessons accept", lesson.id))
     if lesson.proposal_id and lesson.proposal_status == "open":
-        steps.append(step("Write it into the instructions", "improve accept", lesson.proposal_id))
-        steps.append(step("Test whether it helps", "improve accept", lesson.proposal_id, trial=True))
+        steps.append(step("Write it into the instructions", "improve accept", lesson.proposal_id, auto_scaffold=True))
+        if lesson.mistake or lesson.check:
+            steps.append(step("Test whether it helps", "improve accept", lesson.proposal_id, trial=True))
+    steps += [step("Stop telling it", "lessons mute", lesson.id)] if is_shown else []
     return steps
 
 

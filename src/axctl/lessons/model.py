@@ -13,6 +13,9 @@ Status = Literal["told", "suggested", "muted", "retired"]
 Reach = Literal["repository", "global", "machine"]
 Json = dict[str, Any]
 
+# Why a lesson is retired when no kind finds it any more.
+UNSUPPORTED = "the history no longer shows it"
+
 T = TypeVar("T")
 
 

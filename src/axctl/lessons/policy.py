@@ -52,6 +52,7 @@ class Standing:
     check: Json | None
     # The user wrote or accepted it.
     is_accepted: bool
+    is_edited: bool
     is_enforced: bool
     # The ids of its running trial and guard.
     trial: str | None
@@ -97,6 +98,8 @@ class Policy:
         status, reason = _status(lesson, decided, is_accepted=bool(accepted))
         trial = next((run.id for run in applied if run.mode == "trial" and not run.verdict), None)
         guard = next((run.id for run in applied if run.mode == "guard" and run.verdict in (None, *_VERDICTS_FOR)), None)
+        served = [run.verdict for run in runs if run.mode in ("trial", "guard")]
+        is_enforced = "enforced" in decided and all(verdict in (None, *_VERDICTS_FOR) for verdict in served[-1:])
         check = decided.get("enforced") or decided.get("check")
         return Standing(
             status,
@@ -104,7 +107,8 @@ class Policy:
             decided.get("text") or (lesson.text if lesson.is_harmless else accepted or lesson.text),
             json.loads(check) if check else lesson.check,
             is_accepted=bool(accepted),
-            is_enforced="enforced" in decided and status == "told",
+            is_edited="text" in decided,
+            is_enforced=is_enforced and status == "told",
             trial=trial or (None if applied else self._team_trial(lesson, place)),
             guard=guard if status == "told" else None,
             written_as=sorted({run.proposal_id for run in runs if run.mode in ("task", "scaffold")}),

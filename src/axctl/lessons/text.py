@@ -1,36 +1,64 @@
 """Lessons as text."""
 
+import json
+
 from axctl.base.output import day, dollars, duration, lines, next_steps, table, when, wrapped
 from axctl.base.text import counted
 from axctl.lessons.listing import LessonDetail, Lessons, LessonView
 
 _INDENT = "    "
+_AUTHORS = {"user": "you", "model": "a model", "agent": "an agent", "instructions": "your instructions"}
 
 
-def _entry(lesson: LessonView, first: str) -> str:
-    cost = [counted(lesson.cost_calls, "call")]
+def _facts(lesson: LessonView) -> str | None:
+    if not lesson.sessions:
+        return None
+    cost = [counted(lesson.cost_calls, "call")] if lesson.mistake else []
     cost += [duration(lesson.cost_seconds)] if lesson.cost_seconds else []
     cost += [dollars(lesson.cost_usd)] if lesson.cost_usd is not None else []
     facts = [
         counted(lesson.sessions, "team session" if lesson.origin == "team" else "session"),
         counted(lesson.occurrences, "time"),
-        f"cost {', '.join(cost)}",
+        cost and f"cost {', '.join(cost)}",
         f"last {day(lesson.last_seen)}",
     ]
-    about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
-    if lesson.proposal_status == "open":
-        about.append(f"ax improve accept {lesson.proposal_id}")
+    return _INDENT + " · ".join(fact for fact in facts if isinstance(fact, str))
+
+
+def _notes(lesson: LessonView) -> list[str]:
+    files = ", ".join(lesson.written_in)
+    is_unwanted = files and (lesson.status == "muted" or lesson.is_edited)
     notes = [
-        lesson.warning and f"Warning: this fix {lesson.warning}. Agents are told only once you accept it.",
+        lesson.warning and f"Warning: this fix {lesson.warning}.",
+        lesson.status == "suggested" and "Agents are told only once you accept it.",
         lesson.blame_path and f"{lesson.blame_path}:{lesson.blame_line} recommends the failing form.",
-        lesson.retired_reason and f"Retired: {lesson.retired_reason}.",
+        lesson.retired_reason and f"{lesson.status.capitalize()}: {lesson.retired_reason}.",
+        bool(lesson.muted_in) and f"Muted in {', '.join(lesson.muted_in)}.",
+        is_unwanted and f"{files} holds it as it was written. `ax improve undo {lesson.id}` takes it out.",
     ]
+    return [note for note in notes if isinstance(note, str) and note]
+
+
+def _entry(lesson: LessonView, first: str) -> str:
+    about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
+    about += [f"from {_AUTHORS[lesson.author]}"] if lesson.author in _AUTHORS else []
+    about += lesson.standing
+    if lesson.proposal_status == "open" and not lesson.is_accepted:
+        about.append(f"ax improve accept {lesson.proposal_id}")
     return lines(
         wrapped(lesson.text, _INDENT, first.ljust(len(_INDENT))),
-        *(wrapped(note, _INDENT) for note in notes if note),
-        _INDENT + " · ".join(facts),
+        *(wrapped(note, _INDENT) for note in _notes(lesson)),
+        _facts(lesson),
         _INDENT + " · ".join(about),
     )
+
+
+def decided(lesson: LessonView) -> str:
+    return lines(_entry(lesson, ""), _check(lesson))
+
+
+def _check(lesson: LessonView) -> str | None:
+    return f"\nCheck: {json.dumps(lesson.check, ensure_ascii=False)}" if lesson.check else None
 
 
 def entries(found: list[LessonView]) -> str:
@@ -45,17 +73,24 @@ def lessons(result: Lessons) -> str:
         )
     shown = len(result.lessons)
     footer = f"\n{shown} of {result.total_count} lessons; --limit shows more." if shown < result.total_count else None
-    return lines(entries(result.lessons), footer, next_steps(result.next))
+    crowded = wrapped(
+        f"Sessions are not told {counted(len(result.crowded_out), 'lesson')} of yours, for lack of room: "
+        f"{', '.join(result.crowded_out)}. Write some down, shorten them or mute them."
+    )
+    return lines(
+        entries(result.lessons), footer, f"\n{crowded}" if result.crowded_out else None, next_steps(result.next)
+    )
 
 
 def lesson(detail: LessonDetail) -> str:
     rows = [(when(hit.ts), hit.session_id, hit.mistake, hit.fix) for hit in detail.evidence]
+    what = ("failed", "then worked") if detail.lesson.mistake else ("quote",)
     hidden = sum(hit.hidden for hit in detail.evidence)
     return lines(
-        _entry(detail.lesson, ""),
-        f"\nError: {detail.lesson.error}",
+        decided(detail.lesson),
+        f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
         f"Delivered to {counted(len({one.session_id for one in detail.deliveries}), 'session')}.\n",
-        table(("time", "session", "failed", "then worked"), rows, shrink=("failed", "then worked")),
+        table(("time", "session", *what), [row[: 2 + len(what)] for row in rows], shrink=what) if rows else None,
         next_steps(detail.next),
     )

@@ -38,6 +38,14 @@ def within_line(marker_id: str, line: str) -> str:
     return line[:start] + inline(marker_id, line[start:end], "") + line[end:]
 
 
+def split(text: str, marker_id: str) -> tuple[str, str, str]:
+    """What comes before, between and after a pair of inline markers."""
+    pair = [match for match in _INLINE.finditer(text) if match[2] == marker_id]
+    if not pair:
+        return "", text, ""
+    return text[: pair[0].start()], text[pair[0].end() : pair[-1].start()], text[pair[-1].end() :]
+
+
 def comment(marker_id: str, experiment_id: str) -> str:
     return f"<!-- ax:{marker_id} experiment:{experiment_id} -->"
 

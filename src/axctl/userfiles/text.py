@@ -1,4 +1,4 @@
-"""Adding a marked block to a user's Markdown, and correcting one line of it. All other text stays as it is."""
+"""Adding a marked block to a user's Markdown, correcting a line, and undoing either. All other text stays as it is."""
 
 from axctl.userfiles import markers
 
@@ -16,9 +16,13 @@ def with_block(text: str, block: str, section: str | None = None) -> str:
     return "\n".join([*lines[:end], "", block, *([""] if lines[end].strip() else []), *lines[end:]])
 
 
+def gap_after(text: str) -> str:
+    """What leaves one blank line before whatever follows."""
+    return "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+
+
 def _appended(text: str, block: str) -> str:
-    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-    return f"{text}{gap}{block}\n"
+    return f"{text}{gap_after(text)}{block}\n"
 
 
 def _section_end(lines: list[str], title: str) -> int | None:
@@ -45,4 +49,40 @@ def with_corrected_line(text: str, marker_id: str, old: str, new: str, near: int
         lines.insert(span.stop, markers.inline(marker_id, "", ""))
     else:
         lines[index] = markers.within_line(marker_id, line)
+    return "\n".join(lines)
+
+
+def _marked(text: str, marker_id: str) -> tuple[list[str], int, int] | None:
+    """The lines, and the range of them that a marker is on."""
+    found = next((marker for marker in markers.scan(text)[0] if marker.id == marker_id), None)
+    return found and (text.split("\n"), found.line - 1, found.line + found.content.count("\n"))
+
+
+def without_marked(text: str, marker_id: str) -> str:
+    """An empty pair of markers stands for its list item. Any other takes only what is between them."""
+    if not (place := _marked(text, marker_id)):
+        return text
+    lines, start, end = place
+    before, inside, after = markers.split("\n".join(lines[start:end]), marker_id)
+    if inside and any(character.isalnum() for character in before + after):
+        return "\n".join([*lines[:start], before + after, *lines[end:]])
+    while not inside and start and lines[start].startswith("  ") and not lines[start].lstrip().startswith("- "):
+        start -= 1
+    is_own_paragraph = inside and start and not lines[start - 1] and not "".join(lines[end : end + 1])
+    return "\n".join([*lines[: start - bool(is_own_paragraph)], *lines[end:]])
+
+
+def with_line_restored(text: str, marker_id: str, old: str, new: str | None) -> str:
+    """Undoes `with_corrected_line`. A line that has been reworded since keeps its words, and loses only the marker."""
+    if not (place := _marked(text, marker_id)):
+        return text
+    lines, start, end = place
+    before, inside, after = markers.split("\n".join(lines[start:end]), marker_id)
+    line = before + inside + after if inside else before.removesuffix(" ") + after
+    lines[start:end] = [line] if line else []
+    # After a code block the marker has a line of its own, and the corrected one is above it.
+    for index in range(min(start, len(lines) - 1), -1 if not line else start - 1, -1):
+        if new and lines[index].strip() == new.strip():
+            lines[index] = lines[index].replace(new.strip(), old.strip(), 1)
+            break
     return "\n".join(lines)

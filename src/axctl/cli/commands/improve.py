@@ -105,9 +105,10 @@ def _ask_which(offered: dict[int, str]) -> None:
 @click.option("--trial", is_flag=True, help="Write nothing; give the text to half of new sessions and compare.")
 @click.option("--guard", is_flag=True, help="Write nothing; deny the mistaken call once per session.")
 @click.option("--force", is_flag=True, help="Replace an existing file, or accept a guard with false alarms.")
+@click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 @json_flag
 def accept(
-    proposal_id: str, auto_scaffold: bool, with_agent: bool, trial: bool, guard: bool, force: bool, as_json: bool
+    proposal_id: str, auto_scaffold: bool, with_agent: bool, trial: bool, guard: bool, force: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Start an experiment. By default, write a task file for an agent."""
     from axctl.improve import actions
@@ -115,9 +116,24 @@ def accept(
     flags = {"agent" if with_agent else "scaffold": auto_scaffold or with_agent, "trial": trial, "guard": guard}
     if len(modes := [mode for mode, is_set in flags.items() if is_set]) > 1:
         raise RefusedError("Choose one of --auto-scaffold, --with-agent, --trial and --guard")
+    mode = next(iter(modes), "task")
+    with database.reading() if dry_run else database.writing() as store:
+        if dry_run:
+            emit(actions.preview(store, proposal_id, mode=mode, force=force), as_json, present.preview)
+        else:
+            emit(actions.accept(store, proposal_id, mode=mode, force=force, tell=warn), as_json, present.accepted)
+
+
+@command.command()
+@click.argument("proposal_id")
+@click.option("--files-only", is_flag=True, help="Only take out what ax wrote. The experiment and its verdict stay.")
+@json_flag
+def undo(proposal_id: str, files_only: bool, as_json: bool) -> None:
+    """Take back the last decision: a rejection, a verdict, or an accept with all that it wrote."""
+    from axctl.improve import actions
+
     with database.writing() as store:
-        done = actions.accept(store, proposal_id, mode=next(iter(modes), "task"), force=force, tell=warn)
-    emit(done, as_json, present.accepted)
+        emit(actions.undo(store, proposal_id, files_only=files_only), as_json, present.undone)
 
 
 @command.command()
@@ -125,7 +141,7 @@ def accept(
 @click.option("--reason", help="The default is not_worth_packaging.")
 @json_flag
 def reject(proposal_id: str, reason: str | None, as_json: bool) -> None:
-    """Turn a proposal down for good."""
+    """Turn a proposal down."""
     from axctl.improve import actions
 
     with database.writing() as store:

@@ -54,7 +54,7 @@ def verification_gaps(store: Store, window: dict[str, Root]) -> list[Proposal]:
     gaps = [
         seen(window[session_id], "session", f"Made {counted(edits, 'edit')} to code and {_GAPS[gap]}.")
         for session_id, edits, gap in store.rows("SELECT session_id, edits, gap FROM verification_gap")
-        if session_id in window
+        if session_id in window and gap in _GAPS
     ]
     drafts = []
     for scope, own in by_repository(gaps).items():
