@@ -13,7 +13,17 @@ from axctl.cli.options import warn
 from axctl.store.database import explained
 
 BANNER = "ax: the retro loop for AI coding agents"
-EVERYDAY = "ingest lessons sessions improve retro recall skills serve mcp tui share install setup"
+START = "Start with `ax week`: what your agents did, what it cost, and the one thing to do next."
+EVERYDAY = {
+    "Look back": "week sessions recall costs",
+    "Teach your agents": "lessons learn remember instructions improve",
+    "Browse": "serve tui",
+    "Set up": "install ingest doctor demo",
+}
+_ANSWER_FROM_THE_GRAPH = (
+    "classifiers context costs evidence export improve insights instructions lessons project recall report retro "
+    "roles sessions share skills week"
+)
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 
 
@@ -28,16 +38,24 @@ class _Root(click.Group):
         return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        commands = ((name, self.get_command(ctx, name)) for name in EVERYDAY.split())
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, found.get_short_help_str(120)) for name, found in commands if found])
+        width = max(len(name) for names in EVERYDAY.values() for name in names.split())
+        for heading, names in EVERYDAY.items():
+            commands = ((name.ljust(width), self.get_command(ctx, name)) for name in names.split())
+            with formatter.section(heading):
+                formatter.write_dl([(name, found.get_short_help_str(120)) for name, found in commands if found])
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        everyday = " ".join(EVERYDAY.values()).split()
+        with formatter.section("Also"):
+            formatter.write_text(", ".join(name for name in self.list_commands(ctx) if name not in everyday))
+        formatter.write_paragraph()
+        formatter.write_text(START)
 
 
 @click.group(
     "ax",
     cls=_Root,
     help=BANNER,
-    epilog="More commands work by name, such as `ax costs`, `ax insights`, `ax doctor` and `ax demo`.",
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -47,6 +65,15 @@ class _Root(click.Group):
 def root(ctx: click.Context) -> None:
     if not ctx.invoked_subcommand:
         click.echo(ctx.get_help())
+    elif ctx.invoked_subcommand in _ANSWER_FROM_THE_GRAPH.split():
+        ctx.call_on_close(_say_if_behind)
+
+
+def _say_if_behind() -> None:
+    from axctl.ingest.freshness import notice
+
+    if text := notice():
+        warn(text)
 
 
 def run(arguments: list[str]) -> None:

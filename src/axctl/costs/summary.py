@@ -110,7 +110,7 @@ _KEYS: dict[str, Callable[[Part], tuple[Hashable, str | None]]] = {
 _SESSION_FILTER = f"{SESSION_CHOSEN} AND (:sessions IS NULL OR session.id IN (SELECT value FROM json_each(:sessions)))"
 _ABOUT = "session.id, iif(relation = 'subagent', parent_id, NULL), coalesce(label, title, description)"
 _COUNTED = f"""
-    SELECT source, used.model, date(ts, 'localtime') AS day, repository_id, name,
+    SELECT source, used.model, iif(:by_day, date(ts, 'localtime'), NULL) AS day, repository_id, name,
         coalesce(used.branch, session.branch) AS on_branch, {_ABOUT}, count(*),
         sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
         sum(cache_write_5m_tokens + cache_write_1h_tokens), sum(unpriced_tokens), sum(cost_usd), pricing_source
@@ -137,12 +137,17 @@ def billed_sessions(store: Store, scope: Scope) -> list[str]:
 
 
 def parts(
-    store: Store, scope: Scope = EVERYTHING, *, session_ids: Iterable[str] | None = None, rows: list[int] | None = None
+    store: Store,
+    scope: Scope = EVERYTHING,
+    *,
+    session_ids: Iterable[str] | None = None,
+    rows: list[int] | None = None,
+    by_day: bool = True,
 ) -> list[Part]:
     """The requests in scope; of those only the ones of these sessions, and only these rows of `usage`."""
     named = None if session_ids is None else json.dumps(list(session_ids))
     billed = named or json.dumps(billed_sessions(store, scope))
-    chosen = {"sessions": billed, "rows": None if rows is None else json.dumps(rows)}
+    chosen = {"by_day": by_day, "sessions": billed, "rows": None if rows is None else json.dumps(rows)}
     found = [Part(*row) for row in store.rows(_COUNTED, scope.parameters | chosen)]
     for *labels, size in store.rows(_UNCOUNTED, scope.parameters | {"sessions": named}):
         found.append(Part(*labels)._replace(estimated=math.ceil(size / BYTES_PER_TOKEN)))

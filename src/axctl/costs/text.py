@@ -6,6 +6,7 @@ from axctl.costs.model_price import Prices
 from axctl.costs.summary import CostRow, CostSummary, Spend
 from axctl.costs.work import CostsFor
 
+NO_REQUESTS = "No model requests found. Run `ax ingest`, or widen the filters."
 # The terminal width from which tables show their lesser columns.
 _WIDE = 110
 _NAMED_BY = {"model": ("source", "model"), "repository": ("project",), "branch": ("project", "branch")}
@@ -66,7 +67,7 @@ def _groups(rows: list[CostRow], by: str, rest: Spend | None = None, cut: int = 
 
 def summary(result: CostSummary) -> str:
     if not result.rows:
-        return "No model requests found. Run `ax ingest`, or widen the filters."
+        return NO_REQUESTS
     return lines(
         _total(result.total, result.basis),
         "",
@@ -78,7 +79,7 @@ def summary(result: CostSummary) -> str:
 def costs_for(result: CostsFor) -> str:
     heading = lines(f"Costs for {result.selector}", wrapped(f"Evidence: {result.evidence}"))
     if not result.rows:
-        return lines(heading, "No model requests found. Run `ax ingest`, or widen the filters.")
+        return lines(heading, NO_REQUESTS)
     short = result.short_ids
     links = [(short[link.session_id], link.evidence, link.confidence, link.other_commits) for link in result.links]
     sessions = [

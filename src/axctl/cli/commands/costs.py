@@ -1,5 +1,6 @@
 """`ax costs`."""
 
+import gc
 import os
 
 import click
@@ -27,7 +28,7 @@ from axctl.store.scope import Scope, chosen_repositories
 
 @click.group("costs")
 def command() -> None:
-    """What the sessions would cost at API list prices."""
+    """What the sessions would cost at API list prices, and why."""
 
 
 @command.command()
@@ -45,6 +46,28 @@ def summary(by: str, scope: Scope, limit: int, as_json: bool) -> None:
             limit=limit,
         )
     emit(found, as_json, present.summary)
+
+
+@command.command()
+@click.argument("named", metavar="[SESSION]", required=False)
+@click.option("--session", help="Only this session and its subagents.")
+@scope_flags(source=True)
+@click.option("--tokens", is_flag=True, help="Measure in tokens, not dollars.")
+@limit_flag(5)
+@json_flag
+def why(named: str | None, session: str | None, scope: Scope, tokens: bool, limit: int, as_json: bool) -> None:
+    """Where the money and the time went, and what to change."""
+    from axctl.costs import why_text
+    from axctl.costs.why import costs_why
+
+    if named and session:
+        raise click.UsageError("Give one session.")
+    # It makes many small objects and no cycles, and looking for cycles would take a sixth of its time.
+    gc.disable()
+    with priced_graph() as store:
+        found = costs_why(store, scope, session=named or session, tokens=tokens, limit=limit)
+    gc.enable()
+    emit(found, as_json, why_text.why)
 
 
 @command.command("for")

@@ -1,0 +1,111 @@
+"""Why it cost that much, as text."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from axctl.base.output import dollars, duration, lines, table, wrapped
+from axctl.base.text import counted, one_line
+from axctl.costs import text as costs
+from axctl.costs.breakdown import Slice, whole_units
+from axctl.costs.findings import Cited, Finding
+from axctl.costs.unused import Unused
+from axctl.costs.waiting import Waited
+from axctl.costs.why import Why
+
+KINDS = {"mcp_server": "MCP server", "plugin": "plugin", "skill": "skill"}
+# Smaller splits are only in the JSON.
+_LEAST_SHOWN = 0.005
+
+
+def amount(of: Slice | Finding | Cited, unit: str) -> str:
+    figure = f"{of.tokens:,} tokens" if unit == "tokens" else dollars(of.cost_usd)
+    return "~" * (not isinstance(of, Cited) and of.is_estimate) + figure
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def measured(found: Finding, unit: str) -> str:
+    return f"{amount(found, unit)} ({percent(found.share)})"
+
+
+def part_rows(why: Why) -> Iterator[tuple[int, Slice]]:
+    """The parts in cents that add up, each followed by the splits that are worth a line. The number is the depth."""
+    for part, cents in zip(why.parts, whole_units([part.cost_usd * 100 for part in why.parts]), strict=True):
+        yield 0, replace(part, cost_usd=cents / 100)
+        for kind in (kind for kind in part.splits if kind.share >= _LEAST_SHOWN):
+            yield 1, kind
+            yield from ((2, one) for one in kind.splits if one.share >= _LEAST_SHOWN and one.name != "rest")
+
+
+def _parts(why: Why) -> str:
+    rows = [
+        (
+            # The table collapses spaces.
+            "· " * depth + one_line(one.label if depth else one.name, 70),
+            one.tokens if why.unit == "tokens" else amount(one, why.unit),
+            percent(one.share).rjust(4),
+            "" if depth else one.label,
+        )
+        for depth, one in part_rows(why)
+    ]
+    return table(("part", "tokens" if why.unit == "tokens" else "cost", "share", ""), rows, shrink=("part", ""))
+
+
+def finding(found: Finding, unit: str, first: str = "") -> str:
+    indent = " " * len(first)
+    cited = "; ".join(f"{one.short_id} turn {one.turn_seq} ({amount(one, unit)})" for one in found.evidence)
+    return lines(
+        wrapped(f"{measured(found, unit)}. {found.text}", indent, first),
+        wrapped(f"Do: {found.action}", indent),
+        wrapped(f"See: {cited}", indent),
+    )
+
+
+def _findings(why: Why) -> str:
+    if not why.findings:
+        return "No finding reaches 1% of the spend."
+    is_cut = len(why.findings) < why.total_findings
+    return lines(
+        "Findings" + f" ({len(why.findings)} of {why.total_findings}; --limit shows more)" * is_cut,
+        *(finding(one, why.unit, f"{number}. ") for number, one in enumerate(why.findings, 1)),
+    )
+
+
+def _unused(found: list[Unused]) -> str | None:
+    rows = [(KINDS[one.kind], one.name, one.sessions, one.tokens and f"~{one.tokens:,}", one.action) for one in found]
+    headers = ("loaded and never called", "", "sessions", "tokens", "to remove it")
+    return table(headers, rows) if rows else None
+
+
+def _waited(title: str, counted_as: str, found: list[Waited]) -> str | None:
+    rows = [(one.command, one.runs, duration(one.median_seconds), duration(one.seconds)) for one in found]
+    return table((title, counted_as, "typical", "in all"), rows, shrink=(title,)) if rows else None
+
+
+def why(result: Why) -> str:
+    total = result.total
+    if not total.sessions:
+        return costs.NO_REQUESTS
+    spent = f"{result.total_tokens:,} tokens" if result.unit == "tokens" else costs.cost(total)
+    about = f"session {result.session_id}" if result.session_id else counted(total.sessions, "session")
+    has_counts = total.total_tokens is not None
+    sections = (
+        lines(
+            f"{spent} in {about}, {result.period}." + f" {result.basis}." * (result.unit == "usd"),
+            *costs.caveats(total),
+        )
+        if has_counts
+        else f"No token counts in {about}.",
+        _parts(result) if has_counts else None,
+        _findings(result) if has_counts else None,
+        _unused(result.unused),
+        _waited("slowest commands", "runs of 5 s or more", result.time.slowest),
+        _waited("checks repeated with no edit between", "repeats", result.time.repeated_checks),
+        lines("Not recorded", *(wrapped(gap.text, "  ") for gap in result.not_recorded))
+        if result.not_recorded
+        else None,
+        wrapped(result.method) if has_counts else None,
+    )
+    return "\n\n".join(filter(None, sections))
