@@ -2,8 +2,8 @@
 
 import apsw
 
-_BOOKKEEPING = ("sqlite_", "stage_mark", "counter", "unit", "journal_mark")
-_ORDER_OF_ARRIVAL = ("row", "revision")
+_BOOKKEEPING = ("sqlite_", "stage_mark", "counter", "unit", "journal_mark", "ingest_mark")
+_ORDER_OF_ARRIVAL = ("row", "revision", "folded_by")
 
 
 def contents(data_directory):

@@ -29,6 +29,9 @@ def replaces(new: Retro, old: Retro | None) -> bool:
         return True
     if (new.source == "heuristic") != (old.source == "heuristic"):
         return old.source == "heuristic"
+    # An agent that is asked twice and has nothing to add does not take back its first answer.
+    if new.source == "stop_hook" and new.created_at > old.created_at and old.deliverable and not new.deliverable:
+        return False
     return new.source == "heuristic" or new.created_at >= old.created_at
 
 
