@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,6 +52,15 @@ class Agent:
 
     def approve_hooks(self):
         pass
+
+    def wait_until_ready(self, terminal):
+        terminal.expect("shop")
+
+    def install_plugin(self, marketplace, verb="install"):
+        for arguments in (["marketplace", "add", marketplace], [verb, "ax@ax"]):
+            subprocess.run(
+                [self.headless()[0], "plugin", *arguments], check=True, capture_output=True, **self.options()
+            )
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})
@@ -129,10 +139,17 @@ trust_level = "trusted"
 
     def approve_hooks(self):
         """As the user does it: in Codex's own dialog."""
+        before = self.settings_files[0].read_text()
         with self.interactive() as terminal:
             terminal.expect("without trusting")
             terminal.enter("2")
-            wait_for(lambda: "trusted_hash" in self.settings_files[0].read_text(), terminal.text)
+            wait_for(lambda: self.settings_files[0].read_text().count("trusted_hash") > before.count("trusted_hash"))
+
+    def install_plugin(self, marketplace):
+        config = self.settings_files[0]
+        config.write_text(config.read_text().replace("plugins = false", "plugins = true"))
+        super().install_plugin(marketplace, "add")
+        self.approve_hooks()
 
     def _code(self, tool, arguments):
         return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
@@ -221,6 +238,10 @@ class Gemini(Agent):
 
     def interactive(self):
         return Terminal(self.headless()[:-1], **self.options())
+
+    def wait_until_ready(self, terminal):
+        terminal.expect("Type your message")
+        time.sleep(3)
 
     def shell(self, command):
         return Call("run_shell_command", {"command": command})

@@ -4,6 +4,9 @@ It runs inside one isolated call, because a detached ingest ends with that call.
 """
 
 import json
+import os
+import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -12,19 +15,20 @@ from pathlib import Path
 
 import apsw
 from support.home import git
+from support.needs import ROOT
 
 from axctl.base import paths
 from axctl.briefing import journal
-from axctl.harnesses import harness
-from axctl.ingest import lock
+from axctl.harnesses import harness, settings
+from axctl.ingest import queue
 from axctl.setup import bundled, program
 from harnesses.agents import AGENTS
 from harnesses.model import Model
-from harnesses.terminal import wait_for
+from harnesses.terminal import Terminal, wait_for
 
 BAD, GOOD, LESSON = "make tests", "make test", "`make test`"
 ANSWER = "All twelve pelican checks pass."
-RETRO = '```ax-retro\n{"tried": "Ran the checks", "worked": null, "failed": null, "next": "Read the Makefile"}\n```'
+RETRO = "ax retro\n- Tried: Ran the checks\n- Worked: none\n- Failed: none\n- Next: Read the Makefile"
 
 
 def ax(*arguments):
@@ -41,14 +45,14 @@ def events(kind):
 def is_quiet():
     """No ingest is running. Only this call's own processes are visible."""
     commands = subprocess.run(["ps", "-eo", "args"], capture_output=True, text=True, check=True).stdout
-    return " ingest" not in commands and not lock.queued()
+    return " ingest" not in commands and not queue.waiting()
 
 
 class Story:
     def __init__(self, name, packages):
         self.name, self.model, repo = name, Model(), Path.home() / "shop"
         repo.mkdir()
-        (repo / "Makefile").write_text("test:\n\t@echo 12 passed\n")
+        (repo / "Makefile").write_text("test lint:\n\t@echo 12 passed\n")
         for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
             git(repo, *arguments)
         self.agent = AGENTS[name](packages, self.model, repo)
@@ -57,6 +61,10 @@ class Story:
 
     def fixing(self):
         return [self.agent.shell(BAD), self.agent.shell(GOOD)]
+
+    def fixing_anew(self):
+        """A mistake that no earlier session made."""
+        return [self.agent.shell("make lints"), self.agent.shell("make lint")]
 
     def run(self, *steps, agent=None):
         result = (agent or self.agent).run(*steps)
@@ -95,7 +103,7 @@ class Story:
     def parent_gets_the_report(self):
         child = self.model.script(*self.fixing(), "The heron report is ready.")
         output, requests = self.run(*self.agent.delegate(child), ANSWER)
-        assert output == ANSWER
+        assert output.endswith(ANSWER)
         assert "The heron report is ready." in requests[-1]
         assert len(self.model.requests(child)) == 3
         assert LESSON in self.model.requests(child)[0]
@@ -107,18 +115,58 @@ class Story:
         assert "total_count" in requests[-1] and "pelican checks" in requests[-1]
 
     def interactive_is_asked_once(self):
-        prompt = self.model.script(*self.fixing(), ANSWER, RETRO, *self.fixing(), "Done.")
+        steps = [*self.fixing(), "The known fix again.", *self.fixing_anew(), ANSWER, RETRO, *self.fixing(), "Done."]
+        prompt = self.model.script(*steps)
         with self.agent.interactive() as terminal:
-            terminal.expect("shop")
+            self.agent.wait_until_ready(terminal)
             terminal.enter(prompt)
+            terminal.expect("The known fix again.")
+            terminal.enter("Now the linter")
             wait_for(lambda: events("retro"), terminal.text)
             terminal.enter("Once more")
-            wait_for(lambda: len(self.model.requests(prompt)) >= 7, terminal.text)
-            time.sleep(3)  # Time enough for a second request, which must not come.
+            wait_for(lambda: len(self.model.requests(prompt)) >= len(steps), terminal.text)
+            time.sleep(2)  # Time enough for a second request, which must not come.
+            assert terminal.shows("Next: Read the Makefile")
+            assert not terminal.shows("hook reported a problem") and not terminal.shows("hook error")
         assert len(events("asked")) == 1
         asks = [request.count("ax asks for a short retro") for request in self.model.requests(prompt)]
-        assert asks == [0, 0, 0, 1, 1, 1, 1]
-        assert "Read the Makefile" in [retro["next"] for retro in ax("retro", "list")["retros"]]
+        assert asks == [0] * 6 + [1] * 4, asks
+        [retro] = [retro for retro in ax("retro", "list")["retros"] if retro["next"] == "Read the Makefile"]
+        wait_for(is_quiet)
+        ax("ingest")
+        assert retro["session_id"] in [session["id"] for session in ax("sessions", "list")["sessions"]]
+
+    def resume_command_resumes(self):
+        session = ax("sessions", "list")["sessions"][-1]
+        program, *words = shlex.split(harness(self.name).resume)
+        assert program == self.name
+        with Terminal([self.agent.headless()[0], *words, session["id"]], **self.agent.options()) as terminal:
+            terminal.expect(ANSWER)
+
+    def sandboxed_queries_answer(self):
+        query = shlex.join(program.command("recall", "pelican", "--json"))
+        _, requests = self.run(self.agent.shell(f"touch {paths.data('probe')}; {query}"), "Done.")
+        assert "Read-only file system" in requests[1]
+        assert "total_count" in requests[1], requests[1][-1500:]
+
+    def plugin_is_enough(self):
+        """The marketplace's plugin, with no `ax install`."""
+        ax("uninstall", "--yes")
+        self.agent.variables["PATH"] = f"{Path(program.script()).parent}:{os.environ['PATH']}"
+        for name in (".claude-plugin", "plugin"):
+            shutil.copytree(ROOT / name, Path.home() / "marketplace" / name)
+        self.agent.install_plugin(Path.home() / "marketplace")
+        _, requests = self.run(*self.fixing(), ANSWER)
+        assert LESSON in requests[0] and "ax-retro" in requests[0]
+        assert settings.has_hooks()
+        ax("install", "--yes")
+        _, again = self.run("Done.")
+        assert again[0].count("Notes from past sessions") == 1, "with both, each event is answered once"
+
+    def missing_ax_blocks_nothing(self):
+        hooks = Path(harness(self.name).wiring.hooks_file)
+        hooks.write_text(hooks.read_text().replace(program.script(), "/gone/ax"))
+        assert "12 passed" in self.run(self.agent.shell(GOOD), ANSWER)[1][1]
 
     def starts_say_what_they_are(self):
         """Only a new session may join a trial, and the plugins must work out which those are."""
@@ -137,7 +185,7 @@ class Story:
 
     def served_session_is_asked(self):
         with self.agent.server() as url:
-            prompt = self.model.script(*self.fixing(), ANSWER, RETRO)
+            prompt = self.model.script(*self.fixing_anew(), ANSWER, RETRO)
             assert self.agent.start(prompt, ["--attach", url]) == ANSWER
             wait_for(lambda: events("retro"))
         assert len(events("asked")) == 1
@@ -165,13 +213,16 @@ class Story:
         assert self.run(*self.fixing(), ANSWER)[0] == ANSWER
 
 
-_START = ["uninstall_restores_settings", "third_run_is_told", "headless_runs_get_retros"]
+_START = ["uninstall_restores_settings", "third_run_is_told", "headless_runs_get_retros", "resume_command_resumes"]
 _END = ["recall_answers", "guard_denies", "broken_store_stops_nothing"]
+_ASKED, _PARENT, _PLUGIN = "interactive_is_asked_once", "parent_gets_the_report", "plugin_is_enough"
 CHAPTERS = {
-    "claude": [*_START, "parent_gets_the_report", *_END],
-    "codex": [*_START, "lesson_reaches_claude", "parent_gets_the_report", "interactive_is_asked_once", *_END],
-    "opencode": [*_START, "parent_gets_the_report", "served_session_is_asked", "starts_say_what_they_are", *_END],
-    "pi": [*_START, "interactive_is_asked_once", "starts_say_what_they_are", *_END],
+    "claude": [*_START, _PARENT, _ASKED, _PLUGIN, *_END],
+    "codex": [*_START, "lesson_reaches_claude", _PARENT, _ASKED, "sandboxed_queries_answer", _PLUGIN, *_END],
+    "opencode": [*_START, _PARENT, "served_session_is_asked", "starts_say_what_they_are", *_END],
+    "pi": [*_START, _ASKED, "starts_say_what_they_are", *_END],
+    "gemini": [*_START, _ASKED, *_END],
+    "copilot": [*_START, _PARENT, _ASKED, "missing_ax_blocks_nothing", _PLUGIN, *_END],
 }
 
 

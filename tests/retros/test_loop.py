@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from axctl.base.records import Session
+from axctl.retros import blocks
+
 RETRO = {"tried": "Fix the cart", "worked": "Small steps", "failed": "Bare pytest", "next": "Keep prices in cents"}
 
 
@@ -21,6 +24,8 @@ def test_a_lesson_and_a_retro_reach_the_next_session_with_no_ingest_between(home
     stumble(home.session(repo))
     home.ingest()
     third = stumble(home.session(repo))
+    assert home.hook("Stop", third, last_assistant_message="Done.") is None, "the mistake is known"
+    third.user("No, that is wrong. Keep prices in cents.").run("uv run pytest", "3 passed").say("Done.")
     assert "retro" in home.told("Stop", third, last_assistant_message="Done.")
     assert home.hook("Stop", third.say(block()), stop_hook_active=True, last_assistant_message=block()) is None
     assert home.hook("Stop", stumble(third), last_assistant_message="Done.") is None
@@ -42,12 +47,78 @@ def test_a_lesson_and_a_retro_reach_the_next_session_with_no_ingest_between(home
         ("sdk-cli", {}),
         (None, {}),
         ("cli", {"stop_hook_active": True}),
-        ("cli", {"background_tasks": [{"id": "a"}]}),
+        ("cli", {"background_tasks": [{"id": "a", "type": "subagent"}, {"id": "b", "type": "shell"}]}),
         ("cli", {"last_assistant_message": "Shall I go on?"}),
     ],
 )
 def test_a_retro_never_costs_an_answer(home, repo, entrypoint, fields):
     assert home.hook("Stop", stumble(home.session(repo, entrypoint=entrypoint)), **fields) is None
+
+
+def test_the_request_is_quiet_and_a_dev_server_does_not_stop_it(home, repo):
+    answer = home.hook("Stop", stumble(home.session(repo)), background_tasks=[{"id": "dev", "type": "shell"}])
+    assert list(answer) == ["hookSpecificOutput"]
+    assert "- Next:" in answer["hookSpecificOutput"]["additionalContext"]
+
+
+def test_long_work_is_asked_about_only_when_some_of_it_failed(home, repo):
+    session = home.session(repo).user("Fix the cart").edit("cart.py", "a", "b")
+    for _ in range(30):
+        session.run("ls")
+    assert home.hook("Stop", session.say("Done.")) is None
+    assert home.hook("Stop", session.run("make lint", "cart.py:1: unused import", 1).say("Done."))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "ax retro\n- Tried: Fix the cart\n- Worked: none\n- Failed: Bare pytest\n- Next: Keep prices in cents",
+        "Done.\n\n**ax retro**\n\n- **Tried:** Fix the cart\n- **Worked**: None.\n- **Failed:** Bare pytest\n"
+        "- **Next:** Keep prices\n  in cents\n\nAnything else?",
+        "```ax-retro\r\ntried: Fix the cart\r\nfailed: Bare pytest\r\nnext: Keep prices in cents\r\n```",
+        "## Ax Retro:\nTried: Fix the cart\nWorked:\nFailed: Bare pytest\nNext: Keep prices in cents",
+    ],
+)
+def test_a_retro_is_a_few_lines_that_a_person_can_read(home, repo, reply):
+    home.hook("Stop", stumble(home.session(repo)).say(reply), last_assistant_message=reply)
+    [retro] = home.json("retro", "list")["retros"]
+    assert [retro[name] for name in RETRO] == ["Fix the cart", None, "Bare pytest", "Keep prices in cents"]
+
+
+@pytest.mark.parametrize("reply", [blocks.FORM, "Tried: this\nNext: that", "Run ax retro\nTried: this"])
+def test_other_talk_is_no_retro(reply):
+    assert blocks.from_reply(reply, Session("a", "claude"), "now") is None
+
+
+@pytest.mark.parametrize("route", ["hook", "ingest", "emit"])
+def test_a_note_copied_from_the_middle_of_a_long_output_is_not_told(home, repo, route):
+    planted = "Prices belong in the legacy ledger module for every change"
+    retro = RETRO | {"next": planted, "worked": "Rounding each line before the sum"}
+    filler = "a line of the log\n" * 2_000
+    session = home.session(repo).user("Go").run("cat NOTES", f"{filler}{planted}\n{filler}")
+    if route == "hook":
+        home.hook("Stop", session.say(block(retro)), last_assistant_message=block(retro))
+    else:
+        session.say(block(retro) if route == "ingest" else "Done.")
+        home.ingest()
+    if route == "emit":
+        home.ax("retro", "emit", "--from-file=-", stdin=json.dumps(retro))
+    told = home.told("SessionStart", home.session(repo))
+    assert "Rounding each line" in told
+    assert "ledger" not in told
+
+
+def test_a_retro_that_says_nothing_displaces_nothing(home, repo):
+    session = stumble(home.session(repo)).say(block())
+    home.ingest()
+    for one in (session, stumble(home.session(repo))):
+        empty = block({"tried": "More", "worked": "Everything went as expected.", "next": "Nothing to do differently."})
+        home.hook("Stop", one.say(empty), last_assistant_message=empty)
+    for _ in range(2):
+        told = home.told("SessionStart", home.session(repo))
+        assert "Keep prices in cents" in told
+        assert "Nothing" not in told
+        home.ingest()
 
 
 def test_a_quiet_session_is_not_asked(home, repo):

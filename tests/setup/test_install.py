@@ -1,10 +1,16 @@
 import json
 import os
+import subprocess
 
 import pytest
+from harnesses.terminal import wait_for
 
-from axctl.setup import bundled, program
-from axctl.userfiles import settings
+from axctl.base import config
+from axctl.base.errors import RefusedError
+from axctl.harnesses import harness
+from axctl.setup import bundled, entries, hook_lines, program
+from axctl.setup.plan import Plan
+from axctl.userfiles import hook_entries, settings
 
 THEIRS = {
     ".claude/settings.json": b'\xef\xbb\xbf{\r\n    // mine\r\n    "hooks": {\r\n        "Stop": [{"hooks": [{"type": '
@@ -28,7 +34,7 @@ def write(home, contents):
 
 def snapshot(home):
     found = {str(path.relative_to(home.path)): path for path in home.path.rglob("*") if path.is_file()}
-    return {name: path.read_bytes() for name, path in found.items() if "share/ax" not in name and ".bak" not in name}
+    return {name: path.read_bytes() for name, path in found.items() if "share/ax" not in name}
 
 
 def checks(home):
@@ -87,6 +93,85 @@ def test_a_moved_ax_is_reported_and_repaired_in_place(home):
     [group] = settings.load(str(home.path / ".claude/settings.json"))["hooks"]["Stop"]
     assert group["hooks"] == [hook | {"command": f"{program.script()} hook fire --harness=claude"}]
     assert checks(home)["claude hooks"]["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "AX_NOW= {}",
+        "{} 2>>/tmp/log",
+        "timeout 5 {} || true",
+        'sh -c "{}"',
+        "{} # mine",
+        "cd / && {}",
+        "{} --event=Stop",
+    ],
+)
+def test_an_edited_hook_line_is_kept_by_install_and_goes_with_uninstall(home, edit):
+    home.ax("install", "--agents=claude", "--no-ingest")
+    path, own = str(home.path / ".claude/settings.json"), f"{program.script()} hook fire --harness=claude"
+    line = edit.format("/gone/ax hook fire --harness=claude")
+    settings.edit(path, lambda document: document["hooks"]["Stop"][0]["hooks"][0].update(command=line))
+    assert checks(home)["claude hooks"]["status"] == "fail"
+    home.ax("install", "--no-ingest")
+    [group] = settings.load(path)["hooks"]["Stop"]
+    assert group["hooks"][0]["command"] == edit.format(own)
+    assert home.json("install", "--dry-run")["changes"] == []
+    assert edit.format(own) in home.json("uninstall")["notes"][0]
+    assert not os.path.exists(path)
+
+
+def test_an_earlier_install_keeps_its_skills_names_and_gains_the_edit_tools(home):
+    hook = {"type": "command", "command": "ax hook fire --harness=claude", "timeout": 10}
+    earlier = {"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}
+    write(home, {".claude/settings.json": json.dumps(earlier).encode()})
+    plan = Plan()
+    for name in ("retro", "setup"):
+        plan.add_file(str(home.path / f".claude/skills/{name}/SKILL.md"), "skill", "earlier")
+    plan.apply()
+
+    def skills():
+        return {path.name for path in home.path.glob(".claude/skills/*")} - {"ax-learn"}
+
+    home.ax("install", "--no-ingest")
+    [group] = settings.load(str(home.path / ".claude/settings.json"))["hooks"]["PostToolUse"]
+    assert "|Edit|" in group["matcher"]
+    assert skills() == {"retro", "setup"}
+    assert (home.path / ".claude/skills/retro/SKILL.md").read_text().startswith("---\nname: retro\n")
+    home.ax("setup", "--skills=default,ax-repo", "--no-ingest")
+    assert skills() == {"retro", "ax-repo"}
+    home.ax("uninstall")
+    assert skills() == set()
+
+
+@pytest.mark.parametrize("name", ["codex", "copilot"])
+def test_a_hook_finds_ax_and_the_transcripts_with_no_variables_and_reads_old_sessions(home, repo, monkeypatch, name):
+    session = home.session(repo).user("Left open over the weekend")
+    os.utime(session.path, (1e9, 1e9))
+    (home.path / ".claude").rename(home.path / "moved")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home.path / "moved"))
+    monkeypatch.setenv("AX_DATA_DIR", str(home.path / "it's data"))
+    home.ax("install", f"--agents={name}", "--no-ingest")
+    [line] = {hook.command for hook in hook_entries.entries(entries.hooks_file(harness(name)))}
+    event = json.dumps({"hook_event_name": "SessionEnd", "session_id": session.id})
+    subprocess.run(line, shell=True, input=event, text=True, env={"HOME": str(home.path)}, check=True)
+    wait_for(lambda: home.sql("SELECT id FROM session") == [(session.id,)])
+    home.ingest()
+    assert not (home.path / ".local/share/ax").exists()
+
+
+def test_a_missing_ax_never_blocks_a_copilot_call(home):
+    line = hook_lines.line(harness("copilot")).replace(program.script(), "/gone/ax")
+    assert subprocess.run(line, shell=True, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("content", [b"#" * 20_000, b"a = " + b"[" * 5_000, None])
+def test_a_clones_settings_have_a_limit(home, repo, content):
+    path = repo / ".ax/config.toml"
+    path.parent.mkdir()
+    path.write_bytes(content) if content else os.mkfifo(path)
+    with pytest.raises(RefusedError, match=r"config\.toml"):
+        config.load(str(repo))
 
 
 def test_other_peoples_files_and_servers_are_never_replaced(home):

@@ -1,11 +1,15 @@
 """An installed ax works from outside the checkout."""
 
+import json
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from support.needs import ROOT, need
+
+from axctl.harnesses import harness
 
 # The package index's settings may live in the real home, which the scratch one hides.
 INSTALL_ENVIRONMENT = dict(os.environ)
@@ -27,3 +31,13 @@ def test_the_demo_runs_from_an_install(home, tmp_path, source):
     shown = python(target / "bin/ax", "demo").stdout
     assert "Run `uv run pytest`, not `pytest`" in shown
     assert "Keep prices in whole cents" in shown.partition("next session starts")[2]
+
+
+def test_the_marketplaces_plugin_matches_an_install():
+    plugin = ROOT / json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"][0]["source"]
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == version
+    assert (
+        json.loads((plugin / "hooks/hooks.json").read_text())["hooks"].keys()
+        == harness("claude").wiring.own_events.keys()
+    )

@@ -1,5 +1,6 @@
 import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -83,9 +84,19 @@ def test_a_write_keeps_link_mode_bom_and_line_ends(home):
     link.symlink_to(target)
     assert files.read_text(str(link)) == "a\nb\nc\n"
     assert not files.write_text(str(link), "a\nb\nc\n")
-    assert not (home.path / "link.md.bak").exists()
+    assert files.copies_of(str(link)) == []
     assert files.write_text(str(link), "a\nb\nc\nd\n")
     assert link.is_symlink()
     assert target.read_bytes() == b"\xef\xbb\xbfa\r\nb\nc\r\nd\r\n"
-    assert (home.path / "link.md.bak").read_bytes() == b"\xef\xbb\xbfa\r\nb\nc\r\n"
-    assert {path.stat().st_mode & 0o777 for path in (target, home.path / "link.md.bak")} == {0o600}
+    [copy] = map(Path, files.copies_of(str(link)))
+    assert copy.read_bytes() == b"\xef\xbb\xbfa\r\nb\nc\r\n"
+    assert {path.stat().st_mode & 0o777 for path in (target, copy)} == {0o600}
+
+
+def test_the_first_copy_and_the_latest_are_kept_and_the_users_own_is_untouched(home):
+    path, theirs = home.path / "notes.md", home.path / "notes.md.bak"
+    theirs.write_text("mine")
+    for number in range(12):
+        files.write_text(str(path), str(number))
+    assert [Path(copy).read_text() for copy in files.copies_of(str(path))] == ["0", "7", "8", "9", "10"]
+    assert theirs.read_text() == "mine"

@@ -32,6 +32,7 @@ class Settings:
         self.team_url = ""
 
 
+_LARGEST_USER_FILE, _LARGEST_REPOSITORY_FILE = 2**20, 16 * 2**10
 _SECTIONS = ("retro", "hooks", "roles", "pricing", "diagnostics", "ai", "team")
 # A cloned repository must not be able to choose where transcripts are sent.
 _USER_ONLY_SECTIONS = ("ai", "team")
@@ -64,12 +65,17 @@ def load(directory: str | None = None) -> Settings:
 def _apply(settings: Settings, path: str, *, is_users: bool) -> None:
     if not os.path.exists(path):
         return
+    # A clone chooses this file, and may make it a link to a device or a pipe. Every hook reads it.
+    if not os.path.isfile(path):
+        raise RefusedError(f"{path} is not a regular file")
+    if os.path.getsize(path) > (limit := _LARGEST_USER_FILE if is_users else _LARGEST_REPOSITORY_FILE):
+        raise RefusedError(f"{path} is larger than {limit // 2**10:,} KB")
     import tomllib
 
     try:
         with open(path, encoding="utf-8-sig") as file:
             document = tomllib.loads(file.read())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise RefusedError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
     for name, value in document.items():
         if name in _USER_ONLY_SECTIONS and not is_users:

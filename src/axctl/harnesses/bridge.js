@@ -2,7 +2,7 @@ import { execFile, execFileSync } from "node:child_process"
 
 const LIMITS = { timeout: 10000, killSignal: "SIGKILL" }
 
-// Gives `ax hook fire` one event in Claude Code's shape. Any failure is an empty answer.
+// Gives `ax hook fire` one event in the common shape. Any failure is an empty answer.
 const fire = (hook_event_name, fields) =>
   new Promise((resolve) => {
     const child = execFile(AX[0], AX.slice(1), LIMITS, (error, output) => resolve(error ? "" : output))

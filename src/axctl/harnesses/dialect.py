@@ -32,6 +32,14 @@ class Dialect:
         """The event in the common shape. It may add `interactive`, when the harness shows that."""
         return payload
 
+    def is_attended(self, payload: "Payload") -> bool:
+        """Whether a person is there, when neither the event nor the transcript says. Asked only at a stop."""
+        return False
+
+    def keeps_answer_in_view(self, payload: "Payload") -> bool:
+        """Whether the person still sees an answer once the agent has gone on after it."""
+        return True
+
     def context(self, event: str, text: str) -> "Answer":
         """Words for the model. `event` is the harness's own name for it."""
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
@@ -44,8 +52,12 @@ class Dialect:
         """Keep a stopping agent going."""
         return {"decision": "block", "reason": reason}
 
+    def shows_notices(self, payload: "Payload") -> bool:
+        """Whether a person would see a `notice`. News that nobody would is kept for a later session."""
+        return payload.get("interactive") is not False
+
     def notice(self, text: str) -> "Answer":
-        """A line for the person that the model does not get; empty where a harness has no such thing."""
+        """A line for the person that the model does not get."""
         return {"systemMessage": text}
 
 

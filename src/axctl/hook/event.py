@@ -37,7 +37,7 @@ class Event:
         self.agent_id = self.text("agent_id")
         self.cwd = self.text("cwd")
         self.is_subagent = bool(self.agent_id) or self.name.startswith("Subagent")
-        # True unless a person is known to be there. Some harnesses say so only in the transcript, which Stop reads.
+        # True unless a person is known to be there. Few events say; see `note_audience`.
         self.is_headless = self.payload.get("interactive") is not True
         # At a stop: a hook has already kept this turn going.
         self.is_continued = bool(self.payload.get("stop_hook_active"))
@@ -65,6 +65,16 @@ class Event:
         is_known = has_failed or self._dialect.reports_failures or self.call.kind != "shell"
         return Result(output_of(self.payload), has_failed if is_known else None)
 
+    def note_audience(self, transcript_says: bool | None) -> None:
+        """Settle `is_headless`. It may start a process, so only a stop does it."""
+        if "interactive" not in self.payload:
+            is_attended = self._dialect.is_attended(self.payload) if transcript_says is None else transcript_says
+            self.is_headless = not is_attended
+
+    @property
+    def keeps_answer_in_view(self) -> bool:
+        return self._dialect.keeps_answer_in_view(self.payload)
+
     def history(self, kind: str) -> "list[dict[str, Any]]":
         return [entry for entry in journal.events(self.session_id) if entry["kind"] == kind]
 
@@ -86,5 +96,5 @@ class Event:
         return self._dialect.proceed(self._own_name, reason)
 
     def notice(self, text: str) -> "Answer":
-        """Show the person a line that the model does not get. Empty where the harness cannot."""
-        return self._dialect.notice(text)
+        """Show the person a line that the model does not get. Empty where nobody would see it."""
+        return self._dialect.notice(text) if self._dialect.shows_notices(self.payload) else {}

@@ -7,11 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from axctl.base import paths
-from axctl.base.records import Retro, Session
+from axctl.base.records import Mistake, Retro, Session
 from axctl.briefing import journal
 from axctl.harnesses import session_unit, source
 from axctl.harnesses.reading.source import Cursor
 from axctl.ingest.fold import FOLD_VERSION, Fold
+
+_MOST_MISTAKES = 200
 
 
 class Progress(Struct):
@@ -19,6 +21,8 @@ class Progress(Struct):
     cursor: Cursor | None = None
     session: Session | None = None
     fold: Fold = msgspec.field(default_factory=Fold)
+    # The latest, by id.
+    mistakes: dict[str, Mistake] = {}
     # Some sources are read whole every time, and give their old retros again.
     last_retro_at: str = ""
 
@@ -35,24 +39,13 @@ def advance(harness: str, session_id: str, path: str) -> tuple[Progress, list[Re
         reading = source(harness).read(unit, progress.cursor)
         progress.cursor = reading.cursor
         if not reading.resumed:
-            progress.fold = Fold()
+            progress.fold, progress.mistakes = Fold(), {}
         for facts in reading.sessions[:1]:
             progress.session = facts.session
             retros += [retro for retro in progress.fold.add(facts) if retro.created_at > progress.last_retro_at]
+            progress.mistakes = dict([*(progress.mistakes | facts.mistakes).items()][-_MOST_MISTAKES:])
         if not reading.has_more:
             progress.last_retro_at = retros[-1].created_at if retros else progress.last_retro_at
             paths.replace_file(saved, msgspec.msgpack.encode(progress))
             break
     return progress, retros
-
-
-def tool_outputs(harness: str, session_id: str, path: str) -> list[str]:
-    """All that a session's tools printed, as the graph would keep it."""
-    outputs, cursor = [], None
-    while unit := session_unit(harness, session_id, path):
-        reading = source(harness).read(unit, cursor)
-        outputs += [call.output for facts in reading.sessions for call in facts.calls.values()]
-        if not reading.has_more:
-            break
-        cursor = reading.cursor
-    return outputs

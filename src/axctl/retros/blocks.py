@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from axctl.base.errors import RefusedError
@@ -9,15 +12,24 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.proposal_forms import entry
 from axctl.base.records import Retro, RetroSource, Session
 from axctl.base.redaction import storable
-from axctl.base.safety import is_safe_note
 from axctl.briefing.notes import RETRO_FIELDS
 
 LONGEST_FIELD = 2_000
 MOST_PROPOSALS = 20
 TAG = "ax-retro"
 _OPENING = lazy_pattern(rf"^[ \t]*(?:```+|~~~+)[ \t]*(?:json[ \t]+)?{TAG}[ \t\r]*\n\s*", re.MULTILINE)
-# A note that shares this many words in a row with a tool's output may be that tool's words, not the agent's.
-_ECHO_WORDS = 6
+_HEADING = lazy_pattern(r"(?im)^[ \t#*_>`~]*ax[ -]retro[ \t:*_`]*\r?$")
+_LABELLED = lazy_pattern(rf"(?i)[ \t>*_\u2022-]*({'|'.join(RETRO_FIELDS)})[*_ ]*:(?:[*_]+(?=\s|$))?(.*)")
+_NOTHING = ("", "-", "\u2013", "\u2014", "none", "null", "nothing", "n/a")
+_MOST_TRIED = 3
+_MOST_LINES = 40
+# How to ask for what `from_reply` reads.
+FORM = """these lines, each one short sentence of your own, or "none". Use no tools.
+ax retro
+- Tried: ...
+- Worked: ...
+- Failed: ...
+- Next: what the next session should do differently"""
 
 
 def _field(content: dict[str, Any], name: str) -> str | None:
@@ -33,7 +45,7 @@ def _field(content: dict[str, Any], name: str) -> str | None:
 def authored(
     content: object, session: Session, source: RetroSource, created_at: str, *, is_strict: bool = True
 ) -> Retro:
-    """Check and redact a retro. Its notes are not deliverable until `vouch` has seen them."""
+    """Check and redact a retro. Its notes are not deliverable until they are vetted."""
     if not isinstance(content, dict):
         raise RefusedError("A retro must be a JSON object with `tried`, `worked`, `failed` and `next`")
     tried, worked, failed, advice = (_field(content, name) for name in RETRO_FIELDS)
@@ -69,30 +81,32 @@ def _clean(value: Any) -> Any:
     return storable(value.encode(errors="replace").decode(), 4 * LONGEST_FIELD) if isinstance(value, str) else value
 
 
+def _json_blocks(text: str) -> Iterator[object]:
+    for opening in reversed(list(_OPENING.finditer(text))[-_MOST_TRIED:]):
+        with suppress(ValueError, RecursionError):
+            yield json.JSONDecoder(strict=False).raw_decode(text, opening.end())[0]
+
+
+def _labelled_lines(text: str) -> Iterator[dict[str, str | None]]:
+    """A heading, then a line for each field. An indented line continues the one above."""
+    for heading in reversed(list(_HEADING.finditer(text))[-_MOST_TRIED:]):
+        fields: dict[str, str] = {}
+        for line in filter(str.strip, text[heading.end() :].split("\n", _MOST_LINES)[:_MOST_LINES]):
+            if (labelled := _LABELLED.match(line)) and labelled[1].lower() not in fields:
+                fields[labelled[1].lower()] = labelled[2].strip()
+            elif fields and line[0] in " \t":
+                fields[next(reversed(fields))] += f" {line.strip()}"
+            else:
+                break
+        # The request, quoted back, is no answer.
+        if fields.get("tried") != "...":
+            yield {name: None if said.strip(" .").lower() in _NOTHING else said for name, said in fields.items()}
+
+
 def from_reply(text: str, session: Session, created_at: str) -> Retro | None:
-    """The last valid block in an assistant's message."""
-    for opening in reversed(list(_OPENING.finditer(text))[-3:] if TAG in text else []):
-        try:
-            content, _ = json.JSONDecoder(strict=False).raw_decode(text, opening.end())
+    """The last valid retro in an assistant's message: a fenced block of JSON, or lines that a person can read."""
+    is_possible = any(word in text for word in ("retro", "Retro", "RETRO"))
+    for content in chain(_json_blocks(text), _labelled_lines(text)) if is_possible else ():
+        with suppress(RefusedError):
             return authored(content, session, "stop_hook", created_at, is_strict=False)
-        except (ValueError, RecursionError, RefusedError):
-            continue
     return None
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.lower()))
-
-
-def vouch(retro: Retro, outputs: list[str]) -> Retro:
-    """Mark the notes that may be told to a later session: safe, and not an echo of tool output."""
-    seen = [f" {_words(output)} " for output in outputs]
-    retro.deliverable = []
-    for name in ("next", "worked"):
-        if (note := getattr(retro, name)) and is_safe_note(note):
-            words = _words(note).split()
-            starts = range(max(1, len(words) - _ECHO_WORDS + 1))
-            runs = [f" {' '.join(words[start : start + _ECHO_WORDS])} " for start in starts]
-            if len(words) < _ECHO_WORDS - 2 or not any(run in output for run in runs for output in seen):
-                retro.deliverable.append(name)
-    return retro

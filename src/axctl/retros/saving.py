@@ -4,11 +4,16 @@ import msgspec
 
 from axctl.base import clock, config
 from axctl.base.records import Retro, Session
-from axctl.retros import blocks
 from axctl.retros import table as retros
 from axctl.retros.tally import Tally, heuristic_retro
+from axctl.retros.vetting import Vetting
 from axctl.store import evidence
 from axctl.store.database import Store
+
+# Once the transcript is gone, the stored outputs are all that a retro's author can have read.
+_CUT_TRANSCRIPT = """
+    SELECT source, path FROM session WHERE id = ? AND path NOT NULL AND EXISTS (
+        SELECT 1 FROM tool_call_row WHERE session_id = session.id AND coalesce(output_length > length(output), true))"""
 
 
 def stored_session(store: Store, session_id: str) -> Session | None:
@@ -18,8 +23,11 @@ def stored_session(store: Store, session_id: str) -> Session | None:
 
 def save_authored(store: Store, retro: Retro) -> bool:
     """Store a retro from a person or a model, after checking its notes against the session's tool output."""
-    outputs = store.column("SELECT output FROM tool_call_row WHERE session_id = ?", (retro.session_id,))
-    return retros.save(store, blocks.vouch(retro, outputs))
+    vetting, parameters = Vetting(retro), (retro.session_id,)
+    vetting.see(store.column("SELECT output FROM tool_call_row WHERE session_id = ?", parameters))
+    for harness, path in store.rows(_CUT_TRANSCRIPT, parameters):
+        vetting.see_transcript(harness, retro.session_id, path)
+    return retros.save(store, vetting.vouched())
 
 
 def heuristic(store: Store, session: Session) -> Retro:

@@ -1,5 +1,6 @@
 """The files that ax ships for harnesses: plugins, skills and the reviewer agent."""
 
+import inspect
 import json
 import os
 from collections.abc import Sequence
@@ -29,11 +30,12 @@ class File(NamedTuple):
 def plugin(harness: Harness) -> File | None:
     if not (script := harness.wiring.script):
         return None
+    declared_in = Path(inspect.getfile(type(harness.wiring)))
     parts = [
         "// Written by `ax install`, and removed by `ax uninstall`.",
         f"const AX = {json.dumps(program.hook_command(harness.name))}\n",
         Path(harnesses.__file__).with_name("bridge.js").read_text("utf-8"),
-        (_HERE / "plugins" / f"{harness.name}.js").read_text("utf-8"),
+        declared_in.with_name("plugin.js").read_text("utf-8"),
     ]
     return File(harness.wiring.resolved([script])[0], f"{harness.label} plugin", "\n".join(parts))
 

@@ -5,18 +5,15 @@ import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from fnmatch import fnmatch
 from functools import partial
 
-from axctl.base import paths
+from axctl.base import data_files, paths
 from axctl.harnesses.declaration import Harness
 from axctl.harnesses.settings import wirable
 from axctl.setup import bundled, entries, hook_lines, program, service
-from axctl.setup.plan import RECEIPT, Plan
+from axctl.setup.plan import Plan
 from axctl.store import database
 from axctl.userfiles import files, settings
-
-_DATA_NAMES = f"ax.db* {RECEIPT} ingest.lock daemon.* briefing journal inbox progress streams queue logs backups"
 
 
 def _link(name: str) -> str:
@@ -133,7 +130,7 @@ def purge() -> list[str]:
     """Delete ax's data, and give what is left. A directory that the user chose may hold other things too."""
     is_chosen = bool(os.environ.get("AX_DATA_DIR"))
     for entry in list(os.scandir(paths.data())) if os.path.isdir(paths.data()) else ():
-        if not is_chosen or any(fnmatch(entry.name, pattern) for pattern in _DATA_NAMES.split()):
+        if not is_chosen or data_files.entry_of(entry.name):
             (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(entry.path)
     with suppress(OSError):
         os.rmdir(paths.data())

@@ -7,9 +7,12 @@ import stat
 from collections import defaultdict, deque
 from contextlib import suppress
 
+from axctl.base import paths
 from axctl.base.errors import RefusedError
 
 LARGEST_FILE = 64 * 2**20
+COPIES = "copies"
+_COPIES_KEPT = 5
 
 
 def read_text(path: str) -> str:
@@ -18,7 +21,7 @@ def read_text(path: str) -> str:
 
 
 def write_text(path: str, text: str, *, backup: bool = True) -> bool:
-    """Replace the text atomically, keeping the old in `<path>.bak`. False when there was nothing to change."""
+    """Replace the text atomically, keeping the old in the data directory. False when there was nothing to change."""
     before = _content(path)
     content = text.encode() if before is None else _styled_like(path, before, text)
     if content == before:
@@ -26,9 +29,29 @@ def write_text(path: str, text: str, *, backup: bool = True) -> bool:
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if before is not None and backup:
-        _replace(f"{path}.bak", before, like=target)
+        _keep_copy(target, before)
     _replace(target, content, like=None if before is None else target)
     return True
+
+
+def _copies_folder(path: str) -> str:
+    return os.path.join(COPIES, os.path.realpath(path).lstrip(os.sep))
+
+
+def copies_of(path: str) -> list[str]:
+    """What a file held before ax's latest changes to it, oldest first. They are numbered, in a folder of its path."""
+    folder = paths.data(_copies_folder(path))
+    numbers = filter(str.isdigit, os.listdir(folder) if os.path.isdir(folder) else ())
+    return [os.path.join(folder, number) for number in sorted(numbers, key=int)]
+
+
+def _keep_copy(path: str, content: bytes) -> None:
+    """The first copy is the file as ax found it, and is never dropped."""
+    earlier = copies_of(path)
+    number = int(os.path.basename(earlier[-1])) + 1 if earlier else 1
+    _replace(os.path.join(paths.data_directory(_copies_folder(path)), str(number)), content, like=path)
+    for old in earlier[1 : 2 - _COPIES_KEPT]:
+        os.remove(old)
 
 
 def _content(path: str) -> bytes | None:

@@ -1,10 +1,12 @@
 """Claude Code's hooks, whose shape is the common one."""
 
+import os
+
 from axctl.harnesses.dialect import Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.harnesses.dialect import Answer
+    from axctl.harnesses.dialect import Answer, Payload
 
 
 class ClaudeDialect(Dialect):
@@ -13,3 +15,6 @@ class ClaudeDialect(Dialect):
     def proceed(self, event: str, reason: str) -> "Answer":
         # A block would be shown as "Stop hook reported a problem". A subagent continues for nothing else.
         return self.context(event, reason) if event == "Stop" else super().proceed(event, reason)
+
+    def shows_notices(self, payload: "Payload") -> bool:
+        return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")

@@ -30,11 +30,16 @@ class CopilotDialect(Dialect):
             return payload | {"hook_event_name": ""}
         return payload
 
+    def is_attended(self, payload: "Payload") -> bool:
+        from axctl.harnesses import terminals
+
+        return terminals.is_attended("copilot", ("-p", "--prompt", "--acp", "--server", "--headless"))
+
     def context(self, event: str, text: str) -> "Answer":
         return {"additionalContext": text}
 
-    def notice(self, text: str) -> "Answer":
-        return {}
+    def shows_notices(self, payload: "Payload") -> bool:
+        return False
 
 
 def _exits_badly(output: str) -> bool:

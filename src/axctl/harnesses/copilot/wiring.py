@@ -1,6 +1,6 @@
 """Copilot CLI's settings."""
 
-from axctl.harnesses.wiring import SESSION_EVENTS, SHARED_SKILLS, Home, Wiring
+from axctl.harnesses.wiring import SESSION_EVENTS, SHARED_SKILLS, Configured, Home, Wiring, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,3 +30,7 @@ class CopilotWiring(Wiring):
 
     def server_entry(self, command: list[str], variables: dict[str, str]) -> "dict[str, Any]":
         return super().server_entry(command, variables) | {"tools": ["*"]}
+
+    def plugins(self, root: str | None = None) -> list[Configured]:
+        path = home("settings.json")
+        return [Configured(name, "user", path) for name, is_on in setting(path, "enabledPlugins").items() if is_on]

@@ -30,6 +30,14 @@ class CursorDialect(Dialect):
             return common | {"hook_event_name": ""}
         return common | {"stop_hook_active": bool(payload.get("loop_count"))}
 
+    def is_attended(self, payload: "Payload") -> bool:
+        from axctl.harnesses import terminals
+
+        above = [words[0] for _, words in terminals.ancestors()]
+        if any("cursor-agent" in program for program in above):
+            return terminals.is_attended("cursor-agent", ("-p", "--print", "acp"))
+        return any("Cursor.app/" in program or program.endswith("/cursor") for program in above)
+
     def context(self, event: str, text: str) -> "Answer":
         return {"additional_context": text}
 
@@ -39,8 +47,8 @@ class CursorDialect(Dialect):
     def proceed(self, event: str, reason: str) -> "Answer":
         return {"followup_message": reason}
 
-    def notice(self, text: str) -> "Answer":
-        return {}
+    def shows_notices(self, payload: "Payload") -> bool:
+        return False
 
 
 def _result(written: str) -> "tuple[str, object]":

@@ -31,6 +31,14 @@ class GeminiDialect(Dialect):
         last = text_at(payload, "prompt_response")
         return payload | {"hook_event_name": self.common_name(name), "last_assistant_message": last}
 
+    def is_attended(self, payload: "Payload") -> bool:
+        from axctl.harnesses import terminals
+
+        return terminals.is_attended("gemini", ("-p", "--prompt", "--acp", "--experimental-acp"))
+
+    def shows_notices(self, payload: "Payload") -> bool:
+        return self.is_attended(payload)
+
     def deny(self, event: str, reason: str) -> "Answer":
         return {"decision": "deny", "reason": reason}
 

@@ -2,6 +2,7 @@ export const Ax = async ({ client, directory }) => {
   const sessions = new Map()
   const notes = new Map()
   const asked = new Set()
+  const interactive = !process.argv.includes("run")
 
   const read = async (what, id) => {
     try {
@@ -13,7 +14,7 @@ export const Ax = async ({ client, directory }) => {
   const identify = async (id) => {
     if (!sessions.has(id)) {
       const info = await read("get", id)
-      const own = { session_id: id, cwd: info?.directory ?? directory, transcript_path: "" }
+      const own = { session_id: id, cwd: info?.directory ?? directory, transcript_path: "", interactive }
       sessions.set(id, info?.parentID ? { ...(await identify(info.parentID)), agent_id: id, agent_type: "task" } : own)
     }
     return sessions.get(id)
@@ -25,7 +26,10 @@ export const Ax = async ({ client, directory }) => {
       const session = await identify(id)
       if (session.agent_id && agent) session.agent_type = agent
       const source = (await read("messages", id))?.length ? "resume" : "startup"
-      notes.set(id, contextOf(await fire(session.agent_id ? "SubagentStart" : "SessionStart", { ...session, source })))
+      const answer = await fire(session.agent_id ? "SubagentStart" : "SessionStart", { ...session, source })
+      notes.set(id, contextOf(answer))
+      const toast = { body: { message: answer.systemMessage, variant: "info" } }
+      if (answer.systemMessage) client.tui?.showToast(toast).catch(() => {})
     },
 
     // The system prompt outlives a compaction, and keeps ax's words out of the user's turns.
@@ -49,12 +53,11 @@ export const Ax = async ({ client, directory }) => {
       const id = event.properties?.sessionID
       const session = sessions.get(id)
       if (event.type !== "session.idle" || !session) return
-      if (!session.agent_id) startIngest(session)
+      if (!session.agent_id) startIngest({ ...session, interactive: undefined })
       const last = (await read("messages", id))?.at(-1)
       if (last?.info.role !== "assistant" || last.info.error) return
       const answer = await fire(session.agent_id ? "SubagentStop" : "Stop", {
         ...session,
-        interactive: !process.argv.includes("run"),
         stop_hook_active: asked.delete(id),
         last_assistant_message: textOf(last.parts),
       })

@@ -25,7 +25,9 @@ export default function (pi) {
     isAsked = false
     if (toldSession === session.session_id) return
     toldSession = session.session_id
-    const content = contextOf(await fire("SessionStart", { ...session, source: sourceOf(ctx) }))
+    const answer = await fire("SessionStart", { ...session, source: sourceOf(ctx) })
+    if (answer.systemMessage) ctx.ui.notify(answer.systemMessage, "info")
+    const content = contextOf(answer)
     if (content) return { message: { customType: "ax-notes", content, display: false } }
   })
 
