@@ -12,7 +12,7 @@ from support.loop import pass_days, proposed
 
 from axctl.improve import skill_writer
 from axctl.instructions.rewording import corrected_line
-from axctl.userfiles import frontmatter, markers
+from axctl.userfiles import files, frontmatter, markers
 from axctl.userfiles.text import with_block
 
 
@@ -74,7 +74,7 @@ def test_a_blamed_line_is_corrected_and_none_is_added(home, repo, old, new):
     home.ax("improve", "accept", proposal_id, "--auto-scaffold")
     expected = new.format(open=f"<!--ax:{proposal_id}-->", close=f"<!--/ax:{proposal_id}-->")
     assert (repo / "CLAUDE.md").read_bytes().decode() == expected and lint(home) == (0, [])
-    assert (repo / "CLAUDE.md.bak").read_bytes() == old.encode()
+    assert Path(files.copies_of(str(repo / "CLAUDE.md"))[-1]).read_bytes() == old.encode()
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.home import git
 from support.loop import later, proposed, stumble
 
 from axctl.base import clock
 from axctl.improve import exposure
-from axctl.improve.patterns import common
+from axctl.lessons import practices
 from axctl.store import database
 from axctl.userfiles import frontmatter
 
@@ -53,14 +52,14 @@ def test_a_pattern_in_three_repositories_is_global(home):
 
 
 def test_gaps_name_the_check_and_are_superseded_out_of_the_window(home, repo, monkeypatch):
-    monkeypatch.setattr(common, "WINDOW_SESSIONS", 4)
+    monkeypatch.setattr(practices, "WINDOW_SESSIONS", 4)
     home.session(repo).user("Go").edit("a.go").run("go test ./... 2>&1 | tail", "ok")
     for _ in range(3):
         home.session(repo).user("Go").edit("a.go")
     [found] = derived(home)
     assert "`go test ./...`" in found["text"] and observed(home, found["trigger"]) == (3, 4)
     for _ in range(2):
-        home.session(repo).user("Look").run("ls")
+        home.session(repo).user("Go").edit("a.go").run("go test ./...", "ok")
     assert [one["id"] for one in derived(home, "superseded")] == [found["id"]]
 
 
@@ -74,27 +73,19 @@ def test_default_branch_edits_matter_only_where_most_sessions_branch(home, repo)
     assert "`main`" in found["text"] and observed(home, found["trigger"]) == (3, 7)
 
 
-def test_fix_chains_give_a_checklist(home, repo, monkeypatch):
-    (repo / "src/cart").mkdir(parents=True)
-    for index, subject in enumerate(["feat: cart", "fix: total", "fix: tax", "fix: rounding"]):
-        monkeypatch.setenv("GIT_AUTHOR_DATE", at := clock.days_ago(20 - index))
-        monkeypatch.setenv("GIT_COMMITTER_DATE", at)
-        (repo / "src/cart/sum.py").write_text(subject)
-        git(repo, "add", "-A")
-        output = git(repo, "commit", "-m", subject)
-        session = home.session(repo, at=clock.days_ago(20.0001 - index)).user("Go")
-        session.run(f"git commit -m '{subject}'", output)
-    [found] = derived(home)
-    assert (found["form"], found["trigger"]) == ("skill", "fix-chain:src/cart") and "src/cart/sum.py" in found["text"]
-    assert observed(home, found["trigger"]) == (1, 4)
-
-
-def test_fix_chains_need_no_clone(home):
+def test_fix_chains_are_measured_but_give_no_checklist(home):
     for index, subject in enumerate(["feat: cart", "fix: total", "fix: tax", "fix: rounding"]):
         session = home.session(home.path / "gone", at=clock.days_ago(20 - index)).user("Go").edit("src/cart/sum.py")
         session.run(f"git commit -am '{subject}'", f"[main abc123{index}] {subject}\n 1 file changed")
-    [found] = derived(home)
-    assert observed(home, found["trigger"]) == (1, 4) and found["evidence"][0]["session_id"] == "session-0001"
+    assert derived(home) == [] and observed(home, "fix-chain:src/cart") == (1, 4)
+
+
+@pytest.mark.parametrize("check", ["bun test src/cart.test.ts", "bun test --help", "npm run test:env", "pytest -k tax"])
+def test_a_check_of_one_part_is_never_the_one_to_run_last(home, repo, check):
+    home.session(repo).user("Go").edit("a.ts").run(check, "ok")
+    for _ in range(3):
+        home.session(repo).user("Go").edit("a.ts")
+    assert derived(home) == []
 
 
 def test_a_fix_of_several_steps_is_a_skill_that_counts_when_used(home, repo, monkeypatch):

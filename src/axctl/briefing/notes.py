@@ -112,3 +112,13 @@ def is_stated(instructions: str, lesson: "Item") -> bool:
 def says_the_same(note: "Item", lesson: "Item") -> bool:
     """Whether a retro's note would give away a lesson that is being withheld."""
     return any(phrase in note["note"].lower() for phrase in lesson.get("phrases", ()))
+
+
+def that_add_to(notes: "list[Item]", lessons: "list[Item]") -> "list[Item]":
+    """The notes that say something new: not all that a lesson names, and not what an earlier note said."""
+    first: dict[tuple[str, str | None], Item] = {}
+    for note in sorted(notes, key=lambda note: note["created_at"]):
+        words = note["note"].lower()
+        if not any(all(phrase in words for phrase in one["phrases"]) for one in lessons if one.get("phrases")):
+            first.setdefault((words.strip(" ."), note["parent_id"]), note)
+    return list(first.values())

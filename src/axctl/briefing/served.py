@@ -26,7 +26,7 @@ class Served:
         found = self._listed("notes")
         for retro in journal.inbox().values():
             if retro.get("cwd") and briefing.place_of(retro["cwd"], self._places) == self._place:
-                if retro["source"] != "heuristic":
+                if retro["source"] != "heuristic" and retro["deliverable"]:
                     found = [note for note in found if note["session_id"] != retro["session_id"]]
                 found += notes.note_items(retro)
         return found
@@ -43,7 +43,7 @@ class Served:
         ]
         unsaid = [*(lesson for lesson in self.lessons if lesson["trial"]), *self._listed("untold")]
         told = [note for note in self.notes() if not any(notes.says_the_same(note, lesson) for lesson in unsaid)]
-        return notes.start_items(lessons, told, oldest, parent_id)
+        return notes.start_items(lessons, notes.that_add_to(told, self.lessons), oldest, parent_id)
 
     def suggestions(self) -> "list[Item]":
         return [item for item in self._listed("untold") if item["status"] == "suggested"]

@@ -7,10 +7,10 @@ import msgspec
 
 from axctl.base import clock
 from axctl.improve import exposure, model, opportunities, verdicts
-from axctl.improve.members import Sessions
 from axctl.improve.model import Checkpoint, Experiment, Proposal
 from axctl.improve.opportunities import Opportunity
 from axctl.improve.verdicts import Rate
+from axctl.lessons.members import Sessions
 from axctl.store.database import Store
 
 # With fewer failures than this, a change by half is noise.
@@ -175,7 +175,10 @@ def suggestion(store: Store, proposal: Proposal, experiment: Experiment) -> tupl
         return latest.suggestion if latest else None, "The marker was removed, so measuring has stopped."
     if proposal.trigger and not exposure.is_measurable(store, proposal.trigger):
         why = "can no longer recognise its mistake" if latest and latest.rate is not None else "has nothing to count"
-        return "inconclusive" if latest else None, f"This experiment {why}, so it reports no change; the verdict is yours."
+        return (
+            "inconclusive" if latest else None,
+            f"This experiment {why}, so it reports no change; the verdict is yours.",
+        )
     is_old = (experiment.applied_at or "") <= clock.days_ago(verdicts.BASELINE_DAYS)
     if is_old and not opportunities.has_recent_session(store, proposal, experiment):
         return "no_longer_needed", f"No session could have had the problem in {verdicts.BASELINE_DAYS} days."

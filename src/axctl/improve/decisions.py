@@ -71,7 +71,7 @@ def accept(store: Store, proposal_id: str, mode: str, directory: str, *, force: 
         experiment, change = planned(store, proposal, mode, directory, force)
         earlier = transitions.in_force(store, proposal.id)
         if change:
-            writing.apply(store, change, is_task=mode == "task", replaces=force)
+            writing.apply(store, change, is_task=mode == "task")
         if change and mode == "scaffold":
             marked = next(one.content for one in markers.scan(change.after)[0] if one.id == proposal.id)
             set_applied(experiment, experiment.accepted_at, change.path, marked)

@@ -1,22 +1,9 @@
-"""Running the patterns and storing what they give."""
+"""Storing what authored retros give."""
 
 from axctl.improve import model, proposals
-from axctl.improve.patterns import corrections, habits, lessons, retros
+from axctl.improve.patterns import retros
 from axctl.improve.patterns.common import window
 from axctl.store.database import Store
-
-_WINDOW_PATTERNS = {
-    "correction": corrections.found,
-    "verification_gap": habits.verification_gaps,
-    "default_branch": habits.default_branch_edits,
-    "fix_chain": habits.fix_chains,
-}
-
-
-def from_evidence(store: Store) -> int:
-    recent = window(store)
-    drafts = [*lessons.found(store), *(draft for found in _WINDOW_PATTERNS.values() for draft in found(store, recent))]
-    return proposals.level(store, (*lessons.PATTERNS, *_WINDOW_PATTERNS), drafts)
 
 
 def from_retros(store: Store) -> int:

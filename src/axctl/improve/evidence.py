@@ -8,9 +8,9 @@ from axctl.base.text import counted, one_line
 from axctl.improve import exposure
 from axctl.improve import listing as improve
 from axctl.improve.model import Evidence
-from axctl.improve.patterns import habits
 from axctl.improve.verdicts import BASELINE_SESSIONS
 from axctl.lessons import policy
+from axctl.lessons.kinds import unchecked_edits
 from axctl.store.database import Store
 
 _SHOWN = 5
@@ -33,7 +33,7 @@ _REPEATED = """
 _UNCHECKED = """
     SELECT session_id, repository.name, ended_at, repository_id, edits FROM verification_gap
     JOIN session ON session.id = session_id LEFT JOIN repository ON repository.id = repository_id
-    WHERE ended_at >= ? ORDER BY edits DESC, session_id"""
+    WHERE ended_at >= ? AND gap != 'last_check_red' ORDER BY edits DESC, session_id"""
 _RECENT = """SELECT id FROM session WHERE is_top_level AND coalesce(repository_id = ?1, ?1 IS NULL)
     ORDER BY started_at DESC, id LIMIT 200"""
 
@@ -107,10 +107,10 @@ def weekly(store: Store) -> Weekly:
         draft = lesson or f"When `{command}` fails twice, read the error and find its cause before running it again."
         signals.append(Signal("repeated_command_failure", session_id, project, ts, count, evidence, draft))
     gaps = store.rows(_UNCHECKED, (since,))
-    commands = {owner: habits.check_command(store, owner) for owner in {row[3] for row in gaps}}
+    commands = {owner: unchecked_edits.check_command(store, owner) for owner in {row[3] for row in gaps}}
     for session_id, project, ts, owner, edits in gaps:
         evidence = f"No check ran after the last of {counted(edits, 'edit')} to code."
-        draft = habits.verification_text(commands[owner])
+        draft = unchecked_edits.advice(commands[owner])
         signals.append(Signal("missing_verification", session_id, project, ts, edits, evidence, draft))
     return Weekly(since, signals)
 

@@ -1,30 +1,23 @@
 """Reading a trigger against sessions: which could have had the problem, and how often each did."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 from axctl.base import clock
-from axctl.base.file_kinds import is_documentation
-from axctl.improve.members import Sessions
-from axctl.lessons import measuring
+from axctl.lessons import directions, measuring
+from axctl.lessons.kinds import default_branch, unchecked_edits
+from axctl.lessons.members import Sessions
+from axctl.lessons.model import Measure
 from axctl.store.database import Store
 
 IDLE_MINUTES = 30
 # A commit counts once this long has passed without, or with, a fix.
 FIX_DAYS = 14
-_DEFAULT_BRANCHES = "('main', 'master', 'trunk')"
 # The harness reports the end a moment after the last line, or now and then a moment before it.
 HAS_ENDED = """EXISTS (SELECT 1 FROM journal_event WHERE session_id = session.id AND kind = 'ended'
     AND julianday(ts) >= julianday(session.ended_at) - 5.0 / 86400)"""
 IS_STARTED_BY_AX = "EXISTS (SELECT 1 FROM journal_event WHERE session_id = session.id AND kind = 'started_by_ax')"
-_EDITS = "FROM member JOIN file_use ON file_use.session_id = member.id AND relation = 'edited'"
 _CALLS = "FROM member JOIN tool_call AS call ON call.session_id = member.id"
-# Of each session that edited files: the branch that it was on, and whether that is the default one.
-EDIT_BRANCHES = f"""
-    SELECT DISTINCT member.root_id, edit_branch.branch,
-        coalesce(edit_branch.branch = default_branch, edit_branch.branch IN {_DEFAULT_BRANCHES})
-    FROM member JOIN edit_branch ON session_id = member.id JOIN session ON session.id = member.id
-    JOIN repository ON repository.id = repository_id"""
 
 # A commit that git no longer has is taken to hold what its session had edited by then.
 _COMMITTED_FILES = """
@@ -38,19 +31,13 @@ _COMMITTED_FILES = """
     WHERE NOT EXISTS (SELECT 1 FROM git_commit WHERE repository_id = repository.id)"""
 
 
-class Exposure(NamedTuple):
-    exposed: set[str]
-    occurrences: Counter[str]
-
-
 def idle_since(minutes: int = IDLE_MINUTES) -> str:
     return clock.days_ago(minutes / 1440)
 
 
-def observe(store: Store, trigger: str | None, roots: list[str]) -> Exposure:
+def observe(store: Store, trigger: str | None, roots: list[str]) -> Measure:
     kind, _, detail = (trigger or "").partition(":")
-    exposed, hits = _READERS[kind](Sessions(store, roots), detail)
-    return Exposure({*exposed, *hits}, hits)
+    return _READERS[kind](Sessions(store, roots), detail)
 
 
 def is_measurable(store: Store, trigger: str | None) -> bool:
@@ -59,19 +46,21 @@ def is_measurable(store: Store, trigger: str | None) -> bool:
     return measuring.measure(store, detail, []) is not None if kind == "lesson" else bool(kind)
 
 
-_Reading = tuple[Counter[str], Counter[str]]
+def _measure(exposed: Iterable[str], hits: Counter[str]) -> Measure:
+    return Measure({*exposed, *hits}, hits)
 
 
-def _unmeasured(sessions: Sessions, _: str) -> _Reading:
-    return sessions.counted("FROM member JOIN session ON session.id = member.id WHERE tool_calls > 0"), Counter()
+def _unmeasured(sessions: Sessions, _: str) -> Measure:
+    return _measure(
+        sessions.counted("FROM member JOIN session ON session.id = member.id WHERE tool_calls > 0"), Counter()
+    )
 
 
-def _lesson(sessions: Sessions, lesson_id: str) -> _Reading:
-    found = measuring.measure(sessions.store, lesson_id, sessions.roots)
-    return (Counter(found.exposed), found.occurrences) if found else _unmeasured(sessions, "")
+def _lesson(sessions: Sessions, lesson_id: str) -> Measure:
+    return measuring.measure(sessions.store, lesson_id, sessions.roots) or _unmeasured(sessions, "")
 
 
-def _failure(sessions: Sessions, detail: str) -> _Reading:
+def _failure(sessions: Sessions, detail: str) -> Measure:
     from axctl.base.signatures import masked
     from axctl.shell.commands import command_norm
 
@@ -90,54 +79,26 @@ def _failure(sessions: Sessions, detail: str) -> _Reading:
         WHERE failed.command_norm = ?""",
         (name,),
     )
-    return (
-        Counter(root for root, ran, _ in calls if ran == name or ran in replacements),
+    return _measure(
+        (root for root, ran, _ in calls if ran == name or ran in replacements),
         Counter(root for root, ran, failure in calls if ran == name and failure is not None and error in failure),
     )
 
 
-def _correction(sessions: Sessions, detail: str) -> _Reading:
-    from axctl.improve.directions import key_of, said_in
-    from axctl.shell.similarity import is_similar
-
-    target, _, words = detail.partition(":")
-    key = key_of(words)
-    said = [one for one in said_in(sessions) if target in one.targets]
-    return (
-        sessions.counted("FROM member JOIN session ON session.id = member.id WHERE user_turns >= 2"),
-        Counter(one.root_id for one in said if not words or any(is_similar(form, one.stems) for form in key)),
-    )
-
-
-def _verification_gap(sessions: Sessions, _: str) -> _Reading:
-    gaps = set(sessions.store.column("SELECT session_id FROM verification_gap"))
-    return _code_editors(sessions), Counter(gaps.intersection(sessions.roots))
-
-
-def _code_editors(sessions: Sessions) -> Counter[str]:
-    edited = sessions.rows(f"SELECT DISTINCT root_id, path {_EDITS}")
-    return Counter(root for root, path in edited if not is_documentation(path))
-
-
-def _fix_chain(sessions: Sessions, directory: str) -> _Reading:
+def _fix_chain(sessions: Sessions, directory: str) -> Measure:
     commits = f"""FROM ({_COMMITTED_FILES}) AS member WHERE ts <= :ripe AND iif(:directory = '.',
         NOT instr(file, '/'), substr(file, 1, length(:directory) + 1) = :directory || '/')"""
     fixed = f"{commits} AND sha IN (SELECT feature_sha FROM fix_chain) GROUP BY root_id, sha"
     known = {"ripe": clock.days_ago(FIX_DAYS), "directory": directory.rstrip("/")}
-    return sessions.counted(commits, **known), sessions.counted(fixed, **known)
+    return _measure(sessions.counted(commits, **known), sessions.counted(fixed, **known))
 
 
-def _default_branch_edit(sessions: Sessions, _: str) -> _Reading:
-    edits = sessions.rows(EDIT_BRANCHES)
-    return Counter(row[0] for row in edits), Counter(root for root, _, is_default in edits if is_default)
-
-
-_READERS = {
+_READERS: dict[str, Callable[[Sessions, str], Measure]] = {
     "": _unmeasured,
     "lesson": _lesson,
     "failure": _failure,
-    "correction": _correction,
-    "verification-gap": _verification_gap,
+    "correction": directions.repeats,
+    "verification-gap": lambda sessions, _: unchecked_edits.KIND.read(sessions.store, sessions.roots),
     "fix-chain": _fix_chain,
-    "default-branch-edit": _default_branch_edit,
+    "default-branch-edit": lambda sessions, _: default_branch.KIND.read(sessions.store, sessions.roots),
 }

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from axctl.base import clock
 from axctl.improve import exposure, model
 from axctl.improve.exposure import HAS_ENDED, IS_STARTED_BY_AX
-from axctl.improve.members import Sessions
 from axctl.improve.model import Experiment, Proposal
 from axctl.improve.verdicts import BASELINE_DAYS, BASELINE_SESSIONS, CHECKPOINTS
+from axctl.lessons.members import Sessions
 from axctl.store.database import Store
 
 RUNNING = "state = 'applied' AND locked_verdict IS NULL"

@@ -105,7 +105,7 @@ def rewrite(store: Store, proposal: Proposal, experiment: Experiment, tell: Call
             return str(error)
     if not written.strip() or (content := _with_marker(written, stub)) == stub:
         return "claude left the file as it was"
-    # The .bak may hold the skill that --force replaced.
+    # The latest copy must stay that of the skill which --force replaced.
     files.write_text(path, content, backup=False)
     if plan.strip() and not os.path.lexists(plan_path := os.path.join(os.path.dirname(path), "PLAN.md")):
         writing.apply(store, writing.Change(plan_path, "", plan))

@@ -148,7 +148,7 @@ def accepted(done: "Accepted") -> str:
 def rejected(done: "Rejected") -> str:
     removed = f"Removed {done.removed_task}" if done.removed_task else None
     return lines(
-        f"Rejected {done.proposal_id} ({done.reason}). It will not be proposed again, unless you `ax improve undo` this.",
+        f"Rejected {done.proposal_id} ({done.reason}). `ax improve undo` opens it again.",
         removed,
     )
 

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -60,7 +61,7 @@ def scaffold(store: Store, proposal: Proposal, experiment: Experiment, root: str
 
 def _refuse_existing(path: str, force: bool) -> None:
     if os.path.lexists(path) and not force:
-        raise RefusedError(f"{path} already exists. --force replaces it and keeps a .bak")
+        raise RefusedError(f"{path} already exists. --force replaces it and keeps a copy in the data directory")
 
 
 def _guidance(proposal: Proposal, root: str, path: str) -> Change:
@@ -91,17 +92,16 @@ def _corrected(proposal: Proposal, path: str, old: str) -> str:
     return new
 
 
-def apply(store: Store, change: Change, *, is_task: bool = False, replaces: bool = False) -> None:
-    """The records come first: if the file cannot be written, the transaction takes them back."""
-    path, backup = change.path, f"{change.path}.bak"
+def apply(store: Store, change: Change, *, is_task: bool = False) -> None:
+    """Call it in a transaction, which takes the records back if the file cannot be written."""
+    path = change.path
     ignore = os.path.join(os.path.dirname(path), ".gitignore")
-    wanted = [path, *change.links, *([backup] if os.path.exists(path) else []), *([ignore] if is_task else [])]
+    wanted = [path, *change.links, *([ignore] if is_task else [])]
     missing = {above for one in wanted for above in paths.ancestors(one) if not os.path.lexists(above)}
     store.run_many("INSERT OR REPLACE INTO insertion VALUES (?, ?, ?)", [(path, *row) for row in change.insertions])
     if is_task:
         keep_out_of_git(os.path.dirname(path))
-    # A backup that the user made is worth more than one of a change that can be undone.
-    files.write_text(path, change.after, backup=replaces or backup in missing)
+    files.write_text(path, change.after)
     for link in change.links:
         os.makedirs(os.path.dirname(link), exist_ok=True)
         os.symlink(os.path.relpath(os.path.dirname(path), os.path.dirname(link)), link)
@@ -143,8 +143,6 @@ def _remove_guidance(store: Store, proposal: Proposal, path: str) -> bool:
     else:
         new = section.without_if_empty(text.without_marked(old, proposal.id), inserted.get(_SECTION))
     store.run("DELETE FROM insertion WHERE path = ? AND marker = ?", (path, proposal.id))
-    if not markers.scan(new)[0]:
-        _remove_if_made(store, f"{path}.bak")
     if not new.strip() and _is_made(store, path):
         _remove_if_made(store, path)
     else:
@@ -167,8 +165,8 @@ def _remove_file(store: Store, path: str) -> bool:
     """A file that is all ax's. What --force replaced comes back."""
     if not os.path.exists(path):
         return False
-    if not _is_made(store, path) and os.path.exists(backup := f"{path}.bak"):
-        os.replace(backup, path)
+    if not _is_made(store, path) and (copies := files.copies_of(path)):
+        shutil.copyfile(copies[-1], path)
         return True
     os.remove(path)
     _forget(store, path)

@@ -50,10 +50,15 @@ def _level(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> 
         else:
             lesson.id = table.new_id(store, lesson)
         table.save(store, lesson, candidates[index].evidence)
+        if index not in forebears:
+            identity.take_over_proposals(store, lesson)
     # A rejected lesson must not come back as a part that split off from it.
     for old in stored:
+        heir = lineage.heir(old)
+        if heir is None:
+            continue
         for part in set(lineage.relatives(old)) - forebears.keys():
-            store.run(_INHERIT_MUTES, {"part": lessons[part].id, "whole": lessons[lineage.heir(old) or 0].id})
+            store.run(_INHERIT_MUTES, {"part": lessons[part].id, "whole": lessons[heir].id})
 
 
 def _drop(store: Store, lesson: Lesson) -> None:

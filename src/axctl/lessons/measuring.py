@@ -25,7 +25,7 @@ _FAILURES = f"""
 
 def measure(store: Store, lesson_id: str, root_ids: list[str]) -> Measure | None:
     """By its check, or else as its kind measures it. None when nothing would recognise the problem."""
-    if not (lesson := table.get(store, lesson_id)) or lesson.retired_reason == UNSUPPORTED:
+    if not (lesson := table.get(store, lesson_id)):
         return None
     if lesson.mined_by in kinds.KINDS:
         return kinds.kind(lesson.mined_by).measure(store, lesson, root_ids)
@@ -37,6 +37,8 @@ class MeasuredByEvidence:
     """Defaults for a kind: the problem is its evidence and any failure that its trigger knows, and it never ends."""
 
     def measure(self, store: Store, lesson: Lesson, root_ids: list[str]) -> Measure | None:
+        if lesson.retired_reason == UNSUPPORTED:
+            return None
         known = {"lesson": lesson.id, "roots": json.dumps(root_ids)}
         times = set(store.rows(_HITS, known))
         # The same mistake counts even when another fix followed it, and so made it the evidence of another lesson.

@@ -33,8 +33,8 @@ class Occurrence(Struct):
 class Evidence(Occurrence, kw_only=True):
     """One time that something went wrong or was said. A kind that needs more to group by subclasses it."""
 
-    cites: Literal["call", "turn", "commit", "line"] = "call"
-    # The id of the call or turn, the commit's hash, or `path:number`.
+    cites: Literal["call", "turn", "commit", "line", "session"] = "call"
+    # The id of the call or turn, the commit's hash, or `path:number`. A whole session needs none.
     ref: str | None = None
     turn_seq: int | None = None
     fix_turn_seq: int | None = None

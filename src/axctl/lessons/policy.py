@@ -13,7 +13,7 @@ from axctl.base.records import content_id
 from axctl.briefing import notes
 from axctl.lessons import table
 from axctl.lessons.decisions import EVERYWHERE
-from axctl.lessons.model import Json, Lesson, Status, home_of
+from axctl.lessons.model import UNSUPPORTED, Json, Lesson, Status, home_of
 from axctl.store.database import Store
 
 TEAM_TRIAL_PREFIX = "team-"
@@ -130,7 +130,8 @@ class Policy:
 def _status(lesson: Lesson, decided: dict[str, str], *, is_accepted: bool) -> tuple[Status, str | None]:
     if "muted" in decided:
         return "muted", decided["muted"]
-    if lesson.retired_reason not in (None, decided.get("kept")):
+    # Evidence also dries up because a lesson is followed, so that alone does not end one that the user wants.
+    if lesson.retired_reason not in (None, decided.get("kept"), is_accepted and UNSUPPORTED):
         return "retired", lesson.retired_reason
     return "told" if lesson.is_harmless or is_accepted else "suggested", None
 

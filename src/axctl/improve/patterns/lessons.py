@@ -81,6 +81,7 @@ def _proposal(store: Store, lesson: Lesson, standing: Standing, hits: list[Seen]
     hypothesis = f"Agents made this mistake {times} in {counted(lesson.sessions, 'session')}"
     text = standing.text
     if not lesson.mistake:
+        payload = {"rule": lesson.fix} if lesson.fix and not standing.is_edited else {}
         hypothesis = f"It came up {times} in {counted(lesson.sessions, 'session')}." if lesson.sessions else _UNCITED
     elif lesson.blame_path:
         payload = _blame(lesson)

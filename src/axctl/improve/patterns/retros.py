@@ -12,9 +12,9 @@ from axctl.base.records import Retro
 from axctl.base.text import counted, one_line
 from axctl.briefing import files as briefing
 from axctl.improve import model
-from axctl.improve.members import Sessions
 from axctl.improve.model import Evidence, Proposal
 from axctl.improve.patterns.common import MOST_EVIDENCE, Root, Seen, by_scope, proposed, seen, sessions
+from axctl.lessons.members import Sessions
 from axctl.retros import table as retros
 from axctl.shell.commands import command_norm
 from axctl.shell.similarity import grouped, stems

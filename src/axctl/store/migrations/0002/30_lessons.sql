@@ -11,7 +11,7 @@ ALTER TABLE lesson RENAME COLUMN risk TO warning;
 UPDATE lesson SET is_harmless = warning IS NULL, saving = 1.0 * cost_calls / max(sessions, 1), created_at = first_seen,
     mined_by = iif(kind IN ('path', 'environment'), kind, 'command');
 
--- A hit is any evidence now, and `mistake_id` is its id. `cites` is call, turn, commit or line, and `ref` names that.
+-- A hit is any evidence now, and `mistake_id` is its id. `cites` is what kind of thing `ref` names.
 ALTER TABLE lesson_hit ADD COLUMN cites TEXT NOT NULL DEFAULT 'call';
 ALTER TABLE lesson_hit ADD COLUMN ref TEXT;
 ALTER TABLE lesson_hit ADD COLUMN turn_seq INTEGER;
@@ -45,3 +45,7 @@ INSERT OR IGNORE INTO lesson_decision
 SELECT substr(trigger, 8), coalesce(repository_id, ''), 'muted', 'locked as ' || locked_verdict, locked_at
 FROM proposal JOIN experiment ON proposal_id = proposal.id
 WHERE trigger GLOB 'lesson:*' AND pattern != 'escalation' AND locked_verdict IN ('regressed', 'no_longer_needed');
+
+-- These patterns are kinds of lesson now, or withdrawn. A lesson takes over one that was decided (lessons/identity.py).
+UPDATE proposal SET status = 'superseded'
+WHERE status = 'open' AND pattern IN ('correction', 'verification_gap', 'default_branch', 'fix_chain');

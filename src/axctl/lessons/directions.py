@@ -1,12 +1,14 @@
 """What the user told agents to do or stop doing, cut down to the sentence that says it."""
 
 import json
+from collections import Counter
 from typing import NamedTuple
 
 from axctl.base.patterns import lazy_pattern
 from axctl.feedback.corrections import CORRECTION_LENGTH
-from axctl.improve.members import Sessions
-from axctl.shell.similarity import Stems, stems
+from axctl.lessons.members import Sessions
+from axctl.lessons.model import Evidence, Measure
+from axctl.shell.similarity import Stems, is_similar, stems
 
 # A wish that the user stated as a rule and that no classifier gave a target.
 _PREFERENCE = "preference"
@@ -16,7 +18,8 @@ _CLASSIFIERS = ("direction-event", "verification-event", "correction-event")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|\n+")
 _DIRECTS = lazy_pattern(r"(?i)\b(?:always|never|don.?t|do not|use|instead|prefer|should|must|stop|make sure|forgot)\b")
 _TURNS = f"""
-    SELECT root_id, turn.id, turn.session_id, ts, text, intent FROM member
+    SELECT turn.id, turn.session_id, member.root_id, repository_id, source, coalesce(ts, ''), seq, text, intent
+    FROM member JOIN session ON session.id = member.id
     JOIN turn ON turn.session_id = member.id AND kind = 'human'
     WHERE intent != 'pasted_reference' AND length(text) < {CORRECTION_LENGTH} ORDER BY ts, turn.id"""
 _LABELS = """
@@ -24,11 +27,9 @@ _LABELS = """
     WHERE label IN ('correction', 'direction', 'verification_request') AND durability != 'one_off'"""
 
 
-class Direction(NamedTuple):
-    root_id: str
-    turn_id: str
-    ts: str | None
-    sentence: str
+class Direction(Evidence, kw_only=True):
+    """Its quote is the sentence that directs."""
+
     stems: Stems
     # The most specific first.
     targets: list[str]
@@ -44,11 +45,6 @@ class _Label(NamedTuple):
     @property
     def rank(self) -> int:
         return _CLASSIFIERS.index(self.classifier) if self.classifier in _CLASSIFIERS else len(_CLASSIFIERS)
-
-
-def key_of(words: str) -> tuple[Stems, Stems]:
-    """A trigger's key words: stems already when ax wrote them, plain words when an agent did."""
-    return frozenset(words.split()), stems(words)
 
 
 def _sentence(text: str) -> str:
@@ -69,12 +65,26 @@ def said_in(sessions: Sessions) -> list[Direction]:
     for session_id, turn_id, *label in sessions.store.rows(_LABELS):
         labels_by_turn.setdefault((session_id, turn_id), []).append(_Label(*label))
     found = []
-    for root_id, turn_id, session_id, ts, text, intent in sessions.rows(_TURNS):
+    for turn_id, session_id, *where, seq, text, intent in sessions.rows(_TURNS):
         labels = sorted(labels_by_turn.get((session_id, turn_id), ()), key=lambda label: (label.rank, label))
         if labels or intent == _PREFERENCE:
             sentence = _sentence(text)
             targets = [label.target for label in labels] or [_PREFERENCE]
             is_lasting = intent == _PREFERENCE or any(label.durability in _LASTING for label in labels)
             words = _tools(labels) or stems(sentence)
-            found.append(Direction(root_id, turn_id, ts, sentence, words, targets, is_lasting))
+            cited = {"cites": "turn", "ref": turn_id, "turn_seq": seq, "quote": sentence}
+            found.append(
+                Direction(turn_id, session_id, *where, **cited, stems=words, targets=targets, is_lasting=is_lasting)
+            )
     return found
+
+
+def repeats(sessions: Sessions, wanted: str) -> Measure:
+    """`wanted` is a target and key words: stems already when ax wrote them, plain words when an agent did."""
+    target, _, words = wanted.partition(":")
+    forms = frozenset(words.split()), stems(words)
+    said = [one for one in said_in(sessions) if target in one.targets]
+    hits = Counter(one.root_id for one in said if not words or any(is_similar(form, one.stems) for form in forms))
+    return Measure(
+        {*sessions.counted("FROM member JOIN session ON session.id = member.id WHERE user_turns >= 2"), *hits}, hits
+    )
