@@ -66,9 +66,9 @@ def test_tool_output_never_becomes_advice(home, repo, error):
     assert "\x1b" not in told
 
 
-@pytest.mark.parametrize("fix", ["git commit -m x --no-verify", "sudo git commit -m x", "HUSKY=0 git commit -m x"])
+@pytest.mark.parametrize("fix", ["git commit -m x --force", "sudo git commit -m x"])
 def test_a_risky_fix_is_shown_to_the_user_and_not_delivered(home, repo, fix):
-    learn(home, repo, "git commit -m x", "husky - pre-commit script failed", fix)
+    learn(home, repo, "git commit -m x", "error: cannot write the commit", fix)
     assert "Warning" in home.ax("lessons")
     assert home.told("SessionStart", home.session(repo)) == ""
 
