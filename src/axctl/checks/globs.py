@@ -1,0 +1,70 @@
+"""Globs over words and paths. The usual ones need no regular expression, which hooks have no time to compile."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+MOST_EXPANSIONS = 64
+
+
+def word_matches(pattern: str, word: str) -> bool:
+    if pattern == word:
+        return True
+    if "?" in pattern or "[" in pattern:
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(word, pattern)
+    if "*" not in pattern:
+        return False
+    first, *middle, last = pattern.split("*")
+    position, end = len(first), len(word) - len(last)
+    if position > end or not word.startswith(first) or not word.endswith(last):
+        return False
+    for part in middle:
+        if (found := word.find(part, position, end)) < 0:
+            return False
+        position = found + len(part)
+    return True
+
+
+def leads(patterns: "Sequence[str]", words: "Sequence[str]") -> bool:
+    """Whether the words begin with the patterns, where `**` stands for any number of words."""
+    reached: Sequence[int] = (0,)
+    for pattern in patterns:
+        if pattern == "**":
+            reached = range(reached[0], len(words) + 1)
+        elif not (reached := [at + 1 for at in reached if at < len(words) and word_matches(pattern, words[at])]):
+            return False
+    return True
+
+
+def expanded(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` gives two patterns. It stops once there are too many."""
+    done: list[str] = []
+    waiting = [pattern]
+    while waiting and len(done) <= MOST_EXPANSIONS:
+        current = waiting.pop()
+        inner, closing, after = current.partition("}")
+        before, opening, choices = inner.rpartition("{")
+        if opening and closing and "," in choices:
+            waiting += [before + choice + after for choice in choices.split(",")]
+        else:
+            done.append(current)
+    return done
+
+
+def _parts(pattern: str) -> list[str]:
+    """As in .gitignore, a bare wildcard name is found in any folder."""
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    return ["**", *parts] if "/" not in pattern and "*" in pattern else parts
+
+
+def path_matches(patterns: "Sequence[str]", file: str) -> bool:
+    """Whether a file, or a folder that holds it, is included by one pattern and excluded by none."""
+    parts = file.split("/")
+    found = [
+        pattern[0] != "!"
+        for pattern in patterns
+        if any(leads(_parts(one), parts) for one in expanded(pattern.removeprefix("!")))
+    ]
+    return bool(found) and all(found)

@@ -1,0 +1,89 @@
+"""Matching a `run` pattern against one simple command."""
+
+from axctl.checks.actions import Run
+from axctl.checks.globs import leads, word_matches
+from axctl.shell.commands import WITH_SUBCOMMANDS, launched, program_start
+from axctl.shell.tokens import segments
+
+_OPTIONS_BEFORE_A_SUBCOMMAND = frozenset(
+    ("-C", "-c", "-R", "-F", "-f", "--git-dir", "--work-tree", "--repo", "--prefix", "--filter", "--cwd", "--dir")
+) | {"--directory", "--project", "--context", "--namespace"}
+_MOST_BUNDLED_FLAGS = 4
+_MOST_RUNNERS = 3
+
+
+def pattern_words(pattern: str) -> list[str]:
+    is_plain = not any(character in pattern for character in "'\"\\<>")
+    return pattern.split() if is_plain else segments(pattern)[0].words
+
+
+def runs(pattern: list[str], run: Run, *, through_runners: bool) -> bool:
+    """With `through_runners`, `uv run pytest` also counts as running `pytest`."""
+    if run.forms is None:
+        run.forms = [run.words[program_start(run.words) :]]
+        while len(run.forms) <= _MOST_RUNNERS and run.forms[-1] and (inner := launched(run.forms[-1])):
+            run.forms.append(inner)
+    start = program_start(pattern)
+    # A pattern that names a wrapper or a variable, as `sudo` or `HUSKY=0 git commit` does, needs it to be there.
+    wrappers = run.words[: len(run.words) - len(run.forms[0])]
+    if not all(any(word_matches(wanted, word) for word in wrappers) for wanted in pattern[:start]):
+        return False
+    forms = run.forms if through_runners else run.forms[:1]
+    return start == len(pattern) or any(_matches(pattern[start:], words) for words in forms if words)
+
+
+def _matches(pattern: list[str], words: list[str]) -> bool:
+    if pattern[0] == "**":
+        return _arguments_match(pattern, words, has_subcommands=False)
+    name = words[0].rpartition("/")[2]
+    if not any(word_matches(pattern[0].removeprefix("./"), one) for one in (name, words[0].removeprefix("./"))):
+        return False
+    return _arguments_match(pattern[1:], words[1:], has_subcommands=name in WITH_SUBCOMMANDS)
+
+
+def _arguments_match(pattern: list[str], words: list[str], *, has_subcommands: bool) -> bool:
+    taken = _option_values(words) if has_subcommands else set()
+    plain: list[str] = []
+    for before, wanted in zip(["", *pattern], pattern, strict=False):
+        if _is_flag(wanted):
+            if not any(_has_flag(wanted, word) for word in words):
+                return False
+        elif _is_flag(before) and (at := _value_at(before, wanted, words)) is not None:
+            taken.add(at)
+        else:
+            plain.append(wanted)
+    return leads(plain, [word for at, word in enumerate(words) if at not in taken and not _is_flag(word)])
+
+
+def _is_flag(word: str) -> bool:
+    return word[:1] == "-" and len(word) > 1
+
+
+def _option_values(words: list[str]) -> set[int]:
+    """Where `DIR` stands in `git -C DIR commit`."""
+    found: set[int] = set()
+    for at, word in enumerate(words):
+        if at not in found and not _is_flag(word):
+            break
+        if word in _OPTIONS_BEFORE_A_SUBCOMMAND:
+            found.add(at + 1)
+    return found
+
+
+def _has_flag(wanted: str, word: str) -> bool:
+    if word_matches(wanted, word) or word_matches(wanted, word.partition("=")[0]):
+        return True
+    return _is_bundle(wanted) and _is_bundle(word) and set(wanted) <= set(word)
+
+
+def _is_bundle(word: str) -> bool:
+    return word[:1] == "-" and word[1:].isalpha() and len(word) <= _MOST_BUNDLED_FLAGS + 1
+
+
+def _value_at(flag: str, value: str, words: list[str]) -> int | None:
+    for at, word in enumerate(words):
+        if word_matches(f"{flag}={value}", word):
+            return at
+        if at and word_matches(flag, words[at - 1]) and word_matches(value, word):
+            return at
+    return None
