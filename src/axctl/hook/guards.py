@@ -1,19 +1,104 @@
-"""Before a call, deny what the user has asked ax to enforce."""
+"""Holding a session to the lessons that the user has asked ax to enforce."""
 
+import os
+
+from axctl.base import paths
+from axctl.briefing.served import Served
 from axctl.hook.event import Event
-from axctl.hook.hints import first_unsent, is_attempted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from axctl.briefing.notes import Item
+    from axctl.checks.actions import Action
     from axctl.hook.event import Answer
 
 
-def guard(event: Event, lessons: "list[Item]") -> "Answer | None":
-    matching = [lesson for lesson in lessons if lesson["guard"] and is_attempted(event, lesson)]
-    if not matching or not (lesson := first_unsent(event, "guard", matching)):
+def before(event: Event, lessons: "list[Item]") -> "Answer | None":
+    """`lessons` are those served for the event's directory."""
+    if not (work := _work(event, lessons)):
         return None
-    reason = f"ax guard: {lesson['line']} If you do mean this call, repeat it and it will run."
-    event.record("delivery", route="guard", items=[lesson["id"]], characters=len(reason))
-    decision = {"hookEventName": event.name, "permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": decision}
+    from axctl.hook.enforcement import Enforcement
+
+    with Enforcement(event) as enforcement:
+        reasons = [reason for root, own, enforced in work for reason in enforcement.objections(root, own, enforced)]
+        if not reasons:
+            return None
+        again = "Do that first. If you do mean this call as it is, repeat it and it will run."
+        return event.deny(enforcement.send_back(f"ax guard: {' '.join(reasons)} {again}"))
+
+
+def after(event: Event, lessons: "list[Item]") -> None:
+    result = event.result
+    has_failed = bool(result and result.has_failed)
+    if event.payload.get("is_interrupt") or (has_failed and event.call.kind == "edit"):
+        return
+    if work := _work(event, [lesson for lesson in lessons if "after" in (lesson.get("check") or ())]):
+        from axctl.hook.enforcement import Enforcement
+
+        with Enforcement(event) as enforcement:
+            for root, own, enforced in work:
+                enforcement.add(root, own, enforced, has_failed=has_failed)
+
+
+def at_stop(event: Event) -> "Answer | None":
+    """Only a session with a person in it is sent back, so no script or parent loses its answer."""
+    from axctl.base.voice import VOICE
+    from axctl.checks.actions import STOP
+    from axctl.hook.enforcement import Enforcement
+
+    if event.is_subagent or not Enforcement.has_begun(event):
+        return None
+    with Enforcement(event) as enforcement:
+        work = {root: _enforced(Served(root, event.harness).lessons) for root in enforcement.checkouts}
+        is_broken = any(enforcement.breaches(root, [STOP], enforced) for root, enforced in work.items())
+        may_continue = is_broken and not event.is_continued and _is_attended(event)
+        found = (enforcement.objections(root, [STOP], work[root], may_deny=may_continue) for root in work)
+        if reasons := [reason for own in found for reason in own]:
+            closing = "Do that now and then give your answer again, or say why it does not apply."
+            return event.proceed(enforcement.send_back(f"{VOICE}{' '.join(reasons)} {closing}"))
+        for root, enforced in work.items():
+            enforcement.add(root, [STOP], enforced)
+    return None
+
+
+def guard(event: Event, lessons: "list[Item]") -> "Answer | None":
+    return before(event, lessons)
+
+
+def _is_attended(event: Event) -> bool:
+    from axctl.harnesses import session_unit, source
+
+    unit = session_unit(event.harness, event.session_id, event.text("transcript_path"))
+    opening = source(event.harness).read(unit, None).sessions if unit else []
+    event.note_audience(opening[0].session.interactive if opening else None)
+    return not event.is_headless
+
+
+def _enforced(lessons: "list[Item]") -> "list[Item]":
+    return [lesson for lesson in lessons if lesson["guard"]]
+
+
+def _work(event: Event, lessons: "list[Item]") -> "list[tuple[str, list[Action], list[Item]]]":
+    """For each checkout that a call works in: what it does there, and what is enforced there."""
+    enforced, cwd = _enforced(lessons), os.path.realpath(event.cwd)
+    home = paths.checkout_root(cwd)
+    # A session that stands outside any checkout may still work in one.
+    if home and not enforced:
+        return []
+    from axctl.checks import actions
+
+    def locate(path: str) -> tuple[str, str] | None:
+        path = os.path.realpath(os.path.expanduser(path))
+        root = paths.checkout_root(path) or (cwd if not home and cwd in paths.ancestors(path) else None)
+        return (root, path[len(root) :].lstrip("/")) if root else None
+
+    call = event.call
+    if call.kind == "edit":
+        found = actions.of_changes(call.edits, locate)
+    else:
+        found = actions.of_call(call.command, call.target, os.path.realpath(call.cwd), locate)
+    work = (
+        (root, own, enforced if root == (home or cwd) else _enforced(Served(root, event.harness).lessons))
+        for root, own in actions.by_checkout(found).items()
+    )
+    return [part for part in work if part[2]]
