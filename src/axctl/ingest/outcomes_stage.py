@@ -3,11 +3,9 @@
 from collections import defaultdict
 
 from axctl.base.file_kinds import is_documentation
-from axctl.ingest import rederive
 from axctl.ingest.fold import FOLD_VERSION
-from axctl.sessions.settle import settle
 from axctl.store.database import Store
-from axctl.store.stages import CHANGED, Context, Counts, Stage, is_outdated, refresh_changed
+from axctl.store.stages import CHANGED, Context, Counts, Stage, refresh_changed
 
 _GAPS_VERSION = 1
 _ROOTS = f"(SELECT root_id FROM session WHERE id IN {CHANGED})"
@@ -40,9 +38,6 @@ def _refresh(store: Store, changed: dict[str, str]) -> int:
 
 def run(context: Context) -> Counts:
     version = _GAPS_VERSION + FOLD_VERSION
-    if is_outdated(context, "outcomes", version):
-        rederive.outcomes(context.store, context.store.column("SELECT id FROM session"))
-        settle(context)
     return {"verification_gaps": refresh_changed(context, "outcomes", version, _refresh)}
 
 

@@ -1,10 +1,8 @@
 """Record what cost each session effort. One cause gives one event."""
 
 from axctl.feedback import corrections
-from axctl.ingest import rederive
-from axctl.sessions.settle import settle
 from axctl.store.database import Store
-from axctl.store.stages import CHANGED, Context, Counts, Stage, is_outdated, refresh_changed
+from axctl.store.stages import CHANGED, Context, Counts, Stage, refresh_changed
 
 _FRICTION_VERSION = 1
 _REPEATS = 3
@@ -51,9 +49,6 @@ def _refresh(store: Store, changed: dict[str, str]) -> int:
 
 def run(context: Context) -> Counts:
     version = _FRICTION_VERSION + corrections.VERSION
-    if is_outdated(context, "signals", version):
-        rederive.intents(context.store, context.store.column("SELECT id FROM session"))
-        settle(context)
     return {"friction": refresh_changed(context, "signals", version, _refresh)}
 
 

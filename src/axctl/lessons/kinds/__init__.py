@@ -7,7 +7,7 @@ from typing import Any
 from axctl.lessons.model import Candidate, Evidence, History, Kind
 
 # A cause comes before its symptoms: evidence that one kind has used is kept from those after it.
-KINDS = ["environment", "path", "command"]
+KINDS = ["environment", "path", "command", "default_branch", "unchecked_edits", "corrections"]
 
 
 def kind(name: str) -> Kind[Any, Any]:
