@@ -26,9 +26,8 @@ def normalize(value: object) -> str | None:
     """The stored form of an ISO time or an epoch time; None for anything else."""
     try:
         if isinstance(value, str):
-            moment = parse(value)
             is_stored_form = len(value) == _STORED_WIDTH and value[10] == "T" and value[-1] == "Z"
-            return value if is_stored_form else stamp(moment)
+            return value if is_stored_form and datetime.fromisoformat(value) else stamp(parse(value))
         if isinstance(value, int | float) and value > 0:
             seconds = value if value < _LAST_EPOCH_SECOND else value / 1000
             return stamp(datetime.fromtimestamp(seconds, UTC))

@@ -25,7 +25,11 @@ MistakeKind = Literal["command", "prerequisite", "path", "missing", "environment
 
 def content_id(*parts: object) -> str:
     """An id that is the same on every run and machine."""
-    return blake2b("\x1f".join(map(str, parts)).encode(errors="replace"), digest_size=8).hexdigest()
+    return text_id("\x1f".join(map(str, parts)))
+
+
+def text_id(text: str) -> str:
+    return blake2b(text.encode("utf-8", "replace"), digest_size=8).hexdigest()
 
 
 class Session(Struct):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import HookRun
+from axctl.harnesses.claude.shapes import Progress
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.tools import objects
@@ -26,8 +27,8 @@ class ClaudeHooks(Struct):
         """The run that a record is about. One that names no command joins the latest run of its event."""
         event, command = name.partition(":")[0], label(command)
         for known_trigger, run in reversed(self.recent):
-            is_same_event = event.removeprefix("Subagent") == run.event.removeprefix("Subagent")
-            if known_trigger == trigger and is_same_event and (run.command in (command, None) or not command):
+            is_same = known_trigger == trigger and event.removeprefix("Subagent") == run.event.removeprefix("Subagent")
+            if is_same and (run.command in (command, None) or not command):
                 run.command = run.command or command
                 break
         else:
@@ -38,8 +39,13 @@ class ClaudeHooks(Struct):
         recorder.facts.hooks[run.id] = run
         return run
 
+    def started(self, recorder: Recorder, line_key: str, trigger: str | None, progress: Progress) -> None:
+        if progress.command != _BUILT_IN and (name := label(progress.hook_name or progress.hook_event)):
+            is_unique = len(trigger or "") >= _SHORTEST_UNIQUE_ID
+            self._run(recorder, trigger if trigger and is_unique else line_key, name, progress.command)
+
     def report(self, recorder: Recorder, line_key: str, trigger: object, record: dict[str, Any]) -> None:
-        """A progress record or an attachment."""
+        """An attachment."""
         kind, name = record.get("type"), label(record.get("hookName") or record.get("hookEvent"))
         if not name or record.get("command") == _BUILT_IN:
             return

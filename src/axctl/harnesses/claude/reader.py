@@ -8,7 +8,6 @@ from glob import escape, glob
 from typing import Any, Self
 
 import msgspec
-from msgspec import Raw, Struct
 
 from axctl.base import clock, edits, paths
 from axctl.base.patterns import lazy_pattern
@@ -17,10 +16,11 @@ from axctl.harnesses.claude import HARNESS
 from axctl.harnesses.claude import reports as claude_insights
 from axctl.harnesses.claude.hook_runs import ClaudeHooks
 from axctl.harnesses.claude.queue import PromptQueue
+from axctl.harnesses.claude.shapes import LINE, Block, Line, Message, Outcome, Progress, plain_text
 from axctl.harnesses.claude.usage import Responses, record_costs, record_usage
 from axctl.harnesses.claude.wiring import home
 from axctl.harnesses.reading import speech
-from axctl.harnesses.reading.lines import LineParser, decode, decode_what_fits, json_object, read_lines
+from axctl.harnesses.reading.lines import LineParser, decode_what_fits, json_object, json_value, read_lines
 from axctl.harnesses.reading.recorder import LineCounts, Recorder, label, text_of
 from axctl.harnesses.reading.source import Cursor, Reading, Source, Unit, file_unit, walk_files
 from axctl.harnesses.reading.tools import content_text
@@ -35,7 +35,7 @@ _KNOWN_TYPES = frozenset(
     tag""".split()
 )
 _SHORTEST_UNIQUE_CALL_ID = 12
-_TARGET_FIELDS = ("file_path", "notebook_path", "path", "skill")
+_TARGET_FIELDS = ("notebook_path", "path", "skill")
 _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
     ("denied", lazy_pattern(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
@@ -43,86 +43,8 @@ _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
 )
 _EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
+_NO_DETAILS = Outcome()
 _MARKS = {"image": speech.IMAGE, "document": speech.ATTACHMENT}
-
-
-class _Part(Struct, gc=False):
-    text: str | None = None
-
-
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Any = None
-    tool_use_id: str | None = None
-    content: str | list[_Part] | _Part | None = None
-    is_error: bool | None = None
-
-
-class _Message(Struct, gc=False):
-    id: str | None = None
-    model: str | None = None
-    content: str | list[_Block] | None = None
-    usage: Raw = Raw()
-
-
-class _Progress(Struct, rename="camel", gc=False):
-    type: str | None = None
-    hook_event: str | None = None
-    hook_name: str | None = None
-    command: Any = None
-
-
-class _Original(Struct, rename="camel", gc=False):
-    session_id: str | None = None
-
-
-class _Line(Struct, rename="camel", gc=False):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    session_id: str | None = None
-    request_session_id: str | None = None
-    forked_from: _Original | None = None
-    cost_usd: float | None = msgspec.field(default=None, name="costUSD")
-    session_kind: str | None = None
-    agent_id: str | None = None
-    timestamp: str | float | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    version: str | None = None
-    entrypoint: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    prompt_source: str | None = None
-    origin: Any = None
-    plan_content: str | None = None
-    message: _Message | str | None = None
-    tool_use_result: Raw = Raw()
-    attachment: Raw = Raw()
-    data: _Progress | str | list[Raw] | None = None
-    tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
-    compact_metadata: dict[str, Any] | None = None
-    leaf_uuid: str | None = None
-    summary: Any = None
-    custom_title: str | None = None
-    ai_title: str | None = None
-    pr_number: int | None = None
-    pr_url: str | None = None
-    operation: str | None = None
-
-
-_LINE = msgspec.json.Decoder(_Line)
-
-
-def _text(content: str | list[_Block] | list[_Part] | _Part | None) -> str:
-    if isinstance(content, list):
-        return "\n".join(part.text for part in content if part.text)
-    return (content.text if isinstance(content, _Part) else content) or ""
 
 
 def _status(text: str) -> CallStatus:
@@ -130,7 +52,11 @@ def _status(text: str) -> CallStatus:
     return next((status for status, pattern in _NOT_FAILURES if pattern.match(opening)), "error")
 
 
-def _author(line: _Line) -> TurnKind:
+def _content_key(recorder: Recorder, data: bytes) -> str:
+    return recorder.local(content_id(json_object(data)))
+
+
+def _author(line: Line) -> TurnKind:
     """Who a user record is from, by its fields alone."""
     if line.is_meta:
         return "system_context"
@@ -170,22 +96,34 @@ class ClaudeParser(LineParser, kw_only=True):
 
     def feed(self, data: bytes) -> None:
         recorder = self.recorders[self.session_id]
-        line = decode_what_fits(_LINE, data, recorder.faults)
-        is_message = line.message or line.subtype or len(line.attachment) or line.type == "progress"
-        key = line.uuid or (recorder.local(content_id(json_object(data))) if is_message else "")
+        line = decode_what_fits(LINE, data, recorder.faults)
+        message = line.message
+        if (
+            not isinstance(message, Message)
+            or line.type not in ("user", "assistant")
+            or not recorder.facts.session.path
+        ):
+            self._other_record(recorder, line, data)
+            return
+        key = line.uuid or _content_key(recorder, data)
+        if line.type == "user":
+            self._user(self._place(line, key), line, message, key)
+        else:
+            self._assistant(self._place(line, key), line, message, key)
+
+    def _other_record(self, recorder: Recorder, line: Line, data: bytes) -> None:
+        is_event = line.message or line.subtype or len(line.attachment) or line.type == "progress"
+        key = line.uuid or (_content_key(recorder, data) if is_event else "")
         if recorder.session.path is None:
             self._side_call(recorder, line, key)
-        elif line.type in ("user", "assistant") and isinstance(line.message, _Message):
-            recorder = self._place(line, key)
-            (self._user if line.type == "user" else self._assistant)(recorder, line, line.message, key)
+        elif line.type == "progress":
+            if isinstance(line.data, Progress) and line.data.type == "hook_progress":
+                self.hooks.started(self._place(line, key), key, line.tool_use_id, line.data)
         elif line.type == "attachment" and b'"queued_command"' in data:
             self._queued_prompt(line, key)
         elif line.type == "queue-operation":
             content = json_object(data).get("content")
             self.queue.note(line.operation, content_text(content), line.timestamp)
-        elif line.type == "progress":
-            if isinstance(line.data, _Progress) and line.data.type == "hook_progress":
-                self.hooks.report(self._place(line, key), key, line.tool_use_id, msgspec.to_builtins(line.data))
         elif line.type == "attachment" and b'"hook_' in data:
             if str((record := json_object(line.attachment)).get("type")).startswith("hook_"):
                 self.hooks.report(self._place(line, key), key, record.get("toolUseID"), record)
@@ -198,7 +136,7 @@ class ClaudeParser(LineParser, kw_only=True):
         else:
             self._about_session(recorder, line, data)
 
-    def _about_session(self, recorder: Recorder, line: _Line, data: bytes) -> None:
+    def _about_session(self, recorder: Recorder, line: Line, data: bytes) -> None:
         if line.custom_title or (line.ai_title and not self.has_custom_title):
             recorder.session.title = label(line.custom_title or line.ai_title)
             self.has_custom_title = bool(line.custom_title)
@@ -213,11 +151,12 @@ class ClaudeParser(LineParser, kw_only=True):
         elif line.type not in _KNOWN_TYPES:
             self.unknown_records += 1
 
-    def _place(self, line: _Line, key: str) -> Recorder:
+    def _place(self, line: Line, key: str) -> Recorder:
         """The recorder of the session that a line belongs to, moved to the line's time and place."""
         recorder = self.recorders[self.session_id]
-        if recorder.session.relation == "subagent":
-            recorder.session.parent_id = recorder.session.parent_id or line.session_id
+        session = recorder.facts.session
+        if session.relation == "subagent":
+            session.parent_id = session.parent_id or line.session_id
         elif line.is_sidechain:
             child = self.inline_chains.get(line.parent_uuid or "") or line.agent_id or key
             self.inline_chains[key] = child
@@ -225,12 +164,12 @@ class ClaudeParser(LineParser, kw_only=True):
                 session = Session(child, "claude", recorder.session.path, self.session_id, "subagent")
                 self.recorders[child] = Recorder.of(session)
             recorder = self.recorders[child]
+            session = recorder.session
         elif line.forked_from and line.forked_from.session_id not in (None, self.session_id):
-            recorder.session.parent_id, recorder.session.relation = line.forked_from.session_id, "fork"
-        elif line.request_session_id not in (None, self.session_id, line.session_id):
-            recorder.session.parent_id, recorder.session.relation = line.request_session_id, "fork"
+            session.parent_id, session.relation = line.forked_from.session_id, "fork"
+        elif line.request_session_id and line.request_session_id not in (self.session_id, line.session_id):
+            session.parent_id, session.relation = line.request_session_id, "fork"
         recorder.at(line.timestamp, cwd=line.cwd, branch=line.git_branch)
-        session = recorder.session
         session.version = line.version or session.version
         if line.entrypoint:
             session.interactive = line.entrypoint in _INTERACTIVE_ENTRYPOINTS
@@ -238,7 +177,7 @@ class ClaudeParser(LineParser, kw_only=True):
             session.background = True
         return recorder
 
-    def _side_call(self, recorder: Recorder, line: _Line, key: str) -> None:
+    def _side_call(self, recorder: Recorder, line: Line, key: str) -> None:
         """Requests such as compaction are logged beside the transcript: first what was sent, then what came."""
         attachment = json_object(line.attachment)
         recorder.model = text_of(json_object(attachment.get("sent")).get("model")) or recorder.model
@@ -246,16 +185,16 @@ class ClaudeParser(LineParser, kw_only=True):
             recorder.at(line.timestamp)
             record_usage(recorder, key, json_object(usage))
 
-    def _queued_prompt(self, line: _Line, key: str) -> None:
+    def _queued_prompt(self, line: Line, key: str) -> None:
         attachment = json_object(line.attachment)
         if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
-            prompt = msgspec.convert(attachment.get("prompt"), str | list[_Block] | None)
+            prompt = msgspec.convert(attachment.get("prompt"), str | list[Block] | None)
             line.origin, line.is_meta = attachment.get("origin"), bool(attachment.get("isMeta"))
-            self._user(self._place(line, key), line, _Message(content=prompt), key)
+            self._user(self._place(line, key), line, Message(content=prompt), key)
 
-    def _assistant(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
+    def _assistant(self, recorder: Recorder, line: Line, message: Message, key: str) -> None:
         if message.model == "<synthetic>":
-            recorder.turn(key, "system_context", _text(message.content)).native_id = line.uuid
+            recorder.turn(key, "system_context", plain_text(message.content)).native_id = line.uuid
             return
         blocks = message.content if isinstance(message.content, list) else []
         is_only_a_call = bool(blocks) and blocks[0].type == "tool_use"
@@ -265,7 +204,7 @@ class ClaudeParser(LineParser, kw_only=True):
         if self.queue.removed and key not in recorder.open_replies and not line.is_sidechain:
             self.queue.flush(recorder)
         recorder.model = message.model or recorder.model
-        turn = recorder.reply(key, _text(message.content))
+        turn = recorder.reply(key, plain_text(message.content))
         turn.native_id = line.uuid
         recorder.facts.turns[turn.id] = turn
         if has_news:
@@ -276,7 +215,7 @@ class ClaudeParser(LineParser, kw_only=True):
 
     def _tool_use(self, recorder: Recorder, key: str, name: str, arguments: dict[str, Any]) -> ToolCall:
         kind = HARNESS.kind_of(name)
-        target = next((arguments[field] for field in _TARGET_FIELDS if field in arguments), None)
+        target = arguments.get("file_path") or edits.first_text(arguments, _TARGET_FIELDS)
         command = arguments.get("command") if kind == "shell" else None
         # A short id, such as `call_0`, is unique only within its response.
         scope = "" if len(key) >= _SHORTEST_UNIQUE_CALL_ID else f"{recorder.ts}/"
@@ -289,13 +228,14 @@ class ClaudeParser(LineParser, kw_only=True):
             recorder.skill(key, call.target, "model", "tool", call=call)
         return call
 
-    def _user(self, recorder: Recorder, line: _Line, message: _Message, key: str) -> None:
+    def _user(self, recorder: Recorder, line: Line, message: Message, key: str) -> None:
         blocks = message.content if isinstance(message.content, list) else []
         if results := [block for block in blocks if block.type == "tool_result"]:
             for block in results:
-                self._tool_result(recorder, block, line.tool_use_result)
+                details = line.tool_use_result
+                self._tool_result(recorder, block, details if isinstance(details, Outcome) else _NO_DETAILS)
             return
-        text, author = _text(message.content).strip(), _author(line)
+        text, author = plain_text(message.content).strip(), _author(line)
         if self.queue.is_recorded(text, is_from_queue=line.type == "attachment"):
             return
         if self.queue.removed and author == "human" and line.type == "user" and not self.queue.waiting:
@@ -314,8 +254,10 @@ class ClaudeParser(LineParser, kw_only=True):
         if command := speech.command_name(text):
             recorder.skill(key, command, "user", "slash_command")
 
-    def _tool_result(self, recorder: Recorder, block: _Block, details: Raw) -> None:
-        key, text = block.tool_use_id or "", _text(block.content)
+    def _tool_result(self, recorder: Recorder, block: Block, details: Outcome) -> None:
+        key, text = block.tool_use_id or "", plain_text(block.content)
+        if not text and isinstance(block.content, list):
+            text = " ".join(_MARKS[part.type] for part in block.content if part.type in _MARKS)
         status = _status(text) if block.is_error else "ok"
         if not (call := recorder.result(key, status, text)):
             return
@@ -329,41 +271,24 @@ class ClaudeParser(LineParser, kw_only=True):
         elif status == "ok" and call.kind == "edit" and call.target:
             _note_edit(recorder, call, details)
         elif status == "ok" and call.name in ("TaskCreate", "TaskUpdate"):
-            self._task_change(recorder, call, json_object(details))
+            self._task_change(recorder, call, json_object(details.task))
 
-    def _task_change(self, recorder: Recorder, call: ToolCall, details: dict[str, Any]) -> None:
+    def _task_change(self, recorder: Recorder, call: ToolCall, task: dict[str, Any]) -> None:
         arguments = json_object(call.input)
-        task_id = str(arguments.get("taskId") or json_object(details.get("task")).get("id") or len(self.tasks) + 1)
+        task_id = str(arguments.get("taskId") or task.get("id") or len(self.tasks) + 1)
         subject, status = self.tasks.get(task_id, ("", "pending"))
         self.tasks[task_id] = (str(arguments.get("subject") or subject), str(arguments.get("status") or status))
-        recorder.plan(call.native_id, [task for task in self.tasks.values() if task[1] != "deleted"])
+        recorder.plan(call.native_id, [one for one in self.tasks.values() if one[1] != "deleted"])
 
 
-class _Hunk(Struct, gc=False):
-    lines: list[str] = []
-
-
-class _Change(Struct, rename="camel", gc=False):
-    """The part of an edit's result that says what changed. The rest repeats the whole file."""
-
-    type: Any = None
-    structured_patch: list[_Hunk] | None = None
-
-
-_CHANGE = msgspec.json.Decoder(_Change)
-
-
-def _note_edit(recorder: Recorder, call: ToolCall, details: Raw) -> None:
-    change = _Change()
-    with suppress(ValueError, msgspec.MsgspecError):
-        change = decode(_CHANGE, details)
+def _note_edit(recorder: Recorder, call: ToolCall, change: Outcome) -> None:
     lines: LineCounts | None = None
     if change.structured_patch:
         lines = edits.line_counts([line for hunk in change.structured_patch for line in hunk.lines])
     if change.type == "create" or call.output.startswith("File created"):
         recorder.edited(call, created=True)
     elif change.type == "update":
-        recorder.edited(call, lines, created=False, former=json_object(details).get("originalFile"))
+        recorder.edited(call, lines, created=False, former=json_value(change.original_file))
     else:
         recorder.edited(call, lines, created='"old_string":""' in call.input)
 

@@ -18,22 +18,24 @@ _COST_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCre
 def record_usage(
     recorder: Recorder, key: str, usage: dict[str, Any], model: str | None = None, cost: object = None
 ) -> None:
+    get = usage.get
+    split, details, tools = get("cache_creation"), get("output_tokens_details"), get("server_tool_use")
     request = recorder.usage(
         key,
-        fresh=usage.get("input_tokens"),
-        output=usage.get("output_tokens"),
-        cache_read=usage.get("cache_read_input_tokens"),
-        cache_write=usage.get("cache_creation_input_tokens"),
-        cache_write_1h=json_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"),
-        reasoning=json_object(usage.get("output_tokens_details")).get("thinking_tokens"),
-        priority=usage.get("speed") == "fast",
+        fresh=get("input_tokens"),
+        output=get("output_tokens"),
+        cache_read=get("cache_read_input_tokens"),
+        cache_write=get("cache_creation_input_tokens"),
+        cache_write_1h=isinstance(split, dict) and split.get("ephemeral_1h_input_tokens"),
+        reasoning=isinstance(details, dict) and details.get("thinking_tokens"),
+        priority=get("speed") == "fast",
         model=model,
         cost=cost,
     )
     if request:
-        request.is_regional = usage.get("inference_geo") == "us"
-        request.web_searches = recorder.count(json_object(usage.get("server_tool_use")).get("web_search_requests"))
-    for index, iteration in enumerate(objects(usage.get("iterations"))):
+        request.is_regional = get("inference_geo") == "us"
+        request.web_searches = recorder.count(tools.get("web_search_requests")) if isinstance(tools, dict) else 0
+    for index, iteration in enumerate(objects(usage["iterations"]) if get("iterations") else ()):
         if iteration.get("type") == "advisor_message":
             record_usage(recorder, f"{key}/advisor/{index}", iteration, text_of(iteration.get("model")))
 
@@ -62,7 +64,7 @@ class Response(Struct, gc=False):
 
     def has_ended(self, recorder: Recorder, prompts: int, usage: bytes, *, is_only_a_call: bool) -> bool:
         """Whether a later line with the same id is another response. Some proxies give every response one id."""
-        if (recorder.ts or "") <= self.ts or (prompts, recorder.finish_seq) == (self.prompts, self.results):
+        if (prompts == self.prompts and recorder.finish_seq == self.results) or (recorder.ts or "") <= self.ts:
             return False
         if prompts != self.prompts or not is_only_a_call:
             return True

@@ -62,6 +62,13 @@ def decode(decoder: msgspec.json.Decoder[T], data: bytes | Raw | str) -> T:
 
 def decode_what_fits(decoder: msgspec.json.Decoder[T], data: bytes, faults: list[str]) -> T:
     """Decode a record without any fields of the wrong type, and note what was wrong with those."""
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeError):
+        return _decode_mended(decoder, data, faults)
+
+
+def _decode_mended(decoder: msgspec.json.Decoder[T], data: bytes, faults: list[str]) -> T:
     for _ in range(_MOST_BAD_FIELDS):
         try:
             return decode(decoder, data)
@@ -79,6 +86,7 @@ def decode_what_fits(decoder: msgspec.json.Decoder[T], data: bytes, faults: list
 
 
 _PATH_STEP = lazy_pattern(r"\.(\w+)|\[(\d+)\]")
+_JSON_TEXT = (str, bytes, Raw)
 _ANY = msgspec.json.Decoder()
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _SPACE = lazy_pattern(r"[\s\ufeff]*")
@@ -89,13 +97,18 @@ def json_line(data: bytes | str) -> dict[str, Any]:
     return decode(_OBJECT, data)
 
 
+def json_value(data: str | bytes | Raw) -> Any:
+    """None for text that is no JSON."""
+    try:
+        return decode(_ANY, data) if len(data) else None
+    except (ValueError, RecursionError, msgspec.MsgspecError):
+        return None
+
+
 def json_object(data: Any) -> dict[str, Any]:
     """The object that a value is or that its JSON text holds; empty for anything else."""
-    if isinstance(data, str | bytes | Raw):
-        try:
-            data = decode(_ANY, data) if len(data) else None
-        except (ValueError, RecursionError, msgspec.MsgspecError):
-            return {}
+    if isinstance(data, _JSON_TEXT):
+        data = json_value(data)
     return data if isinstance(data, dict) else {}
 
 

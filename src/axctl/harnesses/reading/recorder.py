@@ -27,6 +27,7 @@ from axctl.base.records import (
     TurnKind,
     Usage,
     content_id,
+    text_id,
 )
 from axctl.base.redaction import may_hold_secret, storable
 from axctl.harnesses.reading import speech
@@ -67,24 +68,27 @@ def whole_number(value: object, below: int = 2**40) -> int | None:
 
 def dollars(value: object) -> float | None:
     """A field that should be a cost. Zero is none: it is what a harness writes when it knows no price."""
-    return float(value) if isinstance(value, int | float) and 0 < value < _MOST_DOLLARS else None
+    return float(value) if value and isinstance(value, int | float) and 0 < value < _MOST_DOLLARS else None
 
 
 def label(value: object) -> str | None:
     """A short text field, fit to store."""
-    return storable(value, LABEL_LIMIT) if isinstance(value, str) and value else None
+    if not (isinstance(value, str) and value):
+        return None
+    return _short_label(value) if len(value) <= LABEL_LIMIT else storable(value, LABEL_LIMIT)
 
 
-@lru_cache(maxsize=256)
-def _tool_name(name: str) -> str:
-    return label(name) or "?"
+@lru_cache(maxsize=1024)
+def _short_label(text: str) -> str:
+    """Names of tools, files, hooks and arguments repeat."""
+    return storable(text, LABEL_LIMIT)
 
 
 def _storable_value(value: Any, limit: int) -> Any:
     if isinstance(value, str):
         return storable(value, limit)
     if isinstance(value, dict):
-        return {storable(key, limit): _storable_member(key, inner, limit) for key, inner in value.items()}
+        return {label(key) or "": _storable_member(key, inner, limit) for key, inner in value.items()}
     if isinstance(value, list):
         return [_storable_value(inner, limit) for inner in value[:100]]
     return value
@@ -180,7 +184,7 @@ class Recorder(Struct):
         return 0
 
     def id_of(self, kind: str, key: str) -> str:
-        return content_id(self.facts.session.source, kind, key)
+        return text_id(f"{self.facts.session.source}\x1f{kind}\x1f{key}")
 
     def local(self, key: object) -> str:
         return f"{self.session.id}/{key}"
@@ -189,14 +193,13 @@ class Recorder(Struct):
         """Set the time and place of the records that follow."""
         session = self.facts.session
         if time != self.ts and (ts := clock.normalize(time)):
-            if session.started_at and session.ended_at and session.started_at <= ts <= session.ended_at:
+            is_same_day = self.ts and ts[:10] == self.ts[:10]
+            if is_same_day or (ts >= _EARLIEST and not clock.is_far_ahead(ts)):
                 self.ts = ts
-            elif ts >= _EARLIEST and not clock.is_far_ahead(ts):
-                self.ts = ts
-                session.started_at, session.ended_at = (
-                    min(session.started_at or ts, ts),
-                    max(session.ended_at or ts, ts),
-                )
+                if not session.started_at or ts < session.started_at:
+                    session.started_at = ts
+                if not session.ended_at or ts > session.ended_at:
+                    session.ended_at = ts
             else:
                 self.has_wrong_clock = True
         if cwd and cwd != self.cwd:
@@ -231,7 +234,7 @@ class Recorder(Struct):
 
     def reply(self, key: str, text: str = "") -> Turn:
         """A model response, or one more part of a recent one."""
-        stored = storable(text)
+        stored = text and storable(text)
         if turn := self.open_replies.get(key):
             if stored and stored not in turn.text:
                 turn.text = f"{turn.text}\n\n{stored}" if turn.text else stored
@@ -267,7 +270,7 @@ class Recorder(Struct):
         if (call := self.open_calls.get(key)) and call.id == call_id:
             return call
         self.call_seq += 1
-        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, _tool_name(name), kind)
+        call = ToolCall(call_id, self.ts, self.turn_seq, self.call_seq, key, label(name) or "?", kind)
         call.target, call.cwd = label(target), self.resolve(text_of(cwd) or ".") if cwd else self.cwd
         if isinstance(command, str):
             call.command = storable(command, COMMAND_LIMIT)
@@ -299,7 +302,8 @@ class Recorder(Struct):
         if duration_ms is None and call.ts and self.ts:
             duration_ms = max(0, round(clock.seconds_between(call.ts, self.ts) * 1000))
         call.duration_ms = duration_ms
-        self._note_words(call, output)
+        if call.kind == "other" or status != "ok":
+            self._note_words(call, output)
         return call
 
     def keep_output(self, call: ToolCall, status: CallStatus, output: str) -> None:
