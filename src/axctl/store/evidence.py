@@ -87,9 +87,11 @@ def _write_insight(store: Store, session: Session, insight: Insight) -> None:
     )
 
 
-def write_titles(store: Store, titles: dict[str, str]) -> None:
-    sql = "INSERT INTO turn_title VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE SET title = ?2, is_new = 1 WHERE ?2 > title"
-    store.run_many(sql, titles.items())
+def write_titles(store: Store, titles: dict[str, str], *, is_correction: bool = False) -> None:
+    """Several files can title one turn. The greatest title wins, so that their order does not matter."""
+    sql = """INSERT INTO turn_title VALUES (?1, ?2, 1)
+        ON CONFLICT DO UPDATE SET title = ?2, is_new = 1 WHERE ?2 > title OR ?3"""
+    store.run_many(sql, [(*title, is_correction) for title in titles.items()])
 
 
 def write_rows(store: Store, facts: Facts, kind: str) -> None:

@@ -40,16 +40,23 @@ _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
     ("denied", lazy_pattern(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
     ("cancelled", lazy_pattern(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted")),
-    ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error")),
+    ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error|Hook PreToolUse\S* denied")),
 )
 _EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
 _NO_DETAILS = Outcome()
+_PROGRESS = b',"type":"progress","data":{"'
+_ENVELOPE_BYTES = 600
 _MARKS = {"image": speech.IMAGE, "document": speech.ATTACHMENT}
 
 
 def _status(text: str) -> CallStatus:
     opening = text[:200].removeprefix("<tool_use_error>").removeprefix("Error: ")
     return next((status for status, pattern in _NOT_FAILURES if pattern.match(opening)), "error")
+
+
+def _is_passing_progress(data: bytes) -> bool:
+    """A fifth of the lines of some releases only repeat output as it arrives. A whole one needs no decoding."""
+    return data.endswith(b"}\n") and b'"hook_progress"' not in data and b'}{"' not in data
 
 
 def _content_key(recorder: Recorder, data: bytes) -> str:
@@ -95,6 +102,8 @@ class ClaudeParser(LineParser, kw_only=True):
         return cls(session_id=session.id, recorders={session.id: Recorder.of(session)})
 
     def feed(self, data: bytes) -> None:
+        if data.find(_PROGRESS, 0, _ENVELOPE_BYTES) >= 0 and _is_passing_progress(data):
+            return
         recorder = self.recorders[self.session_id]
         line = decode_what_fits(LINE, data, recorder.faults)
         message = line.message
@@ -326,4 +335,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("claude", 4, discover, read)
+SOURCE = Source("claude", 5, discover, read)

@@ -5,14 +5,13 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
-from hashlib import blake2b
 from typing import IO, Any, ClassVar, Self, TypeVar, cast
 
 import msgspec
 from msgspec import Raw, Struct
 
 from axctl.base.patterns import lazy_pattern
+from axctl.harnesses.reading import rewrites
 from axctl.harnesses.reading.recorder import Recorder, text_of
 from axctl.harnesses.reading.source import Cursor, Reading, Skipped, Unit
 
@@ -20,10 +19,10 @@ T = TypeVar("T")
 
 LONGEST_LINE = 256 * 2**20
 _BYTES_PER_READING = 16 * 2**20
-_BUFFER = 2**20
-_FINGERPRINT_BYTES = 1024
+_BUFFER = 2**18
 _MOST_BAD_FIELDS = 8
 _OPENING_LINES = 200
+_LONGEST_OPENING_LINE = 2**20
 # What a line of the wrong shape can raise inside a parser.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
 
@@ -144,22 +143,12 @@ def first_directory(path: str) -> str | None:
     """The first working directory that a transcript names near its start."""
     with suppress(OSError, *BAD_RECORD), open_lines(path) as file:
         for _ in range(_OPENING_LINES if ".jsonl" in os.path.basename(path) else 0):
-            if b'"cwd"' in (line := file.readline(_BUFFER)):
+            if b'"cwd"' in (line := file.readline(_LONGEST_OPENING_LINE)):
                 record = json_line(line)
                 holders = (record, record.get("payload"), json_object(record.get("data")).get("context"))
                 if found := next(filter(None, (text_of(json_object(one).get("cwd")) for one in holders)), None):
                     return found
     return None
-
-
-def _fingerprint(path: str, start: int, offset: int) -> str:
-    """A hash of the first and last bytes of a stretch of a file, which an append leaves alone."""
-    length = max(0, min(offset - start, _FINGERPRINT_BYTES))
-    with open(path, "rb") as file:
-        file.seek(start)
-        head = file.read(length)
-        file.seek(offset - length)
-        return blake2b(head + file.read(length), digest_size=8).hexdigest()
 
 
 def _run_together(line: bytes) -> list[bytes]:
@@ -197,6 +186,7 @@ def feed_lines(
 ) -> list[Skipped]:
     """Give each line after the cursor to `feed`, and move the cursor past them."""
     skipped: list[Skipped] = []
+    tail = rewrites.last_lines()
     with open_lines(path) as file:
         if cursor.offset:
             file.seek(cursor.offset)
@@ -216,7 +206,10 @@ def feed_lines(
                 if recorder.faults:
                     skipped += [Skipped(cursor.line + 1, fault) for fault in recorder.take_faults()]
             cursor.offset += size
-            cursor.line += is_complete
+            if is_complete:
+                cursor.line += 1
+                tail.append(line)
+        cursor.times = rewrites.times(tail, cursor.times)
         if path.endswith(".zst"):
             damage = cast("io.BufferedReader[_Decompressed]", file).raw.problem
             if damage or not cursor.offset:
@@ -224,23 +217,32 @@ def feed_lines(
     return skipped
 
 
+def _is_as_it_was(unit: Unit, earlier: Cursor, start: int) -> bool:
+    if earlier.stamp == unit.stamp or earlier.checksum is None:
+        return True
+    return earlier.checksum == rewrites.checksum(unit.path, start, earlier.offset)
+
+
 def read_lines(parser_type: type[LineParser], unit: Unit, earlier: Cursor | None) -> Reading:
     """Read what a file has gained. A cursor with no state only tells whether the file is still whole."""
-    is_plain, fingerprint = (
-        not unit.path.endswith(".zst"),
-        partial(_fingerprint, unit.path, parser_type.rewritten_bytes),
-    )
-    is_whole = bool(earlier and is_plain and earlier.fingerprint == fingerprint(earlier.offset))
-    resumed = bool(earlier and is_whole and earlier.state and earlier.offset > parser_type.rewritten_bytes)
-    if earlier and resumed:
-        parser, cursor = msgspec.msgpack.decode(earlier.state, type=parser_type), Cursor(earlier.offset, earlier.line)
+    is_plain, start = not unit.path.endswith(".zst"), parser_type.rewritten_bytes
+    earlier = earlier or Cursor()
+    is_comparable = is_plain and bool(earlier.fingerprint)
+    has_same_ends = is_comparable and earlier.fingerprint == rewrites.fingerprint(unit.path, start, earlier.offset)
+    is_intact = has_same_ends and _is_as_it_was(unit, earlier, start)
+    was_edited = is_comparable and not is_intact and (has_same_ends or rewrites.has_same_records(unit.path, earlier))
+    if resumed := is_intact and bool(earlier.state) and earlier.offset > start:
+        parser, cursor = msgspec.msgpack.decode(earlier.state, type=parser_type), msgspec.structs.replace(earlier)
     else:
         parser, cursor = parser_type.begin(unit), Cursor()
-    stop_at = cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
+    first, stop_at = max(start, cursor.offset), cursor.offset + _BYTES_PER_READING if is_plain else float("inf")
     skipped = feed_lines(parser.feed, unit.path, cursor, stop_at, parser.recorders.values())
     sessions = [facts for recorder in parser.recorders.values() if (facts := recorder.drain())]
     unknown, titles = parser.unknown_records, parser.titles
     parser.unknown_records, parser.titles = 0, {}
-    cursor.fingerprint, cursor.state = fingerprint(cursor.offset) if is_plain else "", msgspec.msgpack.encode(parser)
-    was_cut = bool(earlier and not is_whole and (cursor.offset < earlier.offset or (earlier.fingerprint and is_plain)))
-    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped, unknown, titles)
+    cursor.stamp, cursor.state = unit.stamp, msgspec.msgpack.encode(parser)
+    if is_plain:
+        cursor.fingerprint = rewrites.fingerprint(unit.path, start, cursor.offset)
+        cursor.checksum = rewrites.checksum(unit.path, first, cursor.offset, cursor.checksum or 0)
+    was_cut = not (is_intact or was_edited) and (is_comparable or cursor.offset < earlier.offset)
+    return Reading(sessions, cursor, resumed, cursor.offset >= stop_at, was_cut, skipped, unknown, titles, was_edited)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
+from zlib import crc32
 
 import apsw
 
-from axctl.base.records import content_id
+from axctl.base.records import Facts, content_id
 from axctl.harnesses.reading.lines import BAD_RECORD, describe
 from axctl.harnesses.reading.recorder import Recorder
 from axctl.harnesses.reading.source import Cursor, Reading, Skipped, Unit
@@ -43,7 +44,17 @@ class Snapshot:
             earlier and earlier.rank == self.rank and earlier.fingerprint != content_id(*ids[: earlier.offset])
         )
         cursor = Cursor(len(ids), fingerprint=content_id(*ids), rank=self.rank)
-        return Reading([facts] if facts else [], cursor, was_cut=was_cut, skipped=self.skipped)
+        text = _text_in(facts) if facts else ""
+        cursor.text_length, cursor.checksum = len(text), crc32(text.encode(errors="replace"))
+        was_edited = bool(
+            earlier and earlier.text_length == len(text) and earlier.checksum not in (None, cursor.checksum)
+        )
+        return Reading([facts] if facts else [], cursor, was_cut=was_cut, skipped=self.skipped, was_edited=was_edited)
+
+
+def _text_in(facts: Facts) -> str:
+    calls = (f"{call.command}{call.input}{call.output}" for call in facts.calls.values())
+    return "".join((*(turn.text for turn in facts.turns.values()), *calls))
 
 
 class ForeignDatabase:

@@ -39,6 +39,11 @@ class Cursor(Struct):
     fingerprint: str = ""
     state: bytes = b""
     rank: int = 0
+    # These tell text that was edited in place from text that is lost (rewrites.py).
+    stamp: str = ""
+    checksum: int | None = None
+    times: list[bytes] = []
+    text_length: int = 0
 
 
 class Skipped(Struct):
@@ -60,6 +65,8 @@ class Reading(Struct):
     unknown_records: int = 0
     # Titles for whichever session holds a turn, by its `native_id`.
     titles: dict[str, str] = {}
+    # Text that an earlier reading saw has been changed, as when a word is masked. The old text must not linger.
+    was_edited: bool = False
 
 
 class Source(NamedTuple):
