@@ -1,13 +1,18 @@
-"""Applying today's rules on who said what to stored rows, which may be all that is left of a session."""
+"""Applying today's rules of reading to stored rows, which may be all that is left of a session."""
+
+from copy import copy
+
+from msgspec.structs import replace
 
 from axctl.base.records import Facts, Turn
+from axctl.harnesses import source
 from axctl.harnesses.reading import speech
 from axctl.harnesses.reading.recorder import Recorder
 from axctl.store import evidence, search_index
 from axctl.store.database import Store
 
-# Raise it with a rule in `speech` that stored rows can answer.
-VERSION = 1
+# Raise it with a rule in `speech`, or in a source's `mend`, that stored rows can answer.
+VERSION = 2
 _SESSIONS_PER_TRANSACTION = 50
 
 
@@ -20,12 +25,13 @@ def mend_outdated(store: Store) -> None:
     for start in range(0, len(outdated), _SESSIONS_PER_TRANSACTION):
         with store.transaction():
             for session_id in outdated[start : start + _SESSIONS_PER_TRANSACTION]:
-                _mend(store, evidence.load(store, session_id, "turns", "calls"))
+                _mend(store, evidence.load(store, session_id, "turns", "calls", "files"))
             search_index.index_pending(store)
     store.run("INSERT OR REPLACE INTO stage_mark VALUES ('mending', ?, 0)", (VERSION,))
 
 
 def _mend(store: Store, stored: Facts) -> None:
+    _mend_calls(store, stored)
     recorder = Recorder.of(stored.session)
     for turn in stored.turns.values():
         _read_again(recorder, turn)
@@ -39,6 +45,16 @@ def _mend(store: Store, stored: Facts) -> None:
             said = Turn(turn_id, call.ended_at or call.ts, call.turn_seq + 1, "user", "human", words)
             said.intent, said.replies_to = "organic_task", call.id
             _insert(store, Facts(stored.session, turns={turn_id: said}), said.seq)
+
+
+def _mend_calls(store: Store, stored: Facts) -> None:
+    if not (mend := source(stored.session.source).mend):
+        return
+    before = {kind: {key: copy(row) for key, row in getattr(stored, kind).items()} for kind in ("calls", "files")}
+    mend(stored)
+    for kind, rows in before.items():
+        changed = {key: row for key, row in getattr(stored, kind).items() if row != rows[key]}
+        evidence.write_rows(store, replace(Facts(stored.session), **{kind: changed}), kind)
 
 
 def _read_again(recorder: Recorder, turn: Turn) -> None:

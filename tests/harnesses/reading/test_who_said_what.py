@@ -165,16 +165,17 @@ def test_rows_are_mended_when_their_transcript_is_gone(home):
     session = home.session(CWD)
     for number in range(len(texts)):
         session.user(f"prompt {number}").say("Yes.")
-    session.tool("Bash", {"command": "npm i"}, "The user doesn't want to proceed", failed=True).run("pnpm i")
+    session.tool("Bash", {"command": "npm i"}, "The user doesn't want to proceed", failed=True).run("pnpm i", "no", 1)
     home.ingest()
     Path(session.path).unlink()
     with database.writing() as store:
         rows = [("control" if "command" in text else "human", text, f"prompt {n}") for n, text in enumerate(texts)]
         store.run_many("UPDATE turn_row SET kind = ?, text = ? WHERE text = ?", rows)
         store.run("UPDATE tool_call_row SET output = ? WHERE status = 'rejected'", (REJECTED + "no, use pnpm",))
+        store.run("UPDATE tool_call_row SET output = 'Hook PreToolUse:Bash denied this tool' WHERE status = 'error'")
         store.run("UPDATE stage_mark SET version = 0 WHERE stage = 'mending'; UPDATE session SET folded_by = ''")
     home.ingest()
     assert said(home) == ["Fix the cart", "/review the cart", "no, use pnpm"]
     assert home.sql("SELECT label, user_turns, corrections FROM session") == [("Split the cart", 3, 1)]
-    assert home.sql("SELECT command, turn_seq FROM tool_call ORDER BY seq") == [("npm i", 9), ("pnpm i", 11)]
+    assert home.sql("SELECT status, turn_seq FROM tool_call ORDER BY seq") == [("rejected", 9), ("blocked", 11)]
     assert [home.json("recall", word)["total_count"] for word in ("zebra", "working")] == [1, 0]

@@ -11,7 +11,7 @@ import msgspec
 
 from axctl.base import clock, edits, paths
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import CallStatus, PullRequest, Session, ToolCall, TurnKind, content_id
+from axctl.base.records import CallStatus, Facts, PullRequest, Session, ToolCall, TurnKind, content_id
 from axctl.harnesses.claude import HARNESS
 from axctl.harnesses.claude import reports as claude_insights
 from axctl.harnesses.claude.hook_runs import ClaudeHooks
@@ -46,6 +46,7 @@ _EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
 _NO_DETAILS = Outcome()
 _PROGRESS = b',"type":"progress","data":{"'
 _ENVELOPE_BYTES = 600
+_CREATED = "File created"
 _MARKS = {"image": speech.IMAGE, "document": speech.ATTACHMENT}
 
 
@@ -294,7 +295,7 @@ def _note_edit(recorder: Recorder, call: ToolCall, change: Outcome) -> None:
     lines: LineCounts | None = None
     if change.structured_patch:
         lines = edits.line_counts([line for hunk in change.structured_patch for line in hunk.lines])
-    if change.type == "create" or call.output.startswith("File created"):
+    if change.type == "create" or call.output.startswith(_CREATED):
         recorder.edited(call, created=True)
     elif change.type == "update":
         recorder.edited(call, lines, created=False, former=json_value(change.original_file))
@@ -335,4 +336,12 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("claude", 5, discover, read)
+def mend(facts: Facts) -> None:
+    for call in facts.calls.values():
+        call.status = _status(call.output) if call.status == "error" else call.status
+    for use in facts.files.values():
+        if use.relation == "edited" and use.created is None and (edit := facts.calls.get(use.call_id)):
+            use.created = edit.output.startswith(_CREATED)
+
+
+SOURCE = Source("claude", 5, discover, read, mend)

@@ -10,7 +10,7 @@ from typing import Any
 
 from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import CallStatus, Session, content_id
+from axctl.base.records import CallStatus, Facts, Session, content_id
 from axctl.harnesses.reading import tools
 from axctl.harnesses.reading.lines import feed_lines, json_line, json_object
 from axctl.harnesses.reading.recorder import Recorder, label, text_of
@@ -77,6 +77,10 @@ def _bare(output: str) -> str:
     return output
 
 
+def _exact_status(status: CallStatus, output: str) -> CallStatus:
+    return tools.status_of(output, _NOT_FAILURES, status) if status in ("error", "cancelled") else status
+
+
 def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
     native_id = str(call.get("id"))
     opened = tools.open_call(recorder, scope, native_id, call.get("name"), call.get("args"))
@@ -93,7 +97,7 @@ def _tool(recorder: Recorder, scope: str, call: dict[str, Any]) -> None:
     tools.close_call(
         recorder,
         native_id,
-        status if status == "ok" else tools.status_of(output, _NOT_FAILURES, status),
+        _exact_status(status, output),
         output.removeprefix("Output: "),
         exit_code=int(codes[-1]) if codes else None,
         lines=tools.diff_counts(shown.get("fileDiff")),
@@ -152,4 +156,10 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("gemini", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("gemini", 3, discover, read)
+def mend(facts: Facts) -> None:
+    for call in facts.calls.values():
+        call.output = _bare(call.output).removeprefix("Output: ")
+        call.status = _exact_status(call.status, call.output)
+
+
+SOURCE = Source("gemini", 3, discover, read, mend)

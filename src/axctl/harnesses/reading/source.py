@@ -75,6 +75,8 @@ class Source(NamedTuple):
     version: int
     discover: Callable[[], Iterable[Unit]]
     read: Callable[[Unit, Cursor | None], Reading]
+    # Corrects the stored calls and files of a session, where an older reader got wrong what they still show.
+    mend: Callable[[Facts], None] | None = None
 
 
 def walk_files(root: str) -> list[str]:
