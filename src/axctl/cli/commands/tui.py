@@ -9,11 +9,11 @@ from axctl.base.errors import RefusedError
 
 @click.command("tui")
 def command() -> None:
-    """Browse skills in the terminal."""
+    """The dashboard in the terminal: the week, lessons, sessions, costs and skills."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise RefusedError("`ax tui` needs a terminal. `ax skills taste` prints the same list.")
-    from axctl.tui.browser import SkillBrowser
+        raise RefusedError("`ax tui` needs a terminal. `ax week`, `ax lessons` and `ax skills taste` print the same.")
+    from axctl.tui.app import Dashboard
 
-    browser = SkillBrowser()
-    browser.run()
-    sys.exit(browser.return_code)
+    dashboard = Dashboard()
+    dashboard.run()
+    sys.exit(dashboard.return_code)

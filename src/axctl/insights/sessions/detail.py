@@ -14,6 +14,7 @@ from axctl.store import lookup as common
 from axctl.store.database import Store
 
 UNCLASSIFIED = "(unclassified)"
+_TURNS_AROUND = 4
 
 
 @dataclass(frozen=True)
@@ -170,10 +171,12 @@ def show_session(
     prefix: str,
     *,
     with_turns: bool = False,
+    turn: int | None = None,
     expand: Sequence[str] = (),
     expand_all: bool = False,
     by_role: bool = False,
 ) -> SessionDetail:
+    """With `turn`, the conversation is given around that turn only."""
     session_id = common.session_id(store, prefix)
     descendants = with_subagents(store, [session_id])[1:]
     wanted = list(dict.fromkeys(common.session_id(store, child) for child in expand))
@@ -183,6 +186,9 @@ def show_session(
         _detail(store, one, with_turns=with_turns, by_role=by_role)
         for one in (session_id, *(descendants if expand_all else wanted))
     )
+    if turn is not None:
+        near = [one for one in session_turns(store, session_id) if abs(one.seq - turn) <= _TURNS_AROUND]
+        detail = replace(detail, turns=near)
     steps = []
     if store.value("SELECT 1 FROM session WHERE id = ?", (parent := detail.session.parent_id,)) and parent:
         steps.append(open_step(parent, "Open its parent"))

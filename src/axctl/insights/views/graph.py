@@ -60,8 +60,9 @@ _LINKS = {
     **{name: f"file_use WHERE relation = '{name}'" for name in ("edited", "read_file", "searched_file")},
 }
 _BOOKKEEPING = frozenset(
-    """builtin_command classifier_run clone commit_origin commit_to_link counter file_use forgotten price_basis
-    repository_alias rule_result session_load team_sent turn_title unit unit_session""".split()
+    """builtin_command call_directory classifier_run clone commit_origin commit_to_link counter directory file_use
+    forgotten price_basis project_clue repository_alias repository_move rule_result
+    session_load team_sent turn_title unit unit_session""".split()
 )
 _BOOKKEEPING_ENDS = ("_mark", "_to_index")
 
