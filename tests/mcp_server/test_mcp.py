@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from support.home import git
 
 from axctl.base import clock
-from axctl.mcp import results
+from axctl.mcp import results, tools
 from axctl.mcp.server import build
 from axctl.setup import program
 
@@ -28,7 +28,7 @@ def test_the_server_survives_bad_calls_and_sees_new_data(home, repo):
             stdio_client(StdioServerParameters(command=command, args=arguments, env=dict(os.environ)))
         ) as client:
             listed = (await client.list_tools()).tools
-            assert len(listed) == 14
+            assert len(listed) == len(tools.ALL)
             assert all(tool.annotations.read_only_hint for tool in listed)
             assert "ax ingest" in (await client.call_tool("recall", {"q": "pelican"})).structured_content["hint"]
             for tool, bad in [("recall", {}), ("recall", {"q": "a", "limit": 201}), ("lessons", {"cwd": "nowhere"})]:
@@ -59,10 +59,14 @@ def test_every_tool_gives_its_commands_json(home, repo, monkeypatch):
         "skills by-role execution": ("skills_by_role", {"role": "execution"}),
         "skills roles tdd": ("skills_roles", {"skill": "tdd"}),
         "roles": ("roles", {}),
-        "improve recommend --limit=10": ("improve_recommend", {}),
+        "improve recommend": ("improve_recommend", {}),
         f"improve show {proposal}": ("improve_show", {"sigOrId": proposal}),
         "improve list": ("improve_list", {}),
         "lessons --here": ("lessons", {}),
+        "costs summary --by=day --since=30": ("costs", {"by": "day", "sinceDays": 30}),
+        f"costs why --from={day} --limit=3": ("costs_why", {"from": day}),
+        f"week --from={day} --to=today --limit=3": ("week", {"from": day, "to": "today"}),
+        "sessions show session-0001 --turn=1": ("session_show", {"sessionId": "session-0001", "turn": 1}),
         "project context": ("project_context", {}),
     }
     expected = {line: results.document(home.json(*line.split())) for line in mirrors}
@@ -78,8 +82,24 @@ def test_every_tool_gives_its_commands_json(home, repo, monkeypatch):
     asyncio.run(talk())
 
 
+def test_insights_are_listed_and_answered(home, repo):
+    history(home, repo)
+
+    async def talk():
+        async with Client(build()) as client:
+            assert "tools" in (await client.call_tool("insights", {})).structured_content["views"]
+            answer = await client.call_tool("insights", {"view": "tools", "project": "shop"})
+            assert answer.structured_content["rows"] == home.json("insights", "tools")
+            assert not (await client.call_tool("insights", {"view": "tools", "month": "2001-01"})).structured_content[
+                "rows"
+            ]
+            assert "not a month" in (await client.call_tool("costs", {"month": "June"})).content[0].text
+
+    asyncio.run(talk())
+
+
 def test_a_long_result_is_cut_and_says_so():
-    shown, text = results.fitted({"total_count": 900, "hits": [{"snippet": "x" * 500}] * 900})
-    assert len(text) <= results.LONGEST_RESULT
+    shown, text = results.fitted({"total_count": 900, "hits": [{"snippet": "語" * 200}] * 900})
+    assert len(text.encode()) <= results.LONGEST_RESULT
     assert (shown["truncated"], shown["total_count"], json.loads(text)) == (True, 900, shown)
-    assert len(shown["hits"]) > 50
+    assert len(shown["hits"]) > 20

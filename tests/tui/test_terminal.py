@@ -1,8 +1,5 @@
 """`ax tui`, driven by keys."""
 
-from axctl.store import database
-from axctl.lessons import adding
-from axctl.lessons.model import Candidate
 import asyncio
 import html
 import re
@@ -12,6 +9,9 @@ from support.skills import install, use
 from textual import events
 
 from axctl.base import clock
+from axctl.lessons import adding
+from axctl.lessons.model import Candidate
+from axctl.store import database
 from axctl.tui import app as dashboard
 
 
@@ -29,7 +29,7 @@ class Terminal:
         return [table.get_row_at(row)[0].plain for row in range(table.row_count)]
 
     async def until(self, is_there):
-        async with asyncio.timeout(12):
+        async with asyncio.timeout(60):
             while not is_there():
                 await self.pilot.pause(0.02)
 

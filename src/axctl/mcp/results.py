@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-LONGEST_RESULT = 60_000
+# In bytes. Harnesses cut a result at 10,000 tokens, and JSON full of ids takes a token for every two or three bytes.
+LONGEST_RESULT = 22_000
 _LONGEST_TEXT = 2_000
 
 # For each command that a tool mirrors: the tool, and the parameter that takes the command's argument.
@@ -21,10 +22,15 @@ _TOOLS = {
     "roles": ("roles", ""),
     "improve show": ("improve_show", "sigOrId"),
     "improve list": ("improve_list", ""),
+    "costs summary": ("costs", ""),
+    "costs why": ("costs_why", ""),
+    "week": ("week", ""),
+    "instructions": ("instructions", ""),
+    "lessons replay": ("lessons_replay", "id"),
 }
-_FLAGS = {"all": "expandAll", "by-role": "byRole", "window": "windowDays"} | {
-    name: name for name in ("limit", "days", "project", "status", "form", "sources", "expand")
-}
+_SAME_NAMES = "limit days project status form sources expand turn from to month source by session tokens check".split()
+_FLAGS = {"all": "expandAll", "by-role": "byRole", "window": "windowDays", "since": "sinceDays"}
+_FLAGS |= {name: name for name in _SAME_NAMES}
 
 
 def as_tool_call(step: dict[str, Any]) -> dict[str, Any]:
@@ -42,7 +48,7 @@ def as_tool_call(step: dict[str, Any]) -> dict[str, Any]:
 
 def document(result: object) -> dict[str, Any]:
     found: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(result))
-    if "next" in found:
+    if isinstance(found.get("next"), list):
         found["next"] = [as_tool_call(step) for step in found["next"]]
     return found
 
@@ -61,7 +67,10 @@ def _cut(value: Any, most_items: int) -> Any:
 def fitted(whole: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """The document and its text. Lists lose their ends until it fits, so it stays valid JSON."""
     shown, most_items = whole, 256
-    while len(text := json.dumps(shown, ensure_ascii=False)) > LONGEST_RESULT and most_items:
+    while (
+        len((text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))).encode()) > LONGEST_RESULT
+        and most_items
+    ):
         most_items = most_items * 3 // 4
         shown = _cut(whole, most_items) | {"truncated": True}
     return shown, text

@@ -7,11 +7,18 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from axctl.base.errors import NotFoundError
-from axctl.base.period import last_days
+from axctl.base.period import Period, last_days
+from axctl.costs import why
+from axctl.costs.summary import Grouping, cost_summary
+from axctl.harnesses import known_source
 from axctl.improve import listing as improve
 from axctl.insights.recall.search import recall as search
+from axctl.insights.recall.sources import SOURCES
 from axctl.insights.sessions import detail
+from axctl.insights.views import INSIGHTS, insight
+from axctl.insights.week import digest
 from axctl.lessons.listing import lessons as find_lessons
+from axctl.mcp.scopes import Project
 from axctl.project import context as project_queries
 from axctl.sessions import windows
 from axctl.skills import roles as role_queries
@@ -20,7 +27,6 @@ from axctl.store.lookup import repository_at
 from axctl.store.scope import Scope, chosen_repositories
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
-Project = Annotated[str | None, Field(description="A project's name, or a path in it.")]
 Directory = Annotated[str | None, Field(description="A directory in the repository; by default, the server's.")]
 
 
@@ -33,25 +39,24 @@ def _directory(cwd: str | None) -> str:
 
 def recall(
     store: Store,
+    scope: Scope,
     q: str,
-    limit: Annotated[int, Field(ge=1, le=200)] = 50,
-    sources: Annotated[list[str] | None, Field(description="Of turn (the default), tool, commit, skill.")] = None,
-    project: Project = None,
+    limit: Annotated[int, Field(ge=1, le=200)] = 10,
+    sources: Annotated[list[str] | None, Field(description=f"Of {', '.join(SOURCES)}; by default, turn.")] = None,
 ) -> object:
     """Search the text of past sessions, in all projects."""
-    return search(
-        store, q, Scope(repository_ids=chosen_repositories(store, project)), sources=sources or ["turn"], limit=limit
-    )
+    return search(store, q, scope, sources=sources or ["turn"], limit=limit)
 
 
-def sessions_around(store: Store, date: str, days: Count = 3, project: Project = None) -> object:
-    """Sessions within some days of a date (YYYY-MM-DD) or an ISO time."""
-    return windows.sessions_around(store, date, days=days, repository_ids=chosen_repositories(store, project))
+def sessions_around(store: Store, date: str, days: Count = 3, project: Project = None, limit: Count = 10) -> object:
+    """Sessions within some days of a date (YYYY-MM-DD, today or yesterday) or an ISO time."""
+    repository_ids = chosen_repositories(store, project)
+    return windows.sessions_around(store, date, days=days, repository_ids=repository_ids, limit=limit)
 
 
-def sessions_here(store: Store, cwd: Directory = None, days: Count = 14) -> object:
+def sessions_here(store: Store, period: Period, cwd: Directory = None, days: Count = 14, limit: Count = 10) -> object:
     """Recent sessions in a repository."""
-    return windows.sessions_here(store, _directory(cwd), last_days(days))
+    return windows.sessions_here(store, _directory(cwd), period or last_days(days), limit=limit)
 
 
 def sessions_near(store: Store, sha: str, cwd: Directory = None) -> object:
@@ -60,15 +65,20 @@ def sessions_near(store: Store, sha: str, cwd: Directory = None) -> object:
 
 
 def session_show(
-    store: Store, sessionId: str, expand: list[str] | None = None, expandAll: bool = False, byRole: bool = False
+    store: Store,
+    sessionId: str,
+    expand: list[str] | None = None,
+    expandAll: bool = False,
+    byRole: bool = False,
+    turn: Annotated[int | None, Field(ge=0, description="Add the conversation around this turn.")] = None,
 ) -> object:
     """One session: its cost, skills, tools, files, commits, retro and subagents. `expand` opens subagents by id."""
-    return detail.show_session(store, sessionId, expand=expand or (), expand_all=expandAll, by_role=byRole)
+    return detail.show_session(store, sessionId, turn=turn, expand=expand or (), expand_all=expandAll, by_role=byRole)
 
 
-def skills_weighted(store: Store, windowDays: Count | None = None, limit: Count = 25) -> object:
+def skills_weighted(store: Store, period: Period, windowDays: Count | None = None, limit: Count = 10) -> object:
     """Skills ranked by their use, weighted by role."""
-    return role_queries.weighted(store, period=last_days(windowDays), limit=limit, directory=os.getcwd())
+    return role_queries.weighted(store, period=period or last_days(windowDays), limit=limit, directory=os.getcwd())
 
 
 def skills_by_role(store: Store, role: str, limit: Count = 50) -> object:
@@ -88,13 +98,13 @@ def roles(store: Store) -> object:
 
 def improve_recommend(
     store: Store,
-    limit: Count = 10,
+    scope: Scope,
+    limit: Count = 5,
     forms: list[str] | None = None,
-    sinceDays: Count | None = None,
-    agent: Literal["claude", "codex"] | None = None,
+    agent: str | None = None,
 ) -> object:
     """The best open proposals for improving the agents' setup. `agent` keeps those with evidence from it."""
-    return improve.recommend(store, Scope(last_days(sinceDays)), limit=limit, forms=forms or (), agent=agent)
+    return improve.recommend(store, scope, limit=limit, forms=forms or (), agent=known_source(agent))
 
 
 def improve_show(store: Store, sigOrId: str) -> object:
@@ -106,7 +116,7 @@ def improve_list(
     store: Store,
     status: Literal["open", "accepted", "rejected", "superseded", "all"] = "open",
     form: str | None = None,
-    limit: Count = 30,
+    limit: Count = 5,
 ) -> object:
     """Proposals, the most frequent first."""
     return improve.list_proposals(store, status=status, forms=[form] if form else (), limit=limit)
@@ -122,8 +132,42 @@ def project_context(store: Store, cwd: Directory = None) -> object:
     return project_queries.project_context(store, _directory(cwd))
 
 
+def costs(store: Store, scope: Scope, by: Grouping = "model", limit: Count = 10) -> object:
+    """Tokens and cost at API list prices, in total and by group."""
+    return cost_summary(store, scope, by=by, limit=limit)
+
+
+def costs_why(store: Store, scope: Scope, session: str | None = None, tokens: bool = False, limit: Count = 3) -> object:
+    """Where the spend went, in parts that add up, and what to change. `session` narrows it to one."""
+    return why.costs_why(store, scope, session=session, tokens=tokens, limit=limit)
+
+
+def week(store: Store, scope: Scope, limit: Count = 3) -> object:
+    """The last seven days, or any period, against the one before: work done, spend, and what was repeated."""
+    return digest.week(store, scope, limit=limit)
+
+
+def insights(
+    store: Store,
+    scope: Scope,
+    view: Annotated[str | None, Field(description="Such as tools or friction. Leave it out to list them.")] = None,
+    limit: Count = 10,
+) -> object:
+    """One of the graph's ready-made views, such as the commands that fail most."""
+    if not view:
+        return {"views": {name: one.question for name, one in INSIGHTS.items()}}
+    chosen = insight(view)
+    return {
+        "view": view,
+        "question": chosen.question,
+        "notes": chosen.notes,
+        "rows": chosen.rows(store, scope, limit=limit),
+    }
+
+
 ALL: tuple[Callable[..., object], ...] = (
     *(recall, sessions_around, sessions_here, sessions_near, session_show),
     *(skills_weighted, skills_by_role, skills_roles, roles),
     *(improve_recommend, improve_show, improve_list, lessons, project_context),
+    *(costs, costs_why, week, insights),
 )

@@ -90,7 +90,9 @@ class LessonsPane(ListPane[LessonView]):
             return None
 
     def _decide(self, done: str, action: Callable[[Store, str], object], lesson: LessonView | None = None) -> None:
-        if (chosen := lesson or self.selected) and self._attempt(lambda store: action(store, chosen.id)):
+        if not (chosen := lesson or self.selected):
+            return
+        if self._attempt(lambda store: action(store, chosen.id)):
             self._last_decided = chosen
             self.notify(f"{done}: {one_line(chosen.text, 80)}", markup=False, timeout=2)
             self.reload()
@@ -137,7 +139,9 @@ class LessonsPane(ListPane[LessonView]):
         if found := self._attempt(
             lambda store: actions.preview(store, lesson.id, mode="scaffold", directory=directory)
         ):
-            diff = Text("\n").join(plain(line, _DIFF_STYLES.get(line[:1], "")) for line in (found.diff or "").split("\n"))
+            diff = Text("\n").join(
+                plain(line, _DIFF_STYLES.get(line[:1], "")) for line in (found.diff or "").split("\n")
+            )
             self.app.push_screen(Confirm("Make this change?", diff), write)
 
     def action_toggle_review(self) -> None:

@@ -123,15 +123,26 @@ def near(
 @click.option("--all", "expand_all", is_flag=True, help="Open every subagent.")
 @click.option("--by-role", is_flag=True, help="Group skills by role.")
 @click.option("--turns", is_flag=True, help="Add the conversation.")
+@click.option("--turn", type=click.IntRange(0, 2**31), metavar="N", help="Only the conversation around this turn.")
 @json_flag
-def show(session_id: str, expand: tuple[str, ...], expand_all: bool, by_role: bool, turns: bool, as_json: bool) -> None:
+def show(
+    session_id: str,
+    expand: tuple[str, ...],
+    expand_all: bool,
+    by_role: bool,
+    turns: bool,
+    turn: int | None,
+    as_json: bool,
+) -> None:
     """One session, as Markdown."""
     from axctl.costs.repricing import priced_graph
-    from axctl.insights.sessions.detail_text import session
+    from axctl.insights.sessions.detail_text import excerpt, session
 
     with priced_graph() as store:
-        found = show_session(store, session_id, with_turns=turns, expand=expand, expand_all=expand_all, by_role=by_role)
-    emit(found, as_json, session)
+        found = show_session(
+            store, session_id, with_turns=turns, turn=turn, expand=expand, expand_all=expand_all, by_role=by_role
+        )
+    emit(found, as_json, session if turn is None else excerpt)
 
 
 @command.command()

@@ -5,7 +5,7 @@ from axctl.base.text import counted, one_line
 from axctl.briefing.notes import RETRO_FIELDS
 from axctl.costs import text as costs
 from axctl.insights.sessions.detail import SessionCommit, SessionDetail, SkillCount
-from axctl.sessions.turns import TurnRow
+from axctl.sessions.turns import CallRow, TurnRow
 
 _TOP_SKILLS = 10
 _INJECTED = ("skill_context", "system_context", "wrapper_instruction")
@@ -65,6 +65,12 @@ def _commit(commit: SessionCommit) -> str:
     )
 
 
+def _mark(call: CallRow) -> str:
+    if call.status != "ok":
+        return f" [{call.status}]"
+    return " [check failed]" if call.is_failure else ""
+
+
 def _turn(turn: TurnRow, heading: str) -> str:
     kind = "" if turn.kind in ("human", "assistant") else f" ({turn.kind.replace('_', ' ')})"
     text = one_line(turn.text, width() - 2) if turn.kind in _INJECTED else turn.text.strip()
@@ -72,10 +78,7 @@ def _turn(turn: TurnRow, heading: str) -> str:
         f"{heading} {turn.seq}. {turn.role}{kind}, {when(turn.ts)}\n",
         # Quoted, so that a turn's own headings and open code fences stay inside it.
         lines(*(f"> {line}".rstrip() for line in text.splitlines()), "") if text else None,
-        *(
-            _short_item(f"{call.name}{'' if call.status == 'ok' else f' [{call.status}]'} {call.subject or ''}")
-            for call in turn.calls
-        ),
+        *(_short_item(f"{call.name}{_mark(call)} {call.subject or ''}") for call in turn.calls),
         "" if turn.calls else None,
     )
 
@@ -112,3 +115,10 @@ def _body(detail: SessionDetail, title: str, level: int) -> str:
 def session(detail: SessionDetail) -> str:
     subagents = ("\n" + _body(one, "Subagent", 2) for one in detail.expanded)
     return lines(_body(detail, "Session", 1), *subagents, next_steps(detail.next))
+
+
+def excerpt(detail: SessionDetail) -> str:
+    """Only the turns that were asked for."""
+    turns = (_turn(turn, "##") for turn in detail.turns or () if turn.text or turn.calls)
+    title = f"# {one_line(detail.session.summary or detail.session.id, 200)}\n"
+    return lines(title, *turns, None if detail.turns else "It has no such turn.", next_steps(detail.next))
