@@ -1,4 +1,4 @@
-"""What the screens share: loading in the background, a page of text, and a list beside its detail."""
+"""What the screens share: loading in the background, a page of text, and a list above its detail."""
 
 from collections.abc import Callable
 from typing import ClassVar, Generic, TypeVar
@@ -6,7 +6,6 @@ from typing import ClassVar, Generic, TypeVar
 import apsw
 from rich.console import RenderableType
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
@@ -20,7 +19,6 @@ from axctl.store.database import Store
 T = TypeVar("T")
 Row = TypeVar("Row")
 
-_SIDE_BY_SIDE_FROM = 140
 _NARROWEST_COLUMN = 12
 
 
@@ -73,7 +71,7 @@ class Pane(Container):
 class TextPane(Pane):
     """What a command prints."""
 
-    DEFAULT_CSS = "TextPane VerticalScroll { scrollbar-size-vertical: 1; }"
+    DEFAULT_CSS = "TextPane VerticalScroll { scrollbar-size-vertical: 0; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_by(1)"), Binding("k", "scroll_by(-1)")]
 
     def __init__(self) -> None:
@@ -105,10 +103,8 @@ class ListPane(Pane, Generic[Row]):
     PROMPT: ClassVar[str]
     DEFAULT_CSS = """
     ListPane { layout: grid; grid-size: 1 2; grid-rows: 1fr 1fr; }
-    ListPane.wide { grid-size: 2 1; grid-rows: 1fr; grid-columns: 3fr 2fr; }
     ListPane DataTable { height: 100%; overflow-x: hidden; scrollbar-size-vertical: 1; }
-    ListPane VerticalScroll { border-top: solid $primary; padding: 0 1; scrollbar-size-vertical: 1; }
-    ListPane.wide VerticalScroll { border-top: none; border-left: solid $primary; }
+    ListPane VerticalScroll { border-top: solid $primary; scrollbar-size-vertical: 0; }
     ListPane Input, ListPane Input:focus { dock: bottom; height: 1; border: none; padding: 0 1; background: $panel; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -164,7 +160,7 @@ class ListPane(Pane, Generic[Row]):
         self.rows = rows
         first, *others = self.COLUMNS
         # Each column has a cell of padding on both sides, and the scroll bar takes one more.
-        room = self.table.size.width - sum(self.COLUMNS.values()) - 2 * len(self.COLUMNS) - 1
+        room = self.app.size.width - sum(self.COLUMNS.values()) - 2 * len(self.COLUMNS) - 1
         widths = {first: max(_NARROWEST_COLUMN, room)} | {name: self.COLUMNS[name] for name in others}
         self.table.clear(columns=True)
         for name, width in widths.items():
@@ -192,9 +188,8 @@ class ListPane(Pane, Generic[Row]):
             f"{0 if row is None else self.table.cursor_row + 1}/{len(self.rows)} {self.summary()}{narrowed}"
         )
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width >= _SIDE_BY_SIDE_FROM, "wide")
-        self.call_after_refresh(lambda: self.show(self.rows))
+    def on_resize(self) -> None:
+        self.show(self.rows)
 
     def on_data_table_row_highlighted(self) -> None:
         self._describe_selected()
