@@ -137,7 +137,7 @@ def test_a_session_is_asked_twice_at_most(home, repo):
 def test_a_subagents_fix_reaches_its_next_sibling(home, repo):
     parent, child = home.session(repo), stumble(home.session(repo, "agent-child"))
     assert home.hook("SubagentStop", parent, agent_id="child", agent_type="x", agent_transcript_path=child.path) is None
-    assert "Use `uv run pytest`, not `pytest`" in home.told("SubagentStart", parent, agent_id="second", agent_type="x")
+    assert "`uv run pytest`, not `pytest`" in home.told("SubagentStart", parent, agent_id="second", agent_type="x")
     assert "uv run" not in home.told("SubagentStart", home.session(repo), agent_id="third", agent_type="x")
 
 

@@ -43,6 +43,7 @@ class Harness:
         tools: "dict[str, CallKind] | None" = None,
         dialect: Dialect | None = None,
         wiring: Wiring | None = None,
+        has_offline_sandbox: bool = False,
     ) -> None:
         self.name, self.label = name, label
         # A function, because a reader is slow to import.
@@ -53,6 +54,8 @@ class Harness:
         self._tools = tool_names.COMMON | (tools or {})
         self.dialect = dialect or Dialect()
         self.wiring = wiring or Wiring()
+        # Its default sandbox has no network, so a failed lookup is the sandbox's doing.
+        self.has_offline_sandbox = has_offline_sandbox
 
     def kind_of(self, tool: str) -> "CallKind":
         return self._tools.get(tool.lower()) or ("mcp" if tool.lower().startswith(("mcp_", "mcp:")) else "other")

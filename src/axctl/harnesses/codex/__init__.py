@@ -21,4 +21,5 @@ HARNESS = Harness(
     ),
     dialect=CodexDialect(),
     wiring=CodexWiring(),
+    has_offline_sandbox=True,
 )
