@@ -78,3 +78,12 @@ def test_bad_requests_for_a_stream(client, open_run):
         assert client.get(url, params={"offset": offset}).status_code == 400
     assert client.get(f"/api/ingest/{'0' * 20}/stream").status_code == 404
     assert client.post("/api/ingest", json={"since": 0}).status_code == 400
+
+
+def test_a_reader_that_has_an_answer_is_told_so(client, open_run):
+    url = f"/api/ingest/{open_run.run_id}/stream"
+    known = {"If-None-Match": client.get(url).headers["ETag"]}
+    assert (client.get(url, headers=known).status_code, client.get(url, headers=known).content) == (304, b"")
+    assert "ETag" not in client.get(url, params={"offset": "now"}).headers
+    open_run.append("run_finished", status="completed", duration_ms=1)
+    assert len(client.get(url, headers=known).json()) == 2

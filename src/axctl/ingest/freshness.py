@@ -61,6 +61,11 @@ def freshness(store: Store) -> Freshness:
     return Freshness("current", read_at, revision, None)
 
 
+def is_unfinished(store: Store) -> bool:
+    [(_, error, _, is_behind, _)] = store.rows(_STATE)
+    return bool(is_behind or error)
+
+
 def notice() -> str | None:
     """For a face that has given its answer. A store that cannot be read has been reported already."""
     with suppress(AxError, OSError, apsw.Error), database.reading() as store:

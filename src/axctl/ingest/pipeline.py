@@ -23,6 +23,10 @@ Listener = Callable[[stream.Event], None]
 
 _SECONDS_BETWEEN_PROGRESS = 0.1
 _MOST_PROBLEMS_PUBLISHED = 100
+_MOST_SESSIONS_PUBLISHED = 10
+_SESSIONS_READ = """
+    SELECT iif(is_top_level, id, parent_id) FROM session INDEXED BY session_unsettled WHERE NOT is_settled
+    GROUP BY 1 ORDER BY max(ended_at) DESC"""
 _LONG_RUN_MS = 1000
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
@@ -122,7 +126,8 @@ def _run(request: Request, listener: Listener | None) -> Report:
 
     status, reports, began_at = "failed", [], clock.now()
     problems: list[Problem] = []
-    publish("run_started", label=request.label, stages=[stage.name for stage in stages])
+    read: list[str] = []
+    publish("run_started", label=request.label, stages=[stage.name for stage in stages], readers=transcripts.NAMES)
     try:
         with database.writing() as store, ExitStack() as helpers, closing(readers):
             if any(map(request.rereads, FROM_THE_FOLD)):
@@ -130,6 +135,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
             for index, stage in enumerate(stages):
                 if stage.name == _SETTLE:
                     readers.close()
+                    read = store.column(_SESSIONS_READ)
                     if _elapsed_ms(started) > _LONG_RUN_MS:
                         _use_spare_core(helpers)
                 publish("stage_started", stage=stage.name)
@@ -140,7 +146,8 @@ def _run(request: Request, listener: Listener | None) -> Report:
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:
         skipped = msgspec.to_builtins(problems[:_MOST_PROBLEMS_PUBLISHED])
-        publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped)
+        sessions = {"sessions": read[:_MOST_SESSIONS_PUBLISHED], "session_count": len(read)}
+        publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped, **sessions)
     return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
 
 
@@ -210,6 +217,7 @@ def _progress(publish: Callable[..., None], stage: str, index: int) -> Callable[
             stage_index=index,
             current=current,
             total=total,
+            unit="bytes" if stage in transcripts.NAMES else "repositories" if stage == "git" else "sessions",
             rate_per_sec=round(rate, 1),
             eta_left_ms=round((total - current) / rate * 1000) if rate else None,
         )

@@ -1,16 +1,16 @@
-"""Starting an ingest from the server, and telling whether one is running.
+"""Starting an ingest from the server, and telling how it and the graph stand."""
 
-The ingest is a process of its own: it forks workers, which a server with threads must not do, and pages
-would wait for it behind the interpreter's lock.
-"""
-
+import json
 import subprocess
-import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from axctl.base.errors import AxError
-from axctl.ingest import lock, stream
+from axctl.base import clock
+from axctl.base.errors import AxError, NotFoundError
+from axctl.ingest import lock, stream, watching
+from axctl.ingest.freshness import Freshness, freshness
+from axctl.sessions.listing import SessionRow, session_rows
+from axctl.store.database import Store
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,35 @@ class Run:
     status: str
     label: str | None
     started_at: str | None
+
+
+@dataclass(frozen=True)
+class Graph(Freshness):
+    read_seconds_ago: int | None
+    is_watching: bool
+
+
+@dataclass(frozen=True)
+class SessionsRead:
+    # The latest of them.
+    sessions: list[SessionRow]
+    total_count: int
+
+
+def graph(store: Store, *, is_watching: bool) -> Graph:
+    found = freshness(store)
+    ago = round((clock.moment() - clock.parse(found.read_at)).total_seconds()) if found.read_at else None
+    return Graph(**asdict(found), read_seconds_ago=ago, is_watching=is_watching)
+
+
+def sessions_read(store: Store, run_id: str) -> SessionsRead:
+    if (events := events_of(run_id)) is None:
+        raise NotFoundError(f"No stored ingest run has the id {run_id}")
+    ending = events[-1] if events else {}
+    chosen = "session.id IN (SELECT value FROM json_each(?)) ORDER BY ended_at DESC"
+    return SessionsRead(
+        session_rows(store, chosen, (json.dumps(ending.get("sessions", [])),)), ending.get("session_count", 0)
+    )
 
 
 def events_of(run_id: str) -> list[stream.Event] | None:
@@ -48,7 +77,7 @@ def described(run_id: str, base_url: str) -> Run:
 
 def start(since_days: int | None) -> str | None:
     """The new run's id; None when another ingest got in first."""
-    command = [sys.executable, "-P", "-m", "axctl.web.run_ingest", *([str(since_days)] if since_days else [])]
+    command = watching.command("dashboard", since_days)
     child = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, start_new_session=True
     )

@@ -3,11 +3,12 @@
 import errno
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import uvicorn
 
 from axctl.base.errors import AxError
+from axctl.ingest.watching import watching
 from axctl.web.app import create_app
 from axctl.web.rendering import compile_templates
 
@@ -22,12 +23,13 @@ def _listen(port: int) -> socket.socket:
     return listener
 
 
-def serve(port: int, announce: Callable[[str], None]) -> None:
+def serve(port: int, announce: Callable[[str], None], *, watches: bool) -> None:
     """Serve until interrupted. `announce` is given the URL; port 0 takes any that is free."""
     with _listen(port) as listener, suppress(KeyboardInterrupt):
-        config = uvicorn.Config(
-            create_app(), log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=1
-        )
+        app = create_app()
+        app.state.is_watching = watches
+        config = uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=1)
         compile_templates()
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}")
-        uvicorn.Server(config).run([listener])
+        with watching() if watches else nullcontext():
+            uvicorn.Server(config).run([listener])

@@ -11,7 +11,7 @@ from axctl.base.errors import NotFoundError
 from axctl.ingest import stream
 from axctl.web import durable, runs
 from axctl.web.rendering import render
-from axctl.web.routing import Body, Filter, Router, as_json
+from axctl.web.routing import Body, Filter, Reading, Router, as_json
 
 router = Router("ingest")
 router.results["post", "/api/ingest", 202] = runs.Run
@@ -44,6 +44,18 @@ def start_run(request: Request, body: IngestRequest | None = None) -> Response:
             return as_json(runs.described(run_id, str(request.base_url)), 202)
     fields = {name: value for run in _runs(request, 1) for name, value in asdict(run).items()}
     return as_json({"error": "An ingest is already running", **fields}, 409)
+
+
+@router.api("GET", "/freshness")
+def graph_freshness(request: Request, store: Reading) -> runs.Graph:
+    """When the graph was last read, and whether it is whole. `revision` grows with each change."""
+    return runs.graph(store, is_watching=getattr(request.app.state, "is_watching", False))
+
+
+@router.api("GET", "/ingest/{run_id}/sessions")
+def sessions_read(run_id: str, store: Reading) -> runs.SessionsRead:
+    """The sessions that a finished run added or brought up to date."""
+    return runs.sessions_read(store, run_id)
 
 
 @router.head("/api/ingest/{run_id}/stream")

@@ -2,48 +2,87 @@
 
 const seconds = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 const part = (name, parent = document) => parent.querySelector(`[data-part="${name}"]`);
-const stageRow = (stage) => document.querySelector(`[data-stage="${CSS.escape(stage)}"]`);
+const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+const megabytes = (bytes) => (bytes / 1e6).toLocaleString(undefined, { maximumFractionDigits: bytes < 1e7 ? 1 : 0 });
+
+// Each harness that has something to read gets a row. All later stages share one.
+const LEARNING = "costs and lessons";
+const run = { readers: [], later: [], errors: [] };
+const isReader = (stage) => run.readers.includes(stage);
+
+function rowOf(stage) {
+  const name = isReader(stage) ? stage : LEARNING;
+  let row = document.querySelector(`[data-stage="${CSS.escape(name)}"]`);
+  if (!row) {
+    row = part("stages").appendChild(document.getElementById("stage").content.firstElementChild.cloneNode(true));
+    row.dataset.stage = part("name", row).textContent = name;
+  }
+  return row;
+}
 
 function setStatus(element, status) {
   element.textContent = status;
   element.className = `badge ${status}`;
 }
 
+function fill(stage, status, share, detail, time = "") {
+  const row = rowOf(stage);
+  setStatus(part("status", row), status);
+  Object.assign(row.querySelector("progress"), { max: 1, value: share });
+  part("detail", row).textContent = detail;
+  part("time", row).textContent = time;
+}
+
+const step = (stage) => `step ${run.later.indexOf(stage) + 1} of ${run.later.length}`;
+const shareDone = (stage) => run.later.indexOf(stage) / run.later.length;
+
+async function listSessions(runId) {
+  const { sessions, total_count } = await callApi("GET", `/api/ingest/${runId}/sessions`);
+  const latest = total_count > sessions.length && sessions.length ? `; the latest ${sessions.length}` : "";
+  part("sessions-title").textContent = total_count ? `${counted(total_count, "session")} new or changed${latest}` : "No session was new or changed";
+  for (const { id, summary, project, ended_at } of sessions) {
+    const when = ended_at && new Date(ended_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    const link = Object.assign(document.createElement("a"), { href: `/sessions/${encodeURIComponent(id)}`, textContent: (summary ?? id).slice(0, 120) });
+    const about = Object.assign(document.createElement("span"), { className: "small muted", textContent: [project, when].filter(Boolean).join(" · ") });
+    appendLine(part("sessions"), "").append(link, " ", about);
+  }
+  part("sessions").parentElement.hidden = false;
+}
+
 const show = {
-  run_started({ stages }) {
-    for (const stage of stages) {
-      const row = document.getElementById("stage").content.firstElementChild.cloneNode(true);
-      row.dataset.stage = part("name", row).textContent = stage;
-      part("stages").append(row);
-    }
+  run_started({ stages, readers = [] }) {
+    Object.assign(run, { readers, later: stages.filter((stage) => !readers.includes(stage)), laterMs: 0 });
   },
   stage_started({ stage }) {
-    setStatus(part("status", stageRow(stage)), "running");
-    stageRow(stage).querySelector("progress").removeAttribute("value");
+    if (!isReader(stage)) fill(stage, "running", shareDone(stage), step(stage));
   },
-  stage_progress({ stage, current, total, rate_per_sec, eta_left_ms }) {
-    const row = stageRow(stage);
-    Object.assign(row.querySelector("progress"), { max: total || 1, value: current });
-    part("detail", row).textContent = `${current.toLocaleString()} of ${total.toLocaleString()} · ${rate_per_sec.toLocaleString()} a second`;
-    part("time", row).textContent = eta_left_ms === null ? "" : `${seconds(eta_left_ms)} left`;
+  stage_progress({ stage, current, total, unit = "items", rate_per_sec, eta_left_ms }) {
+    const left = eta_left_ms === null ? "" : `${seconds(eta_left_ms)} left`;
+    if (isReader(stage)) fill(stage, "running", current / (total || 1), `${megabytes(current)} of ${megabytes(total)} MB · ${megabytes(rate_per_sec)} MB a second`, left);
+    else fill(stage, "running", shareDone(stage), `${step(stage)} · ${current.toLocaleString()} of ${total.toLocaleString()} ${unit}`);
   },
   stage_finished({ stage, status, duration_ms, counts, error }) {
-    const row = stageRow(stage);
-    const counted = Object.entries(counts).filter(([, count]) => count);
-    const words = counted.map(([name, count]) => `${count.toLocaleString()} ${name.replaceAll("_", " ")}`);
-    setStatus(part("status", row), status);
-    Object.assign(row.querySelector("progress"), { max: 1, value: Number(status === "ok") });
-    part("detail", row).textContent = error ?? (words.join(" · ") || "nothing new");
-    part("time", row).textContent = seconds(duration_ms);
+    if (isReader(stage) && (error || counts.read || counts.skipped)) {
+      const read = `${counted(counts.read ?? 0, "transcript")} · ${counted(counts.turns ?? 0, "turn")} · ${counted(counts.tool_calls ?? 0, "tool call")}`;
+      fill(stage, status, Number(!error), error ?? read, seconds(duration_ms));
+    } else if (!isReader(stage)) {
+      run.laterMs += duration_ms;
+      if (error) run.errors.push(`${stage}: ${error}`);
+      if (stage === run.later.at(-1)) fill(stage, run.errors.length ? "error" : "ok", 1, run.errors.join(" ") || "up to date", seconds(run.laterMs));
+    }
   },
-  run_finished({ status, duration_ms, skipped = [] }) {
+  run_finished({ run_id, status, duration_ms, skipped = [] }) {
     for (const badge of document.querySelectorAll("[data-part=run]")) setStatus(badge, status);
-    for (const badge of part("stages").querySelectorAll(".running")) setStatus(badge, "failed");
-    for (const bar of part("stages").querySelectorAll("progress:not([value])")) bar.value = 0;
-    part("duration").textContent = duration_ms === null ? "It ended before it was done." : `Took ${seconds(duration_ms)}.`;
+    for (const badge of part("stages").querySelectorAll(".running")) {
+      setStatus(badge, "stopped");
+      part("time", badge.parentElement).textContent = "";
+      part("detail", badge.parentElement).textContent = part("detail", badge.parentElement).textContent.split(" · ")[0];
+    }
+    part("duration").textContent = duration_ms === null ? "It ended before it was done. The next ingest goes on from there." : `Took ${seconds(duration_ms)}.`;
     for (const { path, line, reason } of skipped) appendLine(part("skipped"), `${path}${line ? `:${line}` : ""}: ${reason}`);
     part("skipped").parentElement.hidden = !skipped.length;
     document.querySelector("#start button").disabled = false;
+    if (duration_ms !== null) listSessions(run_id).catch((error) => notify(error.message, true));
   },
 };
 
@@ -52,7 +91,7 @@ function appendLine(list, text) {
 }
 
 function apply(event) {
-  appendLine(part("events"), [event.ts.slice(11, 23), event.kind, event.stage].join(" ")).dataset.seq = event.seq;
+  appendLine(part("events"), [event.ts && new Date(event.ts).toLocaleTimeString(), event.stage, event.kind.split("_").at(-1)].join(" ")).dataset.seq = event.seq;
   show[event.kind]?.(event);
 }
 

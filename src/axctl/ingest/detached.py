@@ -1,4 +1,4 @@
-"""The process that `runs.start` starts. It prints the run's id, and from then on needs no server."""
+"""The ingest that a server starts. It prints the run's id, and from then on needs no server."""
 
 import sys
 
@@ -12,4 +12,4 @@ def _announce(event: stream.Event) -> None:
 
 
 if __name__ == "__main__":
-    pipeline.ingest(Request(since_days=int(sys.argv[1]) if sys.argv[1:] else None, label="dashboard"), _announce)
+    pipeline.ingest(Request(since_days=int(sys.argv[2]) if sys.argv[2:] else None, label=sys.argv[1]), _announce)
