@@ -48,7 +48,3 @@ def holder_pid() -> int | None:
     with suppress(OSError, ValueError), open(paths.data(_NAME), "rb") as file:
         return int(file.read())
     return None
-
-
-def queued() -> list[str]:
-    return paths.files_in("queue")

@@ -142,6 +142,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
                 progress = _progress(publish, stage.name, index)
                 reports.append(_run_stage(stage, Context(store, request, progress, problems)))
                 publish("stage_finished", **vars(reports[-1]))
+            forgetting.erase_noted_traces(store)
             _note_ending(store, request, reports, began_at)
         status = "completed" if all(report.status == "ok" for report in reports) else "failed"
     finally:

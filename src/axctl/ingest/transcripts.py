@@ -20,7 +20,7 @@ from axctl.ingest.pool import Readers
 from axctl.ingest.reader import Job, Result
 from axctl.retros.saving import save_authored
 from axctl.sessions import numbering
-from axctl.store import evidence, search_index
+from axctl.store import evidence, forgetting, search_index
 from axctl.store.database import Store
 from axctl.store.stages import Context, Counts, Problem, Request, Stage
 
@@ -179,7 +179,9 @@ def _store(store: Store, result: Result, reading: Reading) -> None:
             (msgspec.json.encode(tally).decode(), session.id, tally.turns),
         )
     if reading.titles:
-        evidence.write_titles(store, reading.titles)
+        evidence.write_titles(store, reading.titles, is_correction=reading.was_edited)
+    if reading.was_edited:
+        forgetting.note_edited(store, list(stored_ids.values()))
     for retro in result.retros:
         retro.session_id = stored_ids[retro.session_id]
         save_authored(store, retro)

@@ -97,6 +97,20 @@ def remove_hook_files(store: Store) -> None:
             paths.remove(path)
 
 
+def note_edited(store: Store, session_ids: list[str]) -> None:
+    """A transcript was edited in place, perhaps to mask a word. What was saved of its former text has to go."""
+    store.run("INSERT OR REPLACE INTO counter VALUES ('has_traces', 1)")
+    for path in paths.files_in("progress"):
+        if os.path.basename(path).partition(".")[0] in map(journal.file_name, session_ids):
+            paths.remove(path)
+
+
+def erase_noted_traces(store: Store) -> None:
+    if store.value("SELECT 1 FROM counter WHERE name = 'has_traces'"):
+        erase_traces(store)
+        store.run("DELETE FROM counter WHERE name = 'has_traces'")
+
+
 def erase_traces(store: Store) -> None:
     """Deleted text lingers in search indexes, free pages and the write-ahead log until each is rewritten."""
     for index in store.column(_SEARCH_INDEXES):

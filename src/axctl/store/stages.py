@@ -67,9 +67,3 @@ def refresh_changed(context: Context, stage: str, version: int, refresh: Callabl
                 total += refresh(store, {"sessions": json.dumps(chunk)})
             context.progress(start + len(chunk), len(changed))
     return total
-
-
-def is_outdated(context: Context, stage: str, version: int) -> bool:
-    """Whether rows may hold what older rules said. Rows that were just read hold what today's say."""
-    stored = context.store.value("SELECT version FROM stage_mark WHERE stage = ?", (stage,))
-    return context.request.rereads(stage) or stored not in (None, version)
