@@ -125,7 +125,7 @@ def _baseline(store: Store, proposal: improve.ProposalView) -> Baseline | None:
 
 
 def guidance_next(store: Store) -> GuidanceNext:
-    best = improve.recommend(store, forms=("guidance",), limit=_SHOWN).proposals
+    best = improve.recommend(store, forms=("guidance",), limit=_SHOWN, for_agent=True).proposals
     return GuidanceNext(
         [Guidance(one.id, one.text, one.scope, one.project, one.evidence, _baseline(store, one)) for one in best]
     )

@@ -7,7 +7,7 @@ from axctl.base import clock
 from axctl.base import proposal_forms as rules
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.base.steps import NextStep, step
-from axctl.improve import artifacts, checkpoints, model, exposure, opportunities, targets, transitions
+from axctl.improve import artifacts, checkpoints, exposure, model, opportunities, targets, transitions
 from axctl.improve.model import Checkpoint, Evidence, Experiment, Proposal
 from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
 from axctl.store.database import Store
@@ -175,6 +175,13 @@ def _matching(store: Store, status: str, forms: Sequence[str], repository_id: st
     ]
 
 
+def is_for_agents(store: Store, proposal: Proposal) -> bool:
+    """An agent may help to decide on a suggestion, but must not read what is muted or on trial."""
+    standing = transitions.standing_of(store, proposal)
+    is_kept_back = bool(standing and (standing.status == "muted" or standing.trial))
+    return not is_kept_back and "trial" not in transitions.in_force(store, proposal.id)
+
+
 def _steps(proposal: ProposalView) -> list[NextStep]:
     if not proposal.accept_command:
         return []
@@ -200,10 +207,11 @@ def list_proposals(
     repository_id: str | None = None,
     limit: int = 30,
     directory: str | None = None,
+    for_agent: bool = False,
 ) -> Proposals:
     """Most frequent first. A repository's include the global ones. `directory` picks the checkout of a target."""
     found = sorted(_matching(store, status, forms, repository_id), key=lambda one: (-one.frequency, one.id))
-    return _page(store, found, limit, directory)
+    return _page(store, [one for one in found if not for_agent or is_for_agents(store, one)], limit, directory)
 
 
 def recommend(
@@ -216,6 +224,7 @@ def recommend(
     from_retros: bool = False,
     status: str = "open",
     directory: str | None = None,
+    for_agent: bool = False,
 ) -> Proposals:
     """Best score first. `agent` keeps those with evidence from that harness."""
     found = [
@@ -224,12 +233,16 @@ def recommend(
         if not one.repository_id or scope.has_repository(one.repository_id)
         if scope.period.holds(one.last_seen) and (not agent or agent in one.harnesses)
         if not from_retros or any(item.kind == "retro" for item in one.evidence)
+        if not for_agent or is_for_agents(store, one)
     ]
     return _page(store, sorted(found, key=lambda one: (-_score(one), one.id)), limit, directory)
 
 
-def show(store: Store, prefix: str, directory: str | None = None) -> ProposalDetail:
-    found = view(store, model.proposal(store, proposal_id(store, prefix)), directory)
+def show(store: Store, prefix: str, directory: str | None = None, *, for_agent: bool = False) -> ProposalDetail:
+    proposal = model.proposal(store, proposal_id(store, prefix))
+    if for_agent and not is_for_agents(store, proposal):
+        raise RefusedError(f"{proposal.id} is muted or on trial, so only the user can see it, with `ax improve show`")
+    found = view(store, proposal, directory)
     runs = [verdict_of(store, one) for one in model.experiments_where(store, "proposal_id = ?", (found.id,))]
     sessions = [item.session_id for item in found.evidence if item.session_id]
     steps = [step("Open the latest session", "sessions show", session) for session in sessions[:1]]

@@ -45,6 +45,8 @@ def _level(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> 
         if index in forebears:
             eldest, *others = forebears[index]
             lesson.id, lesson.created_at = eldest.id, eldest.created_at
+            keys = {key for old in forebears[index] for key in (old.key, *old.former_keys)}
+            lesson.former_keys = sorted({*keys, *lesson.former_keys} - {lesson.key})
             for other in others:
                 identity.merge(store, other.id, eldest.id)
         else:

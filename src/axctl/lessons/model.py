@@ -65,6 +65,8 @@ class Claim(Struct, kw_only=True):
     kind: str
     # Equal for the same lesson in any repository and on any machine.
     key: str = ""
+    # A stored lesson with one of these keys is this one. So is one that has much the same evidence.
+    former_keys: Sequence[str] = ()
     author: Author = "mined"
     scope: Reach = "repository"
     # For a wider scope, where it was first seen.
@@ -90,8 +92,6 @@ class Candidate(Claim, kw_only=True):
 
     # Oldest first.
     evidence: Sequence[Evidence] = ()
-    # A stored lesson with one of these keys is this one. So is one that has much the same evidence.
-    former_keys: Sequence[str] = ()
     # The sessions that used the fix.
     fix_pairs: int = 0
     # The calls that one session saves by knowing it. By default, what the evidence cost per session.

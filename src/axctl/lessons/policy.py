@@ -66,6 +66,10 @@ def team_trial_id(lesson_key: str) -> str:
     return TEAM_TRIAL_PREFIX + content_id(lesson_key)[:12]
 
 
+def team_trial_ids(lesson: Lesson) -> list[str]:
+    return [team_trial_id(key) for key in (lesson.key, *lesson.former_keys)]
+
+
 class Policy:
     def __init__(self, store: Store) -> None:
         self._decisions: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
@@ -84,7 +88,7 @@ class Policy:
         places = {
             *decided,
             *(run.place for run in self._runs[lesson.id]),
-            *self._team_trials[team_trial_id(lesson.key)],
+            *(place for trial in team_trial_ids(lesson) for place in self._team_trials[trial]),
         }
         return [] if home_of(lesson) else sorted(places - {EVERYWHERE})
 
@@ -115,7 +119,7 @@ class Policy:
         )
 
     def _team_trial(self, lesson: Lesson, place: str) -> str | None:
-        return trial if place in self._team_trials[trial := team_trial_id(lesson.key)] else None
+        return next((trial for trial in team_trial_ids(lesson) if place in self._team_trials[trial]), None)
 
     def may_tell(self, lesson: Lesson, repository_id: str | None, harness: str | None = None) -> bool:
         """For a route that knows no session, and so no arm. With no repository it must be fit for all of its own."""

@@ -12,7 +12,7 @@ from axctl.lessons.model import Candidate, Claim, Evidence, Lesson, totals
 from axctl.store.database import Parameters, Store
 from axctl.store.lookup import by_prefix
 
-_JSON_COLUMNS = ("trigger", "check")
+_JSON_COLUMNS = ("trigger", "check", "former_keys")
 _IDS = "(SELECT id FROM lesson UNION SELECT id FROM lesson_alias)"
 _COLUMNS = Lesson.__struct_fields__
 _SAVE = "INSERT OR REPLACE INTO lesson ({}) VALUES ({})".format(
@@ -80,9 +80,3 @@ def remove(store: Store, lesson_id: str) -> None:
     store.run("DELETE FROM lesson WHERE id = ?", (lesson_id,))
     for table in ("lesson_hit", "lesson_alias", "lesson_decision"):
         store.run(f"DELETE FROM {table} WHERE lesson_id = ?", (lesson_id,))
-
-
-def refresh(store: Store, *, has_new_evidence: bool) -> int:
-    from axctl.lessons import levelling
-
-    return levelling.refresh(store, has_new_evidence=has_new_evidence)

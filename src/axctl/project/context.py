@@ -7,6 +7,8 @@ from axctl.base import clock, config, safety
 from axctl.base.text import counted, one_line
 from axctl.briefing import notes
 from axctl.briefing.served import Served
+from axctl.improve.listing import is_for_agents
+from axctl.improve.model import proposal
 from axctl.instructions import guidance
 from axctl.lessons.policy import tellable
 from axctl.project import layers
@@ -35,7 +37,7 @@ _FIXES = """
         SELECT mistake_id FROM lesson_hit WHERE lesson_id NOT IN (SELECT value FROM json_each(?2)))
     GROUP BY fix ORDER BY count(*) DESC, max(ts) DESC"""
 _EXPERIMENTS = """
-    SELECT experiment.id, proposal_id, mode, state, iif(mode = 'trial', NULL, title) AS title
+    SELECT experiment.id, proposal_id, mode, state, title
     FROM experiment JOIN proposal ON proposal.id = proposal_id
     WHERE locked_verdict IS NULL AND state != 'removed' AND coalesce(repository_id, ?1) = ?1
     ORDER BY accepted_at DESC LIMIT 10"""
@@ -79,7 +81,7 @@ class OpenExperiment:
     proposal_id: str
     mode: str
     state: str
-    # None for a trial, which half of all sessions must not be told.
+    # None for what is muted or on trial.
     title: str | None
 
 
@@ -132,7 +134,10 @@ def project_context(store: Store, directory: str) -> Context:
     root = root_of(directory)
     state, settings, repository_id = git_state(root), config.load(root), repository_at(store, root)
     items = Served(root).start_items(clock.days_ago(notes.NOTE_DAYS))
-    experiments = store.all(OpenExperiment, _EXPERIMENTS, (repository_id,))
+    experiments = [
+        run if _is_readable(store, run.proposal_id) else replace(run, title=None)
+        for run in store.all(OpenExperiment, _EXPERIMENTS, (repository_id,))
+    ]
     return Context(
         "ax.project.context",
         clock.now(),
@@ -144,6 +149,10 @@ def project_context(store: Store, directory: str) -> Context:
         Learned([Note(item["id"], item["line"]) for item in items], experiments),
         diagnostics(settings.diagnostics_health_url, settings.diagnostics_timeout_ms),
     )
+
+
+def _is_readable(store: Store, proposal_id: str) -> bool:
+    return is_for_agents(store, proposal(store, proposal_id))
 
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
@@ -174,5 +183,5 @@ def project_harness(store: Store, directory: str) -> HarnessReport:
         tools,
         layers.layers(root, tools, guards=sum(bool(lesson["guard"]) for lesson in Served(root).lessons)),
         DefaultBranch(branch, *counts),
-        store.all(OpenProposal, _PROPOSALS, (repository_id,)),
+        [one for one in store.all(OpenProposal, _PROPOSALS, (repository_id,)) if _is_readable(store, one.id)],
     )

@@ -11,12 +11,12 @@ import msgspec
 from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.improve import exposure
-from axctl.lessons import sightings
+from axctl.lessons import measuring, sightings
 from axctl.lessons.fixes import edits
 from axctl.lessons.mining import Sighting
 from axctl.lessons.model import total
-from axctl.lessons.policy import team_trial_id
 from axctl.store.database import Store
+from axctl.team import local
 from axctl.team.forms import Form, reduced
 
 Row = dict[str, Any]
@@ -37,20 +37,14 @@ _SESSIONS = f"""
             'unpriced_tokens', ifnull(sum(unpriced_tokens), 0), 'cost_usd', round(sum(cost_usd), 6))
         FROM usage_cost WHERE session_id = session.id) AS usage
     {_MEMBERS} AND session.root_id IN (SELECT value FROM json_each(:roots)) ORDER BY session.id"""
-_LESSONS = "SELECT id, key FROM lesson WHERE scope != 'repository' OR repository_id = ? ORDER BY retired_reason IS NULL"
-_OWN_TRIALS = """
-    SELECT experiment.id, lesson.key, state, locked_verdict FROM experiment
-    JOIN proposal ON proposal.id = proposal_id JOIN lesson ON proposal.trigger = 'lesson:' || lesson.id
-    WHERE mode = 'trial' AND (lesson.scope != 'repository' OR lesson.repository_id = ?) ORDER BY accepted_at"""
 _ASSIGNMENTS = f"""
     SELECT session.id, experiment_id, arm, started_at FROM trial_assignment JOIN session ON session.id = session_id
     WHERE repository_id = :repository AND session.is_top_level AND started_at NOT NULL
         AND (coalesce(ended_at, started_at) <= :idle OR {exposure.HAS_ENDED}) AND NOT {exposure.IS_STARTED_BY_AX}
     ORDER BY ts DESC"""
-_HIT_AND_DELIVERED = """
-    SELECT EXISTS (SELECT 1 FROM lesson_hit WHERE root_id = :root AND lesson_id = :lesson),
-        EXISTS (SELECT 1 FROM session JOIN delivery ON session_id = session.id
-            WHERE root_id = :root AND item_id = :lesson)"""
+_IS_DELIVERED = """
+    SELECT EXISTS (SELECT 1 FROM session JOIN delivery ON session_id = session.id WHERE root_id = :root
+        AND (item_id = :lesson OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = :lesson)))"""
 
 
 @dataclass
@@ -76,11 +70,8 @@ def _time(stamp: str | None) -> str | None:
 
 
 def own_trials(store: Store, repository_id: str) -> list[Row]:
-    """The trials of lessons that this machine started. Other proposals quote the user, so theirs stay here."""
-    latest = {
-        key: verdict for _, key, state, verdict in store.rows(_OWN_TRIALS, (repository_id,)) if state == "applied"
-    }
-    return [{"id": team_trial_id(key), "locked_verdict": verdict} for key, verdict in latest.items()]
+    latest = {one.id: one.locked_verdict for one in local.own_trials(store, repository_id) if one.is_applied}
+    return [{"id": trial, "locked_verdict": verdict} for trial, verdict in latest.items()]
 
 
 class Facts:
@@ -119,16 +110,27 @@ class Facts:
 
     def _read_assignments(self) -> dict[str, list[Row]]:
         store, repository = self._store, self._repository_id
-        lessons = {team_trial_id(key): lesson_id for lesson_id, key in store.rows(_LESSONS, (repository,))}
-        trials = {own: team_trial_id(key) for own, key, *_ in store.rows(_OWN_TRIALS, (repository,))}
-        found: dict[str, dict[str, Row]] = defaultdict(dict)
+        lessons = local.lessons_by_trial(store, repository)
+        trials = {one.experiment_id: one.id for one in local.own_trials(store, repository)}
+        arms: dict[str, dict[str, Row]] = defaultdict(dict)
         known = {"repository": repository, "idle": exposure.idle_since()}
         for root, experiment_id, arm, started_at in store.rows(_ASSIGNMENTS, known):
             if (trial := trials.get(experiment_id, experiment_id)) in lessons:
-                [(is_hit, is_delivered)] = store.rows(_HIT_AND_DELIVERED, {"root": root, "lesson": lessons[trial]})
-                row = {"session_id": public_id(root), "trial": trial, "arm": arm, "started_at": started_at}
-                found[root][trial] = row | {"is_hit": bool(is_hit), "is_delivered": bool(is_delivered)}
-        return {root: list(rows.values()) for root, rows in found.items()}
+                arms[trial][root] = {
+                    "session_id": public_id(root),
+                    "trial": trial,
+                    "arm": arm,
+                    "started_at": started_at,
+                }
+        found: dict[str, list[Row]] = defaultdict(list)
+        for trial, rows in sorted(arms.items()):
+            # A machine that cannot recognise the mistake would report that nobody makes it.
+            if not (measured := measuring.measure(store, lessons[trial].id, list(rows))):
+                continue
+            for root, row in rows.items():
+                is_delivered = bool(store.value(_IS_DELIVERED, {"root": root, "lesson": lessons[trial].id}))
+                found[root].append(row | {"is_hit": root in measured.occurrences, "is_delivered": is_delivered})
+        return found
 
 
 def _sighting_rows(root: str, forms: dict[Form, list[Sighting]]) -> list[Row]:

@@ -7,10 +7,9 @@ import msgspec
 from axctl.base.errors import AxError, NotFoundError
 from axctl.base.period import Period
 from axctl.lessons import pooled as team_lessons
-from axctl.lessons.policy import team_trial_id
 from axctl.store.database import Store
 from axctl.team import lessons as pooled
-from axctl.team import membership, server, trials
+from axctl.team import local, membership, server, trials
 from axctl.team.trials import Checkpoint
 
 GROUPINGS = {
@@ -34,10 +33,6 @@ _COSTS = """
         coalesce(sum(cache_write), 0)::bigint AS cache_write_tokens,
         coalesce(sum(unpriced), 0)::bigint AS unpriced_tokens, sum(cost)::float AS cost_usd
     FROM grouped GROUP BY ROLLUP (name) ORDER BY grouping(name) DESC, {order} DESC NULLS LAST, 1 LIMIT %(limit)s + 1"""
-_LOCAL_LESSONS = """
-    SELECT key, lesson.id, lesson.text, (SELECT experiment.id FROM experiment JOIN proposal ON proposal.id = proposal_id
-        WHERE proposal.trigger = 'lesson:' || lesson.id AND mode = 'trial' AND state = 'applied')
-    FROM lesson WHERE scope != 'repository' OR repository_id = ? ORDER BY retired_reason IS NULL"""
 
 
 @dataclass(frozen=True)
@@ -111,7 +106,7 @@ def lessons(store: Store, repository_id: str, limit: int) -> Lessons:
     with server.connected() as team:
         member.check(team)
         found = pooled.fetch(team, member, set())
-    local_ids = {key: lesson_id for key, lesson_id, *_ in store.rows(_LOCAL_LESSONS, (repository_id,))}
+    local_ids = {key: one.id for one in local.lessons(store, repository_id) for key in (*one.former_keys, one.key)}
     shown = []
     for lesson in found[:limit]:
         said, totals = team_lessons.wording(lesson.found), msgspec.structs.asdict(lesson.totals)
@@ -132,12 +127,14 @@ def costs(store: Store, repository_id: str, by: str, period: Period, limit: int)
 def verdicts(store: Store, repository_id: str, prefix: str = "") -> Trials:
     """The trials whose own, lesson's or experiment's id starts with `prefix`."""
     member = membership.joined(store, repository_id)
-    local = {team_trial_id(key): rest for key, *rest in store.rows(_LOCAL_LESSONS, (repository_id,))}
+    known = local.lessons_by_trial(store, repository_id)
+    started = {one.id: one.experiment_id for one in local.own_trials(store, repository_id) if one.is_applied}
     found = []
     with server.connected() as team:
         member.check(team)
         for trial, locked in trials.locked_verdicts(team, member).items():
-            lesson_id, text, experiment_id = local.get(trial, (None, None, None))
+            lesson_id, text = (known[trial].id, known[trial].text) if trial in known else (None, None)
+            experiment_id = started.get(trial)
             if any(name and name.startswith(prefix) for name in (trial, lesson_id, experiment_id)):
                 arms = trials.measure(team, member, trial)
                 suggestion = arms.checkpoints[-1].suggestion if arms.checkpoints else None

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import msgspec
 
 from axctl.base import clock
-from axctl.improve import proposals
-from axctl.improve.patterns import lessons as lesson_pattern
-from axctl.lessons import delivery
+from axctl.improve import actions
+from axctl.improve.verdicts import VERDICTS_THAT_MUTE
+from axctl.lessons import decisions
 from axctl.lessons import levelling as lessons
 from axctl.store.database import Store
-from axctl.team import facts, membership, push, server, trials
+from axctl.team import facts, local, membership, push, server, trials
 from axctl.team import lessons as pooled
 from axctl.team.facts import Row
 from axctl.team.membership import Membership
@@ -90,7 +90,7 @@ def leave(store: Store, repository_id: str, *, purge: bool) -> Left:
     with store.transaction():
         store.run("UPDATE team_membership SET is_joined = 0 WHERE repository_id = ?", (repository_id,))
         _replace(store, repository_id, [], [])
-    delivery.refresh_briefing(store)
+    actions.publish(store)
     if not purge:
         return Left(None)
     with server.connected() as team:
@@ -113,9 +113,20 @@ def _pull(store: Store, team: Server, member: Membership) -> bool:
     found = [(one.found.key, msgspec.json.encode(one).decode()) for one in pooled.fetch(team, member, set(locked))]
     running = [(trial, verdict is None) for trial, verdict in locked.items()]
     with store.transaction():
+        sql = "SELECT id FROM team_trial WHERE repository_id = ? AND NOT is_running"
+        heard = store.column(sql, (member.repository_id,))
         has_news = _replace(store, member.repository_id, found, running)
-    delivery.refresh_briefing(store)
+        _heed(store, member.repository_id, {trial: verdict for trial, verdict in locked.items() if trial not in heard})
+    actions.publish(store)
     return has_news
+
+
+def _heed(store: Store, repository_id: str, new_verdicts: dict[str, str | None]) -> None:
+    """A lesson that lost the team's trial is muted here too, once, so that the user can still restore it."""
+    own = {one.id for one in local.own_trials(store, repository_id) if one.locked_verdict}
+    for trial, lesson in local.lessons_by_trial(store, repository_id).items():
+        if (verdict := new_verdicts.get(trial)) in VERDICTS_THAT_MUTE and trial not in own:
+            decisions.record(store, lesson, "muted", f"the team's trial was locked as {verdict}", repository_id)
 
 
 def _replace(store: Store, repository_id: str, found: list[tuple[str, str]], running: list[tuple[str, bool]]) -> bool:
@@ -126,5 +137,4 @@ def _replace(store: Store, repository_id: str, found: list[tuple[str, str]], run
         store.run("DELETE FROM team_lesson WHERE repository_id = ?", (repository_id,))
         store.run_many("INSERT INTO team_lesson VALUES (?, ?, ?)", [(repository_id, *row) for row in found])
         lessons.refresh(store, has_new_evidence=True)
-        proposals.level(store, lesson_pattern.PATTERNS, lesson_pattern.found(store))
     return any(key not in old for key, _ in found)

@@ -6,6 +6,7 @@ ALTER TABLE lesson ADD COLUMN mined_by TEXT;
 ALTER TABLE lesson ADD COLUMN is_harmless INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE lesson ADD COLUMN "check" TEXT;
 ALTER TABLE lesson ADD COLUMN saving REAL NOT NULL DEFAULT 1;
+ALTER TABLE lesson ADD COLUMN former_keys TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE lesson ADD COLUMN created_at TEXT;
 ALTER TABLE lesson RENAME COLUMN risk TO warning;
 UPDATE lesson SET is_harmless = warning IS NULL, saving = 1.0 * cost_calls / max(sessions, 1), created_at = first_seen,
