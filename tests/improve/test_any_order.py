@@ -6,7 +6,7 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from support.home import Home
@@ -97,7 +97,8 @@ class Loop(RuleBasedStateMachine):
     def decide(self, place, decisions):
         for decision in decisions:
             os.chdir(self.repos[place])
-            done = self.home.run("--debug", *decision.split(), self.ids[place])
+            done = self.home.run(*decision.split(), self.ids[place])
+            assert done.code in (0, 2) or "has no experiment" in done.err, done.err
             self.muted = {name for name in self.ids if self.lesson(name)["status"] == "muted"}
             assert done.code or decision not in MUTING or self.muted
             assert done.code or decision != "lessons mute" or place in self.muted
@@ -144,4 +145,9 @@ class Loop(RuleBasedStateMachine):
 def test_decisions_hold_in_any_order(monkeypatch):
     monkeypatch.setenv("AX_NOW", "")
     examples = int(os.environ.get("AX_TEST_EXAMPLES", 6))
-    run_state_machine_as_test(Loop, settings=settings(max_examples=examples, stateful_step_count=8))
+    run_state_machine_as_test(
+        Loop,
+        settings=settings(
+            max_examples=examples, stateful_step_count=8, phases=[Phase.generate], report_multiple_bugs=False
+        ),
+    )

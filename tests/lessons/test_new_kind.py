@@ -13,7 +13,8 @@ from axctl.lessons.model import Candidate, Evidence
 
 TEXT = "Wait for the server's health check; do not sleep."
 NAPS = """
-    SELECT call.id, session_id, root_id, repository_id, source AS harness, ts, call.id AS ref, turn_seq, command AS quote
+    SELECT call.id, session_id, root_id, repository_id, source AS harness, ts, call.id AS ref, turn_seq,
+        command AS quote
     FROM tool_call AS call JOIN session ON session.id = session_id WHERE command GLOB 'sleep *' ORDER BY ts"""
 
 

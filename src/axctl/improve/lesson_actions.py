@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from json import loads as parse
 
 from axctl.base.errors import RefusedError
+from axctl.checks.language import parse
 from axctl.improve import actions, model, opportunities, transitions
 from axctl.improve import decisions as of_proposals
 from axctl.improve.actions import publish as publish

@@ -6,6 +6,7 @@ from collections import Counter
 from axctl.briefing import triggers
 from axctl.lessons import kinds, table
 from axctl.lessons.model import UNSUPPORTED, Lesson, Measure
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
 _ROOTS = "root_id IN (SELECT value FROM json_each(:roots))"
@@ -27,6 +28,14 @@ def measure(store: Store, lesson_id: str, root_ids: list[str]) -> Measure | None
     """By its check, or else as its kind measures it. None when nothing would recognise the problem."""
     if not (lesson := table.get(store, lesson_id)):
         return None
+    where = store.value(f"SELECT repository_id FROM session WHERE {_ROOTS}", {"roots": json.dumps(root_ids[:1])})
+    policy = Policy(store)
+    # A lesson for all may have been given its check in one repository.
+    checks = (policy.standing(lesson, place).check for place in (where, *(() if where else policy.exceptions(lesson))))
+    if check := next(filter(None, checks), None):
+        from axctl.lessons import replay
+
+        return replay.measure(store, check, root_ids) if root_ids else Measure(set(), Counter())
     if lesson.mined_by in kinds.KINDS:
         return kinds.kind(lesson.mined_by).measure(store, lesson, root_ids)
     # Nothing adds to an outside lesson's evidence by itself, so a lack of new evidence shows nothing.

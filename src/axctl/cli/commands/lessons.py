@@ -5,6 +5,7 @@ import os
 import click
 
 from axctl.base.errors import RefusedError
+from axctl.cli import lesson_checks
 from axctl.cli.options import emit, here_flag, json_flag, limit_flag
 from axctl.lessons import listing as queries
 from axctl.lessons import text as present
@@ -103,3 +104,7 @@ def edit(lesson_id: str, text: str | None, check: str | None, as_json: bool) -> 
         raise RefusedError("Give --text, --check or both")
     with database.writing() as store:
         emit(lesson_actions.edit(store, lesson_id, text=text, check=check), as_json, present.decided)
+
+
+command.add_command(lesson_checks.replay)
+command.add_command(lesson_checks.enforce)
