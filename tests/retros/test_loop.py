@@ -1,10 +1,12 @@
 """The loop, from transcripts through hooks to the next session."""
 
 import json
+from unittest import mock
 
 import pytest
 
 from axctl.base.records import Session
+from axctl.briefing import journal
 from axctl.retros import blocks
 
 RETRO = {"tried": "Fix the cart", "worked": "Small steps", "failed": "Bare pytest", "next": "Keep prices in cents"}
@@ -173,9 +175,8 @@ def test_hooks_fail_open(home, event):
     assert (done.code, done.out, done.err) == (0, "", "")
 
 
-def test_nothing_is_asked_when_the_count_cannot_be_written(home, repo):
+def test_nothing_is_asked_when_the_count_cannot_be_written(home, repo, monkeypatch):
     session = stumble(home.session(repo))
-    (home.path / ".local/share/ax").mkdir(parents=True)
-    (home.path / ".local/share/ax/journal").symlink_to("/nonexistent/journal")
+    monkeypatch.setattr(journal, "append", mock.Mock(side_effect=OSError("the disk is full")))
     event = {"hook_event_name": "Stop", "session_id": session.id, "transcript_path": session.path, "cwd": session.cwd}
     assert home.run("hook", "fire", stdin=json.dumps(event)).out == ""

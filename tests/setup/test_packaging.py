@@ -4,11 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 
 import pytest
 from support.needs import ROOT, need
 
+import axctl
 from axctl.harnesses import harness
 
 # The package index's settings may live in the real home, which the scratch one hides.
@@ -35,8 +35,7 @@ def test_the_demo_runs_from_an_install(home, tmp_path, source):
 
 def test_the_marketplaces_plugin_matches_an_install():
     plugin = ROOT / json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"][0]["source"]
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == version
+    assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == axctl.__version__
     assert (
         json.loads((plugin / "hooks/hooks.json").read_text())["hooks"].keys()
         == harness("claude").wiring.own_events.keys()

@@ -23,12 +23,25 @@ class InstructionFiles:
         *,
         follows_imports: bool = False,
         largest_bytes: int | None = None,
+        nested: bool = False,
+        conditional: "Callable[[str, str], bool] | None" = None,
+        memory: "Callable[[str], tuple[str, int]] | None" = None,
+        configured: "Callable[[str], InstructionFiles] | None" = None,
     ) -> None:
         # Relative to a checkout. The user's are absolute, and depend on the environment.
         self.project, self.user = project, user
         # Whether `@path` in a file loads that file too.
         self.follows_imports = follows_imports
+        # Of a checkout's files together.
         self.largest_bytes = largest_bytes
+        # Whether a subfolder's own files are loaded for work in it.
+        self.nested = nested
+        # Of a path and its front matter: whether it is loaded only for some work.
+        self.conditional = conditional
+        # For a checkout: the file that the harness writes for itself, and how many of its lines it loads.
+        self.memory = memory
+        # For a checkout: this declaration as the user's settings change it.
+        self.configured = configured
 
 
 class Harness:

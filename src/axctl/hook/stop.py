@@ -8,7 +8,7 @@ from axctl.base import clock, config
 from axctl.base.records import Retro, Session
 from axctl.briefing import journal
 from axctl.harnesses.dialect import text_at
-from axctl.hook import progress
+from axctl.hook import guards, progress
 from axctl.hook.event import Event
 from axctl.retros import blocks, news
 from axctl.retros.tally import Tally, heuristic_retro
@@ -25,6 +25,10 @@ _ENDLESS_TASKS = ("shell", "monitor")
 
 
 def handle(event: Event) -> "Answer | None":
+    return guards.at_stop(event) or _retro(event)
+
+
+def _retro(event: Event) -> "Answer | None":
     settings, is_subagent = config.load(event.cwd), event.name == "SubagentStop"
     # A compaction may be reported as a subagent with no type.
     if settings.retro_mode == "off" or (is_subagent and not (event.agent_id and event.text("agent_type"))):

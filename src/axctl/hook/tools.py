@@ -4,8 +4,8 @@ from importlib import import_module
 
 from axctl.base import config
 from axctl.briefing.served import Served
+from axctl.hook import guards
 from axctl.hook.event import Event
-from axctl.hook.guards import guard
 from axctl.hook.hints import hint
 
 TYPE_CHECKING = False
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 def handle(event: Event) -> "Answer | None":
     if not event.cwd:
         return None
-    is_writing = event.call.kind == "edit"
-    lessons = [] if is_writing else Served(event.cwd, event.harness).lessons
-    if event.name != "PreToolUse":
-        return hint(event, lessons)
-    return guard(event, lessons) or _file_memory(event)
+    lessons = Served(event.cwd, event.harness).lessons
+    if event.name == "PreToolUse":
+        return guards.before(event, lessons) or _file_memory(event)
+    guards.after(event, lessons)
+    return None if event.call.kind == "edit" else hint(event, lessons)
 
 
 def _file_memory(event: Event) -> "Answer | None":
