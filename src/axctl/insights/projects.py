@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from axctl.costs import summary as costs
 from axctl.insights.views import insight
 from axctl.insights.views.view import Row
-from axctl.lessons.listing import Lesson, lessons
+from axctl.lessons.listing import LessonView, lessons
 from axctl.sessions.listing import SessionRow, list_sessions
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
@@ -47,7 +47,7 @@ class ProjectDetail:
     project: Project
     cost: costs.CostSummary
     sessions: list[SessionRow]
-    lessons: list[Lesson]
+    lessons: list[LessonView]
     skills: list[ProjectSkill]
     failures: list[Row]
 

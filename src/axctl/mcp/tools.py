@@ -104,12 +104,12 @@ def improve_recommend(
     agent: str | None = None,
 ) -> object:
     """The best open proposals for improving the agents' setup. `agent` keeps those with evidence from it."""
-    return improve.recommend(store, scope, limit=limit, forms=forms or (), agent=known_source(agent))
+    return improve.recommend(store, scope, limit=limit, forms=forms or (), agent=known_source(agent), for_agent=True)
 
 
 def improve_show(store: Store, sigOrId: str) -> object:
     """A proposal with its evidence, experiment and verdict, by proposal or experiment id."""
-    return improve.show(store, sigOrId)
+    return improve.show(store, sigOrId, for_agent=True)
 
 
 def improve_list(
@@ -119,7 +119,7 @@ def improve_list(
     limit: Count = 5,
 ) -> object:
     """Proposals, the most frequent first."""
-    return improve.list_proposals(store, status=status, forms=[form] if form else (), limit=limit)
+    return improve.list_proposals(store, status=status, forms=[form] if form else (), limit=limit, for_agent=True)
 
 
 def lessons(store: Store, cwd: Directory = None, error: str | None = None) -> object:
