@@ -130,6 +130,14 @@ def preceding(period: Period) -> Period | None:
     return of_month(f"{first - _DAY:%Y-%m}") if period.month else between(first - length, first - _DAY)
 
 
+def following(period: Period) -> Period | None:
+    """The month after a month, or as many days after any other period. None when that has not begun."""
+    first = period.last_day + _DAY
+    if not period.first_day or first > today():
+        return None
+    return of_month(f"{first:%Y-%m}") if period.month else between(first, first + (period.last_day - period.first_day))
+
+
 def chosen_period(
     since: int | None = None,
     start: str | None = None,

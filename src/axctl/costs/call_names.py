@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from axctl.shell import commands
 
-# In characters: about 2,000 tokens.
-LARGE_OUTPUT = 8_000
+# In tokens.
+LARGE_RESULT, LARGE_READ = 2_000, 5_000
 SUBAGENTS = "subagents"
 _QUIET = commands.word_set("echo printf true test [ [[ mkdir rm cp mv touch chmod")
 _LONGEST_CHAIN = 3

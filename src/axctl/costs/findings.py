@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from axctl.base.text import counted
 from axctl.costs.breakdown import Whole
-from axctl.costs.call_names import LARGE_OUTPUT, SUBAGENTS, narrower
+from axctl.costs.call_names import LARGE_READ, LARGE_RESULT, SUBAGENTS, narrower
 from axctl.costs.ledger import LONG_CONTEXT, Charge
 from axctl.costs.ledgers import Billed
 from axctl.costs.summary import BYTES_PER_TOKEN
@@ -24,8 +24,6 @@ from axctl.store.short_ids import short_id
 
 _LEAST_SHARE = 0.01
 _CITED = 3
-_LARGE_RESULT = LARGE_OUTPUT // BYTES_PER_TOKEN
-_LARGE_READ = 5_000
 _LARGE_INSTRUCTIONS = 2_500
 # A harness's own prompt and tools take up to about 20,000 tokens, and that much nobody can change.
 _LARGE_START = 30_000
@@ -142,9 +140,9 @@ def _model_changes(spend: _Spend) -> Iterator[_Found]:
         yield _Found(
             "model_change",
             cases,
-            f"The model changed in the middle of a session, {_often(cases)}: {_dearest_names(cases)[0]}. "
+            f"The model changed in the middle of a session, {_often(cases)}: above all {_dearest_names(cases)[0]}. "
             f"The new one read the context at full price, {_typical(cases)}.",
-            "Choose the model at the start of a session, or just after a compaction.",
+            "Keep one model for a session, and give a task for another model a new session.",
         )
 
 
@@ -153,20 +151,20 @@ def _long_contexts(spend: _Spend) -> Iterator[_Found]:
         yield _Found(
             "long_context",
             cases,
-            f"{counted(_sessions(cases), 'session')} grew past {LONG_CONTEXT:,} tokens, to at most "
+            f"{counted(_sessions(cases), 'session')} grew past {LONG_CONTEXT:,} tokens, the largest to "
             f"{_about(max(charge.size for _, charge in cases))}. Every later request read the excess again.",
             "Start a new session when a task is done, or compact between the steps of a long one.",
         )
 
 
 def _command_outputs(spend: _Spend) -> Iterator[_Found]:
-    for name, cases in _by_name(spend.of("command", _LARGE_RESULT)):
+    for name, cases in _by_name(spend.of("command", LARGE_RESULT)):
         text = f"`{name}` printed a long result {_often(cases)}, {_typical(cases)}, which later requests carried."
         yield _Found("command_output", cases, text, f"Tell the agent: {narrower(name)}", name, True)
 
 
 def _tool_outputs(spend: _Spend) -> Iterator[_Found]:
-    for name, cases in _by_name(spend.of("tool", _LARGE_RESULT)):
+    for name, cases in _by_name(spend.of("tool", LARGE_RESULT)):
         source = "A subagent" if name == SUBAGENTS else f"The tool `{name}`"
         text = f"{source} gave a long result {_often(cases)}, {_typical(cases)}, which later requests carried."
         ask = "ask subagents for a short report" if name == SUBAGENTS else f"narrow what it asks `{name}` for"
@@ -174,19 +172,19 @@ def _tool_outputs(spend: _Spend) -> Iterator[_Found]:
 
 
 def _files(spend: _Spend) -> Iterator[_Found]:
-    for name, cases in _by_name(spend.of("file", _LARGE_READ), per_project=True):
+    for name, cases in _by_name(spend.of("file", LARGE_READ), per_project=True):
         text = f"`{name}` was read at length {_often(cases)}, {_typical(cases)}, which later requests carried."
         action = "Split the file, or tell the agent to search it and read only the lines that it needs."
         yield _Found("large_file", cases, text, action, name, True)
 
 
 def _long_reads(spend: _Spend) -> Iterator[_Found]:
-    cases = spend.of("file", _LARGE_READ)
+    cases = spend.of("file", LARGE_READ)
     if (files := len({charge.name for _, charge in cases})) > _CITED:
         yield _Found(
             "long_reads",
             cases,
-            f"{files:,} files were read more than {_LARGE_READ:,} tokens at a time, {_often(cases)}: "
+            f"{files:,} files were read more than {LARGE_READ:,} tokens at a time, {_often(cases)}: "
             f"above all {', '.join(_dearest_names(cases))}.",
             "Split those files, or tell the agent to search a long file and read only the lines that it needs.",
             is_estimate=True,
@@ -194,14 +192,14 @@ def _long_reads(spend: _Spend) -> Iterator[_Found]:
 
 
 def _mcp_outputs(spend: _Spend) -> Iterator[_Found]:
-    for name, cases in _by_name(spend.of("mcp_server", _LARGE_RESULT)):
+    for name, cases in _by_name(spend.of("mcp_server", LARGE_RESULT)):
         text = f"The MCP server `{name}` gave a long result {_often(cases)}, {_typical(cases)}."
         action = "Tell the agent to ask it for fewer rows and fields, or to call it from a subagent."
         yield _Found("mcp_output", cases, text, action, name, True)
 
 
 def _skill_texts(spend: _Spend) -> Iterator[_Found]:
-    if cases := spend.of("skills", _LARGE_READ):
+    if cases := spend.of("skills", LARGE_READ):
         text = f"A long skill was loaded {_often(cases)}, {_typical(cases)}, which later requests carried."
         action = "Keep a skill's own file short, and move its reference material to files that it links."
         yield _Found("large_skill", cases, text, action, is_estimate=True)
@@ -214,8 +212,8 @@ def _starts(spend: _Spend) -> Iterator[_Found]:
         yield _Found(
             "large_start",
             cases,
-            f"{counted(len(cases), 'session')} opened with {_typical(cases)} of instructions, tools, skills and "
-            "first prompt. Every request paid for them.",
+            f"{counted(len(cases), 'session')} opened with {_typical(cases)}: the harness's own prompt, tools, "
+            "skills, instructions and the first message. Every request paid for them.",
             "Shorten the instruction files (`ax instructions`), and turn off MCP servers and plugins that go unused.",
         )
 
@@ -248,7 +246,7 @@ def _instruction_files(spend: _Spend) -> Iterator[_Found]:
         if size >= _LARGE_INSTRUCTIONS and own:
             name = os.path.join(*path.split(os.sep)[-2:])
             sessions = counted(_sessions(own), "session")
-            text = f"`{name}` is about {_about(size)} today. Every request of {sessions} paid for it."
+            text = f"`{name}` is about {_about(size)} today, and was in every request of {sessions}."
             action = "Move what few sessions need into files that it links. `ax instructions` shows what is stale."
             yield _Found("instruction_file", own, text, action, path, True)
 
@@ -275,15 +273,21 @@ def _amount(charges: Iterable[Charge]) -> tuple[float, int]:
     return round(sum(charge.usd for charge in listed), 8), round(sum(charge.tokens for charge in listed))
 
 
+def title_of(store: Store, session_id: str | None) -> str | None:
+    title: str | None = store.value(
+        "SELECT coalesce(label, title, description) FROM session WHERE id = ?", (session_id,)
+    )
+    return title
+
+
 def _evidence(store: Store, cases: Sequence[Case], whole: Whole) -> list[Cited]:
     by_session = defaultdict(list)
     for session, charge in cases:
         by_session[session.id].append(charge)
     cited = []
     for id, charges in sorted(by_session.items(), key=lambda one: -whole.share(*_amount(one[1])))[:_CITED]:
-        title = store.value("SELECT coalesce(label, title, description) FROM session WHERE id = ?", (id,))
         dearest = max(charges, key=lambda charge: whole.share(charge.usd, charge.tokens))
-        cited.append(Cited(id, short_id(store, id), title, dearest.turn_seq, *_amount(charges)))
+        cited.append(Cited(id, short_id(store, id), title_of(store, id), dearest.turn_seq, *_amount(charges)))
     return cited
 
 

@@ -157,7 +157,7 @@ class _Fold:
             slowest = max(arrived, key=lambda charge: charge.seconds, default=None)
             return "break", slowest.name if slowest and slowest.seconds > self._lifetime else ""
         if previous.model != request.model:
-            return "model_change", f"{previous.model} to {request.model}"
+            return "model_change", f"{previous.model} → {request.model}"
         return "unknown", ""
 
     def _charge(self, request: Request, size: float, new: Sequence[Charge], arrived: Sequence[Charge]) -> None:

@@ -7,9 +7,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from axctl.base.period import Period
-from axctl.costs.call_names import LARGE_OUTPUT, call_name
+from axctl.costs.call_names import LARGE_RESULT, call_name
 from axctl.costs.ledger import Charge, Request, ledger
 from axctl.costs.remembered import per_session
+from axctl.costs.summary import BYTES_PER_TOKEN
 from axctl.store.database import Store
 from axctl.store.scope import during
 
@@ -30,7 +31,8 @@ _CALLS = f"""
     SELECT turn_seq, id, kind, name, command_norm, ifnull(output_length, octet_length(output)) AS length,
         output_length NOT NULL, octet_length(input),
         iif(kind IN ('plan', 'other'), 0, ifnull(duration_ms, 0) / 1e3),
-        iif(ifnull(output_length, octet_length(output)) >= {LARGE_OUTPUT} OR duration_ms > 3e5, command, NULL)
+        iif(ifnull(output_length, octet_length(output)) >= {LARGE_RESULT * BYTES_PER_TOKEN}
+            OR duration_ms > 3e5, command, NULL)
     FROM tool_call WHERE session_id = ?"""
 _READ_FILES = """
     SELECT call_id, coalesce(file, path) FROM file_use WHERE session_id = ? AND relation = 'read_file'
@@ -79,6 +81,19 @@ def _is_output_whole(requests: list[Request]) -> bool:
     return sum(request.written - _MOST_BYTES_PER_TOKEN * request.output for request in requests) <= 0
 
 
+def _merged(charges: list[Charge]) -> list[Charge]:
+    """No finding cites a small result, so those of one name become one charge."""
+    kept: list[Charge] = []
+    small: dict[tuple[str, str], Charge] = {}
+    for charge in charges:
+        if charge.size >= LARGE_RESULT or charge.part != "tool_output":
+            kept.append(charge)
+        elif (first := small.setdefault((charge.kind, charge.name), charge)) is not charge:
+            first.tokens += charge.tokens
+            first.usd += charge.usd
+    return [*kept, *small.values()]
+
+
 def _ledger(store: Store, session_id: str, period: Period) -> tuple[list[Charge], Charge, bool, bool] | None:
     requests = list(starmap(Request, store.each(_REQUESTS, {"session": session_id, **period.parameters})))
     if not requests:
@@ -87,7 +102,8 @@ def _ledger(store: Store, session_id: str, period: Period) -> tuple[list[Charge]
     for request in requests:
         request.written = written.get(request.turn_seq, 0)
     compactions = store.column("SELECT turn_seq FROM compaction WHERE session_id = ?", (session_id,))
-    return *ledger(requests, arrivals, compactions), _are_exact(requests), _is_output_whole(requests)
+    charges, beyond = ledger(requests, arrivals, compactions)
+    return _merged(charges), beyond, _are_exact(requests), _is_output_whole(requests)
 
 
 def ledgers(store: Store, session_ids: Iterable[str], period: Period) -> list[Billed]:

@@ -125,5 +125,6 @@ def time_spent(store: Store, session_ids: Sequence[str], period: Period, limit: 
         slow += own_slow
         repeats += own_repeats
     of_slow = Counter(run.norm for run in slow)
-    slow = [run for run in slow if run.is_check or of_slow[run.norm] >= _LEAST_SLOW_SHARE * of_all[run.norm]]
+    often_slow = {norm for norm in of_slow if of_slow[norm] >= _LEAST_SLOW_SHARE * of_all[norm]} - _LOOKING
+    slow = [run for run in slow if run.is_check or run.norm in often_slow]
     return Time(_ranked(slow, limit), _ranked(repeats, limit))

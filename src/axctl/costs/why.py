@@ -7,7 +7,7 @@ from typing import Literal
 from axctl.base.period import ALL_TIME, Period
 from axctl.costs import summary
 from axctl.costs.breakdown import Slice, Whole, breakdown
-from axctl.costs.findings import Finding, findings
+from axctl.costs.findings import Finding, findings, title_of
 from axctl.costs.gaps import Gap, gaps
 from axctl.costs.ledgers import ledgers
 from axctl.costs.summary import Part, Spend
@@ -29,6 +29,7 @@ class Why:
     # The period, in words.
     period: str
     session_id: str | None
+    session_title: str | None
     # What shares and order go by. It is tokens when nothing has a price.
     unit: Literal["usd", "tokens"]
     total_usd: float
@@ -77,6 +78,7 @@ def costs_why(
     return Why(
         period=scope.period.label,
         session_id=session_id,
+        session_title=title_of(store, session_id),
         unit=whole.unit,
         total_usd=whole.usd,
         total_tokens=whole.tokens,

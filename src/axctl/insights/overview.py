@@ -2,20 +2,8 @@
 
 from dataclasses import dataclass
 
-from axctl.insights.views import insight
-from axctl.insights.views.view import Insight, Row
 from axctl.store.database import Store
-
-_SECTIONS = {
-    "Schema coverage": "schema",
-    "Repositories": "repositories",
-    "Git correlation": "git",
-    "Checkouts": "checkouts",
-    "Failure hotspots": "tools",
-    "Recent friction": "friction",
-    "Recent sessions": "sessions",
-}
-_EVERY_TABLE = 1000
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope, during, in_repositories
 
 
 @dataclass(frozen=True)
@@ -29,30 +17,16 @@ class Totals:
     commits: int
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    view: Insight
-    rows: list[Row]
-
-
-_TOTALS = """
+_TOTALS = f"""
     SELECT count(*) FILTER (WHERE is_top_level), count(*) FILTER (WHERE relation = 'subagent'),
         count(DISTINCT repository_id), total(turns), total(tool_calls), total(tool_errors),
-        (SELECT count(*) FROM git_commit)
-    FROM session"""
+        (SELECT count(*) FROM known_commit WHERE {in_repositories()} AND {during()})
+    FROM session WHERE {SESSION_IN_SCOPE}"""
 
 
-def totals(store: Store) -> Totals:
-    return Totals(*map(int, store.rows(_TOTALS)[0]))
+def totals(store: Store, scope: Scope = EVERYTHING) -> Totals:
+    return Totals(*map(int, store.rows(_TOTALS, scope.parameters)[0]))
 
 
 def harnesses(store: Store) -> list[str]:
     return store.column("SELECT DISTINCT source FROM session ORDER BY 1")
-
-
-def report_sections(store: Store, limit: int) -> list[Section]:
-    return [
-        Section(title, insight(name), insight(name).rows(store, limit=_EVERY_TABLE if name == "schema" else limit))
-        for title, name in _SECTIONS.items()
-    ]

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from axctl.base import clock
+from axctl.base.period import ALL_TIME, Period, day_of, today
 
 _MOST_BARS = 190
 _MOST_LABELS = 4
+# Further along the axis, a label would run off its end.
+_LAST_LABEL = 0.82
 _STRIP_CELLS = 200
 
 
@@ -19,6 +22,8 @@ class Bar:
     value: float
     x: float
     height: float
+    # Set on the few bars that name the axis.
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,6 @@ class Columns:
     top: float
     # day, week, or so many weeks.
     period: str
-    labelled: list[Bar]
 
 
 def round_top(value: float) -> float:
@@ -39,19 +43,30 @@ def round_top(value: float) -> float:
     return next(step * unit for step in (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10) if step * unit >= value)
 
 
-def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) -> Columns | None:
-    """One bar per period, with the empty periods kept. A point has a local date or a stored time."""
+def _labels(days: list[date]) -> dict[date, str]:
+    """Each names its day, and its year where that is not plain. Long ones need more room."""
+    is_this_year = days[0].year == days[-1].year == today().year
+    chosen = days[: math.ceil(len(days) * _LAST_LABEL) : math.ceil(len(days) / (_MOST_LABELS - (not is_this_year)))]
+    years = [today().year if is_this_year else None, *(day.year for day in chosen)]
+    return {day: f"{day:%b} {day.day}" + f", {day.year}" * (day.year != years[at]) for at, day in enumerate(chosen)}
+
+
+def over_time(
+    points: Iterable[tuple[str | None, float | None]], step: int = 1, within: Period = ALL_TIME
+) -> Columns | None:
+    """One bar per step of days, with the empty ones kept. A point has a local date or a stored time."""
     totals: dict[date, float] = defaultdict(float)
     for moment, value in points:
         if moment and moment[0].isdigit():
-            day = clock.parse(moment).astimezone().date() if "T" in moment else date.fromisoformat(moment)
+            day = day_of(moment) if "T" in moment else date.fromisoformat(moment)
             totals[day] += value or 0
     if not any(totals.values()):
         return None
-    last = max(totals)
-    first = min(*totals, last - timedelta(days=13 * step))
+    last = max(*totals, min(within.last_day, today())) if within else max(totals)
+    first = min(*totals, within.first_day or last - timedelta(days=13 * step))
     if (span := (last - first).days + 1) > _MOST_BARS * step:
         step = 7 * math.ceil(span / 7 / _MOST_BARS)
+    if step > 1:
         first -= timedelta(days=first.weekday())
     sums = [0.0] * ((last - first).days // step + 1)
     for day, total in totals.items():
@@ -60,11 +75,11 @@ def over_time(points: Iterable[tuple[str | None, float | None]], step: int = 1) 
     if top % 2 and all(total.is_integer() for total in sums):
         top += 1  # The middle line of a count is a whole number.
     width = 100 / len(sums)
-    bars = [
-        Bar(first + timedelta(days=at * step), total, at * width, total / top * 100) for at, total in enumerate(sums)
-    ]
+    days = [first + timedelta(days=at * step) for at in range(len(sums))]
+    labels = _labels(days)
+    bars = [Bar(day, sums[at], at * width, sums[at] / top * 100, labels.get(day)) for at, day in enumerate(days)]
     period = {1: "day", 7: "week"}.get(step, f"{step // 7} weeks")
-    return Columns(bars, width, top, period, bars[:: math.ceil(len(bars) / _MOST_LABELS)])
+    return Columns(bars, width, top, period)
 
 
 def strip(seqs: Iterable[int], first: int, last: int) -> list[tuple[float, int]]:

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing beside it."""
+"""The digest of a period, for a colleague: one HTML file that needs nothing beside it."""
 
 import os
 from dataclasses import dataclass
@@ -8,11 +8,15 @@ from markupsafe import Markup
 
 from axctl.base import clock, paths
 from axctl.base.errors import AxError
-from axctl.costs import summary as costs
+from axctl.base.home_paths import home_pattern
+from axctl.costs.why import costs_why
 from axctl.insights import overview
-from axctl.lessons.listing import lessons
+from axctl.insights.week.digest import digest
 from axctl.store.database import Store
-from axctl.web.rendering import render
+from axctl.store.scope import Scope
+from axctl.web.spend import render_spend
+
+_FINDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -21,22 +25,23 @@ class Written:
     totals: overview.Totals
 
 
-def write_report(store: Store, out: str | None, limit: int) -> Written:
+def write_report(store: Store, scope: Scope, out: str | None, limit: int) -> Written:
     path = os.path.abspath(os.path.expanduser(out)) if out else os.path.join(paths.data_directory(), "report.html")
-    totals = overview.totals(store)
-    page = render(
+    styles = (
+        files("axctl.web").joinpath(f"static/{name}.css").read_text(encoding="utf-8") for name in ("app", "spend")
+    )
+    page = render_spend(
         "report",
         None,
-        style=Markup(files("axctl.web").joinpath("static/app.css").read_text(encoding="utf-8")),
+        style=Markup("\n".join(styles)),
         written_at=clock.now(),
-        totals=totals,
-        spend=costs.cost_summary(store, by="day", limit=100_000),
-        lessons=lessons(store, limit=limit).lessons,
-        sections=overview.report_sections(store, limit),
+        week=digest(store, scope, limit=limit),
+        why=costs_why(store, scope, limit=_FINDINGS),
+        scope=scope,
     )
     try:
         with open(path, "w", encoding="utf-8") as file:
-            file.write(page)
+            file.write(home_pattern([paths.home()]).sub("~", page))
     except OSError as error:
         raise AxError(f"The report cannot be written to {path}: {error.strerror}") from error
-    return Written(path, totals)
+    return Written(path, overview.totals(store, scope))

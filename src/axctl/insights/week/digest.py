@@ -31,6 +31,12 @@ class Due:
     suggestion: str | None
 
 
+@dataclass(frozen=True)
+class DaySpend:
+    day: str | None
+    cost_usd: float | None
+
+
 class Week(Struct, frozen=True, kw_only=True):
     """The counts are of everything, and each list is cut to the limit."""
 
@@ -48,6 +54,8 @@ class Week(Struct, frozen=True, kw_only=True):
     previous_sessions: int | None
     spend: Spend
     previous_spend: Spend | None
+    # Newest first, and never cut.
+    days: list[DaySpend]
     projects: CostSummary
     models: CostSummary
     done: Done
@@ -116,7 +124,7 @@ def _suggestions(store: Store, scope: Scope) -> int:
 def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
     """Of exactly this scope, against the period before it."""
     period, before = scope.period, periods.preceding(scope.period)
-    parts = costs.parts(store, scope, by_day=False)
+    parts = costs.parts(store, scope)
     spend, work, repeats = costs.spend(parts), done(store, scope, parts), repeated(store, scope)
     earlier = replace(scope, period=before) if before else None
     previous = costs.spend(costs.parts(store, earlier, by_day=False)) if earlier else None
@@ -133,6 +141,7 @@ def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
         previous_sessions=count_sessions(store, earlier) if earlier else None,
         spend=spend,
         previous_spend=previous,
+        days=[DaySpend(row.day, row.cost_usd) for row in costs.grouped(parts, "day")],
         projects=costs.summary_of(parts, "repository", limit),
         models=costs.summary_of(parts, "model", limit),
         done=Done(work.sessions[:limit], work.commits[:limit], work.pull_requests[:limit]),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from axctl.base.output import day, lines, table, wrapped
+from axctl.base.period import today
 from axctl.base.text import counted, one_line
 from axctl.costs import text as costs
 from axctl.costs import why_text
@@ -24,8 +25,10 @@ class _Section(NamedTuple):
     rows: tuple[tuple[object, ...], ...] = ()
 
 
-def change(now: float | None, before: float | None) -> str | None:
-    if not before or now is None:
+def change(week: Week) -> str | None:
+    """None where it would mislead, as for a month that has only begun."""
+    now, before = week.cost_usd, week.previous_cost_usd
+    if not before or not now or week.last_day > str(today()):
         return None
     ratio = now / before
     if ratio >= 3:
@@ -49,7 +52,7 @@ def comparison(week: Week) -> str | None:
         return week.previous_period and f"Before that ({week.previous_period}): no sessions."
     sessions = counted(week.previous_sessions, "session")
     before = f"Before that ({week.previous_period}): {sessions}, {costs.cost(week.previous_spend)}."
-    moved = change(week.cost_usd, week.previous_cost_usd) if week.sessions else None
+    moved = change(week)
     return f"{before} Spend is {moved}." if moved else before
 
 

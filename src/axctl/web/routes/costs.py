@@ -1,12 +1,13 @@
 """Spend."""
 
+from typing import Literal
+
 from fastapi import Request
 
 from axctl.costs import summary as queries
-from axctl.insights import overview
-from axctl.insights.projects import projects
-from axctl.web.rendering import render
-from axctl.web.routing import Count, Reading, Router, Scoped
+from axctl.costs.why import Why, costs_why
+from axctl.web.routing import Count, Filter, Reading, Router, Scoped
+from axctl.web.spend import choices, render_spend
 
 router = Router("costs")
 
@@ -22,15 +23,37 @@ def costs(
     return queries.cost_summary(store, scope, by=by, limit=limit)
 
 
+@router.api("GET", "/costs/why")
+def why(store: Reading, scope: Scoped, session: Filter = None, tokens: bool = False, limit: Count = 5) -> Why:
+    """As `ax costs why`."""
+    return costs_why(store, scope, session=session, tokens=tokens, limit=limit)
+
+
 @router.page("/costs")
-def page(request: Request, store: Reading, scope: Scoped) -> str:
-    parts = queries.parts(store, scope)
-    return render(
+def page(
+    request: Request,
+    store: Reading,
+    scope: Scoped,
+    by: Literal["day", "week", "month"] | None = None,
+    limit: Count = 12,
+) -> str:
+    parts, step = queries.parts(store, scope), by or ("day" if scope.period else "month")
+    return render_spend(
         "costs",
         request,
         total=queries.spend(parts) if parts else None,
-        by={grouping: queries.grouped(parts, grouping) for grouping in ("day", "model", "repository", "branch")},
+        days=queries.grouped(parts, "day"),
+        by={one: queries.summary_of(parts, one, limit) for one in (step, "model", "repository", "branch")},
+        step=step,
+        scope=scope,
         basis=queries.BASIS,
-        harnesses=overview.harnesses(store),
-        projects=projects(store).projects,
+        **choices(store),
     )
+
+
+@router.page("/costs/why")
+def why_page(
+    request: Request, store: Reading, scope: Scoped, session: Filter = None, tokens: bool = False, limit: Count = 8
+) -> str:
+    found = why(store, scope, session, tokens, limit)
+    return render_spend("why", request, why=found, **choices(store))

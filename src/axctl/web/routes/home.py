@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from fastapi import Request
 
 from axctl import __version__
-from axctl.costs import summary as costs
 from axctl.improve import listing as improve
 from axctl.insights import overview
+from axctl.insights.week.digest import of_a_week, week
 from axctl.lessons.listing import lessons
-from axctl.web.rendering import render
+from axctl.store.scope import EVERYTHING
 from axctl.web.routing import EVERY_ROW, Reading, Router
+from axctl.web.spend import render_spend
 
 router = Router("ax")
 
@@ -27,18 +28,21 @@ def version() -> Version:
 
 @router.page("/")
 def page(request: Request, store: Reading) -> str:
-    top = lessons(store, limit=5)
+    top = lessons(store, status="told", limit=4)
+    suggested = lessons(store, status="suggested", limit=3)
     proposals = improve.list_proposals(store, limit=10)
     # A lesson on show carries its own proposal's buttons.
-    shown = {lesson.proposal_id for lesson in top.lessons}
+    shown = {lesson.proposal_id for lesson in (*top.lessons, *suggested.lessons)}
     experiments = improve.verdicts(store, limit=EVERY_ROW).experiments
-    return render(
+    return render_spend(
         "home",
         request,
         totals=overview.totals(store),
+        week=week(store, limit=3),
         lessons=top,
+        suggested=suggested,
         proposal_count=proposals.total_count,
         proposals=[proposal for proposal in proposals.proposals if proposal.id not in shown][:3],
         due=[experiment for experiment in experiments if experiment.is_due],
-        spend=costs.cost_summary(store, by="day", limit=EVERY_ROW),
+        scope=of_a_week(EVERYTHING),
     )
