@@ -247,3 +247,33 @@ def test_a_repository_that_gains_a_remote_keeps_its_history(home, repo):
     home.ingest()
     assert [one["project"] for one in home.json("sessions", "list")["sessions"]] == ["store", "store"]
     assert home.sql("SELECT name FROM git_commit JOIN repository ON id = repository_id") == [("store",)]
+
+
+def test_a_session_is_not_credited_with_what_a_parallel_one_committed(home, repo):
+    git(repo, "config", "user.email", "dev@example.com")
+    commit(repo, "Round the total", 5, "a.py")
+    commit(repo, "Add tax", 12, "b.py", "c.py")
+    commit(repo, "Add shipping", 20, "b.py")
+    commit(repo, "A colleague's", 22, "c.py", "d.py", flags=["--author=Other <other@example.com>"])
+    quiet = home.session(repo, "quiet", at(4.85)).user("go").run("git commit -qam 'Round the total'")
+    taxes = home.session(repo, "taxes", at(10)).user("go").edit("b.py").edit("c.py")
+    onlooker = home.session(repo, "onlooker", at(0)).user("go").edit("a.py").edit("d.py")
+    shipping = home.session(repo, "shipping", at(15)).user("go").edit("b.py")
+    for session in (quiet, taxes, onlooker, shipping):
+        until(session, 30)
+    home.ingest()
+    assert links(home) == [
+        ("Add shipping", "shipping", "files", "medium"),
+        ("Add tax", "taxes", "files", "medium"),
+        ("Round the total", "quiet", "command", "high"),
+    ]
+
+
+def test_a_commit_made_in_one_worktree_is_not_that_of_a_session_in_another(home, repo):
+    commit(repo, "Start", -60, "a.py")
+    git(repo, "worktree", "add", "-b", "cart", tree := home.path / "cart")
+    commit(tree, "Add a cart", 10, "a.py")
+    home.session(tree, "maker", at(0)).user("go").edit("a.py")
+    home.session(repo, "parallel", at(5)).user("go").edit("a.py")
+    home.ingest()
+    assert links(home) == [("Add a cart", "maker", "files", "medium")]

@@ -23,6 +23,8 @@ def report(result: Report) -> str:
     read = [stage for stage in result.stages if "read" in stage.counts]
     totals = sum((Counter(stage.counts) for stage in read), Counter[str]())
     took = duration(result.duration_ms / 1000)
+    if not totals["read"] and (replayed := sum(stage.counts.get("replayed", 0) for stage in result.stages)):
+        return f"Nothing new to read. Applied today's rules to {counted(replayed, 'stored session')} ({took})."
     if not totals["read"]:
         return f"Nothing new in {counted(totals['files'], 'transcript')} ({took})."
     sources = ", ".join(f"{stage.stage} {stage.counts['read']:,}" for stage in read if stage.counts["read"])

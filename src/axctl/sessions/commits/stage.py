@@ -12,6 +12,7 @@ from axctl.store import marks
 from axctl.store.repositories import known_places
 from axctl.store.stages import Context, Counts, Problem, Stage
 
+_VERSION = 2
 _WORKED_IN = """
     SELECT DISTINCT checkout.path FROM session JOIN checkout ON checkout.id = checkout_id
     WHERE session.id IN (SELECT value FROM json_each(?)) AND head_sha NOT NULL"""
@@ -33,7 +34,7 @@ def run(context: Context) -> Counts:
         context.progress(done, len(outdated))
     linking.catch_up(store)
     settle(context)
-    with marks.changed_sessions(store, "git") as changed:
+    with marks.changed_sessions(store, "git", _VERSION) as changed:
         if changed or store.value("SELECT 1 FROM commit_to_link LIMIT 1"):
             from axctl.sessions.commits import links
 
