@@ -35,6 +35,26 @@ class ToolError(AIError):
     """Raise this in a tool to tell the model why the call failed."""
 
 
+class AgentError(AIError):
+    """A coding agent's program gave no reply."""
+
+
+class AgentMissing(AgentError):
+    """It is not installed, or cannot be started."""
+
+
+class LoggedOut(AgentError):
+    """It has no login, or its key was refused."""
+
+
+class RateLimited(AgentError):
+    """It hit a rate limit or a quota."""
+
+
+class TimedOut(AgentError):
+    """It took too long, and was ended."""
+
+
 def explain(error: ValueError) -> str:
     """What is wrong with a value, in words for the model that wrote it."""
     if not isinstance(error, ValidationError):

@@ -34,6 +34,9 @@ class AIFunction(Protocol[P, R_co]):
     def request(self, *args: P.args, **kwargs: P.kwargs) -> Json:
         """The first request that a call would send."""
 
+    def schema(self) -> Json:
+        """The JSON Schema of the reply, in the form that any server takes."""
+
     @overload
     def __get__(self, instance: None, owner: type, /) -> Self: ...
     @overload
@@ -127,6 +130,7 @@ class _Function:
                 raise TypeError(f"{_NEEDS_ASYNC}, and {self.signature.name} is not one")
         self.wrapper = functools.wraps(stub)(acall if is_async else call)
         vars(self.wrapper)["request"] = lambda *args, **kwargs: self.request(self.opening(args, kwargs))
+        vars(self.wrapper)["schema"] = lambda: self.output.wire.schema
 
     @functools.cached_property
     def output(self) -> Output:

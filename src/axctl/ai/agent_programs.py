@@ -1,0 +1,152 @@
+"""How each coding agent's program is asked one question: with no tools, hooks, instruction files or transcript."""
+
+import glob
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: list[str]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # Whether the system prompt goes before the question, for want of a way to replace the program's own.
+    joins_prompts: bool = False
+    # Globs for what the program saves although nobody wants it.
+    leftovers: tuple[str, ...] = ()
+
+    def remove_leftovers(self) -> None:
+        for path in (found for pattern in self.leftovers for found in glob.glob(pattern)):
+            shutil.rmtree(path, ignore_errors=True)
+
+
+class Failed(Exception):
+    """The program's output reports a failure, whatever its exit code."""
+
+
+@dataclass(frozen=True)
+class Program:
+    label: str
+    # From an empty working folder, and the file that holds the system prompt.
+    command: Callable[[Path, Path], Command]
+    login: str
+    # The reply, from standard output.
+    reply: Callable[[str], str] = str
+
+
+def _objects(output: str) -> list[dict[str, Any]]:
+    """The JSON objects that start a line, among whatever else a program prints."""
+    found, decoder, offset = [], json.JSONDecoder(), 0
+    for line in output.split("\n"):
+        if line.startswith("{"):
+            with suppress(ValueError):
+                found.append(decoder.raw_decode(output, offset)[0])
+        offset += len(line) + 1
+    return found
+
+
+def _in_home(variable: str, default: str, *parts: str) -> str:
+    return os.path.join(glob.escape(os.environ.get(variable) or os.path.expanduser(default)), *parts)
+
+
+def _claude(folder: Path, system: Path) -> Command:
+    # `--bare` would also drop a subscription's login.
+    quiet = ["--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
+    return Command(["-p", "--output-format=json", "--tools", "", *quiet, "--system-prompt-file", str(system)])
+
+
+def _claude_reply(output: str) -> str:
+    result = (_objects(output) or [{}])[-1]
+    if result.get("is_error"):
+        raise Failed(result.get("result") or result.get("subtype"))
+    return str(result.get("result") or "")
+
+
+_CODEX_FEATURES = (
+    "hooks shell_tool unified_exec code_mode code_mode_only multi_agent multi_agent_v2 apps plugins goals view_image "
+    "image_generation browser_use computer_use sleep_tool tool_suggest memories unbounded_connection_retries"
+)
+
+
+def _codex(folder: Path, system: Path) -> Command:
+    # `--disable` refuses a feature that this version lacks, and a setting does not.
+    settings = [f"features.{name}=false" for name in _CODEX_FEATURES.split()]
+    settings += [
+        'web_search="disabled"',
+        "project_doc_max_bytes=0",
+        f"model_instructions_file={json.dumps(str(system))}",
+    ]
+    flags = ["--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", "--color=never"]
+    return Command(["exec", *flags, *(f"--config={setting}" for setting in settings), "-"])
+
+
+def _gemini(folder: Path, system: Path) -> Command:
+    settings = {
+        "tools": {"core": []},
+        "hooksConfig": {"enabled": False},
+        "skills": {"enabled": False},
+        "experimental": {"enableAgents": False},
+    }
+    (folder / ".gemini").mkdir()
+    (folder / ".gemini/settings.json").write_text(json.dumps(settings))
+    saved = tuple(_in_home("GEMINI_CLI_HOME", "~", ".gemini", part, folder.name) for part in ("tmp", "history"))
+    return Command(
+        ["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"],
+        {"GEMINI_SYSTEM_MD": str(system), "GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        leftovers=saved,
+    )
+
+
+def _gemini_reply(output: str) -> str:
+    result = (_objects(output) or [{}])[-1]
+    if result.get("error"):
+        raise Failed(json.dumps(result["error"]))
+    return str(result.get("response") or "")
+
+
+def _copilot(folder: Path, system: Path) -> Command:
+    session = str(uuid.uuid4())
+    quiet = ["--no-custom-instructions", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"]
+    return Command(
+        ["--silent", "--no-color", "--available-tools=none", *quiet, "--no-remote-export", f"--session-id={session}"],
+        joins_prompts=True,
+        leftovers=(_in_home("COPILOT_HOME", "~/.copilot", "session-state", session),),
+    )
+
+
+def _opencode(folder: Path, system: Path) -> Command:
+    agent = {"mode": "primary", "prompt": f"{{file:{system}}}", "permission": {"*": "deny"}}
+    config = {"agent": {"ax-ask": agent}, "share": "disabled", "snapshot": False}
+    return Command(
+        ["run", "--pure", "--format=json", "--agent=ax-ask", "--title=ax"],
+        {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DB": ":memory:", "OPENCODE_DISABLE_CLAUDE_CODE": "1"},
+    )
+
+
+def _opencode_reply(output: str) -> str:
+    events = _objects(output)
+    if error := next((event.get("error") for event in events if event.get("type") == "error"), None):
+        raise Failed(json.dumps(error))
+    return "".join(event.get("part", {}).get("text", "") for event in events if event.get("type") == "text")
+
+
+def _pi(folder: Path, system: Path) -> Command:
+    quiet = ["--no-session", "--no-tools", "--no-extensions", "--no-skills", "--no-context-files"]
+    return Command(["--print", *quiet, "--system-prompt", str(system)])
+
+
+# By the name of the program.
+PROGRAMS = {
+    "claude": Program("Claude Code", _claude, "claude auth login", _claude_reply),
+    "codex": Program("Codex", _codex, "codex login"),
+    "gemini": Program("Gemini CLI", _gemini, "gemini", _gemini_reply),
+    "copilot": Program("Copilot CLI", _copilot, "copilot login"),
+    "opencode": Program("OpenCode", _opencode, "opencode auth login", _opencode_reply),
+    "pi": Program("Pi", _pi, "pi"),
+}
