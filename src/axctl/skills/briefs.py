@@ -70,16 +70,23 @@ def _body(skill: Skill, weights: dict[str, float]) -> str:
 
 
 def classify(
-    store: Store, names: Sequence[str], directory: str, out_dir: str | None, *, dry_run: bool, use_model: bool = False
+    store: Store,
+    names: Sequence[str],
+    directory: str,
+    out_dir: str | None,
+    *,
+    dry_run: bool,
+    use_model: bool = False,
+    agent: str | None = None,
 ) -> Briefs:
-    """Write a brief per skill. With `use_model`, the model answers it, or one that is still untouched."""
+    """Write a brief per skill. With `use_model` or an `agent`, that answers it, or one that is still untouched."""
     known, weights = known_skills(store), role_weights(directory)
     skills = [known[name] for name in dict.fromkeys(skill_name(store, name) for name in names)] or unclassified(store)
     folder, ask = os.path.abspath(out_dir or task_directory(checkout_at(directory))), None
-    if use_model:
+    if use_model or agent:
         from axctl.skills.ai_roles import role_classifier
 
-        ask = role_classifier({role: meaning for role, (_, meaning) in rules.ROLES.items()})
+        ask = role_classifier({role: meaning for role, (_, meaning) in rules.ROLES.items()}, agent)
     rows = []
     for skill in skills:
         path = os.path.join(folder, f"{_PREFIX}{rules.slug(skill.name)[:100]}{_SUFFIX}")

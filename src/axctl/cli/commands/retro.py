@@ -58,6 +58,7 @@ def _parsed(file: IO[bytes]) -> object:
 @click.option("--failed", help="Dead ends and corrections.")
 @click.option("--next", help="What the next session should do differently.")
 @click.option("--ai", is_flag=True, help="Have the model in your settings write it.")
+@click.option("--agent", metavar="NAME", help="Have this agent of yours write it. It implies --ai.")
 @click.option(
     "--pending", is_flag=True, help="With --ai: every session that is pending, within the period and --limit."
 )
@@ -69,6 +70,7 @@ def emit_(
     from_file: IO[bytes] | None,
     source: RetroSource,
     ai: bool,
+    agent: str | None,
     pending: bool,
     period: Period,
     limit: int,
@@ -79,6 +81,7 @@ def emit_(
     from axctl.improve.review import emit as retros
     from axctl.improve.review.text import emitted
 
+    ai = ai or bool(agent)
     content: object = fields if any(value is not None for value in fields.values()) else None
     if sum(map(bool, (content, from_file, ai))) > 1:
         raise RefusedError("Give only one of --from-file, --ai and the fields as flags")
@@ -86,7 +89,7 @@ def emit_(
     if pending and (is_named or not ai):
         raise RefusedError("--pending goes with --ai, in place of --session")
     if ai:
-        _emit_by_model(session, pending, period, limit, as_json)
+        _emit_by_model(agent, session, pending, period, limit, as_json)
         return
     content = _parsed(from_file) if from_file else content
     with database.writing() as store:
@@ -94,7 +97,9 @@ def emit_(
         emit(retros.with_fed_proposals(store, retro), as_json, emitted)
 
 
-def _emit_by_model(session: str | None, is_pending: bool, period: Period, limit: int, as_json: bool) -> None:
+def _emit_by_model(
+    agent: str | None, session: str | None, is_pending: bool, period: Period, limit: int, as_json: bool
+) -> None:
     from axctl.improve.review import emit as retros
     from axctl.improve.review.ai_retros import write_retros
     from axctl.improve.review.pending import pending
@@ -105,7 +110,7 @@ def _emit_by_model(session: str | None, is_pending: bool, period: Period, limit:
             ids = [one.session_id for one in pending(store, period, limit=limit).sessions]
         else:
             ids = [retros.session_meant(store, session, os.getcwd()).id]
-        done = write_retros(store, ids, warn)
+        done = write_retros(store, ids, warn, agent)
         written = [retros.with_fed_proposals(store, retro) for retro in done.retros]
     if is_pending:
         emit(Retros([*written]), as_json, lambda _: "\n\n".join(map(emitted, written)) or "No session is pending.")

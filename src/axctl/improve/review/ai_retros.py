@@ -61,27 +61,28 @@ def _writer(ai: AI, session: Digest) -> AIFunction[[str], Any]:
     return write_retro
 
 
-def write_retros(store: Store, session_ids: list[str], tell: Callable[[str], None]) -> ModelRetros:
+def write_retros(
+    store: Store, session_ids: list[str], tell: Callable[[str], None], agent: str | None = None
+) -> ModelRetros:
     """Ask for each session's retro, and store it as it arrives. `tell` hears the batch's size, and each failure."""
     settings = config.load()
     try:
-        ai = endpoint.configured(settings)
+        model = endpoint.chosen(settings, agent)
     except RefusedError as error:
         raise RefusedError(f"{error} The heuristic retro stays.") from error
     for session_id in session_ids:
         if not store.value("SELECT 1 FROM session WHERE id = ?", (session_id,)):
             raise NotFoundError(f"Session {session_id} is not in the graph. Run `ax ingest`.")
     sessions = {key: digest(store, key, settings.ai_max_input_chars) for key in session_ids}
-    requests = (_writer(ai, session).request(session.text) for session in sessions.values())
+    requests = (_writer(model.ai, session).request(session.text) for session in sessions.values())
     tokens = sum(len(compact(request)) for request in requests) // _CHARACTERS_PER_TOKEN
-    destination = f"{settings.ai_model} at {settings.ai_base_url}"
-    tell(f"Sending {counted(len(sessions), 'session')}, about {counted(tokens, 'token')}, to {destination}.")
+    tell(f"Sending {counted(len(sessions), 'session')}, about {counted(tokens, 'token')}, to {model.destination}.")
 
     done = ModelRetros()
     for session_id, session in sessions.items():
         try:
-            with endpoint.explained_failures(settings):
-                content = _writer(ai, session)(session.text).model_dump()
+            with model.explained_failures():
+                content = _writer(model.ai, session)(session.text).model_dump()
             if proposal := content.pop("proposal"):
                 cited = dict.fromkeys(filter(None, (proposal.pop("call"), proposal.pop("fixed_by"))))
                 proposal |= {"form": "guidance", "calls": [session.calls[number] for number in cited]}
