@@ -5,7 +5,7 @@ from msgspec import Struct, field, structs
 from axctl.base import clock
 from axctl.base.errors import NotFoundError
 from axctl.base.records import Retro, RetroSource, Session
-from axctl.improve import derivation, model
+from axctl.improve import actions, derivation, model
 from axctl.improve.review import briefs
 from axctl.lessons import delivery
 from axctl.retros import blocks
@@ -47,6 +47,10 @@ def emit_retro(store: Store, content: object, session_id: str | None, source: Re
         retro = blocks.authored(content, session, source, clock.now())
         save_authored(store, retro)
         derivation.from_retros(store)
+        if any("quote" in proposal for proposal in retro.proposals):
+            # It has become a lesson, whose proposal can cite the retro only once it exists.
+            actions.publish(store)
+            derivation.from_retros(store)
         briefs.complete(store, session.id)
     elif session.source:
         retro = heuristic(store, session)

@@ -124,8 +124,8 @@ def meta(store: Store, directory: str, period: Period, *, limit_retros: int = 50
     # Every session has a heuristic retro, and those must not crowd out what someone wrote.
     shown = sorted(recent, key=lambda retro: retro.source == "heuristic")[:limit_retros]
     instruction_files = {
-        "user": targets.user_instruction_files().values(),
-        "project": [os.path.join(root, name) for name in targets.INSTRUCTION_FILES],
+        "user": targets.instruction_files(None),
+        "project": targets.instruction_files(root),
     }
     return {
         "generated_at": clock.now(),

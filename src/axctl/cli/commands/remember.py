@@ -1,0 +1,40 @@
+"""`ax remember`."""
+
+import os
+from dataclasses import replace
+
+import click
+
+from axctl.base.errors import AxError, RefusedError
+from axctl.cli.options import emit, json_flag, warn
+from axctl.store import database
+from axctl.store.lookup import repository_here
+
+
+@click.command("remember")
+@click.argument("text", nargs=-1, required=True)
+@click.option("--global", "everywhere", is_flag=True, help="In every repository, and not only this one.")
+@click.option("--check", metavar="JSON", help="A check that says when the wish is broken.")
+@click.option("--write", is_flag=True, help="Also put it in the instruction file.")
+@json_flag
+def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: bool, as_json: bool) -> None:
+    """Say something once, and have every later session told."""
+    from axctl.harnesses.settings import has_hooks
+    from axctl.improve import lesson_actions
+    from axctl.lessons.learning import door, door_text
+
+    with database.writing() as store:
+        try:
+            repository_id = None if everywhere else repository_here(store)
+        except RefusedError as error:
+            raise RefusedError(f"{error}. Add --global to have it told everywhere.") from error
+        done = door.remember(store, " ".join(text), repository_id, check)
+        lesson_actions.publish(store)
+        if write and done.status == "told":
+            try:
+                done = replace(done, written_in=lesson_actions.write_down(store, done.id, os.getcwd()).artifact_path)
+            except AxError as error:
+                raise AxError(f"It is remembered as {done.id}, but was not written down. {error}") from error
+    emit(done, as_json, door_text.added)
+    if not (write or has_hooks()):
+        warn("The hooks that tell it are not installed. Run `ax install`, or add --write.")

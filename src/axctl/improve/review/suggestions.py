@@ -1,0 +1,123 @@
+"""The lessons that wait for the user, with all that it takes to decide each, and the decisions."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from axctl.base import paths
+from axctl.base.steps import NextStep, step
+from axctl.improve import lesson_actions
+from axctl.lessons import listing, table
+from axctl.lessons.learning import links
+from axctl.lessons.learning.links import Link
+from axctl.lessons.listing import LessonView
+from axctl.lessons.model import Evidence, Lesson, home_of
+from axctl.lessons.policy import Policy
+from axctl.lessons.replay import Replay, replay
+from axctl.store.database import Store
+from axctl.store.lookup import repository_at
+from axctl.store.scope import of_repository
+
+Decision = Literal["accept", "write", "enforce", "reject"]
+
+_QUOTES = 2
+_SAMPLE_BREACHES = 3
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    # turn, call, commit or line.
+    cites: str
+    session_id: str
+    turn_seq: int | None
+    ts: str
+    ref: str | None
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    lesson: LessonView
+    quotes: list[Quote]
+    links: list[Link]
+    # Of its check.
+    replay: Replay | None
+    decisions: list[Decision]
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    suggestions: list[Suggestion]
+    next: list[NextStep]
+
+
+def repository_meant(store: Store, directory: str) -> str | None:
+    """None, for all of them, outside any."""
+    here = repository_at(store, directory)
+    is_inside = paths.checkout_root(directory) or store.value("SELECT 1 FROM repository WHERE id = ?", (here,))
+    return here if is_inside else None
+
+
+def waiting_ids(store: Store, repository_id: str | None) -> list[str]:
+    """The person's own wishes first, and the most sessions first."""
+    policy = Policy(store)
+    found = [
+        lesson
+        for lesson in table.where(store)
+        if home_of(lesson) in (None, repository_id or home_of(lesson))
+        and policy.standing(lesson, repository_id).status == "suggested"
+    ]
+    return [lesson.id for lesson in sorted(found, key=lambda one: (one.kind != "wish", -one.sessions))]
+
+
+def waiting(store: Store, repository_id: str | None) -> Suggestions:
+    found = [suggestion(store, one, repository_id) for one in waiting_ids(store, repository_id)]
+    if not found:
+        return Suggestions([], [step("Have your agent read what you typed", "learn")])
+    first = found[0].lesson.id
+    return Suggestions(found, [step("Accept one", "lessons accept", first), step("Reject one", "lessons mute", first)])
+
+
+def suggestion(store: Store, prefix: str, repository_id: str | None = None) -> Suggestion:
+    lesson = table.find(store, prefix)
+    view = listing.view(store, Policy(store), lesson, repository_id)
+    scope = of_repository(home_of(lesson))
+    replayed = replay(store, view.check, scope, examples=_SAMPLE_BREACHES) if view.check else None
+    linked = links.of_lesson(store, lesson.id)
+    is_written = lesson.author == "instructions" or any(link.relation == "states" for link in linked)
+    possible: dict[Decision, bool] = {
+        "accept": True,
+        "write": not is_written,
+        "enforce": bool(replayed),
+        "reject": True,
+    }
+    return Suggestion(view, _quotes(store, lesson), linked, replayed, [name for name in possible if possible[name]])
+
+
+def _quotes(store: Store, lesson: Lesson) -> list[Quote]:
+    """The fullest, and the latest that says it in other words."""
+    evidence = [one for one in table.evidence(store, lesson.id) if one.quote]
+    chosen: dict[str, Evidence] = {}
+    for one in (*sorted(evidence, key=lambda one: len(one.quote))[-1:], *reversed(evidence)):
+        chosen.setdefault(one.quote.casefold(), one)
+    shown = sorted(list(chosen.values())[:_QUOTES], key=lambda one: one.ts)
+    return [Quote(one.quote, one.cites, one.session_id, one.turn_seq, one.ts, one.ref) for one in shown]
+
+
+def decide(store: Store, lesson_id: str, decision: Decision, directory: str | None = None) -> str:
+    """Gives what happened, in a sentence. Taking a wish mutes the one that it overrides."""
+    if decision == "reject":
+        lesson_actions.mute(store, lesson_id)
+        return "Rejected. It will not be suggested again."
+    if decision == "write":
+        done = f"Written in {lesson_actions.write_down(store, lesson_id, directory).artifact_path}."
+    elif decision == "enforce":
+        lesson_actions.enforce(store, lesson_id)
+        done = "Enforced. A call that breaches it is denied once."
+    else:
+        lesson_actions.accept(store, lesson_id)
+        done = "Accepted. New sessions are told."
+    for link in links.of_lesson(store, table.find(store, lesson_id).id):
+        if earlier := table.get(store, link.other_id):
+            lesson_actions.mute(store, earlier.id)
+            done += f" The earlier wish, {earlier.id}, is muted."
+    return done

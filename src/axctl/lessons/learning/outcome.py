@@ -1,0 +1,67 @@
+"""What a run of `ax learn` came to."""
+
+from dataclasses import dataclass
+
+from axctl.base.steps import NextStep, step
+from axctl.lessons import table
+from axctl.lessons.learning.restating import Restated, restated
+from axctl.lessons.learning.run import Learning
+from axctl.lessons.model import Json, home_of
+from axctl.lessons.policy import Policy
+
+
+@dataclass(frozen=True)
+class Found:
+    id: str
+    kind: str
+    text: str
+    sessions: int
+    check: Json | None
+    restated: Restated | None
+
+
+@dataclass(frozen=True)
+class Learned:
+    # False while request files wait for answers.
+    is_done: bool
+    waiting: list[str]
+    problems: list[str]
+    requests_answered: int
+    # Of those requests, estimated from their length.
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    quotes_verified: int
+    quotes_dropped: int
+    checks_kept: int
+    checks_dropped: int
+    # All that waits for the user, and not only this run's.
+    suggested: list[Found]
+    # The accepted wishes that have a measure.
+    accepted: list[Found]
+    next: list[NextStep]
+
+
+def of(learning: Learning, repository_ids: list[str]) -> Learned:
+    store, progress, tally = learning.store, learning.progress, learning.progress.tally
+    policy = Policy(store)
+    by_status: dict[str, list[Found]] = {"suggested": [], "told": []}
+    for lesson in sorted(table.where(store), key=lambda one: -one.sessions):
+        standing = policy.standing(lesson)
+        if home_of(lesson) in (None, *repository_ids) and standing.status in by_status:
+            measure = restated(store, lesson)
+            found = Found(lesson.id, lesson.kind, standing.text, lesson.sessions, standing.check, measure)
+            by_status[standing.status].append(found)
+    is_done, suggested = not progress.waiting, by_status["suggested"]
+    return Learned(
+        is_done,
+        progress.waiting,
+        progress.problems,
+        progress.answered,
+        *(progress.tokens.input, progress.tokens.output),
+        learning.rates.cost(progress.tokens) if learning.rates else None,
+        *(tally.quotes_verified, tally.quotes_dropped, tally.checks_kept, tally.checks_dropped),
+        suggested,
+        [one for one in by_status["told"] if one.restated],
+        [step("Decide each; nothing is told until you do", "lessons review")] if is_done and suggested else [],
+    )
