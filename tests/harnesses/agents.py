@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from harnesses.model import Call
@@ -78,9 +79,8 @@ class Claude(Agent):
         # Without these answers, the interactive interface wants the network.
         state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
         _write(".claude.json", state | {"projects": {str(self.repo): {"hasTrustDialogAccepted": True}}})
-        return [
-            _write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Write", "Edit", "Agent", "mcp__ax"]}})
-        ]
+        permissions = {"defaultMode": "default", "allow": ["Bash", "Write", "Edit", "Agent", "mcp__ax"]}
+        return [_write(".claude/settings.json", {"permissions": permissions})]
 
     def headless(self):
         return [next(self.packages.glob("@anthropic-ai/claude-code-linux-*/claude")), "-p"]
@@ -150,6 +150,25 @@ trust_level = "trusted"
         config.write_text(config.read_text().replace("plugins = false", "plugins = true"))
         super().install_plugin(marketplace, "add")
         self.approve_hooks()
+
+    def through_app_server(self, prompt):
+        """The last message of one turn, as a program gets it."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([self.headless()[0], "app-server"], **pipes, **self.options()) as server:
+            messages = map(json.loads, server.stdout)
+
+            def ask(method, **parameters):
+                print(json.dumps({"id": method, "method": method, "params": parameters}), file=server.stdin, flush=True)
+                return next(message for message in messages if message.get("id") == method)["result"]
+
+            ask("initialize", clientInfo={"name": "nightly", "version": "1"})
+            print(json.dumps({"method": "initialized"}), file=server.stdin, flush=True)
+            thread = ask("thread/start", cwd=str(self.repo))["thread"]["id"]
+            ask("turn/start", threadId=thread, input=[{"type": "text", "text": prompt}])
+            turn = takewhile(lambda message: message.get("method") != "turn/completed", messages)
+            items = [message["params"]["item"] for message in turn if message.get("method") == "item/completed"]
+            server.terminate()
+        return [item["text"] for item in items if item["type"] == "agentMessage"][-1]
 
     def _code(self, tool, arguments):
         return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")

@@ -37,6 +37,7 @@ def _messages(step, model):
 def _responses(step, model):
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+        item["phase"] = "final_answer"
     elif isinstance(step.arguments, str):
         item = {"type": "custom_tool_call", "call_id": step.id, "name": step.name, "input": step.arguments}
     else:

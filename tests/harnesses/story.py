@@ -126,7 +126,7 @@ class Story:
             terminal.enter("Once more")
             wait_for(lambda: len(self.model.requests(prompt)) >= len(steps), terminal.text)
             time.sleep(2)  # Time enough for a second request, which must not come.
-            assert terminal.shows("Next: Read the Makefile")
+            assert terminal.shows("Read the Makefile"), terminal.text()[-3000:]
             assert not terminal.shows("hook reported a problem") and not terminal.shows("hook error")
         assert len(events("asked")) == 1
         asks = [request.count("ax asks for a short retro") for request in self.model.requests(prompt)]
@@ -148,6 +148,15 @@ class Story:
         _, requests = self.run(self.agent.shell(f"touch {paths.data('probe')}; {query}"), "Done.")
         assert "Read-only file system" in requests[1]
         assert "total_count" in requests[1], requests[1][-1500:]
+
+    def program_keeps_its_answer(self):
+        """A client of the app server has the same `source` as a person's editor."""
+        prompt = self.model.script(
+            self.agent.shell("make docs"), self.agent.shell("make doc"), *[self.agent.shell("false")] * 2, ANSWER, RETRO
+        )
+        assert self.agent.through_app_server(prompt) == ANSWER
+        wait_for(is_quiet)
+        assert LESSON in self.model.requests(prompt)[0], "the hooks ran"
 
     def plugin_is_enough(self):
         """The marketplace's plugin, with no `ax install`."""
@@ -206,7 +215,7 @@ class Story:
         assert self.agent.run(self.agent.shell(GOOD), ANSWER)[0] == ANSWER
         holder.close()
         wait_for(is_quiet)
-        for file in Path(paths.data()).rglob("*.*"):
+        for file in filter(Path.is_file, Path(paths.data()).rglob("*.*")):
             file.write_bytes(b"damaged" * 1000)
         assert self.run(*self.fixing(), ANSWER)[0] == ANSWER
         Path(paths.data()).rename(Path.home() / "moved away")
@@ -218,7 +227,16 @@ _END = ["recall_answers", "guard_denies", "broken_store_stops_nothing"]
 _ASKED, _PARENT, _PLUGIN = "interactive_is_asked_once", "parent_gets_the_report", "plugin_is_enough"
 CHAPTERS = {
     "claude": [*_START, _PARENT, _ASKED, _PLUGIN, *_END],
-    "codex": [*_START, "lesson_reaches_claude", _PARENT, _ASKED, "sandboxed_queries_answer", _PLUGIN, *_END],
+    "codex": [
+        *_START,
+        "lesson_reaches_claude",
+        _PARENT,
+        _ASKED,
+        "program_keeps_its_answer",
+        "sandboxed_queries_answer",
+        _PLUGIN,
+        *_END,
+    ],
     "opencode": [*_START, _PARENT, "served_session_is_asked", "starts_say_what_they_are", *_END],
     "pi": [*_START, _ASKED, "starts_say_what_they_are", *_END],
     "gemini": [*_START, _ASKED, *_END],
@@ -226,9 +244,11 @@ CHAPTERS = {
 }
 
 
-def main(name, packages):
+def main(name, *chapters_and_packages):
+    """With no chapter named, all of the harness's."""
+    *chapters, packages = chapters_and_packages
     story, failures = Story(name, Path(packages)), 0
-    for chapter in CHAPTERS[name]:
+    for chapter in chapters or CHAPTERS[name]:
         started, outcome = time.monotonic(), "passed"
         try:
             getattr(story, chapter)()

@@ -116,17 +116,17 @@ def test_an_event_is_answered_once_whatever_routes_it_takes(home, repo):
 
 
 @pytest.mark.parametrize(
-    ("source", "originator", "is_asked"),
+    ("source", "originator", "phase", "is_asked"),
     [
-        ("cli", "codex_cli_rs", True),
-        ("vscode", "codex-tui", True),
-        ("vscode", "Codex Desktop", False),
-        ("vscode", "codex_vscode", False),
-        ("vscode", "nightly-script", False),
-        ("exec", "codex_exec", False),
+        ("cli", "codex_cli_rs", "final_answer", True),
+        ("vscode", "codex-tui", "final_answer", True),
+        ("vscode", "codex-tui", None, False),
+        ("vscode", "Codex Desktop", "final_answer", False),
+        ("vscode", "nightly-script", "final_answer", False),
+        ("exec", "codex_exec", "final_answer", False),
     ],
 )
-def test_codex_is_asked_only_where_a_person_keeps_the_answer_in_view(home, repo, source, originator, is_asked):
+def test_codex_is_asked_only_where_a_person_keeps_the_answer_in_view(home, repo, source, originator, phase, is_asked):
     rows = [("session_meta", {"id": "t1", "cwd": str(repo), "source": source, "originator": originator})]
     for number in range(3):
         call = {"call_id": f"c{number}"}
@@ -140,7 +140,12 @@ def test_codex_is_asked_only_where_a_person_keeps_the_answer_in_view(home, repo,
     rows.append(
         (
             "response_item",
-            {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]},
+            {
+                "type": "message",
+                "role": "assistant",
+                "phase": phase,
+                "content": [{"type": "output_text", "text": "Done."}],
+            },
         )
     )
     path = home.path / "rollout-t1.jsonl"

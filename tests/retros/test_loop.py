@@ -60,7 +60,7 @@ def test_a_retro_never_costs_an_answer(home, repo, entrypoint, fields):
 def test_the_request_is_quiet_and_a_dev_server_does_not_stop_it(home, repo):
     answer = home.hook("Stop", stumble(home.session(repo)), background_tasks=[{"id": "dev", "type": "shell"}])
     assert list(answer) == ["hookSpecificOutput"]
-    assert "- Next:" in answer["hookSpecificOutput"]["additionalContext"]
+    assert '"Next:"' in answer["hookSpecificOutput"]["additionalContext"]
 
 
 def test_long_work_is_asked_about_only_when_some_of_it_failed(home, repo):

@@ -24,12 +24,10 @@ _NOTHING = ("", "-", "\u2013", "\u2014", "none", "null", "nothing", "n/a")
 _MOST_TRIED = 3
 _MOST_LINES = 40
 # How to ask for what `from_reply` reads.
-FORM = """these lines, each one short sentence of your own, or "none". Use no tools.
-ax retro
-- Tried: ...
-- Worked: ...
-- Failed: ...
-- Next: what the next session should do differently"""
+FORM = (
+    'the line "ax retro" and the bullets "Tried:", "Worked:", "Failed:" and "Next:" (what the next session should do '
+    'differently). Each is one short sentence of your own, or "none". Use no tools.'
+)
 
 
 def _field(content: dict[str, Any], name: str) -> str | None:
@@ -98,9 +96,7 @@ def _labelled_lines(text: str) -> Iterator[dict[str, str | None]]:
                 fields[next(reversed(fields))] += f" {line.strip()}"
             else:
                 break
-        # The request, quoted back, is no answer.
-        if fields.get("tried") != "...":
-            yield {name: None if said.strip(" .").lower() in _NOTHING else said for name, said in fields.items()}
+        yield {name: None if said.strip(" .").lower() in _NOTHING else said for name, said in fields.items()}
 
 
 def from_reply(text: str, session: Session, created_at: str) -> Retro | None:
