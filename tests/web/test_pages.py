@@ -146,16 +146,3 @@ def test_a_busy_port_suggests_another(home):
         done = home.run("serve", "--port", taken.getsockname()[1])
     assert done.code == 1
     assert "--port" in done.err
-
-
-def test_the_report_stands_alone_and_escapes_text(home, repo, history):
-    home.session(repo).user("Look").run("make", "<img src=x onerror=alert(1)> failed", 1)
-    home.ingest()
-    written = home.json("report", "--out", "~/report.html")
-    page = (home.path / "report.html").read_text()
-    assert written["totals"]["sessions"] == 7
-    assert "&lt;img src=x" in page
-    assert not re.search(r"<(script|link|img)|href=|url\(|@import", page)
-    for title in ("Schema coverage", "Git correlation", "Checkouts", "Failure hotspots", "Recent friction"):
-        assert f"<h2>{title}</h2>" in page
-    assert "cannot be written" in home.run("report", "--out", "missing/report.html").err

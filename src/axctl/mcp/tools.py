@@ -8,6 +8,7 @@ from pydantic import Field
 
 from axctl.base.errors import NotFoundError
 from axctl.base.period import Period, last_days
+from axctl.checks.language import GRAMMAR
 from axctl.costs import why
 from axctl.costs.summary import Grouping, cost_summary
 from axctl.harnesses import known_source
@@ -18,6 +19,7 @@ from axctl.insights.sessions import detail
 from axctl.insights.views import INSIGHTS, insight
 from axctl.insights.week import digest
 from axctl.lessons.listing import lessons as find_lessons
+from axctl.lessons.replay import replay_either
 from axctl.mcp.scopes import Project
 from axctl.project import context as project_queries
 from axctl.sessions import windows
@@ -147,6 +149,16 @@ def week(store: Store, scope: Scope, limit: Count = 3) -> object:
     return digest.week(store, scope, limit=limit)
 
 
+def lessons_replay(
+    store: Store,
+    scope: Scope,
+    id: Annotated[str | None, Field(description="A lesson that has a check.")] = None,
+    check: Annotated[dict[str, object] | None, Field(description=f"A check to try instead. {GRAMMAR}")] = None,
+) -> object:
+    """How often past sessions broke a rule, with examples."""
+    return replay_either(store, id, check, scope)
+
+
 def insights(
     store: Store,
     scope: Scope,
@@ -169,5 +181,5 @@ ALL: tuple[Callable[..., object], ...] = (
     *(recall, sessions_around, sessions_here, sessions_near, session_show),
     *(skills_weighted, skills_by_role, skills_roles, roles),
     *(improve_recommend, improve_show, improve_list, lessons, project_context),
-    *(costs, costs_why, week, insights),
+    *(costs, costs_why, week, lessons_replay, insights),
 )
