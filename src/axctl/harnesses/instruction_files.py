@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from axctl import harnesses
+from axctl.base import paths
+from axctl.harnesses.declaration import InstructionFiles
 from axctl.base.patterns import lazy_pattern
 
 _IMPORT = lazy_pattern(r"(?m)(?:^|[ \t])@([\w./~-]*[\w-])")
@@ -39,15 +41,75 @@ def imports(path: str) -> list[str]:
     return list(filter(os.path.isfile, found))
 
 
-def loaded(harness: str, root: str | None) -> list[str]:
-    """The real paths of what a session at a checkout's root starts with, the user's own files first."""
-    declared = harnesses.harness(harness).instruction_files
-    newest = [*_chosen(declared.user(), "/"), *(_chosen(declared.project, root) if root else ())]
+def declared(harness: str, root: str | None) -> InstructionFiles:
+    own = harnesses.harness(harness).instruction_files
+    return own.configured(root or paths.home()) if own.configured else own
+
+
+def _is_conditional(own: InstructionFiles, path: str) -> bool:
+    if not own.conditional:
+        return False
+    text = text_of(path)
+    return own.conditional(path, text.partition("\n---")[0] if text.startswith("---") else "")
+
+
+def _with_imports(own: InstructionFiles, newest: list[str]) -> list[str]:
     found = dict.fromkeys(map(os.path.realpath, newest))
-    for _ in range(_DEEPEST_IMPORT if declared.follows_imports else 0):
+    for _ in range(_DEEPEST_IMPORT if own.follows_imports else 0):
         newest = [one for path in newest for one in map(os.path.realpath, imports(path)) if one not in found]
         found |= dict.fromkeys(newest)
     return list(found)
+
+
+def _named(own: InstructionFiles, root: str | None) -> list[str]:
+    return [*_chosen(own.user(), "/"), *(_chosen(own.project, root) if root else ())]
+
+
+def loaded(harness: str, root: str | None) -> list[str]:
+    """The real paths of what a session at a checkout's root starts with, the user's own files first."""
+    own = declared(harness, root)
+    found = _with_imports(own, [path for path in _named(own, root) if not _is_conditional(own, path)])
+    return [*found, *filter(os.path.isfile, filter(None, [memory(harness, root)]))]
+
+
+def memory(harness: str, root: str | None) -> str | None:
+    """Where the harness keeps notes of its own on a checkout."""
+    locate = harnesses.harness(harness).instruction_files.memory
+    return os.path.realpath(locate(root)[0]) if locate and root else None
+
+
+def on_demand(harness: str, root: str, files: Iterable[str]) -> list[str]:
+    """What is loaded only for some work: rules for some paths, and subfolders' own. `files` are the checkout's."""
+    own = declared(harness, root)
+    groups = [[name for name in group if "/" not in name] for group in own.project] if own.nested else []
+    names = {name for group in groups for name in group}
+    folders = sorted({os.path.dirname(file) for file in files if os.path.basename(file) in names} - {""})
+    nested = (path for folder in folders for path in _chosen(groups, os.path.join(root, folder)))
+    always = loaded(harness, root)
+    return [path for path in _with_imports(own, [*_named(own, root), *nested]) if path not in always]
+
+
+def candidates(root: str) -> list[str]:
+    """A checkout's files that some harness would load, if no other file took their place."""
+    names = (name for harness in harnesses.HARNESSES for group in declared(harness, root).project for name in group)
+    return list(dict.fromkeys(path for name in dict.fromkeys(names) for path in _existing(name, root)))
+
+
+def first_unread_lines(harness: str, root: str) -> dict[str, int]:
+    """For each file that a size limit cuts, the number of the first line that is not loaded whole."""
+    own, found = declared(harness, root), {}
+    room = own.largest_bytes
+    for path in _chosen(own.project, root) if room is not None else ():
+        with open(path, "rb") as file:
+            kept, rest = file.read(max(room or 0, 0)), file.read(_LARGEST_READ)
+        if rest.strip():
+            found[os.path.realpath(path)] = kept.count(b"\n") + 1
+        room = (room or 0) - len(kept)
+    if own.memory:
+        path, most_lines = own.memory(root)
+        if text_of(path).rstrip().count("\n") >= most_lines:
+            found[os.path.realpath(path)] = most_lines + 1
+    return found
 
 
 def loaders(root: str | None) -> dict[str, list[str]]:

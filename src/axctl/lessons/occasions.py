@@ -105,7 +105,7 @@ class _Reader:
         self._has_stops = any(check.data.get("when") == "stop" for check in checks)
         self._has_text = any("text" in match and "run" not in match for match in matches)
         self._needles = {_needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
-        self._locator = cache(lambda repository_id: _locator(store, repository_id))
+        self._locator = cache(lambda repository_id: locator(store, repository_id))
 
     def steps(self, repository_id: str, session_id: str, is_top_level: bool, home: str) -> list[_Step]:
         asked = {"session": session_id, "with_reads": self._has_guards, "with_text": self._has_text}
@@ -141,7 +141,8 @@ def _changes(files: list[tuple[str, bool | None]], arguments: str | None, cwd: s
             yield Change(path, change.old, change.new, creates=bool(is_created))
 
 
-def _locator(store: Store, repository_id: str) -> Callable[[str], tuple[str, str] | None]:
+def locator(store: Store, repository_id: str) -> Callable[[str], tuple[str, str] | None]:
+    """Gives the checkout that holds a path, and the path inside it; None outside the repository."""
     roots = set(store.column("SELECT path FROM checkout WHERE repository_id = ?", (repository_id,)))
 
     def inside(path: str) -> tuple[str, str] | None:

@@ -147,15 +147,13 @@ def _newest_breaches(found: Sequence[Occasion]) -> list[Occasion]:
 
 
 def _example(store: Store, check: CheckData, one: Occasion) -> Example:
-    return Example(
-        one.session_id,
-        one.turn_seq,
-        one.ts,
-        store.value("SELECT label FROM session WHERE id = ?", (one.root_id,)),
-        one_line(_shown(check, one), _LONGEST_EXAMPLE),
-        what_is_wrong(check, one.verdict),
-        step("Open the turn", "sessions show", short_id(store, one.session_id), turn=one.turn_seq),
-    )
+    return example(store, one.session_id, one.turn_seq, one.ts, _shown(check, one), what_is_wrong(check, one.verdict))
+
+
+def example(store: Store, session_id: str, turn_seq: int, ts: str | None, text: str, why: str = "") -> Example:
+    label = store.value("SELECT label FROM session WHERE id = ?", (session_id,))
+    opening = step("Open the turn", "sessions show", short_id(store, session_id), turn=turn_seq)
+    return Example(session_id, turn_seq, ts, label, one_line(text, _LONGEST_EXAMPLE), why, opening)
 
 
 def _shown(check: CheckData, occasion: Occasion) -> str:

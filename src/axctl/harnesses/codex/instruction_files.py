@@ -1,10 +1,32 @@
 """The instruction files that Codex loads."""
 
-from axctl.base import paths
+from axctl.harnesses.codex.wiring import home
 from axctl.harnesses.declaration import InstructionFiles
+from axctl.harnesses.instruction_files import text_of
 
-INSTRUCTION_FILES = InstructionFiles(
-    [("AGENTS.override.md", "AGENTS.md")],
-    lambda: [(paths.codex_home("AGENTS.override.md"), paths.codex_home("AGENTS.md"))],
-    largest_bytes=32 * 1024,
-)
+_NAMES = ("AGENTS.override.md", "AGENTS.md")
+_LARGEST_BYTES = 32 * 1024
+
+
+def _declared(names: tuple[str, ...], largest_bytes: int) -> InstructionFiles:
+    return InstructionFiles(
+        [names], lambda: [list(map(home, _NAMES))], largest_bytes=largest_bytes, nested=True, configured=_configured
+    )
+
+
+def _configured(root: str) -> InstructionFiles:
+    settings = {}
+    for text in map(text_of, (home("config.toml"), f"{root}/.codex/config.toml")):
+        # The start hook comes here, and has no time to import a parser for nothing.
+        if "project_doc_" in text:
+            import tomllib
+            from contextlib import suppress
+
+            with suppress(tomllib.TOMLDecodeError):
+                settings |= tomllib.loads(text)
+    others, largest = settings.get("project_doc_fallback_filenames"), settings.get("project_doc_max_bytes")
+    names = (*_NAMES, *map(str, others if isinstance(others, list) else ()))
+    return _declared(names, largest if isinstance(largest, int) else _LARGEST_BYTES)
+
+
+INSTRUCTION_FILES = _declared(_NAMES, _LARGEST_BYTES)

@@ -1,9 +1,15 @@
 """The instruction files that Copilot CLI loads."""
 
-from axctl.base import paths
+from axctl.harnesses.copilot.wiring import home
 from axctl.harnesses.declaration import InstructionFiles
 
 INSTRUCTION_FILES = InstructionFiles(
-    [("AGENTS.md",), ("CLAUDE.md",), ("GEMINI.md",), (".github/copilot-instructions.md",), (".claude/rules/**/*.md",)],
-    lambda: [(paths.home(".copilot", "copilot-instructions.md"),)],
+    [
+        *((name,) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")),
+        (".github/instructions/**/*.instructions.md",),
+        (".claude/rules/**/*.md",),
+    ],
+    lambda: [(home("copilot-instructions.md"),)],
+    nested=True,
+    conditional=lambda path, front_matter: path.endswith(".instructions.md") or "\npaths:" in front_matter,
 )

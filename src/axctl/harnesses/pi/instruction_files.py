@@ -1,8 +1,8 @@
 """The instruction files that Pi loads."""
 
-from axctl.base import paths
+from axctl.harnesses.pi.wiring import home
 from axctl.harnesses.declaration import InstructionFiles
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 
-INSTRUCTION_FILES = InstructionFiles([_NAMES], lambda: [[paths.pi_home(name) for name in _NAMES]])
+INSTRUCTION_FILES = InstructionFiles([_NAMES], lambda: [[home(name) for name in _NAMES]])

@@ -1,0 +1,112 @@
+"""The audit of a checkout's instruction files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from axctl.base import paths
+from axctl.base.errors import NotFoundError
+from axctl.base.period import last_days
+from axctl.base.redaction import redact
+from axctl.harnesses import known_source
+from axctl.instructions import misleading, rules, unread
+from axctl.instructions.findings import BY_HARM, Finding, Found
+from axctl.instructions.inventory import Checkout, labels
+from axctl.instructions.rules import Rule
+from axctl.store.database import Store
+
+COST_DAYS = 30
+_RECOGNISERS = (misleading.failing_commands, misleading.missing_paths, unread.unread_files, unread.cut_files)
+
+
+@dataclass(frozen=True)
+class InstructionFile:
+    path: str
+    # project, user or memory.
+    owner: str
+    tokens: int
+    # Of the agents that work here, or of all when that is not known: those that load it, and those that could.
+    loaded_by: list[str]
+    would_be_loaded_by: list[str]
+    # Loaded only for work on some paths.
+    is_on_demand: bool
+    # In the last 30 days, at its size today. None when no priced session carried it.
+    cost_usd: float | None
+    text: str | None
+
+
+@dataclass(frozen=True)
+class Audit:
+    root: str
+    # The agents that work here.
+    agents: list[str]
+    files: list[InstructionFile]
+    # The most harmful first.
+    findings: list[Finding]
+    rules: list[Rule]
+    # What could not be checked, and why.
+    unknown: list[str]
+
+    @property
+    def passes_strict(self) -> bool:
+        return not any(finding.fails_strict for finding in self.findings)
+
+
+def checkout_at(store: Store, directory: str, agents: Sequence[str] = ()) -> Checkout:
+    if not os.path.isdir(directory):
+        raise NotFoundError(f"{directory} is not a directory")
+    return Checkout(store, paths.current_root(directory), [known_source(name) or "" for name in agents])
+
+
+def examine(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
+    known, found = rules.measured(checkout)
+    found += [one for recognise in _RECOGNISERS for one in recognise(checkout)]
+    return known, sorted(found, key=lambda one: (BY_HARM.index(one.kind), -one.sessions))
+
+
+def audit(store: Store, directory: str, agents: Sequence[str] = (), *, with_text: bool = False) -> Audit:
+    """`agents` says who works here, in place of the sessions."""
+    checkout = checkout_at(store, directory, agents)
+    known, found = examine(checkout)
+    costs = checkout.costs(last_days(COST_DAYS))
+    files = [
+        InstructionFile(
+            file.name,
+            file.owner,
+            file.tokens,
+            ours := [name for name in file.loaders if name in checkout.agents or not checkout.agents],
+            [name for name in file.loaders if name not in ours],
+            bool(ours) and not set(ours) & set(file.always),
+            costs.get(file.path),
+            redact(file.text) if with_text else None,
+        )
+        for file in checkout.files
+    ]
+    return Audit(checkout.root, checkout.agents, files, [one.shown() for one in found], known, _unknown(checkout))
+
+
+def _unknown(checkout: Checkout) -> list[str]:
+    found = []
+    if not checkout.harness_of:
+        found.append(
+            "ax has no sessions from this repository, so it cannot know what these files cost, which rules are "
+            "broken or restated, or which lines mislead. `ax ingest` reads sessions."
+        )
+    if not checkout.agents:
+        found.append(f"It cannot know which agents work here; `--agent` names them.{_left_out(checkout)}")
+    if not paths.checkout_root(checkout.root):
+        found.append("This is not a git repository, so rules have no dates and removed paths are not known.")
+    elif checkout.is_shallow:
+        found.append(
+            "This clone is shallow, so older rules have no true date and paths removed earlier are not known. "
+            "`git fetch --unshallow` gets them."
+        )
+    return found
+
+
+def _left_out(checkout: Checkout) -> str:
+    """The likeliest surprise: a file that only an agent with a file of its own passes over."""
+    own = [file for file in checkout.files if file.owner == "project" and file.always]
+    widest = max(own, key=lambda file: len(file.always), default=None)
+    others = sorted({name for file in own for name in file.always} - set(widest.always if widest else ()))
+    return f" {labels(others)} would not read {widest.name}." if widest and others else ""

@@ -1,0 +1,75 @@
+"""When a rule was written, from git."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from axctl.base import clock, git
+
+_SEPARATOR = "\x01"
+_MOST_VERSIONS = 1_000
+
+
+@dataclass(frozen=True)
+class Dates:
+    # The first commit that holds the rule, on any branch, and its author's date. None when git has none.
+    commit: str | None
+    written: str | None
+    # When it reached this branch. Without a commit, when its file last changed.
+    in_force: str
+
+
+class _Version(NamedTuple):
+    ts: str
+    commit: str
+    blob: str
+
+
+class FileHistory:
+    """The versions of a checkout's instruction files. They are searched together, since rules move between them."""
+
+    def __init__(self, root: str, names: Sequence[str]) -> None:
+        self._root, self._names = root, names
+
+    def _versions(self, time: str, *revisions: str) -> list[_Version]:
+        raw = ("--raw", "--no-abbrev", "--no-renames", "--root", f"--format={_SEPARATOR}%H {time}")
+        names = [f":(literal){name}" for name in self._names]
+        listed = git.log(self._root, *raw, *revisions, "--", *names) if names else None
+        found = []
+        for entry in (listed or "").split(_SEPARATOR)[:0:-1]:
+            commit, seconds = entry.split()[:2]
+            blobs = (line.split()[3] for line in entry.split("\n") if line.startswith(":"))
+            found += [_Version(git.time_of(seconds), commit, blob) for blob in blobs if blob.strip("0")]
+        return sorted(found, key=lambda version: version.ts)[:_MOST_VERSIONS]
+
+    @cached_property
+    def _authored(self) -> list[_Version]:
+        return self._versions("%at", "--full-history", "HEAD", "--branches", "--remotes")
+
+    @cached_property
+    def _merged(self) -> list[_Version]:
+        return self._versions("%ct", "--first-parent", "-m", "HEAD")
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        blobs = "\n".join({version.blob for version in (*self._authored, *self._merged)})
+        printed = git.git(self._root, "cat-file", f"--batch={_SEPARATOR}%(objectname)", stdin=blobs) or ""
+        return dict(entry.partition("\n")[::2] for entry in printed.split(_SEPARATOR))
+
+    def dates(self, path: str, holds: Callable[[str], bool]) -> Dates:
+        """`holds` says whether a version of a file has the rule."""
+        is_ours = os.path.relpath(path, self._root) in self._names
+        authored, merged = (
+            next((one for one in versions if holds(self._texts.get(one.blob, ""))), None)
+            for versions in ((self._authored, self._merged) if is_ours else ((), ()))
+        )
+        if first := authored or merged:
+            in_force = merged.ts if merged else _changed_at(path)
+            return Dates(first.commit, min(first.ts, in_force), in_force)
+        return Dates(None, None, _changed_at(path))
+
+
+def _changed_at(path: str) -> str:
+    return clock.normalize(os.path.getmtime(path)) or clock.now()

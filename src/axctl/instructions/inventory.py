@@ -1,0 +1,119 @@
+"""A checkout's instruction files: who loads each, and what carrying it costs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from axctl import harnesses
+from axctl.base import git, paths
+from axctl.base.period import Period
+from axctl.costs.ledgers import ledgers
+from axctl.costs.summary import BYTES_PER_TOKEN
+from axctl.harnesses import instruction_files
+from axctl.instructions.history import FileHistory
+from axctl.instructions.named_paths import Tree
+from axctl.instructions.prose import Line, lines_of
+from axctl.store.database import Store
+from axctl.store.lookup import repository_at
+from axctl.store.scope import SESSION_IN_SCOPE, Scope
+
+_SESSIONS = f"SELECT id, source, is_top_level, tool_calls, started_at FROM session WHERE {SESSION_IN_SCOPE}"
+
+
+@dataclass
+class File:
+    path: str
+    # Relative to the checkout, or to the home.
+    name: str
+    # project, user or memory.
+    owner: str
+    always: list[str] = field(default_factory=list)
+    on_demand: list[str] = field(default_factory=list)
+
+    @cached_property
+    def text(self) -> str:
+        return instruction_files.text_of(self.path)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return lines_of(self.text)
+
+    @property
+    def tokens(self) -> int:
+        return round(len(self.text.encode()) / BYTES_PER_TOKEN)
+
+    @property
+    def loaders(self) -> list[str]:
+        return [*self.always, *self.on_demand]
+
+
+class Checkout:
+    """What every finding draws on."""
+
+    def __init__(self, store: Store, root: str, agents: Sequence[str] = ()) -> None:
+        self.store, self.root, self.tree = store, root, Tree(root)
+        self.repository_id = repository_at(store, root)
+        self.scope = Scope(repository_ids=(self.repository_id,))
+        sessions = store.rows(_SESSIONS, self.scope.parameters)
+        self.harness_of: dict[str, str] = {row[0]: row[1] for row in sessions}
+        # When each top-level session that called a tool began.
+        self.started: dict[str, str | None] = {row[0]: row[4] for row in sessions if row[2] and row[3]}
+        # The harnesses that work here. Empty when nothing says.
+        self.agents = [name for name in harnesses.HARNESSES if name in (agents or set(self.harness_of.values()))]
+        self.files = self._files()
+        own = [file.name for file in self.files if file.owner == "project"]
+        self.history = FileHistory(root, list({*own, *(os.path.relpath(one, root) for one in self._candidates)}))
+
+    @cached_property
+    def _candidates(self) -> list[str]:
+        return [path for path in instruction_files.candidates(self.root) if path.startswith(self.root + os.sep)]
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return git.git(self.root, "rev-parse", "--is-shallow-repository") == "true"
+
+    def is_read(self, file: File) -> bool:
+        return any(name in self.agents or not self.agents for name in file.loaders)
+
+    def name_of(self, path: str) -> str:
+        for folder, prefix in ((self.root, ""), (os.path.realpath(paths.home()), "~/")):
+            if path.startswith(folder + os.sep):
+                return prefix + os.path.relpath(path, folder)
+        return path
+
+    def _files(self) -> list[File]:
+        found: dict[str, File] = {}
+
+        def file(path: str, harness: str | None = None) -> File:
+            is_memory = harness and path == instruction_files.memory(harness, self.root)
+            owner = "memory" if is_memory else "project" if path.startswith(self.root + os.sep) else "user"
+            return found.setdefault(path, File(path, self.name_of(path), owner))
+
+        for name in harnesses.HARNESSES:
+            for path in instruction_files.loaded(name, self.root):
+                file(path, name).always.append(name)
+            for path in instruction_files.on_demand(name, self.root, self.tree.files):
+                file(path).on_demand.append(name)
+        for path in self._candidates:
+            file(os.path.realpath(path))
+        kept = (one for one in found.values() if one.owner == "project" or self.is_read(one))
+        return sorted(kept, key=lambda one: (one.owner != "project", not self.is_read(one), not one.always))
+
+    def costs(self, period: Period) -> dict[str, float]:
+        """By path: its share of the opening context, which every request of these sessions paid for again."""
+        ids = self.store.column(_SESSIONS, Scope(period, self.scope.repository_ids).parameters)
+        found: dict[str, float] = defaultdict(float)
+        sizes = [(file, file.tokens) for file in self.files]
+        for session in ledgers(self.store, ids, period):
+            for charge in (one for one in session.charges if (one.kind or one.part) == "start" and one.usd):
+                for file, tokens in sizes:
+                    if session.source in file.always and tokens < charge.size:
+                        found[file.path] += charge.usd * tokens / charge.size
+        return found
+
+
+def labels(names: Sequence[str], joint: str = "and") -> str:
+    *others, last = [harnesses.harness(name).label for name in names]
+    return f"{', '.join(others)} {joint} {last}" if others else last

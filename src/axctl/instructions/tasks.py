@@ -1,0 +1,98 @@
+"""The other ways in which a checkout runs a step: another spelling, a task that includes it, or a git hook."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from axctl.checks.engine import listed
+from axctl.checks.language import CheckData
+from axctl.harnesses.instruction_files import text_of
+from axctl.shell.commands import launched, program_start, working_segments
+
+_MOST_ALTERNATIVES = 12
+_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")
+_RECIPE = re.compile(r"(?m)^([\w:./-]+?)[ \t]*:(?![=\w])([^\n#]*).*\n((?:[ \t].*\n?)*)")
+_HOOK_FILES = {
+    "git commit": (".husky/pre-commit", ".githooks/pre-commit", ".git/hooks/pre-commit", ".pre-commit-config.yaml"),
+    "git push": (".husky/pre-push", ".githooks/pre-push", ".git/hooks/pre-push"),
+}
+
+Task = tuple[str, list[str]]
+
+
+def _commands(script: str) -> list[str]:
+    return [" ".join(part.raw[program_start(part.words) :]).lstrip("@-") for part in working_segments(script)]
+
+
+def _usual(command: str) -> str:
+    """`pnpm lint` and `npm run lint` run the same script. `bun test` is Bun's own runner."""
+    program, *rest = command.split()
+    if program == "mise" and rest[:1] != ["run"]:
+        return " ".join(["mise", "run", *rest])
+    if program in _SCRIPT_RUNNERS and rest and rest[0] not in ("exec", "dlx", "x") and command != "bun test":
+        return " ".join(["npm", "run", *rest[rest[0] == "run" :]])
+    return command
+
+
+def _spellings(command: str) -> list[str]:
+    program, _, name = command.partition(" run ")
+    if program == "mise":
+        return [command, f"mise {name}"]
+    return [f"*pm run {name}", f"*pm {name}", f"yarn ** {name}", f"bun run {name}"] if program == "npm" else [command]
+
+
+def _scripts(root: str) -> Iterator[Task]:
+    with suppress(ValueError, AttributeError, TypeError):
+        for name, script in json.loads(text_of(os.path.join(root, "package.json"))).get("scripts", {}).items():
+            yield f"npm run {name}", _commands(script)
+
+
+def _recipes(root: str) -> Iterator[Task]:
+    for program, file in (("make", "Makefile"), ("just", "justfile"), ("just", "Justfile")):
+        for name, needs, body in _RECIPE.findall(text_of(os.path.join(root, file)).replace("$(MAKE)", "make")):
+            if not name.startswith("."):
+                yield f"{program} {name}", [*(f"{program} {need}" for need in needs.split()), *_commands(body)]
+
+
+def _mise_tasks(root: str) -> Iterator[Task]:
+    for file in ("mise.toml", ".mise.toml"):
+        with suppress(ValueError, AttributeError, TypeError):
+            for name, task in tomllib.loads(text_of(os.path.join(root, file))).get("tasks", {}).items():
+                fields: dict[str, Any] = task if isinstance(task, dict) else {"run": task}
+                needs = [f"mise run {need}" for need in listed(fields.get("depends", []))]
+                yield f"mise run {name}", [*needs, *_commands("\n".join(listed(fields.get("run", []))))]
+
+
+class Tasks:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        found = (*_scripts(root), *_recipes(root), *_mise_tasks(root))
+        self._tasks = {name: [_usual(command) for command in body if command.strip()] for name, body in found}
+
+    def _ways(self, command: str) -> list[str]:
+        """The command first, as the rule names it."""
+        same = [_usual(command), *filter(None, [" ".join(launched(command.split()))] if _usual(command) == command else [])]
+        same = same[:1] if same[0] in self._tasks or same[0].startswith(("npm run", "mise run")) else same
+        if len(body := self._tasks.get(same[0], [])) == 1 and "$" not in body[0]:
+            same.append(body[0])
+        for known in same:
+            includes = (name for name, own in self._tasks.items() if any(f"{one} ".startswith(f"{known} ") for one in own))
+            same += [name for name in includes if name not in same]
+        return list(dict.fromkeys([command, *(one for known in same for one in _spellings(known))]))[:_MOST_ALTERNATIVES]
+
+    def _is_run_by_git(self, moment: str, ways: list[str]) -> bool:
+        hooks = "\n".join(text_of(os.path.join(self._root, file)) for file in _HOOK_FILES.get(moment, ()))
+        endings = (re.escape(way.lstrip("*")) for way in ways)
+        return any(re.search(rf"(?m)^[^#\n]*{ending}(?![\w:-])", hooks) for ending in endings)
+
+    def widened(self, check: CheckData) -> CheckData | None:
+        """A drafted check that accepts every way to run its steps. None when git's hooks run them all."""
+        if "after" not in check:
+            return check
+        steps = [[way for command in step["run"] for way in self._ways(command)] for step in check["after"]]
+        left = [{"run": ways} for ways in steps if not self._is_run_by_git(check["when"]["run"], ways)]
+        return check | {"after": left} if left else None

@@ -1,0 +1,84 @@
+"""The audit as text."""
+
+from axctl.base import output
+from axctl.base.text import counted, one_line
+from axctl.instructions.audit import COST_DAYS, Audit, InstructionFile
+from axctl.instructions.findings import Finding
+from axctl.instructions.rates import BeforeAfter
+from axctl.instructions.rules import Rule
+from axctl.lessons import replay_text
+from axctl.lessons.replay_text import rate
+
+NO_CAUSE = "Before and after shows no cause: people tend to write a rule just after a bad day."
+KINDS = {"causes_failures": "causes failures", "unread": "not read"}
+CHANGES = {"fell": "fell", "rose": "rose", "unclear": "no clear change", "too_few": "too few to compare"}
+_INDENT = "    "
+_EXAMPLES = 2
+
+
+def dated(rates: BeforeAfter) -> str:
+    dates = rates.dates
+    if not dates.commit:
+        return f"Not in git; counted since its file last changed, on {output.day(dates.in_force)}."
+    merged = "" if output.day(dates.in_force) == output.day(dates.written) else f", merged {output.day(dates.in_force)}"
+    return f"Added by {dates.commit[:7]} on {output.day(dates.written)}{merged}."
+
+
+def before_and_after(rates: BeforeAfter) -> str:
+    before, after = (rate(side.breaches, side.occasions) for side in (rates.before, rates.after))
+    if not rates.before.occasions:
+        return f"Since: {after}. Nothing is stored from before."
+    return f"Before: {before}. Since: {after}: {CHANGES[rates.change]}."
+
+
+def loaded_by(file: InstructionFile) -> str:
+    if not file.loaded_by:
+        return f"nobody here (for {', '.join(file.would_be_loaded_by)})" if file.would_be_loaded_by else "nobody"
+    return ", ".join(file.loaded_by) + (", on demand" if file.is_on_demand else "")
+
+
+def _finding(found: Finding) -> str:
+    return output.lines(
+        f"\n{found.path}:{found.line}  {KINDS.get(found.kind, found.kind)}",
+        f"{_INDENT}> {one_line(found.line_text, output.width() - 8)}" if found.line_text else None,
+        output.wrapped(found.text, _INDENT),
+        output.wrapped(f"{dated(found.rates)} {before_and_after(found.rates)}", _INDENT) if found.rates else None,
+        replay_text.examples(found.examples[:_EXAMPLES], _INDENT) if found.examples else None,
+        f"{_INDENT}{found.fix.command}  # {found.fix.description}",
+    )
+
+
+def _rules(rules: list[Rule]) -> str:
+    rows = [
+        (
+            f"{rule.path}:{rule.line}",
+            rule.text,
+            "enforced" if rule.is_enforced else "drafted" if not rule.lesson_id else "yes" if rule.check else "none",
+            *(rate(side.breaches, side.occasions) if side.occasions else None for side in (rule.rates.before, rule.rates.after)),
+            CHANGES[rule.rates.change],
+        )
+        for rule in rules
+    ]
+    table = output.table(("Line", "Rule", "Check", "Broken before", "Broken since", "Verdict"), rows, shrink=["Rule"])
+    is_drafted = any(not rule.lesson_id for rule in rules)
+    return output.lines(
+        f"\n{table}",
+        output.wrapped(NO_CAUSE) if any(rule.rates.before.occasions for rule in rules) else None,
+        "A drafted check is a suggestion: read its breaches before you enforce it." if is_drafted else None,
+    )
+
+
+def audit(found: Audit) -> str:
+    if not found.files:
+        return f"No agent loads an instruction file in {found.root}."
+    rows = [
+        (file.path, file.tokens, loaded_by(file), None if file.cost_usd is None else output.dollars(file.cost_usd))
+        for file in found.files
+    ]
+    return output.lines(
+        output.table(("File", "Tokens", "Loaded by", f"Cost, {COST_DAYS} days"), rows, shrink=["File"]),
+        f"\n{counted(len(found.findings), 'finding')}, the most harmful first:" if found.findings else "\nNo findings.",
+        *map(_finding, found.findings),
+        _rules(found.rules) if found.rules else None,
+        *(f"\n{output.wrapped(note)}" for note in found.unknown),
+    )
