@@ -1,10 +1,13 @@
 """What a check looks at: the simple commands and edited files of a call. Hooks and replay both make them here."""
 
+from functools import lru_cache
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from axctl.base.edits import Change
+    from axctl.checks.words import Command
 
     # The checkout that holds an absolute path, and the path inside it. None outside the repository.
     Locate = Callable[[str], tuple[str, str] | None]
@@ -26,8 +29,22 @@ class Run(Action):
     def __init__(self, root: str, words: list[str]) -> None:
         self.root, self.words = root, words
         self.label = self.identity = " ".join(words)
-        # Kept by `checks.words`, so that many checks take the command apart once.
-        self.forms: list[list[str]] | None = None
+        self._command: Command | None = None
+
+    def runs(self, pattern: str, *, through_runners: bool) -> bool:
+        if needle(pattern) not in self.label:
+            return False
+        if not self._command:
+            from axctl.checks.words import Command
+
+            self._command = Command(self.words)
+        return self._command.matches(pattern, through_runners=through_runners)
+
+
+@lru_cache(maxsize=1024)
+def needle(pattern: str) -> str:
+    """A word that every command which matches a `run` pattern has to hold."""
+    return max(filter(str.isalnum, pattern.replace(":", " ").split()), key=len, default="")
 
 
 class Edit(Action):

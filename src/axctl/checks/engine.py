@@ -29,14 +29,11 @@ def _count(pattern: str, text: str) -> int:
 
 
 def _matcher(match: "dict[str, Any]", *, is_presence_enough: bool = False, is_step: bool = False) -> "Matcher":
-    text, globs = match.get("text"), listed(match.get("edit") or match.get("create") or [])
+    text, globs = match.get("text"), tuple(listed(match.get("edit") or match.get("create") or []))
 
     def matches(action: Action) -> bool:
         if isinstance(action, Run) and not globs:
-            from axctl.checks.words import pattern_words, runs
-
-            patterns = map(pattern_words, listed(match.get("run", "**")))
-            is_run = any(runs(pattern, action, through_runners=is_step) for pattern in patterns)
+            is_run = any(action.runs(pattern, through_runners=is_step) for pattern in listed(match.get("run", "**")))
             return is_run and (not text or _count(text, action.label) > 0)
         if not isinstance(action, Edit) or "run" in match or ("create" in match and not action.creates):
             return False
@@ -53,7 +50,7 @@ class Check:
         self.data = data
         self.when = when or ((lambda action: action is STOP) if data["when"] == "stop" else _matcher(data["when"]))
         self.steps = [_matcher(step, is_step=True) for step in data.get("after", ())]
-        self.since = listed(data.get("since", "**"))
+        self.since = tuple(listed(data.get("since", "**")))
 
     def is_broken_by(self, action: Action) -> bool:
         if "must" in self.data:

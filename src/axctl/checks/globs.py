@@ -1,5 +1,7 @@
 """Globs over words and paths. The usual ones need no regular expression, which hooks have no time to compile."""
 
+from functools import lru_cache
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -53,18 +55,18 @@ def expanded(pattern: str) -> list[str]:
     return done
 
 
-def _parts(pattern: str) -> list[str]:
-    """As in .gitignore, a bare wildcard name is found in any folder."""
-    parts = [part for part in pattern.split("/") if part not in ("", ".")]
-    return ["**", *parts] if "/" not in pattern and "*" in pattern else parts
+@lru_cache(maxsize=1024)
+def _alternatives(pattern: str) -> list[list[str]]:
+    """Each as its parts. As in .gitignore, a bare wildcard name is found in any folder."""
+    return [
+        ["**", one] if "/" not in one and "*" in one else [part for part in one.split("/") if part not in ("", ".")]
+        for one in expanded(pattern.removeprefix("!"))
+    ]
 
 
-def path_matches(patterns: "Sequence[str]", file: str) -> bool:
+@lru_cache(maxsize=8192)
+def path_matches(patterns: tuple[str, ...], file: str) -> bool:
     """Whether a file, or a folder that holds it, is included by one pattern and excluded by none."""
     parts = file.split("/")
-    found = [
-        pattern[0] != "!"
-        for pattern in patterns
-        if any(leads(_parts(one), parts) for one in expanded(pattern.removeprefix("!")))
-    ]
+    found = [pattern[0] != "!" for pattern in patterns if any(leads(one, parts) for one in _alternatives(pattern))]
     return bool(found) and all(found)

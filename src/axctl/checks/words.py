@@ -1,6 +1,5 @@
 """Matching a `run` pattern against one simple command."""
 
-from axctl.checks.actions import Run
 from axctl.checks.globs import leads, word_matches
 from axctl.shell.commands import WITH_SUBCOMMANDS, launched, program_start
 from axctl.shell.tokens import segments
@@ -12,24 +11,24 @@ _MOST_BUNDLED_FLAGS = 4
 _MOST_RUNNERS = 3
 
 
-def pattern_words(pattern: str) -> list[str]:
-    is_plain = not any(character in pattern for character in "'\"\\<>")
-    return pattern.split() if is_plain else segments(pattern)[0].words
+class Command:
+    def __init__(self, words: list[str]) -> None:
+        self._wrappers = words[: program_start(words)]
+        # Itself, and then what each runner starts.
+        self._forms = [words[len(self._wrappers) :]]
+        while len(self._forms) <= _MOST_RUNNERS and self._forms[-1] and (inner := launched(self._forms[-1])):
+            self._forms.append(inner)
 
-
-def runs(pattern: list[str], run: Run, *, through_runners: bool) -> bool:
-    """With `through_runners`, `uv run pytest` also counts as running `pytest`."""
-    if run.forms is None:
-        run.forms = [run.words[program_start(run.words) :]]
-        while len(run.forms) <= _MOST_RUNNERS and run.forms[-1] and (inner := launched(run.forms[-1])):
-            run.forms.append(inner)
-    start = program_start(pattern)
-    # A pattern that names a wrapper or a variable, as `sudo` or `HUSKY=0 git commit` does, needs it to be there.
-    wrappers = run.words[: len(run.words) - len(run.forms[0])]
-    if not all(any(word_matches(wanted, word) for word in wrappers) for wanted in pattern[:start]):
-        return False
-    forms = run.forms if through_runners else run.forms[:1]
-    return start == len(pattern) or any(_matches(pattern[start:], words) for words in forms if words)
+    def matches(self, written: str, *, through_runners: bool) -> bool:
+        """With `through_runners`, `uv run pytest` also counts as running `pytest`."""
+        is_plain = not any(character in written for character in "'\"\\<>")
+        pattern = written.split() if is_plain else segments(written)[0].words
+        start = program_start(pattern)
+        # A pattern that names a wrapper or a variable, as `sudo` or `HUSKY=0 git commit` does, needs it to be there.
+        if not all(any(word_matches(wanted, word) for word in self._wrappers) for wanted in pattern[:start]):
+            return False
+        forms = self._forms if through_runners else self._forms[:1]
+        return start == len(pattern) or any(_matches(pattern[start:], words) for words in forms if words)
 
 
 def _matches(pattern: list[str], words: list[str]) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from axctl import harnesses
 from axctl.base import paths
-from axctl.harnesses.declaration import InstructionFiles
 from axctl.base.patterns import lazy_pattern
+from axctl.harnesses.declaration import InstructionFiles
 
 _IMPORT = lazy_pattern(r"(?m)(?:^|[ \t])@([\w./~-]*[\w-])")
 _CODE = lazy_pattern(r"(?ms)^```.*?^```|`[^`\n]*`")
@@ -81,12 +81,19 @@ def memory(harness: str, root: str | None) -> str | None:
 def on_demand(harness: str, root: str, files: Iterable[str]) -> list[str]:
     """What is loaded only for some work: rules for some paths, and subfolders' own. `files` are the checkout's."""
     own = declared(harness, root)
-    groups = [[name for name in group if "/" not in name] for group in own.project] if own.nested else []
+    groups = [_nested_names(group, root) for group in own.project] if own.nested else []
     names = {name for group in groups for name in group}
     folders = sorted({os.path.dirname(file) for file in files if os.path.basename(file) in names} - {""})
     nested = (path for folder in folders for path in _chosen(groups, os.path.join(root, folder)))
     always = loaded(harness, root)
     return [path for path in _with_imports(own, [*_named(own, root), *nested]) if path not in always]
+
+
+def _nested_names(group: Sequence[str], root: str) -> list[str]:
+    """A fallback that the root does not need is not counted on in its subfolders."""
+    names = [name for name in group if "/" not in name]
+    used = (at for at, name in enumerate(names) if "override" not in name and _existing(name, root))
+    return names[: next(used, len(names)) + 1]
 
 
 def candidates(root: str) -> list[str]:

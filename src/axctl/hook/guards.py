@@ -61,10 +61,6 @@ def at_stop(event: Event) -> "Answer | None":
     return None
 
 
-def guard(event: Event, lessons: "list[Item]") -> "Answer | None":
-    return before(event, lessons)
-
-
 def _is_attended(event: Event) -> bool:
     from axctl.harnesses import session_unit, source
 

@@ -22,12 +22,16 @@ _MOMENTS = {
 }
 _HEDGED = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|except|only|optional(?:ly)?|consider|may|can|might|could|either|without"
-    r"|(?:as|where) (?:needed|appropriate|applicable|relevant)|after (?:\w+ing)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code)"
+    r"|(?:as|where) (?:needed|appropriate|applicable|relevant)"
+    r"|after (?:\w+ing)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code)"
     r"|automatic(?:ally)?|hooks?|releas\w+|e\.g)\b"
 )
 _NEGATED = re.compile(r"(?i)\b(?:not|never|no|avoid|skip)\b|n['\u2019]t\b")
 _CONSEQUENCE = re.compile(r"(?i)\b(?:fail|reject|break)\w* (?:\w+ ){0,2}if you (?:skip|don't|do not|forget).*")
-_RUN = re.compile(r"(?i)\b(?:run|execute) (?:[\w-]+ ){0,4}?\(?(?:with |via |using )?:? ?(§(?:(?:,? (?:and then|and|then|or|&&) |, )§)*)")
+_RUN = re.compile(
+    r"(?i)\b(?:run|execute) (?:[\w-]+ ){0,4}?\(?(?:with |via |using )?:? ?"
+    r"(§(?:(?:,? (?:and then|and|then|or|&&) |, )§)*)"
+)
 _MUST_PASS = re.compile(r"(?i)(§(?:(?:,? and |, )§)*) (?:must pass|passes|pass)\b")
 _CHECKLIST_ITEM = re.compile(r"(?i)(?:[\w -]{1,30}: )?(?:run )?§(?: ?[-\u2013\u2014:(].*| to .*|\.)?")
 _ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must)\b")
@@ -35,7 +39,8 @@ _ALWAYS_USE = re.compile(r"(?i)(?:[\w ]{1,30}: )?always use §[.!]?")
 _PROTECTS = re.compile(
     r"(?i)\b(?:never|do not|don['\u2019]t|must not) (?:(?:manually|directly|ever|hand)[ -])?"
     r"(edit|modify|change|touch)(?: or \w+)? (?:(?:the|any|anything|generated|files?|code|in|under|inside) ){0,5}"
-    r"(§(?:(?:,? (?:and|or) |, )§)*)(?: (?:files?|folder|directory|directly|manually|by hand))*(?: ?[-\u2013\u2014:;,.!(]|$)"
+    r"(§(?:(?:,? (?:and|or) |, )§)*)(?: (?:files?|folder|directory|directly|manually|by hand))*"
+    r"(?: ?[-\u2013\u2014:;,.!(]|$)"
 )
 _PATH = re.compile(r"[\w.*@-]*[/.*][\w./*@{},-]*")
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|\.{0,2}[\w./-]*/[\w.-]+")
@@ -142,7 +147,9 @@ def _required_flag(line: Line) -> Iterator[Draft]:
             named = [command, f"-{flag}"]
         flags = [span for span in named if re.fullmatch(r"--?[A-Za-z][\w-]*(?:=\S+)?", span)]
         commands = [command for span in named if span not in flags for command in _commands(span)]
-        is_firm = _ALWAYS_WITH.search(prose) and _is_plain(re.sub(r"(?i)\bwhen (?:running|using|calling) `", "`", sentence))
+        is_firm = _ALWAYS_WITH.search(prose) and _is_plain(
+            re.sub(r"(?i)\bwhen (?:running|using|calling) `", "`", sentence)
+        )
         if is_firm and len(named) == 2 and len(flags) == len(commands) == 1 and "." not in commands[0]:
             check = {"when": {"run": commands[0]}, "must": {"run": f"{commands[0]} {flags[0]}"}}
             yield Draft(line, flags[0], check, f"Always pass `{flags[0]}` to `{commands[0]}`.")
@@ -151,7 +158,9 @@ def _required_flag(line: Line) -> Iterator[Draft]:
 def _protected_paths(line: Line) -> Iterator[Draft]:
     """Never edit `src/generated/`."""
     for sentence in sentences(line.words) if line.language is None and "`" in line.text else ():
-        if (match := _PROTECTS.search(masked(sentence))) and not _HEDGED.search(masked(sentence).replace("automatic", "")):
+        if (match := _PROTECTS.search(masked(sentence))) and not _HEDGED.search(
+            masked(sentence).replace("automatic", "")
+        ):
             named = [span for span in _spans_of(sentence, match, 2) if _PATH.fullmatch(span)]
             if named:
                 check = {"when": {"edit": [path.removeprefix("./").removeprefix("/") for path in named]}}

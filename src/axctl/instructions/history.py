@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from axctl.base import clock, git
+from axctl.harnesses.instruction_files import text_of
 
 _SEPARATOR = "\x01"
 _MOST_VERSIONS = 1_000
@@ -24,11 +25,12 @@ class Dates:
 class _Version(NamedTuple):
     ts: str
     commit: str
+    name: str
     blob: str
 
 
 class FileHistory:
-    """The versions of a checkout's instruction files. They are searched together, since rules move between them."""
+    """The versions of a checkout's instruction files."""
 
     def __init__(self, root: str, names: Sequence[str]) -> None:
         self._root, self._names = root, names
@@ -40,8 +42,8 @@ class FileHistory:
         found = []
         for entry in (listed or "").split(_SEPARATOR)[:0:-1]:
             commit, seconds = entry.split()[:2]
-            blobs = (line.split()[3] for line in entry.split("\n") if line.startswith(":"))
-            found += [_Version(git.time_of(seconds), commit, blob) for blob in blobs if blob.strip("0")]
+            changes = ((line.partition("\t")[2], line.split()[3]) for line in entry.split("\n") if line.startswith(":"))
+            found += [_Version(git.time_of(seconds), commit, name, blob) for name, blob in changes if blob.strip("0")]
         return sorted(found, key=lambda version: version.ts)[:_MOST_VERSIONS]
 
     @cached_property
@@ -60,10 +62,13 @@ class FileHistory:
 
     def dates(self, path: str, holds: Callable[[str], bool]) -> Dates:
         """`holds` says whether a version of a file has the rule."""
-        is_ours = os.path.relpath(path, self._root) in self._names
+        name = os.path.relpath(path, self._root)
+        # A rule that another file has lost was moved from there. One that it still has was told to other agents.
+        others = ((one, os.path.join(self._root, one)) for one in self._names)
+        names = {name, *(one for one, other in others if os.path.islink(other) or not holds(text_of(other)))}
         authored, merged = (
-            next((one for one in versions if holds(self._texts.get(one.blob, ""))), None)
-            for versions in ((self._authored, self._merged) if is_ours else ((), ()))
+            next((one for one in versions if one.name in names and holds(self._texts.get(one.blob, ""))), None)
+            for versions in ((self._authored, self._merged) if name in self._names else ((), ()))
         )
         if first := authored or merged:
             in_force = merged.ts if merged else _changed_at(path)

@@ -1,6 +1,7 @@
 """A checkout's instruction files: who loads each, and what carrying it costs."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class Checkout:
         self.agents = [name for name in harnesses.HARNESSES if name in (agents or set(self.harness_of.values()))]
         self.files = self._files()
         own = [file.name for file in self.files if file.owner == "project"]
-        self.history = FileHistory(root, list({*own, *(os.path.relpath(one, root) for one in self._candidates)}))
+        self.history = FileHistory(root, sorted({*own, *_usual_names(root)}))
 
     @cached_property
     def _candidates(self) -> list[str]:
@@ -112,6 +113,12 @@ class Checkout:
                     if session.source in file.always and tokens < charge.size:
                         found[file.path] += charge.usd * tokens / charge.size
         return found
+
+
+def _usual_names(root: str) -> list[str]:
+    """Whether or not they are there now."""
+    declared = (instruction_files.declared(name, root).project for name in harnesses.HARNESSES)
+    return [name for groups in declared for group in groups for name in group if re.fullmatch(r"[\w-][\w.-]*", name)]
 
 
 def labels(names: Sequence[str], joint: str = "and") -> str:

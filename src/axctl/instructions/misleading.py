@@ -60,7 +60,9 @@ def failing_commands(checkout: Checkout) -> Iterator[Found]:
                 mend = _replacing(file, line, corrected or _without(line, lesson.mistake.split()[0]))
                 sessions, rates = _count(failures), _rates(checkout, file, line.words, failures)
                 text = f"It recommends what failed in {counted(sessions, 'session')}. {lesson.text}"
-                yield Found("causes_failures", file, line, text, mend, lesson.id, sessions, _examples(checkout, failures), rates)
+                yield Found(
+                    "causes_failures", file, line, text, mend, lesson.id, sessions, _examples(checkout, failures), rates
+                )
 
 
 def missing_paths(checkout: Checkout) -> Iterator[Found]:
@@ -72,17 +74,15 @@ def missing_paths(checkout: Checkout) -> Iterator[Found]:
         for mention in named_paths.mentions(line, checkout.root)
         if not checkout.tree.has(mention.path, posixpath.dirname(file.name))
     ]
-    # What git ignores is made on each machine, and may well be missing from this one.
-    ignored = checkout.tree.ignored([mention.path for _, mention in absent])
     locate = locator(checkout.store, checkout.repository_id)
     missed = [
-        _Failure(*row[:4], place[1])
-        for row in checkout.store.rows(_MISSED, checkout.scope.parameters)
-        if (place := locate(row[4]))
+        _Failure(root_id, session_id, turn_seq, ts, place[1])
+        for root_id, session_id, turn_seq, ts, path in checkout.store.rows(_MISSED, checkout.scope.parameters)
+        if (place := locate(path))
     ]
     lessons = [lesson for lesson in _lessons(checkout) if "path" in lesson.trigger]
     for file, mention in absent:
-        if mention.path not in ignored and (found := _missing(checkout, file, mention, missed, lessons)):
+        if found := _missing(checkout, file, mention, missed, lessons):
             yield found
 
 
@@ -97,7 +97,8 @@ def _missing(
     failures = [one for one in missed if is_read and is_named(one.what)]
     failures += [one for lesson in taught for one in _failures_of(checkout, lesson)]
     removal = checkout.tree.removal(mention, posixpath.dirname(file.name))
-    if not removal and not failures:
+    # What git ignores is made on each machine, and may well be missing from this one.
+    if not (removal or failures) or checkout.tree.is_ignored(removal.path if removal else failures[0].what):
         return None
     now = (checkout.tree.moved_to(removal) if removal else None) or _taught_place(checkout, mention, taught)
     sessions = _count(failures)

@@ -16,7 +16,8 @@ _TREE = re.compile(r"[├└]─")
 _FILE_NAME = re.compile(r"[\w.-]*\.[A-Za-z]\w{0,9}")
 _NOT_A_CLAIM = re.compile(
     r"(?i)\b(?:removed|deleted|no longer|formerly|renamed|replaced|moved|used to|was|old|legacy|deprecated|never"
-    r"|not|instead of|e\.g|for example|such as|if (?:\w+ |§ ){0,3}(?:exists|present)|creates?|generates?|writes?)\b|n't\b"
+    r"|not|instead of|e\.g|for example|such as"
+    r"|if (?:\w+ |§ ){0,3}(?:exists|present)|creates?|generates?|writes?)\b|n't\b"
 )
 # A bare name of these kinds is as likely to be something that the program makes when it runs.
 _DATA_ENDS = (".json", ".jsonl", ".txt", ".log", ".yaml", ".yml", ".toml", ".db", ".lock", ".md", ".html", ".js")
@@ -53,9 +54,13 @@ def _path_words(line: Line) -> Iterator[str]:
     for sentence in sentences(line.text):
         if not _NOT_A_CLAIM.search(masked(sentence)):
             yield from _LINK.findall(sentence)
-            yield from (word for span in spans(sentence) for word in _words(span) if "/" in word or _FILE_NAME.fullmatch(word))
+            yield from (
+                word for span in spans(sentence) for word in _words(span) if "/" in word or _FILE_NAME.fullmatch(word)
+            )
             prose = re.sub(r"`[^`]*`", " ", sentence)
-            yield from (word for word in _words(prose) if "/" in word and _FILE_NAME.fullmatch(posixpath.basename(word)))
+            yield from (
+                word for word in _words(prose) if "/" in word and _FILE_NAME.fullmatch(posixpath.basename(word))
+            )
 
 
 def _words(text: str) -> list[str]:
@@ -88,10 +93,8 @@ class Tree:
         places = (os.path.join(self.root, start, path) for start in ("", folder))
         return any(map(os.path.lexists, places)) or f"/{path}/" in self._joined
 
-    def ignored(self, paths: list[str]) -> set[str]:
-        asked = "".join(f"{path}\0{path}/\0" for path in paths if not path.startswith(".."))
-        printed = git.git(self.root, "check-ignore", "-z", "--stdin", "--no-index", stdin=asked) if asked else None
-        return {path.rstrip("/") for path in (printed or "").split("\0")}
+    def is_ignored(self, path: str) -> bool:
+        return bool(git.git(self.root, "check-ignore", "-z", "--stdin", "--no-index", stdin=f"{path}\0{path}/\0"))
 
     @cached_property
     def _removals(self) -> list[Removal]:
@@ -119,7 +122,9 @@ class Tree:
     def moved_to(self, removal: Removal) -> str | None:
         """Where git saw it go, if that is there now."""
         for _ in range(_MOST_MOVES):
-            listed = git.log(self.root, "-1", "-M", "--diff-filter=R", "--name-status", "-z", "--format=", f"{removal.commit}^!")
+            listed = git.log(
+                self.root, "-1", "-M", "--diff-filter=R", "--name-status", "-z", "--format=", f"{removal.commit}^!"
+            )
             fields = (listed or "").strip("\n").split("\0")
             places = {
                 new.removesuffix(old[len(removal.path) :])

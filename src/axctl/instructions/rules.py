@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from axctl.base.redaction import redact
@@ -26,8 +27,7 @@ from axctl.userfiles import markers
 
 _EXAMPLES = 3
 _STATED = """
-    SELECT lesson_id, text FROM wish_link WHERE relation = 'states'
-    UNION SELECT lesson_id, quote FROM lesson_hit WHERE cites = 'line'"""
+    SELECT lesson_id, quote FROM lesson_hit WHERE cites = 'line'"""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,9 @@ def _of_lessons(checkout: Checkout) -> Iterator[_Measurable]:
     for lesson_id, quote in checkout.store.rows(_STATED):
         quotes[lesson_id].add(quote)
     files = list(filter(checkout.is_read, checkout.files))
-    by_text = {text: (file, line) for file in files[::-1] for line in file.lines for text in (line.text.strip(), line.words)}
+    by_text = {
+        text: (file, line) for file in files[::-1] for line in file.lines for text in (line.text.strip(), line.words)
+    }
     by_marker = {
         marker.id: (file, line)
         for file in files
@@ -104,11 +106,18 @@ def _of_lessons(checkout: Checkout) -> Iterator[_Measurable]:
     }
     for lesson in table.where(checkout.store, "scope != 'repository' OR repository_id = ?", (checkout.repository_id,)):
         standing = policy.standing(lesson, checkout.repository_id)
-        places = [*map(by_text.get, [*sorted(quotes[lesson.id]), standing.text]), *map(by_marker.get, standing.written_as)]
+        places = [
+            *map(by_text.get, [*sorted(quotes[lesson.id]), standing.text]),
+            *map(by_marker.get, standing.written_as),
+        ]
         if place := next(filter(None, places), None):
             token = _key_token(place[1], standing.check)
-            dates = checkout.history.dates(place[0].path, lambda text, token=token: token in text)  # type: ignore[misc]
+            dates = checkout.history.dates(place[0].path, partial(_has, token))
             yield _Measurable(*place, standing.text, standing.check, dates, lesson, standing)
+
+
+def _has(token: str, text: str) -> bool:
+    return token in text
 
 
 def _key_token(line: Line, check: CheckData | None) -> str:
@@ -123,7 +132,7 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
     else:
         # Such a check has no occasion but its breaches, so each session is one.
         evidence = table.evidence(checkout.store, one.lesson.id) if one.lesson and not one.check else []
-        had_it = {own.root_id for own in (*seen, *evidence)}
+        had_it = {own.root_id for own in seen} | {own.root_id for own in evidence}
         rates = compared(((session, ts, session in had_it) for session, ts in checkout.started.items()), one.dates)
     return Rule(
         one.file.name,
@@ -138,7 +147,7 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
 
 
 def _enforcing(one: _Measurable) -> Mend:
-    return Mend("Enforce it", check=one.check, lesson_id=one.lesson and one.lesson.id, lesson_text=one.text)
+    return Mend("Enforce it", check=one.check, lesson_id=one.lesson.id if one.lesson else None, lesson_text=one.text)
 
 
 def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasion]) -> Iterator[Found]:
@@ -147,7 +156,11 @@ def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasio
     found = replay.summary(checkout.store, one.check, in_force, _EXAMPLES)
     if found.breaches and not rule.is_enforced:
         sessions = found.sessions_with_breach
-        times = counted(found.breaches, "time") if list(one.check or ()) == ["when"] else f"on {found.breaches:,} of {counted(found.occasions, 'occasion')}"
+        times = (
+            counted(found.breaches, "time")
+            if list(one.check or ()) == ["when"]
+            else f"on {found.breaches:,} of {counted(found.occasions, 'occasion')}"
+        )
         text = f"{one.text} Broken {times}, in {counted(sessions, 'session')}."
         yield Found("broken", one.file, one.line, text, _enforcing(one), one.text, sessions, found.examples, rule.rates)
 
@@ -164,5 +177,7 @@ def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
             for own in since[::-1][:_EXAMPLES]
         ]
         mend = _enforcing(one) if one.check else None
-        advice = None if mend else step("Give it a check, which ax can enforce", "lessons edit", one.lesson.id, check="JSON")
+        advice = (
+            None if mend else step("Give it a check, which ax can enforce", "lessons edit", one.lesson.id, check="JSON")
+        )
         yield Found("restated", one.file, one.line, text, mend, one.lesson.id, sessions, examples, advice=advice)

@@ -75,14 +75,21 @@ class Tasks:
 
     def _ways(self, command: str) -> list[str]:
         """The command first, as the rule names it."""
-        same = [_usual(command), *filter(None, [" ".join(launched(command.split()))] if _usual(command) == command else [])]
+        same = [
+            _usual(command),
+            *filter(None, [" ".join(launched(command.split()))] if _usual(command) == command else []),
+        ]
         same = same[:1] if same[0] in self._tasks or same[0].startswith(("npm run", "mise run")) else same
         if len(body := self._tasks.get(same[0], [])) == 1 and "$" not in body[0]:
             same.append(body[0])
         for known in same:
-            includes = (name for name, own in self._tasks.items() if any(f"{one} ".startswith(f"{known} ") for one in own))
+            includes = (
+                name for name, own in self._tasks.items() if any(f"{one} ".startswith(f"{known} ") for one in own)
+            )
             same += [name for name in includes if name not in same]
-        return list(dict.fromkeys([command, *(one for known in same for one in _spellings(known))]))[:_MOST_ALTERNATIVES]
+        return list(dict.fromkeys([command, *(one for known in same for one in _spellings(known))]))[
+            :_MOST_ALTERNATIVES
+        ]
 
     def _is_run_by_git(self, moment: str, ways: list[str]) -> bool:
         hooks = "\n".join(text_of(os.path.join(self._root, file)) for file in _HOOK_FILES.get(moment, ()))

@@ -70,7 +70,9 @@ def cut_files(checkout: Checkout) -> Iterator[Found]:
         for path, number in instruction_files.first_unread_lines(name, checkout.root).items():
             file = by_path.get(path)
             if file and (lost := [line for line in file.lines if line.number >= number]):
-                text = f"{labels([name])} stops reading here, at its size limit, and misses {counted(len(lost), 'line')}."
+                text = (
+                    f"{labels([name])} stops reading here, at its size limit, and misses {counted(len(lost), 'line')}."
+                )
                 yield Found("unread", file, lost[0], text, _split(checkout, file, number), name)
 
 

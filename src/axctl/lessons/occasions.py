@@ -12,7 +12,6 @@ from axctl.base import paths
 from axctl.base.edits import Change, changes_in
 from axctl.checks import actions
 from axctl.checks.engine import Check, Fold, Verdict, listed
-from axctl.checks.words import pattern_words
 from axctl.sessions.projects.folders import worktree_around
 from axctl.shell.directories import resolved
 from axctl.store.database import Store
@@ -104,7 +103,7 @@ class _Reader:
         self._has_guards = any(not check.data for check in checks)
         self._has_stops = any(check.data.get("when") == "stop" for check in checks)
         self._has_text = any("text" in match and "run" not in match for match in matches)
-        self._needles = {_needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
+        self._needles = {actions.needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
         self._locator = cache(lambda repository_id: locator(store, repository_id))
 
     def steps(self, repository_id: str, session_id: str, is_top_level: bool, home: str) -> list[_Step]:
@@ -125,11 +124,6 @@ class _Reader:
 def _matches(check: dict[str, Any]) -> list[dict[str, Any]]:
     parts = (check.get("when"), check.get("must"), check.get("never"), *check.get("after", ()))
     return [part for part in parts if isinstance(part, dict)]
-
-
-def _needle(pattern: str) -> str:
-    """A word that every command which matches has to hold."""
-    return max(filter(str.isalnum, pattern_words(pattern)), key=len, default="")
 
 
 def _changes(files: list[tuple[str, bool | None]], arguments: str | None, cwd: str) -> Iterator[Change]:

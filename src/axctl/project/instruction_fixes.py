@@ -2,9 +2,11 @@
 
 import difflib
 import json
+import operator
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from axctl.base import clock, paths
 from axctl.base.errors import NotFoundError, RefusedError
@@ -97,8 +99,15 @@ def _enforce(checkout: Checkout, found: Found, mend: Mend) -> tuple[str, bool]:
     if not (lesson := table.get(store, mend.lesson_id)):
         ref = f"{found.file.path}:{place.line}"
         line = Evidence(ref, "", "", checkout.repository_id, "", "", cites="line", ref=ref, quote=place.line_text)
-        fields = {"repository_id": checkout.repository_id, "check": mend.check, "evidence": [line]}
-        lesson = adding.add(store, Candidate(text=mend.lesson_text, kind="rule", author="instructions", **fields))  # type: ignore[arg-type]
+        rule = Candidate(
+            text=mend.lesson_text,
+            kind="rule",
+            author="instructions",
+            repository_id=checkout.repository_id,
+            check=mend.check,
+            evidence=[line],
+        )
+        lesson = adding.add(store, rule)
     standing = Policy(store).standing(lesson)
     if not standing.check:
         lesson_actions.edit_check(store, lesson.id, mend.check)
@@ -111,14 +120,18 @@ def _stretches(path: str, after: str) -> tuple[str | None, str]:
     if not os.path.exists(path):
         return None, after
     old, new = files.read_text(path).splitlines(keepends=True), after.splitlines(keepends=True)
-    head = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
     for context in (1, 3, len(new)):
         start, end = max(head - context, 0), max(tail - context, 0)
         was, became = "".join(old[start : len(old) - end]), "".join(new[start : len(new) - end])
         if after.count(became) == 1:
             break
     return was, became
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(operator.eq, old, new)))
 
 
 def undo(store: Store, directory: str, finding_id: str | None = None) -> Undone:
@@ -134,7 +147,7 @@ def undo(store: Store, directory: str, finding_id: str | None = None) -> Undone:
             files.write_text(path, text)
     if lesson := table.get(store, lesson_id):
         if not was_accepted:
-            decisions.unaccept(store, lesson)
+            decisions.withdraw(store, lesson, "accepted")
         lesson_actions.enforce(store, lesson.id, on=False)
     store.run("DELETE FROM instruction_fix WHERE row = ?", (row,))
     return Undone(finding_id or "", description, list(restored), lesson_id)

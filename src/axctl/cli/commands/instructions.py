@@ -48,7 +48,9 @@ def fix(finding_id: str, yes: bool, dry_run: bool, agents: str | None, as_json: 
     asked = (os.getcwd(), finding_id, comma_list(agents))
     with database.reading() as store:
         planned = instruction_fixes.preview(store, *asked)
-    enforcing = f"This check will be enforced. A breach is denied once.\n{describe(planned.check)}" if planned.check else ""
+    enforcing = (
+        f"This check will be enforced. A breach is denied once.\n{describe(planned.check)}" if planned.check else ""
+    )
     if not as_json:
         say(f"{planned.finding.path}:{planned.finding.line}: {planned.finding.text}\n\n{planned.diff}{enforcing}\n")
     may_ask = sys.stdin.isatty() and not as_json

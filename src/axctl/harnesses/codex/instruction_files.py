@@ -15,7 +15,7 @@ def _declared(names: tuple[str, ...], largest_bytes: int) -> InstructionFiles:
 
 
 def _configured(root: str) -> InstructionFiles:
-    settings = {}
+    settings: dict[str, object] = {}
     for text in map(text_of, (home("config.toml"), f"{root}/.codex/config.toml")):
         # The start hook comes here, and has no time to import a parser for nothing.
         if "project_doc_" in text:

@@ -20,7 +20,9 @@ def _configured(root: str) -> InstructionFiles:
     import re
 
     files = (f"{folder}/opencode.{ending}" for folder in (root, home()) for ending in ("json", "jsonc"))
-    lists = (found for text in map(text_of, files) if text for found in re.findall(r'"instructions"\s*:\s*\[([^]]*)', text))
+    lists = (
+        found for text in map(text_of, files) if text for found in re.findall(r'"instructions"\s*:\s*\[([^]]*)', text)
+    )
     return _declared([name for found in lists for name in re.findall(r'"([^"]+)"', found)])
 
 

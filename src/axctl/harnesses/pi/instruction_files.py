@@ -1,7 +1,7 @@
 """The instruction files that Pi loads."""
 
-from axctl.harnesses.pi.wiring import home
 from axctl.harnesses.declaration import InstructionFiles
+from axctl.harnesses.pi.wiring import home
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 
