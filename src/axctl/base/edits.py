@@ -133,3 +133,11 @@ def line_counts(diff: "Sequence[str]") -> tuple[int, int]:
     """Lines added and removed."""
     signs = [line[:1] for line in diff]
     return signs.count("+"), signs.count("-")
+
+
+def lines_by_file(changes: "Sequence[Change]") -> dict[str, tuple[int, int]]:
+    """Lines added and removed in each file whose text is known."""
+    diffs: dict[str, list[str]] = {}
+    for change in changes:
+        diffs.setdefault(change.path, []).extend(change.diff())
+    return {path: line_counts(diff) for path, diff in diffs.items() if diff}

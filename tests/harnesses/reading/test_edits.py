@@ -36,6 +36,12 @@ def test_long_edits_are_counted_and_kept_whole(home):
     assert stored_changes(home) == [("", LONG), (LONG, f"one\n{LONG}two\n")]
 
 
+def test_an_edit_too_long_to_keep_is_still_counted_whole(home):
+    PiSession("p").tool("write", {"path": "a", "content": LONG * 20}).save(home)
+    read(home)
+    assert edited(home) == [(f"{CWD}/a", 941 * 20, 0, None)]
+
+
 def test_a_write_says_whether_it_made_the_file_and_what_it_replaced(home):
     session = home.session(CWD)
     for key, result in (("new", {"type": "create"}), ("old", {"type": "update", "originalFile": "a\nb\n"})):

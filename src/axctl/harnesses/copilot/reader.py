@@ -191,8 +191,8 @@ def _tool_result(recorder: Recorder, data: dict[str, Any]) -> None:
     status: CallStatus = _NOT_FAILURES.get(error.get("code"), "error") if data.get("success") is False else "ok"
     call = recorder.open_calls.get(native_id)
     code = _EXIT_CODE.search(output[-200:]) if call and call.kind == "shell" else None
-    lines = tools.diff_counts(result.get("detailedContent"))
     created = True if call and call.name == "create" else None
+    lines = None if created else tools.diff_counts(result.get("detailedContent"))
     exit_code = whole_number(json_object(data.get("shellExecution")).get("exitCode"))
     exit_code = int(code[1]) if code and exit_code is None else exit_code
     tools.close_call(recorder, native_id, status, output, exit_code=exit_code, lines=lines, created=created)
@@ -218,4 +218,4 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("copilot", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("copilot", 3, discover, partial(read_lines, CopilotParser))
+SOURCE = Source("copilot", 2, discover, partial(read_lines, CopilotParser))

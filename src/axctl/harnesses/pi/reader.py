@@ -221,4 +221,4 @@ def discover() -> Iterator[Unit]:
     return session_files("pi", roots())
 
 
-SOURCE = Source("pi", 3, discover, partial(read_lines, PiParser))
+SOURCE = Source("pi", 2, discover, partial(read_lines, PiParser))

@@ -131,6 +131,8 @@ class Recorder(Struct):
     open_replies: dict[str, Turn] = {}
     # When each recent key of a call was first used.
     call_times: dict[str, str] = {}
+    # Per open edit that was too long to keep whole, the lines that it changes in each file.
+    long_edits: dict[str, dict[str, LineCounts]] = {}
     # What was wrong with fields that had to be left out, since the last reading.
     faults: list[str] = []
     has_wrong_clock: bool = False
@@ -277,6 +279,8 @@ class Recorder(Struct):
             if isinstance(arguments, dict):
                 arguments = {name: value for name, value in arguments.items() if value is not command}
         call.input = storable_json(arguments, EDIT_LIMIT if kind == "edit" else INPUT_LIMIT) if arguments else ""
+        if kind == "edit" and len(call.input) > EDIT_LIMIT:
+            self.long_edits[call.id] = edits.lines_by_file(edits.changes_in(arguments))
         self.facts.calls[call.id] = self.open_calls[key] = call
         if len(self.open_calls) > _MOST_OPEN_CALLS:
             del self.open_calls[next(iter(self.open_calls))]
@@ -320,6 +324,7 @@ class Recorder(Struct):
         self, call: ToolCall, lines: LineCounts | None = None, *, created: bool | None = None, former: object = None
     ) -> None:
         """Note the files that a successful edit changed. What the harness says of the edit beats its arguments."""
+        counted = self.long_edits.pop(call.id, None)
         if lines and call.target and created is not None and not former:
             self._changed(call, call.target, lines, created, "tool_input")
             return
@@ -328,17 +333,16 @@ class Recorder(Struct):
         if isinstance(former, str) and 0 < len(former) <= EDIT_LIMIT and changes and changes[0].is_whole_file:
             arguments[edits.FORMER_CONTENT] = storable(former)
             call.input, changes = msgspec.json.encode(arguments).decode(), edits.changes_in(arguments)
-        by_file: dict[str, list[edits.Change]] = {}
+        is_patch = any(change.patch_lines for change in changes)
+        lines = None if is_patch else lines
+        counted = counted or ({} if lines else edits.lines_by_file(changes))
+        firsts: dict[str, edits.Change] = {}
         for change in changes:
-            by_file.setdefault(change.path or call.target or "", []).append(change)
-        by_file.pop("", None)
-        for path, (first, *others) in by_file.items():
-            is_patch = first.patch_lines is not None
-            counts = None if is_patch else lines
-            if not counts and (is_patch or first.old or first.new):
-                counts = edits.line_counts([line for change in (first, *others) for line in change.diff()])
+            firsts.setdefault(change.path, change)
+        for path, first in firsts.items():
             is_new = first.creates if created is None or is_patch else created
-            self._changed(call, path, counts, is_new, "patch" if is_patch else "tool_input")
+            if file := path or call.target:
+                self._changed(call, file, lines or counted.get(path), is_new, "patch" if is_patch else "tool_input")
 
     def _changed(
         self,
