@@ -61,3 +61,25 @@ def test_markdown_keeps_a_title_as_text(home, repo):
 
 def test_bare_ax_points_to_the_week(home):
     assert "Start with `ax week`" in home.ax()
+
+
+def test_broken_rules_and_denials(home, repo):
+    check = '{"when": {"run": "git push"}, "never": {"run": "git push --force"}}'
+    for day in ("01", "02"):
+        stumble(home.session(repo, at=f"2026-06-{day}T09:00:00Z"))
+    home.ingest()
+    rule = home.json("lessons")["lessons"][0]["id"]
+    home.ax("lessons", "edit", rule, "--text", "Never force a push.", "--check", check)
+    for day in ("12", "13"):
+        home.session(repo, at=f"2026-06-{day}T09:00:00Z").user("Ship it").run("git push --force").run("git push")
+    home.ingest()
+    week = home.json("week")
+    assert [(one["kind"], one["lesson_id"], one["times"]) for one in week["repeated"]] == [("rule", rule, 2)]
+    assert week["next"][0]["description"].startswith("Enforce the rule")
+    home.ax("lessons", "enforce", rule)
+    session = home.session(repo, at="2026-06-17T09:00:00Z").user("Again")
+    assert home.hook("PreToolUse", session, tool_name="Bash", tool_input={"command": "git push --force"})
+    home.ingest()
+    assert "ax stopped an agent from breaking a rule 1 time" in home.ax("week")
+    home.ax("lessons", "mute", rule)
+    assert home.json("week")["repeated"] == []

@@ -47,6 +47,10 @@ def call_name(kind: str, tool: str, norm: str | None, command: str | None, file:
     return ("command", name) if name else ("tool", tool)
 
 
+def about(tokens: float) -> str:
+    return f"{int(float(f'{tokens:.2g}')):,} tokens"
+
+
 def narrower(name: str) -> str:
     """How to get less from a command, in a sentence for the agent."""
     words = name.split()

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from axctl.base.text import counted
 from axctl.costs.breakdown import Whole
-from axctl.costs.call_names import LARGE_READ, LARGE_RESULT, SUBAGENTS, narrower
+from axctl.costs.call_names import LARGE_READ, LARGE_RESULT, SUBAGENTS, about, narrower
 from axctl.costs.ledger import LONG_CONTEXT, Charge
 from axctl.costs.ledgers import Billed
 from axctl.costs.summary import BYTES_PER_TOKEN
@@ -89,12 +89,8 @@ def _by_name(cases: Iterable[Case], *, per_project: bool = False) -> Iterator[tu
     return ((name, found) for (name, _), found in named.items())
 
 
-def _about(tokens: float) -> str:
-    return f"{int(float(f'{tokens:.2g}')):,} tokens"
-
-
 def _typical(cases: Sequence[Case]) -> str:
-    return f"{'typically' if len(cases) > 1 else 'about'} {_about(median(charge.size for _, charge in cases))}"
+    return f"{'typically' if len(cases) > 1 else 'about'} {about(median(charge.size for _, charge in cases))}"
 
 
 def _sessions(cases: Sequence[Case]) -> int:
@@ -152,7 +148,7 @@ def _long_contexts(spend: _Spend) -> Iterator[_Found]:
             "long_context",
             cases,
             f"{counted(_sessions(cases), 'session')} grew past {LONG_CONTEXT:,} tokens, the largest to "
-            f"{_about(max(charge.size for _, charge in cases))}. Every later request read the excess again.",
+            f"{about(max(charge.size for _, charge in cases))}. Every later request read the excess again.",
             "Start a new session when a task is done, or compact between the steps of a long one.",
         )
 
@@ -199,7 +195,7 @@ def _mcp_outputs(spend: _Spend) -> Iterator[_Found]:
 
 
 def _skill_texts(spend: _Spend) -> Iterator[_Found]:
-    if cases := spend.of("skills", LARGE_READ):
+    if cases := spend.of("skills", LARGE_RESULT):
         text = f"A long skill was loaded {_often(cases)}, {_typical(cases)}, which later requests carried."
         action = "Keep a skill's own file short, and move its reference material to files that it links."
         yield _Found("large_skill", cases, text, action, is_estimate=True)
@@ -246,7 +242,7 @@ def _instruction_files(spend: _Spend) -> Iterator[_Found]:
         if size >= _LARGE_INSTRUCTIONS and own:
             name = os.path.join(*path.split(os.sep)[-2:])
             sessions = counted(_sessions(own), "session")
-            text = f"`{name}` is about {_about(size)} today, and was in every request of {sessions}."
+            text = f"`{name}` is about {about(size)} today, and was in every request of {sessions}."
             action = "Move what few sessions need into files that it links. `ax instructions` shows what is stale."
             yield _Found("instruction_file", own, text, action, path, True)
 
@@ -297,6 +293,6 @@ def findings(store: Store, billed: Sequence[Billed], whole: Whole) -> list[Findi
     for one in (one for recognise in _RECOGNISERS for one in recognise(spend)):
         usd, tokens = _amount(charge for _, charge in one.cases)
         if (share := whole.share(usd, tokens)) >= _LEAST_SHARE:
-            about = (one.is_estimate, one.action, one.subject, _sessions(one.cases))
-            found.append(Finding(one.kind, one.text, usd, tokens, share, *about, _evidence(store, one.cases, whole)))
+            details = (one.is_estimate, one.action, one.subject, _sessions(one.cases))
+            found.append(Finding(one.kind, one.text, usd, tokens, share, *details, _evidence(store, one.cases, whole)))
     return sorted(found, key=lambda finding: -finding.share)

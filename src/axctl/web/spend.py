@@ -1,14 +1,20 @@
 """What the pages about spend and the week share."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
+import apsw
+
+from axctl.base.errors import AxError
 from axctl.base.steps import NextStep
 from axctl.costs import text as costs_text
 from axctl.costs import why_text
+from axctl.costs.why import prepare
 from axctl.insights import overview
 from axctl.insights.projects import projects
 from axctl.insights.week import text as week_text
+from axctl.store import database
 from axctl.store.database import Store
 from axctl.web import filters
 from axctl.web.rendering import render
@@ -16,6 +22,7 @@ from axctl.web.rendering import render
 if TYPE_CHECKING:
     from starlette.requests import Request
 
+_SECONDS_TO_PREPARE = 1.5
 # Where each next step is taken in the dashboard.
 _PAGES = {
     "week": "/week",
@@ -25,6 +32,12 @@ _PAGES = {
     "lessons review": "/lessons?status=suggested",
     "costs why": "/costs/why",
 }
+
+
+def prepare_spend() -> None:
+    """So that no page is slow the first time. A store that cannot be read is for the pages to report."""
+    with suppress(AxError, apsw.Error), database.reading() as store:
+        prepare(store, _SECONDS_TO_PREPARE)
 
 
 def choices(store: Store) -> dict[str, Any]:

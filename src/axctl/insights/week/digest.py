@@ -96,8 +96,9 @@ def _steps(store: Store, scope: Scope, week: Week) -> Iterator[NextStep]:
         if one.status == "suggested":
             yield step(f"This came back, and agents are not told yet: {one.text}", "lessons show", one.lesson_id)
     for one in week.repeated:
-        if one.sessions > 1:
-            yield step(f"Write down or enforce what came back most: {one.text}", "lessons show", one.lesson_id)
+        if one.sessions > 1 and not one.is_enforced:
+            remedy = "Enforce the rule that was broken most" if one.kind == "rule" else "Write down what came back most"
+            yield step(f"{remedy}: {one.text}", "lessons show", one.lesson_id)
     if week.suggestions:
         yield step("Review the suggested lessons", "lessons review")
     if week.finding:
@@ -121,11 +122,11 @@ def _suggestions(store: Store, scope: Scope) -> int:
     return len({lesson.id for found in listed for lesson in found.lessons})
 
 
-def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
-    """Of exactly this scope, against the period before it."""
+def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5, for_agent: bool = False) -> Week:
+    """Of exactly this scope, against the period before it. An agent must not read what a trial withholds."""
     period, before = scope.period, periods.preceding(scope.period)
     parts = costs.parts(store, scope)
-    spend, work, repeats = costs.spend(parts), done(store, scope, parts), repeated(store, scope)
+    spend, work, repeats = costs.spend(parts), done(store, scope, parts), repeated(store, scope, for_agent=for_agent)
     earlier = replace(scope, period=before) if before else None
     previous = costs.spend(costs.parts(store, earlier, by_day=False)) if earlier else None
     found = Week(
@@ -150,7 +151,7 @@ def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
         repeated=repeats[:limit],
         total_repeated=len(repeats),
         prevented=prevented(store, scope),
-        verdicts_due=_verdicts_due(store, scope),
+        verdicts_due=[] if for_agent else _verdicts_due(store, scope),
         suggestions=_suggestions(store, scope),
         next=[],
     )
@@ -158,6 +159,6 @@ def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
     return found
 
 
-def week(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5) -> Week:
+def week(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5, for_agent: bool = False) -> Week:
     """The last seven local days, today included, unless the scope says when to start."""
-    return digest(store, of_a_week(scope), limit=limit)
+    return digest(store, of_a_week(scope), limit=limit, for_agent=for_agent)

@@ -58,7 +58,7 @@ def comparison(week: Week) -> str | None:
 
 def what_ax_did(prevented: Prevented) -> str | None:
     deeds = (
-        (prevented.denied_calls, f"stopped {counted(prevented.denied_calls, 'call')} that broke a rule"),
+        (prevented.denials, f"stopped an agent from breaking a rule {counted(prevented.denials, 'time')}"),
         (prevented.hints, f"gave {counted(prevented.hints, 'hint')} after a failure"),
         (prevented.sessions_briefed, f"briefed {counted(prevented.sessions_briefed, 'session')} at the start"),
     )
