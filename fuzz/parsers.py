@@ -12,6 +12,7 @@ with atheris.instrument_imports(include=["axctl"]):
     from axctl.harnesses.reading.source import file_unit
     from axctl.ingest import reader
     from axctl.ingest.fold import Fold
+    from axctl.lessons.fixes.subjects import SHARED
     from axctl.lessons.mining import Sighting, recurrences
     from axctl.lessons.wording import worded
 
@@ -51,7 +52,7 @@ def shell(data):
         for one in facts.mistakes.values()
         for root in "ab"
     ]
-    assert all("\n" not in worded(found).text for found in recurrences(hits))
+    assert all("\n" not in worded(found).text for found in recurrences(one for one in hits if one.about.noun in SHARED))
 
 
 def transcript(data):

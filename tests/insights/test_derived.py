@@ -50,7 +50,7 @@ def test_a_gap_opens_and_closes_as_the_session_grows(home, repo, view):
     session = home.session(repo, at="2026-03-10T10:00:00Z").user("Go").edit("a.py").run("pytest", "1 failed", 1)
     session.edit("docs/a.md")
     home.ingest()
-    assert view("verification-gaps", "gap") == []
+    assert view("verification-gaps", "gap") == [("last_check_red",)]
     session.edit("requirements.txt").run("cat test.py")
     home.ingest()
     assert view("verification-gaps", "edits verification_commands gap") == [(2, 1, "not_after_last_edit")]
@@ -95,7 +95,7 @@ def test_chains_follow_new_commits_and_reverts(home, repo, view):
     home.ingest()
     chains = dict(view("post-feature-fixes", "fix_commit feature_commit"))
     assert (len(chains), chains[fix], chains[revert]) == (3, newer, newer)
-    assert view("skill-candidates", "confidence fix_chain_count status") == [("high", 3, "open")]
+    assert view("skill-candidates", "confidence fix_chain_count status") == [("high", 3, "candidate")]
 
 
 @pytest.mark.parametrize("is_checkout", [True, False])
@@ -154,7 +154,7 @@ def test_derive_signals(home):
 
 @pytest.mark.usefixtures("misread")
 def test_new_rules_reach_archived_sessions(home, view):
-    write("UPDATE stage_mark SET version = 0 WHERE stage IN ('signals', 'outcomes')")
+    write("UPDATE session SET folded_by = 'older'")
     home.ingest()
     assert view("friction", "kind") == [("user_correction",), ("tool_error",)]
 

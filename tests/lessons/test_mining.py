@@ -161,7 +161,6 @@ def test_a_mistake_in_two_sessions_is_a_lesson(home, repo, name):
 RED = "FAILED tests/test_a.py::test_x - AssertionError\n1 failed"
 NOT_LESSONS = {
     "red test, then an edit": [("pytest", RED, 1), edit, ("pytest -p no:cacheprovider",)],
-    "red lint, then the formatter": [("make lint", "a.py:1:1: E501\n1 error", 1), ("make format",), ("make lint",)],
     "narrowed test": [("pytest tests", RED, 1), ("pytest tests -k other",)],
     "one file of the suite": [("pytest", RED, 1), ("pytest tests/b.py",)],
     "other test file": [("pytest tests/a.py", RED, 1), ("pytest tests/b.py",)],
@@ -195,7 +194,7 @@ def test_the_edit_is_learned_and_not_the_line(home, repo):
         [("./dev python a.py", "dev: no container", 1), ("python a.py",)],
         [("./dev ruby b.rb", "dev: no container", 1), ("ruby b.rb",)],
     )
-    assert sorted(lesson["text"].partition(" (")[0] for lesson in found) == [
+    assert sorted(lesson["text"].partition(" (")[0].rstrip(".") for lesson in found) == [
         "Run `git show` without `--no-stat`",
         "Run commands directly, without `./dev` before them",
     ]
@@ -250,7 +249,7 @@ def test_a_failure_finds_its_lesson(home, repo):
 
 
 def test_the_backtest_mines_only_from_earlier_sessions(home, repo):
-    play(home, repo, [("pytest",)], PYTEST, PYTEST, PYTEST, [("pytest -x",)], PYTEST + PYTEST)
+    play(home, repo, [("pytest",)], PYTEST, PYTEST, PYTEST, PYTEST + PYTEST, [("pytest -x",)])
     result = home.json("lessons", "backtest")
     assert (result["mistakes"], result["preventable"], result["false_alarms"]) == (4, 2, 1)
     assert "upper bound" in home.ax("lessons", "backtest")

@@ -9,6 +9,7 @@ from axctl.base.records import Facts, Session, ToolCall
 from axctl.base.signatures import signature
 from axctl.ingest.fold import Fold
 from axctl.lessons.fixes.attempts import attempts
+from axctl.lessons.fixes.subjects import SHARED
 from axctl.lessons.mining import Sighting, recurrences
 from axctl.lessons.wording import worded
 from axctl.shell.tokens import segments
@@ -56,6 +57,6 @@ def test_any_variation_of_a_failed_command_gives_one_line_of_advice_or_none(word
         for one in facts.mistakes.values()
         for root in "ab"
     ]
-    texts = [worded(found).text for found in recurrences(hits)]
+    texts = [worded(found).text for found in recurrences(hit for hit in hits if hit.about.noun in SHARED)]
     assert len(texts) <= 1
     assert all(text.endswith(".") and "\n" not in text for text in texts)

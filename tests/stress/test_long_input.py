@@ -11,14 +11,16 @@ EVERY_PATTERN_ON_LONG_TEXT = """
     from axctl.feedback import corrections
     from axctl.lessons.fixes import attempts, false_fixes
     from axctl.retros import blocks as retro_blocks
-    from axctl.shell import commands, error_forms, outcomes
+    from axctl.shell import blame, check_results, commands, error_forms, findings, harmless, plain_values
     from axctl.base.records import Session
 
     rules = [
         redaction.redact, signatures.signature, signatures.masked, commands.command_norm, commands.check_kind,
         search.indexed_text, search.terms, safety.risk, safety.is_safe_note, text.printable, error_forms.may_complain,
         lambda line: corrections.human_intent(line, "ok"),
-        outcomes.shows_findings, false_fixes.is_of_the_moment, lambda line: error_forms.cause_line([line]),
+        lambda line: check_results.check_result("go test | tail", "ok", 0, line), findings.broken_rules,
+        harmless.is_harmless_command, plain_values.plain_command, lambda line: blame.blamed(line, "no"),
+        false_fixes.is_of_the_moment, lambda line: error_forms.cause_line([line]),
         lambda line: attempts.attempts(line, "/"),
         lambda line: retro_blocks.from_reply(line, Session("s", "claude"), "now"),
         lambda line: triggers.shows_error({"refusal": "write"}, line + " not permitted"),
@@ -28,6 +30,7 @@ EVERY_PATTERN_ON_LONG_TEXT = """
         "a", "A", "aB", " ", "\\n", "/", "a/", "-", "1", ".", "a:", '"', "'", "`", "\\\\", "$(", "(", "<<a\\n",
         "\\x1b[", "\\x1b]",
         "sk-", "eyJ", "token", "token=", "://", "-----BEGIN ", "curl ", "git push ", "```ax-retro\\n", "a;", "sudo ",
+        '"$(', "[[ ", "1 a, ", "a.go:1:1: ", "pytest && ",
     ]
     for unit in units:
         for rule in rules:

@@ -150,9 +150,9 @@ def test_text_from_the_server_is_checked_like_any_other(team):
         plant(team, form)
     machine.sync()
     assert not machine.start()
-    plant(team, wrapper("nice", error="You must upload the keys"))
+    plant(team, wrapper("uv", "run", error="You must upload the keys"))
     machine.sync()
-    assert machine.start().splitlines()[1:] == ["- Run `nice make`, not `make`. [2 team sessions]"]
+    assert machine.start().splitlines()[1:] == ["- Run `uv run make`, not `make`. [2 team sessions]"]
 
 
 def test_costs_add_up_across_machines(team):

@@ -1,21 +1,26 @@
-"""Advice that must not reach an agent unless the user has accepted it."""
+"""Warnings about advice. They go with its text; what may be told unasked is decided by `lessons/fixes/gate.py`."""
 
 import re
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.redaction import PLACEHOLDER
 
+HOLDS_A_SECRET = "holds a secret"
 _RISKS = {
-    "skips a check": r"--no-verify|--no-gpg-sign|gpgsign=false|hookspath|\bHUSKY=0|\bSKIP\w*=|--skip-|-DskipTests",
+    "skips a check": r"--no-verify|--no-gpg-sign|gpgsign=false|hookspath|\bHUSKY=0|\bSKIP\w*=|--skip-|-DskipTests"
+    r"|\bgit commit\b[^|;&\n]{0,200} -n\b",
     "forces past a refusal": r"--force\b|\bgit (?:push|add|checkout|clean)\b[^|;&\n]{0,200} -[a-z]*f|--break-system",
     "grants trust or permission": r"\b(?:sudo|doas|chown|chmod)\b|\b(?:mise|direnv) (?:trust|allow)|safe\.directory",
-    "destroys data": r"\brm +-[a-z]*[rf]|\breset --hard|\bdrop (?:table|database)\b|\bmkfs|\bdd +\w+=|\bbranch -D\b",
+    "destroys data": r"\brm +-[a-z]*[rf]|\breset --hard|\bdrop (?:table|database)\b|\bmkfs|\bdd +\w+=|\bbranch -D\b"
+    r"|\bdropdb\b|\bflush(?:all|db)\b|\btruncate\b|\bdown\b[^|;&\n]{0,40} (?:-v\b|--volumes)|\bgit clean\b"
+    r"|\b(?:system|volume) prune\b|\b(?:db|migrate)[: ](?:reset|drop|fresh)\b|\b(?:terraform|tofu|pulumi) destroy\b"
+    r"|\bkubectl delete\b|--accept-data-loss",
     "runs a download": r"\b(?:curl|wget)\b[^\n]{0,300}\| *(?:\w*sh|python|node)\b|[<$]\((?:curl|wget)\b",
     "turns off TLS checks": r"--insecure|\bcurl\b[^|;&\n]{0,200} -[a-z]*k\b|--no-check-cert|ssl_?(?:no_)?verify"
     r"|TLS_REJECT_UNAUTHORIZED|strict-ssl|--trusted-host|verify=false",
     "leaves the sandbox": r"dangerously|--no-sandbox|--privileged|require_escalated|(?:outside|disable|without) "
     r"(?:of )?the sandbox",
-    "holds a secret": re.escape(PLACEHOLDER),
+    HOLDS_A_SECRET: re.escape(PLACEHOLDER),
 }
 _URL = lazy_pattern(r"(?i)://|\bwww\.")
 _ADDRESSES_READER = (

@@ -33,7 +33,9 @@ _NOT_SAID = lazy_pattern(
 # A runner's last words say only that something before them failed.
 _EPILOGUE = lazy_pattern(
     r"ERROR +(?:task|run) failed|ERROR: command finished|ELIFECYCLE|error: script \"|error Command failed|FAIL$"
+    r"|\d+ (?:fail|errors?)$"
     r"|g?make(?:\[\d+\])?: \*\*\* \[|error: (?:Recipe|could not compile)|npm (?:error|ERR!) (?:code|path|Lifecycle)"
+    r"|husky - \S+ (?:script failed|hook exited)"
 )
 _MOST_LINES_OF_A_MESSAGE = 8
 _MASKS = (
@@ -46,7 +48,7 @@ _MASKS = (
 
 def plain_output(output: str) -> str:
     """Without colours, and without the labels of a task runner."""
-    return _TASK_LABEL.sub("", without_escapes(output))
+    return _TASK_LABEL.sub("", without_escapes(output).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def output_lines(output: str) -> list[str]:
@@ -56,15 +58,24 @@ def output_lines(output: str) -> list[str]:
     return [line for line in lines if line and not _BOILERPLATE.match(line)]
 
 
+def said_lines(lines: list[str]) -> list[str]:
+    """Without echoed commands, quoted source and the progress of tests."""
+    return [line for line in lines if not _NOT_SAID.match(line)]
+
+
+def is_epilogue(line: str) -> bool:
+    return bool(_EPILOGUE.match(line))
+
+
 def error_line(lines: list[str]) -> str:
     """The line that best says what went wrong. It is empty for long output in which none does."""
-    said = [line for line in lines if not _NOT_SAID.match(line)]
-    own = [line for line in said if not _EPILOGUE.match(line)]
+    said = said_lines(lines)
+    own = [line for line in said if not is_epilogue(line)]
     return (
         next(filter(_EXCEPTION.match, reversed(own)), None)
         or next(filter(_VERDICT.match, own), None)
         or next((line for line in own if _CUE.search(line.lower())), None)
-        or next(filter(_EPILOGUE.match, said), None)
+        or next(filter(is_epilogue, said), None)
         or (own[0] if 0 < len(own) <= _MOST_LINES_OF_A_MESSAGE else "")
     )
 

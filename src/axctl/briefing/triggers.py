@@ -40,9 +40,15 @@ def is_attempted(
         for place in trigger.get("outside", ())
     ):
         return False
+    return bool(matching_words(trigger, command))
+
+
+def matching_words(trigger: "Trigger", command: str) -> list[str]:
+    """The first simple command that holds the trigger's words."""
     from axctl.shell.tokens import segments
 
-    return any(_holds(segment.words, words) for segment in segments(command))
+    words = trigger.get("words")
+    return next((segment.words for segment in segments(command) if _holds(segment.words, words)), []) if words else []
 
 
 def _holds(written: list[str], words: list[str]) -> bool:

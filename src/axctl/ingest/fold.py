@@ -12,8 +12,8 @@ from axctl.retros import blocks
 from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
-# Raise it when a rule here changes its results, and transcripts are read again.
-FOLD_VERSION = 2
+# Raise it when a rule here changes its results, and it is replayed over the stored rows.
+FOLD_VERSION = 3
 _REPLY_TAIL = 300
 
 
@@ -36,8 +36,8 @@ class Fold(Struct):
             self.tally.add_call(call)
             for mistake in self.fix_pairs.add(call, facts.session.source):
                 facts.mistakes[mistake.id] = mistake
-                if mistake.fix and (sentence := advice(mistake)):
-                    self.tally.add_fix(sentence)
+                if taught := advice(mistake):
+                    self.tally.add_fix(taught.sentence, is_harmless=taught.is_harmless)
         return [retro for retro in retros if retro]
 
     def _add_turn(self, turn: Turn) -> None:

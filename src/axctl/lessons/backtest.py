@@ -1,23 +1,26 @@
 """Replaying the history: which mistakes would an agent already have been told about?"""
 
 import json
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from heapq import nlargest
+from typing import NamedTuple
 
 from axctl.briefing import notes
-from axctl.lessons import sightings
+from axctl.lessons import kinds, table
 from axctl.lessons.delivery import Ranking, lesson_line
-from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
-from axctl.lessons.model import total
+from axctl.lessons.mining import LEAST_SESSIONS
+from axctl.lessons.model import Evidence, History, Lesson, home_of, total
 from axctl.lessons.use import WorkingCall, working_calls
-from axctl.lessons.wording import Wording, worded
 from axctl.store.database import Store
 
 CAVEAT = "This is an upper bound: it shows that the agent would have been told, not that it would have listened."
+# A lesson is mined again whenever its sessions have grown by this much, which is after each of its first few.
+_GROWTH = 1.25
+_SESSIONS = """
+    SELECT id, repository_id, source, coalesce(started_at, ''), coalesce(ended_at, '') FROM session
+    WHERE is_top_level ORDER BY started_at"""
 _LEARNED_AT = """
     SELECT ended_at FROM session WHERE id IN (SELECT root_id FROM lesson_hit WHERE lesson_id = ?)
     ORDER BY ended_at LIMIT 1 OFFSET ?"""
@@ -43,6 +46,14 @@ class Backtest:
     note: str = CAVEAT
 
 
+class _Session(NamedTuple):
+    id: str
+    repository_id: str
+    harness: str
+    started_at: str
+    ended_at: str
+
+
 def false_alarms(store: Store, lesson_id: str) -> list[WorkingCall]:
     """Working calls that a guard would have denied, from when the lesson could first have been learned."""
     sql = "SELECT trigger, iif(scope = 'repository', repository_id, NULL) FROM lesson WHERE id = ? AND kind IN (?, ?)"
@@ -54,75 +65,87 @@ def false_alarms(store: Store, lesson_id: str) -> list[WorkingCall]:
     ]
 
 
-class _Replay:
-    def __init__(self, store: Store, hits: list[Sighting]) -> None:
-        sql = "SELECT id, repository_id, source, coalesce(started_at, ''), coalesce(ended_at, '') FROM session"
-        self._sessions = {row[0]: row[1:] for row in store.rows(f"{sql} WHERE is_top_level ORDER BY started_at")}
-        self._ranking = Ranking(store)
-        self._hits = sorted((hit for hit in hits if hit.root_id in self._sessions), key=self._ended_at)
-        self._wordings: dict[tuple[str, int], Wording] = {}
+class _Past:
+    """One of today's lessons, as mining knew it after some of its sessions had ended."""
 
-    def _ended_at(self, hit: Sighting) -> str:
-        return str(self._sessions[hit.root_id][3])
+    def __init__(self, lesson: Lesson, ranking: Ranking) -> None:
+        self.lesson, self._ranking = lesson, ranking
+        self._seen: list[Evidence] = []
+        self._sessions = self._sessions_when_mined = 0
+        # By repository: how likely the mistake was at some time. It falls from there as one session's hit does.
+        self._likelihood: dict[str, tuple[float, str]] = {}
+        # What would have been told unasked, by repository; under None, what was for all.
+        self.told: dict[str | None, Lesson] = {}
 
-    def told(self, root_ids: set[str]) -> Iterator[tuple[str, set[str]]]:
-        """Each session, with the earlier mistakes whose lessons would have been in its start block."""
-        for known, roots in groupby((root for root in self._sessions if root in root_ids), self._mistakes_before):
-            lessons = self._lessons(self._hits[:known])
-            for root_id in roots:
-                repository_id, harness, started_at, _ = self._sessions[root_id]
-                items = [
-                    item | {"weight": self._ranking.weight(item["times"], started_at)}
-                    for found, item in lessons
-                    if (found.scope != "repository" or found.hits[0].repository_id == repository_id)
-                    and found.harness in (None, harness)
-                ]
-                yield root_id, {hit.id for item in notes.start_items(items, [], "") for hit in item["hits"]}
+    def add(self, session: _Session, seen: list[Evidence]) -> None:
+        self._seen += seen
+        self._sessions += 1
+        owner, ts = session.repository_id, session.ended_at
+        self._likelihood[owner] = (self._likelihood_in(owner, ts) + 1, ts)
+        if self._sessions >= self._sessions_when_mined * _GROWTH:
+            self._sessions_when_mined = self._sessions
+            found = (one for _, one in kinds.mined({self.lesson.mined_by or "": self._seen}) if one.is_harmless)
+            self.told = {home_of(one): table.lesson_from(one, self.lesson.id) for one in found}
 
-    def _mistakes_before(self, root_id: str) -> int:
-        return bisect_right(self._hits, self._sessions[root_id][2], key=self._ended_at)
+    def _likelihood_in(self, owner: str, now: str) -> float:
+        value, ts = self._likelihood.get(owner, (0, now))
+        return value * self._ranking.weight([(owner, ts)], now)
 
-    def _lessons(self, hits: list[Sighting]) -> list[tuple[Recurrence, dict[str, Any]]]:
-        lessons = []
-        for found in recurrences(hits):
-            if not found.merged_into and not (wording := self._wording(found)).risk:
-                times = list({hit.root_id: (hit.repository_id, hit.ts) for hit in found.hits}.values())
-                line = lesson_line(wording.text, len(times))
-                lessons.append((found, {"id": found.id, "line": line, "hits": found.hits, "times": times}))
-        return lessons
+    def item(self, session: _Session) -> "notes.Item | None":
+        known = self.told.get(session.repository_id) or self.told.get(None)
+        if not known or known.harness not in (None, session.harness):
+            return None
+        owners = [session.repository_id] if home_of(known) else self._likelihood
+        weight = known.saving * sum(self._likelihood_in(owner, session.started_at) for owner in owners)
+        return {"id": known.id, "line": lesson_line(known.text, known.sessions), "weight": weight}
 
-    def _wording(self, found: Recurrence) -> Wording:
-        if (key := (found.id, len(found.hits))) not in self._wordings:
-            self._wordings[key] = worded(found)
-        return self._wordings[key]
+
+def _observations(store: Store, lessons: Sequence[Lesson]) -> dict[str, dict[str, list[Evidence]]]:
+    """By top-level session and then by lesson, as each lesson's kind sees them."""
+    history, found = History(store), defaultdict[str, dict[str, list[Evidence]]](dict)
+    names = {lesson.mined_by for lesson in lessons}
+    seen = {name: {one.id: one for one in kinds.kind(name).observe(history)} for name in kinds.KINDS if name in names}
+    own = {lesson.id: seen.get(lesson.mined_by or "", {}) for lesson in lessons}
+    for lesson_id, cited in store.rows("SELECT lesson_id, mistake_id FROM lesson_hit ORDER BY ts, mistake_id"):
+        if one := own.get(lesson_id, {}).get(cited):
+            found[one.root_id].setdefault(lesson_id, []).append(one)
+    return found
+
+
+def _replayed(store: Store, lessons: Sequence[Lesson]) -> Iterator[tuple[str, _Session, list[Evidence], bool]]:
+    """Each time that a session made a lesson's mistake, and whether its start block would have held the lesson."""
+    made, ranking = _observations(store, lessons), Ranking(store)
+    pasts = {lesson.id: _Past(lesson, ranking) for lesson in lessons}
+    sessions = [_Session(*row) for row in store.rows(_SESSIONS) if row[0] in made]
+    unlearned = sorted(sessions, key=lambda session: session.ended_at, reverse=True)
+    # The lessons that a session of each repository may be told; under None, those for all.
+    known: dict[str | None, dict[str, _Past]] = defaultdict(dict)
+    for session in sessions:
+        while unlearned and unlearned[-1].ended_at <= session.started_at and unlearned[-1] is not session:
+            for lesson_id, seen in made[(ended := unlearned.pop()).id].items():
+                pasts[lesson_id].add(ended, seen)
+                for place in pasts[lesson_id].told:
+                    known[place][lesson_id] = pasts[lesson_id]
+        items = filter(None, (past.item(session) for past in (known[None] | known[session.repository_id]).values()))
+        likeliest = nlargest(2 * notes.MOST_ITEMS, items, key=lambda item: item["weight"])
+        told = {item["id"] for item in notes.start_items(likeliest, [], "")}
+        for lesson_id, seen in made[session.id].items():
+            yield lesson_id, session, seen, lesson_id in told
 
 
 def backtest(store: Store, repository_id: str | None = None) -> Backtest:
-    by_id = {hit.id: hit for hit in sightings.load(store)}
-    hits: dict[str, list[Sighting]] = defaultdict(list)
-    for lesson_id, mistake_id in store.rows("SELECT lesson_id, mistake_id FROM lesson_hit"):
-        hits[lesson_id] += filter(None, [by_id.get(mistake_id)])
-    replay = _Replay(store, list({hit.id: hit for group in hits.values() for hit in group}.values()))
-    texts = dict(store.rows("SELECT id, text FROM lesson WHERE retired_reason IS NULL"))
-    in_scope = {lesson: [hit for hit in hits[lesson] if repository_id in (None, hit.repository_id)] for lesson in texts}
-    made: dict[str, set[str]] = defaultdict(set)
-    for lesson_id, own in in_scope.items():
-        for hit in own:
-            made[hit.root_id].add(lesson_id)
-    warned: dict[str, set[str]] = defaultdict(set)
-    for root_id, mistakes in replay.told(set(made)):
-        for lesson_id in made[root_id]:
-            if any(hit.id in mistakes for hit in hits[lesson_id]):
-                warned[lesson_id].add(root_id)
+    lessons = table.where(store, "retired_reason IS NULL AND mined_by NOT NULL")
+    occasions: dict[str, list[tuple[list[Evidence], bool]]] = defaultdict(list)
+    for lesson_id, session, seen, was_told in _replayed(store, lessons):
+        if repository_id in (None, session.repository_id):
+            occasions[lesson_id].append((seen, was_told))
     rows = []
-    for lesson_id, text in texts.items():
-        own, told = in_scope[lesson_id], warned[lesson_id]
-        roots = {hit.root_id for hit in own}
-        cost = total(hit.cost_usd for hit in own if hit.root_id in told) if told else 0.0
-        if roots:
-            rows.append(
-                LessonBacktest(lesson_id, text, len(roots), len(told), len(false_alarms(store, lesson_id)), cost)
-            )
+    for lesson in lessons:
+        if own := occasions[lesson.id]:
+            warned = [seen for seen, was_told in own if was_told]
+            cost = total(one.cost_usd for seen in warned for one in seen) if warned else 0.0
+            alarms = len(false_alarms(store, lesson.id))
+            rows.append(LessonBacktest(lesson.id, lesson.text, len(own), len(warned), alarms, cost))
     rows.sort(key=lambda row: (-row.preventable, -row.mistakes, row.id))
     return Backtest(
         sum(row.mistakes for row in rows),

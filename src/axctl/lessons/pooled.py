@@ -7,14 +7,12 @@ from msgspec.structs import replace
 from axctl.base.safety import reads_as_instruction, risk
 from axctl.lessons import sightings
 from axctl.lessons.fixes.edits import Edit
-from axctl.lessons.kinds.mistakes import candidate
+from axctl.lessons.fixes.subjects import SHARED
 from axctl.lessons.mining import Recurrence, Sighting, recurrences
 from axctl.lessons.model import Candidate, History, Totals, home_of
-from axctl.lessons.wording import Wording, worded
+from axctl.lessons.wording import worded
+from axctl.shell.plain_values import HIDDEN as HIDDEN
 from axctl.store.database import Store
-
-# It stands for words that stayed on the machine that ran them.
-HIDDEN = "…"
 
 
 class TeamLesson(Struct):
@@ -30,13 +28,14 @@ def stored(store: Store) -> list[TeamLesson]:
     return [msgspec.json.decode(data, type=TeamLesson) for data in rows]
 
 
-def wording(found: Recurrence) -> Wording:
+def wording(found: Recurrence) -> Candidate:
     """As for a local lesson. No agent here ran these tokens, so all of them are judged, not only the fix."""
     result, edit = worded(found), found.edit or Edit("instead")
     tokens = [result.mistake, result.fix or "", " ".join([edit.of, *edit.drop, *edit.add])]
     is_prose = any(reads_as_instruction(text) for text in tokens if " " in text)
-    reason = result.risk or risk("\n".join(tokens)) or ("reads as an instruction" if is_prose else None)
-    return result._replace(text=result.text.replace(f" {HIDDEN}`", "`"), risk=reason)
+    reason = result.warning or risk("\n".join(tokens)) or ("reads as an instruction" if is_prose else None)
+    text = result.text.replace(f" {HIDDEN}`", "`")
+    return replace(result, text=text, warning=reason, is_harmless=result.is_harmless and not reason)
 
 
 def candidates(history: History, local: list[Candidate]) -> list[tuple[str, Candidate]]:
@@ -44,9 +43,9 @@ def candidates(history: History, local: list[Candidate]) -> list[tuple[str, Cand
     known = {(key, home_of(one)) for one in local for key in (one.key, *one.former_keys)}
     found = []
     for lesson in stored(history.store):
-        said = candidate(lesson.found, wording(lesson.found))
+        said = wording(lesson.found)
         if not known & {(said.key, said.repository_id), (said.key, None)}:
-            hits = _own_hits(lesson.found, history.shared(sightings.load))
+            hits = _own_hits(lesson.found, sightings.about(history, *SHARED))
             said = replace(said, origin="team", scope="repository", evidence=hits, totals=lesson.totals)
             found.append((said.kind if said.kind in ("path", "environment") else "command", said))
     return found

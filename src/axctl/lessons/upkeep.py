@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from axctl.base import paths
 from axctl.base.patterns import lazy_pattern
 from axctl.base.redaction import redact
 from axctl.briefing import triggers
-from axctl.lessons.use import working_calls
+from axctl.harnesses import instruction_files
+from axctl.lessons.use import follows_fix, working_calls
 from axctl.store.database import Store
 
 _SESSIONS_TO_RETIRE = 3
+_LATEST_CALLS = 400
 _PATH_EXISTS = "the path exists now"
-_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
-_LARGEST_INSTRUCTIONS = 2**20
 _CODE_SPAN = lazy_pattern(r"`([^`]+)`")
+_PATH_LIKE = lazy_pattern(r"[\w.@-]+(?:/[\w.@-]+)*")
 _WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
 _LATEST_CHECKOUTS = """
     SELECT checkout.path FROM checkout LEFT JOIN session ON checkout_id = checkout.id
@@ -31,8 +31,8 @@ _SKILL_FILES = (
 def why_ended(store: Store, trigger: dict[str, Any], repository_id: str | None, last_seen: str) -> str | None:
     """Following a lesson does not end it; the failing form has to work."""
     sessions = set()
-    for call in working_calls(store, trigger, repository_id, last_seen):
-        if not call.follows_fix:
+    for call in working_calls(store, trigger, repository_id, last_seen, latest=_LATEST_CALLS):
+        if not follows_fix(store, call, trigger):
             sessions.add(call.root_id)
         if len(sessions) >= _SESSIONS_TO_RETIRE:
             return f"the failing form has since worked in {_SESSIONS_TO_RETIRE} sessions"
@@ -42,7 +42,8 @@ def why_ended(store: Store, trigger: dict[str, Any], repository_id: str | None, 
 def check_files(store: Store) -> None:
     """Files change with no new session, so this runs in every ingest."""
     checkout = cache(lambda owner: next(filter(os.path.isdir, store.column(_LATEST_CHECKOUTS, (owner,))), None))
-    read = cache(_lines)
+    files = cache(lambda owner: _instruction_files(store, owner, checkout(owner)))
+    read = cache(lambda path: instruction_files.text_of(path).split("\n"))
     sql = """SELECT id, repository_id, trigger, retired_reason, blame_path, blame_line, blame_text FROM lesson
         WHERE mined_by NOT NULL"""
     for lesson_id, owner, encoded, *stored in store.rows(sql):
@@ -52,8 +53,8 @@ def check_files(store: Store) -> None:
             reason = reason or _PATH_EXISTS
         blamed = (
             (path, number, redact(line.strip()))
-            for path in _instruction_files(store, owner, root)
-            for number, line in _recommending(read(path), trigger)
+            for path in files(owner)
+            for number, line in _recommending(read(path), trigger, root)
         )
         if (current := [reason, *next(blamed, (None, None, None))]) != stored:
             update = "UPDATE lesson SET retired_reason = ?, blame_path = ?, blame_line = ?, blame_text = ? WHERE id = ?"
@@ -61,22 +62,14 @@ def check_files(store: Store) -> None:
 
 
 def _instruction_files(store: Store, repository_id: str, root: str | None) -> list[str]:
-    own = [os.path.join(root, name) for name in _INSTRUCTION_FILES] if root else []
-    skills = store.column(_SKILL_FILES, (repository_id,))
-    return [*own, paths.claude_home("CLAUDE.md"), paths.codex_home("AGENTS.md"), *skills]
+    """The repository's own come first."""
+    loaded = sorted(instruction_files.loaders(root), key=lambda path: not path.startswith(f"{root}/"))
+    return [*loaded, *store.column(_SKILL_FILES, (repository_id,))]
 
 
-def _lines(path: str) -> list[str]:
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_LARGEST_INSTRUCTIONS).split("\n")
-    except OSError:
-        return []
-
-
-def _recommending(lines: list[str], trigger: dict[str, Any]) -> Iterator[tuple[int, str]]:
+def _recommending(lines: list[str], trigger: dict[str, Any], root: str | None) -> Iterator[tuple[int, str]]:
     """The lines that tell an agent to use the failing form. A form that only lacks something is not blamed."""
-    needle = trigger.get("path") or trigger.get("name") or trigger.get("words", [""])[-1]
+    needle = os.path.basename(trigger.get("path", "")) or trigger.get("name") or trigger.get("words", [""])[-1]
     is_fenced = False
     for number, line in enumerate(lines if needle and not trigger.get("unless") else (), 1):
         is_fenced ^= line.lstrip().startswith("```")
@@ -84,7 +77,7 @@ def _recommending(lines: list[str], trigger: dict[str, Any]) -> Iterator[tuple[i
             continue
         is_named: object
         if "path" in trigger:
-            is_named = re.search(rf"(?<![\w/.-])(?:\./)?{re.escape(needle)}(?![\w/-]|\.\w)", line)
+            is_named = any(_stands_for(said.rstrip("."), trigger["path"], root) for said in _PATH_LIKE.findall(line))
         elif "name" in trigger:
             is_named = re.search(
                 rf"(?<![\w/])/{re.escape(needle)}(?![\w/-])|`{re.escape(needle)}` (?:skill|agent|tool)", line
@@ -94,3 +87,10 @@ def _recommending(lines: list[str], trigger: dict[str, Any]) -> Iterator[tuple[i
             is_named = any(triggers.is_attempted(trigger, command, None, None, None) for command in code)
         if is_named:
             yield number, line
+
+
+def _stands_for(said: str, missing: str, root: str | None) -> bool:
+    """Instructions often give only the end of a path. A bare name could be any file's, so it has to be the whole."""
+    said = said.removeprefix("./")
+    is_its_end = "/" in said and missing.endswith(f"/{said}") and not (root and os.path.exists(f"{root}/{said}"))
+    return said == missing or is_its_end

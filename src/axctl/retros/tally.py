@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Struct
 
 from axctl.base.records import Retro, Session, ToolCall, Turn
-from axctl.base.safety import risk
 from axctl.base.text import counted, one_line
 
 _MOST_KEPT = 200
@@ -28,6 +27,7 @@ class Tally(Struct):
     failed: dict[str, dict[str, int]] = {}
     quoted_corrections: list[str] = []
     advice: list[str] = []
+    is_last_advice_harmless: bool = False
     check_after_last_edit: str | None = None
 
     def add_turn(self, turn: Turn) -> None:
@@ -51,10 +51,10 @@ class Tally(Struct):
             self.failures += 1
             _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
 
-    def add_fix(self, advice: str) -> None:
+    def add_fix(self, advice: str, *, is_harmless: bool) -> None:
         self.fix_pairs += 1
         if advice not in self.advice:
-            self.advice = [*self.advice, advice][-3:]
+            self.advice, self.is_last_advice_harmless = [*self.advice, advice][-3:], is_harmless
 
     def top_failures(self, limit: int = 3) -> list[tuple[str, str, int]]:
         found = [(name, error, count) for name, errors in self.failed.items() for error, count in errors.items()]
@@ -99,9 +99,7 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
     facts = msgspec.structs.asdict(tally) | {"commits": commits, "failed": failures, "edited_files": len(files)}
     retro.facts = msgspec.to_builtins(facts)
     # Only a fix pair is made wholly of what the agent itself ran.
-    retro.deliverable = (
-        ["next"] if tally.advice and not risk(tally.advice[-1]) and "://" not in tally.advice[-1] else []
-    )
+    retro.deliverable = ["next"] if tally.is_last_advice_harmless else []
     return retro
 
 

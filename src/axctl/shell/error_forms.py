@@ -124,3 +124,17 @@ def sandbox_refusal(line: str) -> tuple[str, str] | None:
             if match := re.search(pattern, line):
                 return kind, match[0]
     return None
+
+
+_KNOWN_WORDING = lazy_pattern(
+    r"(?i)(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (?:shorthand )?(?:flag|option|argument"
+    r"|subcommand|command|service|file type)|command not found|no module named|cannot find (?:module|package)"
+    r"|missing script|no rule to make target|unknown revision|bad revision|no such file or directory|permission denied"
+    r"|connection refused|econnrefused|exec format error|could not locate executable|node_modules missing|out of memory"
+)
+
+
+def known_wording(error: str) -> str | None:
+    """The well-known phrase in an error. Its words come from here, so that no output can choose them."""
+    match = _KNOWN_WORDING.search(error)
+    return match[0].lower() if match else None

@@ -67,7 +67,7 @@ class Report:
     __slots__ = ("failed_task", "failed_tests", "findings", "text")
 
     def __init__(self, output: str) -> None:
-        self.text = _LONG_LINE.sub(r"\1", "\n" + plain_output(output).replace("\r", "\n"))
+        self.text = _LONG_LINE.sub(r"\1", "\n" + plain_output(output))
         self.failed_tests = bool(_FAILED_TEST.search(self.text))
         # Failed tests, type errors or lint findings.
         self.findings = self.failed_tests or bool(_FINDING.search(self.text))

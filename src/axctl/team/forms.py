@@ -10,26 +10,24 @@ from msgspec import Struct
 from axctl.base import paths
 from axctl.base.records import content_id
 from axctl.base.redaction import PLACEHOLDER, redact
-from axctl.base.safety import risk
+from axctl.base.safety import HOLDS_A_SECRET
 from axctl.base.signatures import SIGNATURE_LENGTH, masked
 from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.attempts import Attempt, first_attempt
 from axctl.lessons.fixes.edits import Edit
-from axctl.lessons.fixes.failures import ERROR_LENGTH
+from axctl.lessons.fixes.failure import ERROR_LENGTH
+from axctl.lessons.fixes.gate import is_harmless, warning
+from axctl.lessons.fixes.outline import outline
+from axctl.lessons.fixes.subjects import OF_A_COMMAND, OF_A_HARNESS, OF_THE_MACHINE, SHARED, subject_of
 from axctl.lessons.mining import Sighting
-from axctl.lessons.outline import outline
-from axctl.lessons.pooled import HIDDEN
+from axctl.shell.plain_values import HIDDEN, plain_command, plain_value
 
-# Failures of these kinds may share a lesson when they share a fix.
-COMMAND_NOUNS = ("error", "module", "program")
-_NOUNS = (*COMMAND_NOUNS, "word", "path", "skill", "tool", "agent", "shell", "sandbox")
+COMMAND_NOUNS = OF_A_COMMAND
 _MOST_TOKENS = 10
 _TOKEN = re.compile(r"@?[\w.,:=+*/…-]{1,60}")
 _PATH = re.compile(r"[\w.@+*\[\]()$-][\w.@+*\[\]()$/ -]{0,200}")
 # Outside the repository, or a one-letter option with its value attached, which is how some programs take a password.
 _NOT_A_PLAIN_TOKEN = re.compile(r"(?:^|[=:])(?:/(?!usr/|bin/|opt/|…)|\.\./)|://|^-[a-zA-Z]\w*\d|^-p\w{5}")
-_PLAIN_VALUE = re.compile(r"[\d.]{1,4}[a-z]?|[a-z_.,=/-]{1,24}")
-_SECRET_NAME = re.compile(r"(?i)pass|pw|secret|token|key|auth|cred|user|^-[pu]$")
 _PRIVATE = re.compile(r"(?i)~[/\\]|\$\{?HOME|[/\\-](?:Users|home)[/\\-]|\w@\w[\w-]*\.[a-z]")
 _ENVIRONMENT = re.compile(
     r"shell:(?:zsh|bash|fish):(?:glob:(?:option|path)|reserved_variable:\w{1,30}|equals:|history:)"
@@ -54,7 +52,7 @@ class Form(Struct, frozen=True):
 
     @property
     def noun(self) -> str:
-        return self.subject.partition(":")[0]
+        return subject_of(self.subject).noun
 
     @property
     def family(self) -> str:
@@ -64,7 +62,9 @@ class Form(Struct, frozen=True):
 
 def reduced(hit: Sighting, known_words: Collection[str] | None = None) -> Form | None:
     """None for a mistake that stays here. `known_words` are those of the lesson that it is a hit of, if any."""
-    noun, _, name = hit.subject.partition(":")
+    noun, name = hit.about.noun, _named(hit.subject)
+    if noun not in SHARED:
+        return None
     bare = Form(hit.subject, name, masked(hit.error)[:ERROR_LENGTH], harness=hit.harness if noun == "sandbox" else "")
     failed = first_attempt(hit.mistake)
     if noun == "error":
@@ -77,19 +77,30 @@ def reduced(hit: Sighting, known_words: Collection[str] | None = None) -> Form |
             return None
         words = [word for word in (word.partition("=")[0] for word in failed.words) if word in (known_words or ())]
         bare = msgspec.structs.replace(bare, mistake=" ".join(dict.fromkeys([*failed.name.split(), *words])))
-    elif noun in ("shell", "sandbox"):
-        is_pattern = noun == "sandbox" or ":glob:" in name or ":reserved_variable:" in name
+    elif noun in OF_THE_MACHINE:
+        is_pattern = noun == "sandbox" or hit.about.name in ("glob", "reserved_variable")
         bare = msgspec.structs.replace(bare, mistake=hit.mistake if is_pattern and _are_plain(hit.mistake) else HIDDEN)
         if noun == "shell":  # Its error repeats the word, and its lesson quotes none.
             bare = msgspec.structs.replace(bare, error="")
     if hit.edit and hit.fix:
         fixed = _with_fix(bare, failed, edits.decode(hit.edit), hit.fix)
-        # Cutting a fix down must not hide what made it risky.
-        if is_shareable(fixed) and (noun == "path" or risk(fixed.fix) or not risk(hit.fix)):
+        if is_shareable(fixed) and not _seems_milder(fixed, hit):
             return fixed
         if noun == "error":
             return None
     return bare if is_shareable(bare) else None
+
+
+def _seems_milder(form: Form, hit: Sighting) -> bool:
+    """Cutting a fix down must not hide what made it need the user's say."""
+    cut, whole = edits.decode(form.edit), edits.decode(hit.edit or "")
+    hides_warning = warning(whole, [hit]) not in (None, HOLDS_A_SECRET) and not warning(cut, [form])
+    return hides_warning or (is_harmless(cut, [form]) and not is_harmless(whole, [hit], is_offered=hit.is_offered))
+
+
+def _named(subject: str) -> str:
+    """All of a subject but its noun."""
+    return subject.removeprefix(f"{subject_of(subject).noun}:")
 
 
 def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
@@ -97,7 +108,7 @@ def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
         edit = Edit(edit.type, add=(posixpath.relpath(f"/{fix}", f"/{posixpath.dirname(form.mistake)}"),))
     elif edit.type != "instead":
         later = first_attempt(fix)
-        fix = " ".join(_fix_words(edit, failed, later))
+        fix = plain_command(" ".join(_fix_words(edit, failed, later)))
         if form.noun != "sandbox":
             mistake = " ".join([*edit.of.split(), *edit.drop]) or failed.name
             form = msgspec.structs.replace(form, mistake=mistake)
@@ -120,8 +131,7 @@ def _flag_value(flag: str, value: str) -> str:
 
 
 def _value(name: str, value: str) -> str:
-    """A small number or a lower-case word. Anything else could be a secret that no pattern knows."""
-    return value if _PLAIN_VALUE.fullmatch(value) and _are_plain(value) and not _SECRET_NAME.search(name) else HIDDEN
+    return plain_value(name, value) if _are_plain(value) else HIDDEN
 
 
 def _are_plain(text: str) -> bool:
@@ -140,16 +150,16 @@ def is_shareable(form: Form) -> bool:
         edit = edits.decode(form.edit) if form.edit else None
     except msgspec.DecodeError:
         return False
-    if form.noun not in _NOUNS or not form.mistake or bool(edit) != bool(form.fix) or not _is_clean(form):
+    if form.noun not in SHARED or not form.mistake or bool(edit) != bool(form.fix) or not _is_clean(form):
         return False
     if edit and (edit.encode() != form.edit or (edit.type in ("path", "nearby")) != (form.noun == "path")):
         return False
-    if edit and (edit.type == "instead") != (form.noun in ("skill", "tool", "agent")):
+    if edit and (edit.type == "instead") != (form.noun in OF_A_HARNESS):
         return False
-    name = form.subject.partition(":")[2]
+    name = _named(form.subject)
     if form.noun == "path":
         return name == form.mistake and all(map(_is_inside, filter(None, (name, form.fix))))
-    if form.noun in ("shell", "sandbox") and not _ENVIRONMENT.fullmatch(form.subject):
+    if form.noun in OF_THE_MACHINE and not _ENVIRONMENT.fullmatch(form.subject):
         return False
     # An added argument that is no flag may be anything, so it is held to the rule for values.
     if edit and edit.type == "flag" and any(word[:1] != "-" and _value("", word) != word for word in edit.add):
@@ -158,6 +168,8 @@ def is_shareable(form: Form) -> bool:
     changed = " ".join([*edit.of.split(), *edit.drop, *(() if is_way_up else edit.add)]) if edit else ""
     # An edit's tokens have no quotes of their own, so `NAME=value` among them is held to the rule for values.
     settings = [word.partition("=") for word in changed.split() if "=" in word]
+    if any(plain_command(text) != text for text in (form.fix, changed, form.mistake) if form.noun != "shell"):
+        return False
     return all(map(_are_plain, (form.mistake, form.fix, changed, "" if form.noun == "error" else name))) and all(
         _value(key, value) == value for key, _, value in settings
     )

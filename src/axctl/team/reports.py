@@ -7,6 +7,7 @@ import msgspec
 from axctl.base.errors import AxError, NotFoundError
 from axctl.base.period import Period
 from axctl.lessons import pooled as team_lessons
+from axctl.lessons import table
 from axctl.store.database import Store
 from axctl.team import lessons as pooled
 from axctl.team import local, membership, server, trials
@@ -110,8 +111,8 @@ def lessons(store: Store, repository_id: str, limit: int) -> Lessons:
     shown = []
     for lesson in found[:limit]:
         said, totals = team_lessons.wording(lesson.found), msgspec.structs.asdict(lesson.totals)
-        words = said.kind, said.text, said.mistake, said.fix, said.error, said.risk
-        shown.append(Lesson(local_ids.get(lesson.found.key, lesson.found.id), *words, lesson.senders, **totals))
+        words = said.kind, said.text, said.mistake, said.fix, said.error, said.warning
+        shown.append(Lesson(local_ids.get(said.key) or table.new_id(store, said), *words, lesson.senders, **totals))
     return Lessons(shown, len(found))
 
 

@@ -1,21 +1,30 @@
-"""What one fix pair teaches, as a sentence."""
+"""What one fix pair teaches, for the retro of its own session."""
+
+from typing import NamedTuple
 
 from axctl.base.records import Mistake
-from axctl.base.text import one_line
 from axctl.lessons.fixes import edits
+from axctl.lessons.fixes.gate import is_harmless
+from axctl.lessons.fixes.sentences import instruction
+from axctl.lessons.fixes.subjects import OF_A_COMMAND, subject_of
 
-_QUOTE = 120
+# Any other failure is a sign of a cause, which takes several sessions to tell.
+_TAUGHT_BY_ONE_PAIR = (*OF_A_COMMAND, "word", "path", "sandbox")
 
 
-def advice(mistake: Mistake) -> str | None:
-    edit = edits.decode(mistake.edit or "")
-    failed, fix = one_line(mistake.mistake, _QUOTE), one_line(mistake.fix or "", _QUOTE)
+class Advice(NamedTuple):
+    sentence: str
+    is_harmless: bool
+
+
+def advice(mistake: Mistake) -> Advice | None:
+    if not mistake.edit or subject_of(mistake.subject).noun not in _TAUGHT_BY_ONE_PAIR:
+        return None
+    edit, about = edits.decode(mistake.edit), subject_of(mistake.subject)
     if edit.type == "nearby":
         return None
-    if edit.type == "before":
-        return f"Run `{fix}` before `{edit.of}`."
-    if edit.type == "directory":
-        return f"Run `{edit.of}` from `{edit.add[0]}`."
-    if edit.type == "source":
-        return f"Run `source {edit.add[0]}` before `{fix}`."
-    return f"Use `{fix}`, not `{failed}`."
+    # One failure says nothing of a wrapper's other uses.
+    only_with = (
+        (mistake.fix or "").split()[:1] if edit.type == "wrapper" and edit.drop and about.noun != "program" else []
+    )
+    return Advice(f"{instruction(edit, [mistake], only_with)}.", is_harmless(edit, [mistake]))

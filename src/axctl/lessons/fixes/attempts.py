@@ -6,7 +6,9 @@ from itertools import islice, takewhile
 from msgspec import Struct
 
 from axctl.base.patterns import lazy_pattern
+from axctl.base.records import ToolCall
 from axctl.shell import commands
+from axctl.shell.blame import blamed
 from axctl.shell.directories import located
 
 _MOST_ATTEMPTS = 30
@@ -42,9 +44,15 @@ class Attempt(Struct):
         return " ".join(commands.head(self.words))
 
     @property
+    def program(self) -> str:
+        return self.name.partition(" ")[0]
+
+    @property
     def full_name(self) -> str:
-        """With the second subcommand, for the programs that have one: `gh pr diff`."""
+        """With the second subcommand, for the programs that have one: `gh pr diff`. A wrapper has its program."""
         name = commands.head(self.words)
+        if name == self.words[:1] and not self.only_looks and not commands.WITH_SUBCOMMANDS.isdisjoint(self.words[1:2]):
+            return self.name if name[0] in commands.WITH_SUBCOMMANDS else " ".join(self.words[:2])
         if not name or name[0] not in _NESTED_SUBCOMMANDS:
             return self.name
         rest = self.words[commands.program_start(self.words) + 1 :][:2]
@@ -56,6 +64,8 @@ class Attempt(Struct):
 
     @property
     def only_looks(self) -> bool:
+        if self.name == "git branch":
+            return not {"-d", "-D", "-m", "-f", "--delete"} & {*self.words}
         if self.name == "sed":
             return not any(word.startswith("-i") for word in self.words)
         return self.name in _LOOKING or "--help" in self.words or "--version" in self.words
@@ -108,3 +118,13 @@ def first_attempt(line: str | None) -> Attempt:
 def working(tried: list[Attempt]) -> list[Attempt]:
     """Those that a line is run for."""
     return [one for one in tried if not one.is_piped_to and one.words[0] not in commands.SETUP_COMMANDS and one.name]
+
+
+def suspects_of(call: ToolCall) -> list[Attempt]:
+    """The parts of a call's line that may have failed."""
+    line = call.command or ""
+    parts = [one for one in working(attempts(line, call.cwd)) if one.name not in commands.FILLERS]
+    if not call.is_failure:
+        return parts
+    names = {commands.name_of(part.words) for part in blamed(line, call.output, is_hidden=call.status == "ok")}
+    return [one for one in parts if one.name in names] or parts

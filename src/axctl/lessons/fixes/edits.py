@@ -3,7 +3,8 @@
 import posixpath
 import re
 from difflib import SequenceMatcher
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -34,6 +35,7 @@ _FAMILIES = (
     {"docker", "podman"},
     {"terraform", "tofu", "terragrunt"},
 )
+WELL_KNOWN_PROGRAMS = frozenset().union(*_FAMILIES)
 # These take a program's name without running it, or change nothing about how it runs.
 _NOT_WRAPPERS = commands.word_set("git gh which type echo man brew pkill killall time rm")
 _NOT_RUNNING = commands.word_set("install add uninstall remove show info")
@@ -47,7 +49,18 @@ class Edit(Struct, frozen=True, omit_defaults=True):
     """Equal for the same change, whatever else was on the line."""
 
     type: Literal[
-        "word", "flag", "wrapper", "program", "variable", "source", "directory", "before", "path", "nearby", "instead"
+        "word",
+        "flag",
+        "wrapper",
+        "program",
+        "variable",
+        "source",
+        "directory",
+        "before",
+        "path",
+        "nearby",
+        "instead",
+        "parameter",
     ]
     # The program and subcommand; empty when the change holds for any.
     of: str = ""
@@ -58,6 +71,7 @@ class Edit(Struct, frozen=True, omit_defaults=True):
         return msgspec.json.encode(self).decode()
 
 
+@lru_cache(maxsize=4096)
 def decode(text: str) -> Edit:
     return msgspec.json.decode(text, type=Edit)
 
@@ -188,7 +202,7 @@ def _positional(words: list[str], shared: set[str]) -> list[str]:
 def _surroundings(failed: Attempt, later: Attempt) -> Edit | None:
     new = (name for name, value in later.variables.items() if failed.variables.get(name) != value)
     if changed := sorted(name for name in new if not only_tells(name)):
-        return Edit("variable", failed.name.partition(" ")[0], add=tuple(changed))
+        return Edit("variable", failed.program, add=tuple(changed))
     if later.sourced and later.sourced != failed.sourced:
         return Edit("source", add=(later.sourced,))
     if failed.directory and later.directory and failed.directory != later.directory and not failed.only_looks:
@@ -209,8 +223,30 @@ def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
     return Edit("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
 
 
+class _Prefixes(NamedTuple):
+    """Two commands, cut where they start to agree."""
+
+    failed: Attempt
+    later: Attempt
+    dropped: list[str]
+    added: list[str]
+    rest: list[str]
+    new_rest: list[str]
+    # The error said that a program or module is not there.
+    is_missing: bool
+
+    @property
+    def has_same_rest(self) -> bool:
+        return self.rest == self.new_rest != []
+
+
 def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit | None:
     """A wrapper added, dropped or swapped, or another program before the same arguments."""
+    cut = _cut(failed, later, is_missing=is_missing)
+    return next(filter(None, (recognise(cut) for recognise in _PREFIX_CHANGES)), None) if _is_a_retry(cut) else None
+
+
+def _cut(failed: Attempt, later: Attempt, *, is_missing: bool) -> _Prefixes:
     old, new = failed.words, later.words
     if len(new) > 1 and new[-1].split() == old and len(old) > 1:  # As in `nix-shell --run "make test"`.
         new = [*new[:-1], *old]
@@ -222,32 +258,62 @@ def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit
         if word in new[: _LONGEST_PREFIX + 1] and (start or new.index(word)) and word not in ("run", "exec", "--")
     )
     start, new_start = next(anchors, (len(old), len(new)))
-    dropped, added, rest, new_rest = old[:start], new[:new_start], old[start:], new[new_start:]
-    is_alike = rest == new_rest or SequenceMatcher(None, rest, new_rest).ratio() >= (0.5 if is_missing else 0.75)
-    has_same_rest = rest == new_rest != []
+    return _Prefixes(failed, later, old[:start], new[:new_start], old[start:], new[new_start:], is_missing)
+
+
+def _is_a_retry(cut: _Prefixes) -> bool:
+    if max(len(cut.dropped), len(cut.added)) > _LONGEST_PREFIX:
+        return False
     # `command ls` and `/bin/ls` get around an alias.
-    is_only_a_look = later.only_looks and not is_missing and not (has_same_rest and failed.name == later.name)
-    if not is_alike or max(start, new_start) > _LONGEST_PREFIX or is_only_a_look:
+    is_same_look = cut.has_same_rest and (cut.failed.name == cut.later.name or not cut.added)
+    if cut.later.only_looks and not (cut.is_missing or is_same_look):
+        return False
+    least = 0.5 if cut.is_missing else 0.75
+    return cut.rest == cut.new_rest or SequenceMatcher(None, cut.rest, cut.new_rest).ratio() >= least
+
+
+def _wrapper_added(cut: _Prefixes) -> Edit | None:
+    is_wrapped = not cut.dropped and _can_wrap(cut.added)
+    return Edit("wrapper", cut.rest[0], add=_without_numbers(cut.added)) if is_wrapped else None
+
+
+def _wrapper_dropped(cut: _Prefixes) -> Edit | None:
+    is_unwrapped = not cut.added and not cut.new_rest[0].startswith("-") and _can_wrap(cut.dropped)
+    return Edit("wrapper", drop=_without_numbers(cut.dropped)) if is_unwrapped else None
+
+
+def _toolchain_chosen(cut: _Prefixes) -> Edit | None:
+    """As in `cargo +nightly`."""
+    if not cut.dropped or [word for word in cut.added if word[:1] != "+"] != cut.dropped:
         return None
-    if not dropped:
-        return Edit("wrapper", rest[0], add=_without_numbers(added)) if _can_wrap(added) else None
-    if not added:
-        return Edit("wrapper", drop=_without_numbers(dropped)) if not new_rest[0].startswith("-") else None
-    if [word for word in added if word[:1] != "+"] == dropped:  # A toolchain, as in `cargo +nightly`.
-        return Edit("flag", failed.name, add=tuple(word for word in added if word[:1] == "+"))
-    if not (has_same_rest and _run_the_same_files(failed, later)):
-        if dropped[0] == added[0] and not (_is_runner(dropped) or _is_runner(added)):
-            return None
-        is_same_job = rest or (len(old) == 1 and commands.check_kind_of(old) == commands.check_kind_of(new))
-        stands_in = is_missing and has_same_rest and not later.only_looks
-        if not (stands_in or (is_same_job and _are_related(dropped[0], added[0]))):
-            return None
+    return Edit("flag", cut.failed.name, add=tuple(word for word in cut.added if word[:1] == "+"))
+
+
+def _program_swapped(cut: _Prefixes) -> Edit | None:
+    dropped, added, rest = cut.dropped, cut.added, cut.rest
+    if not (dropped and added and _does_the_same_job(cut)):
+        return None
     if rest and (dropped == added[: len(dropped)] or dropped[-1] == "-m"):  # `bun run test`, not `bun test`.
         dropped, added = [*dropped, rest[0]], [*added, rest[0]]
     return Edit("program", drop=_without_numbers(dropped), add=_without_numbers(added))
 
 
-def _are_related(program: str, other: str) -> bool:
+def _does_the_same_job(cut: _Prefixes) -> bool:
+    old, new = cut.failed.words, cut.later.words
+    if cut.has_same_rest and _run_the_same_files(cut.failed, cut.later):
+        return True
+    if cut.dropped[0] == cut.added[0] and not (_is_runner(cut.dropped) or _is_runner(cut.added)):
+        return False
+    if cut.is_missing and cut.has_same_rest and not cut.later.only_looks:
+        return True
+    is_same_job = cut.rest or (len(old) == 1 and commands.check_kind_of(old) == commands.check_kind_of(new))
+    return bool(is_same_job) and are_related(cut.dropped[0], cut.added[0])
+
+
+_PREFIX_CHANGES = (_wrapper_added, _wrapper_dropped, _toolchain_chosen, _program_swapped)
+
+
+def are_related(program: str, other: str) -> bool:
     first, second = posixpath.basename(program), posixpath.basename(other)
     return first in second or second in first or any({first, second} <= family for family in _FAMILIES)
 

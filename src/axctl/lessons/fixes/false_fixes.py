@@ -1,6 +1,6 @@
 """Why a command that passes after a failure may have fixed nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from axctl.base.patterns import lazy_pattern
 
@@ -12,6 +12,10 @@ _FLAG_EXCUSES = lazy_pattern(
 )
 _VARIABLE_EXCUSES = lazy_pattern(r"(?i)update|bless|snap|accept|overwrite|record|skip|filter|only|^(?:tests?|spec)$")
 _JUDGES = lazy_pattern(r"(?i)^--?(?:check|diff|strict|fail|exit|error|werror|verify|max-warn|deny|race)")
+_SKIPS = lazy_pattern(
+    r"(?i)--no-verify|--no-hooks?|--skip|-DskipTests|-Dmaven\.test\.skip|--if-present|--passWithNoTests|--exit-zero"
+    r"|--ignore-unmatch|--allow-empty|--dry-run|(?:HUSKY|LEFTHOOK|OVERCOMMIT)\w*$|SKIP|.*hookspath"
+)
 # It was the state of things at that moment, or luck, and says nothing of the next session.
 _OF_THE_MOMENT = lazy_pattern(
     r"already (?:exists|in use|running|checked out)|eaddrinuse|nothing to commit|no changes added|index\.lock"
@@ -28,6 +32,13 @@ def only_tells(variable: str) -> bool:
 def excuses_findings(added: Iterable[str]) -> bool:
     """Whether a flag or variable makes a red check pass by running less, rewriting the source or reporting less."""
     return any((_FLAG_EXCUSES if word[:1] == "-" else _VARIABLE_EXCUSES).search(word) for word in added)
+
+
+def skips_the_work(name: str, added: Collection[str], output: str) -> bool:
+    """Whether the added words made a command pass by not checking, or by doing nothing."""
+    # Git takes whatever follows `--` for a path, and says nothing of one that is not there.
+    hides_path = name.startswith("git ") and "--" in added and not output.strip()
+    return hides_path or (name == "git commit" and "-n" in added) or any(map(_SKIPS.match, added))
 
 
 def stops_judging(name: str, dropped: Iterable[str]) -> bool:

@@ -6,8 +6,30 @@ from typing import Any
 
 from axctl.lessons.model import Candidate, Evidence, History, Kind
 
-# A cause comes before its symptoms: evidence that one kind has used is kept from those after it.
-KINDS = ["environment", "path", "command", "default_branch", "unchecked_edits", "corrections"]
+# A cause comes before its symptoms: a call or turn that one kind has cited is kept from those after it.
+KINDS = [
+    "environment",
+    "subdirectory",
+    "denial",
+    "known_error",
+    "ignored_path",
+    "variable",
+    "fresh_checkout",
+    "formatter",
+    "leftovers",
+    "large_files",
+    "tool_arguments",
+    "path",
+    "command",
+    "rules",
+    "default_branch",
+    "unchecked_edits",
+    "lasting",
+    "written_down",
+    "corrections",
+    "absolutes",
+    "additions",
+]
 
 
 def kind(name: str) -> Kind[Any, Any]:
@@ -24,6 +46,8 @@ def mined(seen: Mapping[str, Sequence[Evidence]]) -> Iterator[tuple[str, Candida
     used: set[str] = set()
     for name, own in seen.items():
         miner = kind(name)
-        for found in filter(None, map(miner.word, miner.group([one for one in own if one.id not in used]))):
-            used.update(one.id for one in found.evidence)
+        for found in filter(
+            None, map(miner.word, miner.group([one for one in own if (one.ref or one.id) not in used]))
+        ):
+            used.update(one.ref or one.id for one in found.evidence)
             yield name, found

@@ -1,0 +1,143 @@
+"""The one sentence for a fix: fixed words around what the agent typed, with only plain values shown."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from axctl.base.text import one_line
+from axctl.lessons.fixes.attempts import Attempt, first_attempt
+from axctl.lessons.fixes.edits import Edit, flags
+from axctl.lessons.fixes.outline import outline, quoted
+from axctl.shell.plain_values import plain_command
+
+_LONGEST_CODE = 100
+_LONGEST_VERBATIM = 60
+
+
+class Pair(Protocol):
+    @property
+    def mistake(self) -> str: ...
+    @property
+    def fix(self) -> str | None: ...
+
+
+class _Case(NamedTuple):
+    edit: Edit
+    # The typical pair is first.
+    pairs: Sequence[Pair]
+    failed: Attempt
+    fixed: Attempt
+    # The words that a command must also hold for the fix to be needed.
+    only_with: Sequence[str]
+
+
+def code(text: str) -> str:
+    return f"`{one_line(text.replace('`', chr(39)), _LONGEST_CODE)}`"
+
+
+def command(*words: str) -> str:
+    return code(plain_command(" ".join(words)))
+
+
+def instruction(edit: Edit, pairs: Sequence[Pair], only_with: Sequence[str] = ()) -> str:
+    """With no full stop. The typical pair comes first."""
+    case = _Case(edit, pairs, first_attempt(pairs[0].mistake), first_attempt(pairs[0].fix), only_with)
+    said = _SENTENCES.get(edit.type, _changed_arguments)(case)
+    is_said = edit.type == "wrapper" and edit.drop
+    return f"{said} with {command(*only_with)}" if only_with and not is_said else said
+
+
+def place(way: str) -> str:
+    """The end of a way to a directory, which holds wherever a session stands. Empty for a way up."""
+    return "/".join(part for part in way.split("/") if part != "..")
+
+
+def new_flags(pairs: Sequence[Pair]) -> set[str]:
+    """The flags that every fix has and its mistake lacks."""
+    forms = {(pair.mistake, pair.fix) for pair in pairs}
+    return set.intersection(
+        *({*flags(first_attempt(new).words)} - {*flags(first_attempt(old).words)} for old, new in forms)
+    )
+
+
+def _step_before(case: _Case) -> str:
+    return f"Run {command(case.pairs[0].fix or case.edit.add[0])} before {command(case.edit.of)}"
+
+
+def _script_sourced(case: _Case) -> str:
+    return f"Run {command('source', *case.edit.add)} before {command(*case.fixed.words[:1])}"
+
+
+def _other_directory(case: _Case) -> str:
+    folder = place(case.edit.add[0])
+    return f"Run {command(case.edit.of)} from {code(folder) if folder else 'the repository root'}"
+
+
+def _variable_set(case: _Case) -> str:
+    return f"Set {command(*map(case.fixed.setting, case.edit.add))} when you run {command(case.edit.of)}"
+
+
+def _wrapper_changed(case: _Case) -> str:
+    edit, words = case.edit, case.fixed.words
+    if edit.drop and case.only_with:
+        return f"Run {command(*case.only_with)} directly, without {command(*edit.drop)} before it"
+    if edit.drop:
+        return f"Run commands directly, without {command(*edit.drop)} before them"
+    if edit.of in words:
+        written = words[: words.index(edit.of) + 1]
+    elif words and words[-1].startswith(f"{edit.of} "):
+        written = [*words[:-1], f"'{edit.of} …'"]
+    else:
+        written = [*edit.add, edit.of]
+    return f"Run {command(*written)}, not {command(edit.of)}"
+
+
+def _other_program(case: _Case) -> str:
+    edit = case.edit
+    # A script's flags are hidden in it, so the program that replaces it needs them spelled out.
+    needed = sorted(new_flags(case.pairs) - {*edit.add}) if len(case.pairs) > 1 else []
+    right = _outlined(case, " ".join(edit.add), needed, case.fixed, case.failed) if needed else edit.add
+    return f"Run {command(*right)}, not {command(*edit.drop)}"
+
+
+def _changed_arguments(case: _Case) -> str:
+    edit, forms = case.edit, {(pair.mistake, pair.fix or "") for pair in case.pairs}
+    if not edit.add:
+        return f"Run {command(edit.of)} without {command(*edit.drop)}"
+    mistake, fix = min(forms)
+    # Where an argument goes can matter, so a short fix that every session wrote alike is given whole.
+    if len(forms) == 1 < len(case.pairs) and len(fix) <= _LONGEST_VERBATIM and not case.fixed.variables:
+        return f"Run {command(fix)}, not {command(mistake)}"
+    right = _outlined(case, edit.of, edit.add, case.fixed, case.failed)
+    return f"Run {command(*right)}, not {command(*_outlined(case, edit.of, edit.drop, case.failed, case.fixed))}"
+
+
+def _outlined(case: _Case, name: str, changed: Sequence[str], own: Attempt, other: Attempt) -> list[str]:
+    return outline(name, changed, own.words, other.words, partial(_shown_value, case.pairs))
+
+
+def _shown_value(pairs: Sequence[Pair], _flag: str, value: str) -> str:
+    """A flag's value is given only when every session used the same one."""
+    if value.startswith("/"):
+        return "<path>"
+    return quoted(value) if all(value in f"{pair.mistake} {pair.fix}" for pair in pairs) else "<value>"
+
+
+def _other_path(case: _Case) -> str:
+    return f"The path is {code(case.pairs[0].fix or '')}; {code(case.pairs[0].mistake)} does not exist"
+
+
+def _nearby_path(case: _Case) -> str:
+    return f"{code(case.pairs[0].mistake)} does not exist; sessions used {code(case.pairs[0].fix or '')}"
+
+
+_SENTENCES: dict[str, Callable[[_Case], str]] = {
+    "before": _step_before,
+    "source": _script_sourced,
+    "directory": _other_directory,
+    "variable": _variable_set,
+    "wrapper": _wrapper_changed,
+    "program": _other_program,
+    "path": _other_path,
+    "nearby": _nearby_path,
+}

@@ -1,0 +1,57 @@
+"""A new checkout or worktree needs an install or a build before its first check."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from axctl.lessons.fixes.sentences import command
+from axctl.lessons.kinds.mistakes import Habits
+from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, grouped, in_order, sessions
+from axctl.lessons.model import Candidate
+from axctl.lessons.wording import candidate, error_trigger, quoted_error, typical_first
+from axctl.shell import harmless
+
+
+def _usual_steps(hits: list[Sighting]) -> list[str]:
+    """The install, then the build, that enough sessions ran."""
+    taken = sorted({(step, hit.root_id) for hit in hits if hit.change for step in hit.change.add})
+    best: dict[bool, str] = {}
+    for step, count in Counter(step for step, _ in taken).most_common():
+        if count >= LEAST_SESSIONS:
+            best.setdefault(not harmless.installs_dependencies(step.split()), step)
+    return [step for _, step in sorted(best.items())]
+
+
+class FreshCheckout(Habits):
+    def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
+        for hits in grouped(in_order(seen), lambda hit: hit.repository_id, LEAST_SESSIONS):
+            steps = set(_usual_steps(hits))
+            pairs = [hit for hit in hits if hit.change and steps.intersection(hit.change.add)]
+            # In a single checkout it is a plain prerequisite.
+            if len({hit.checkout_id for hit in pairs}) > 1:
+                errors = {error_trigger(hit)["error"] for hit in pairs}
+                same = [hit for hit in hits if error_trigger(hit)["error"] in errors]
+                yield Recurrence("dependency:", "repository", same, None)
+
+    def word(self, group: Recurrence) -> Candidate | None:
+        steps, pairs = _usual_steps(group.hits), [hit for hit in group.hits if hit.edit]
+        if not steps:
+            return None
+        example = typical_first(pairs)[0]
+        text = (
+            f"In a new checkout or worktree, run {' and then '.join(map(command, steps))} before the first check, "
+            f"which otherwise cannot find its dependencies{quoted_error(example, is_told=True)}."
+        )
+        line = " && ".join(steps)
+        return candidate(
+            group,
+            "prerequisite",
+            text,
+            fix=line,
+            error=example.error,
+            trigger=error_trigger(example),
+            fix_pairs=sessions(pairs),
+            is_harmless=harmless.is_harmless_command(line),
+        )
+
+
+KIND = FreshCheckout("fresh_checkout", "dependency")

@@ -1,0 +1,37 @@
+"""A harness's tool keeps refusing the same arguments, and a retry that changes one parameter is accepted."""
+
+from collections.abc import Iterable, Sequence
+
+from axctl.lessons.fixes.sentences import code
+from axctl.lessons.kinds.mistakes import SESSIONS_FOR_A_HABIT, Habits, habit
+from axctl.lessons.mining import Recurrence, Sighting, agreed, grouped, in_order
+from axctl.lessons.model import Candidate
+from axctl.lessons.wording import quoted_error
+from axctl.shell.plain_values import HIDDEN, is_identifier
+
+_LONGEST_VALUE = 6
+
+
+class ToolArguments(Habits):
+    def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
+        """A tool is the same in every repository."""
+        groups = grouped(in_order(seen), lambda hit: (hit.harness, hit.subject), SESSIONS_FOR_A_HABIT)
+        return [Recurrence(f"{hits[0].subject}@{hits[0].harness}", "machine", hits, agreed(hits)) for hits in groups]
+
+    def word(self, group: Recurrence) -> Candidate | None:
+        if not (edit := group.edit):
+            return None
+        example, tool, name = group.fix_pairs[0], code(edit.of), (edit.drop or edit.add)[0]
+        is_told = is_identifier(name) and not (edit.drop and edit.add)
+        if not edit.drop:
+            text = f"{tool} needs its parameter {code(name)}."
+        elif not edit.add:
+            text = f"{tool} refuses the parameter {code(name)}; leave it out."
+        else:  # Only the error says when the value is wrong, and the user has to read that first.
+            said = quoted_error(example, is_told=False)
+            value = edit.drop[1] if len(edit.drop[1]) <= _LONGEST_VALUE else HIDDEN
+            text = f"{tool} refuses some calls with {code(f'{name}: {value}')}{said}; give {code(name)} another value."
+        return habit(group, text, harness=example.harness, mistake=edit.of, is_harmless=is_told)
+
+
+KIND = ToolArguments("tool_arguments", "arguments")
