@@ -138,6 +138,21 @@ def test_links_keep_the_project(page, shops):
     expect(page.locator("td .title")).to_have_text(["Build the south shop"])
 
 
+def test_a_project_shows_only_its_own_share_of_a_machines_lesson(page, home):
+    for name, count in (("busy", 3), ("calm", 1), ("clean", 0)):
+        place = home.repository(name)
+        home.session(place).user("Hello")
+        for _ in range(count):
+            home.session(place).user("Search").run(
+                "grep -r x --include=*.go", "zsh: no matches found: --include=*.go", 1
+            )
+    home.ingest()
+    for name, shown in (("calm", "1 session"), ("clean", "No mistake has come back here")):
+        page.goto("/projects")
+        page.get_by_role("link", name=name).click()
+        expect(page.locator("section", has_text="Lessons").first).to_contain_text(shown)
+
+
 def test_an_insight_explains_itself_and_links_to_the_turn(page, home, repo):
     story.tell(home, repo)
     home.ingest()

@@ -1,5 +1,6 @@
 """The repositories that sessions ran in."""
 
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from axctl.store.lookup import by_prefix
 from axctl.store.scope import of_repository
 
 _SHOWN = 10
+_LESSONS_SHOWN = 5
 _DEEPEST_PLACE = 12
 
 
@@ -58,6 +60,11 @@ _PROJECTS = """
         sum(tool_errors) AS tool_errors, max(ended_at) AS last_seen
     FROM repository JOIN session ON repository_id = repository.id
     GROUP BY 1 ORDER BY last_seen DESC, 1"""
+_OWN_HITS = """
+    SELECT lesson_id, count(DISTINCT root_id) AS sessions, count(*) AS occurrences, sum(cost_usd) AS cost_usd,
+        sum(coalesce((SELECT calls FROM mistake WHERE id = mistake_id AND session_id = hit.session_id), 1))
+            AS cost_calls, NULL AS cost_seconds, min(ts) AS first_seen, max(ts) AS last_seen
+    FROM lesson_hit AS hit WHERE repository_id = ? GROUP BY 1"""
 _SKILLS = """
     SELECT name, count(*) AS invocations FROM skill_invocation
     WHERE session_id IN (SELECT id FROM session WHERE repository_id = ?) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
@@ -83,6 +90,17 @@ def projects(store: Store) -> Projects:
     return Projects([_labelled(one, by_name[one.name]) for one in found])
 
 
+def _own_lessons(store: Store, repository_id: str) -> list[LessonView]:
+    """A lesson of the whole machine is here only for what it cost this project."""
+    own = {row.pop("lesson_id"): row for row in store.dicts(_OWN_HITS, (repository_id,))}
+    found = [
+        one if one.scope == "repository" else replace(one, **own[one.id])
+        for one in lessons(store, repository_id=repository_id, limit=sys.maxsize).lessons
+        if one.scope == "repository" or one.id in own
+    ]
+    return sorted(found, key=lambda one: -one.sessions)[:_LESSONS_SHOWN]
+
+
 def project(store: Store, prefix: str) -> ProjectDetail:
     found = by_prefix(store, "session", prefix, "project", column="repository_id")
     scope = of_repository(found)
@@ -90,7 +108,7 @@ def project(store: Store, prefix: str) -> ProjectDetail:
         next(one for one in projects(store).projects if one.id == found),
         costs.cost_summary(store, scope, by="day", limit=100_000),
         list_sessions(store, scope, limit=_SHOWN).sessions,
-        lessons(store, repository_id=found, limit=5).lessons,
+        _own_lessons(store, found),
         store.all(ProjectSkill, _SKILLS, (found, _SHOWN)),
         insight("tools").rows(store, scope, limit=_SHOWN),
     )

@@ -158,15 +158,18 @@ def tag(skill: str, role: str, remove: bool, as_json: bool, **details: Any) -> N
 @click.argument("skills", nargs=-1, shell_complete=_complete)
 @click.option("--out-dir", type=click.Path(file_okay=False), help="Where to write the briefs (.ax/tasks).")
 @click.option("--ai", "use_model", is_flag=True, help="Send each skill's text to your model, to fill in the brief.")
+@click.option("--agent", metavar="NAME", help="Ask this agent of yours. It implies --ai.")
 @dry_run_flag
 @json_flag
-def classify(skills: tuple[str, ...], out_dir: str | None, use_model: bool, dry_run: bool, as_json: bool) -> None:
+def classify(
+    skills: tuple[str, ...], out_dir: str | None, use_model: bool, agent: str | None, dry_run: bool, as_json: bool
+) -> None:
     """Write a brief for each skill that needs a role."""
     from axctl.skills import briefs
     from axctl.skills.definitions_text import classified
 
     with database.reading() as store:
-        done = briefs.classify(store, skills, os.getcwd(), out_dir, dry_run=dry_run, use_model=use_model)
+        done = briefs.classify(store, skills, os.getcwd(), out_dir, dry_run=dry_run, use_model=use_model, agent=agent)
     emit(done, as_json, classified)
     sys.exit(int(done.has_error))
 
