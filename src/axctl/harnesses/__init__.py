@@ -1,8 +1,5 @@
 """One module or folder per harness. Each has a `HARNESS`, and is imported only when it is needed."""
 
-from importlib import import_module
-
-from axctl.base.errors import RefusedError
 from axctl.harnesses.declaration import Harness
 
 TYPE_CHECKING = False
@@ -14,7 +11,8 @@ HARNESSES = ["claude", "codex", "pi", "omp", "opencode", "cursor", "gemini", "co
 
 
 def harness(name: str) -> Harness:
-    found: Harness = import_module(f"{__name__}.{name}").HARNESS
+    # Importing importlib would cost a hook a millisecond.
+    found: Harness = __import__(f"{__name__}.{name}", fromlist=["HARNESS"]).HARNESS
     return found
 
 
@@ -24,8 +22,8 @@ def every() -> list[Harness]:
 
 def sender(named: str | None, payload: "Payload") -> Harness:
     """Who sent a hook event: the harness that the command line names, unless the payload shows another."""
-    others = map(harness, harness(named).dialect.borrowers if named else HARNESSES)
-    return next((one for one in others if one.dialect.recognises(payload)), None) or harness(named or HARNESSES[0])
+    registered = harness(named or HARNESSES[0])
+    return harness(other) if (other := registered.dialect.borrower(payload)) else registered
 
 
 def source(name: str) -> "Source":
@@ -45,5 +43,7 @@ def session_unit(harness: str, session_id: str, path: str) -> "Unit | None":
 
 def known_source(source: str | None) -> str | None:
     if source is not None and source not in HARNESSES:
+        from axctl.base.errors import RefusedError
+
         raise RefusedError(f"Unknown source {source}. The sources are: {', '.join(HARNESSES)}")
     return source

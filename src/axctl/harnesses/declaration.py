@@ -57,6 +57,7 @@ class Harness:
         dialect: Dialect | None = None,
         wiring: Wiring | None = None,
         has_offline_sandbox: bool = False,
+        has_subagent_stage: bool = False,
     ) -> None:
         self.name, self.label = name, label
         # A function, because a reader is slow to import.
@@ -69,6 +70,8 @@ class Harness:
         self.wiring = wiring or Wiring()
         # Its default sandbox has no network, so a failed lookup is the sandbox's doing.
         self.has_offline_sandbox = has_offline_sandbox
+        # Its subagents' transcripts are read by the ingest stage `subagents`, which only one harness can have.
+        self.has_subagent_stage = has_subagent_stage
 
     def kind_of(self, tool: str) -> "CallKind":
         return self._tools.get(tool.lower()) or ("mcp" if tool.lower().startswith(("mcp_", "mcp:")) else "other")

@@ -16,14 +16,12 @@ _LONGEST_HEADER = 2**20
 
 
 class Dialect:
-    # Other harnesses that run the hooks in this one's settings.
-    borrowers: tuple[str, ...] = ()
     # Whether a shell command that exits non-zero arrives as `PostToolUseFailure`.
     reports_failures = True
 
-    def recognises(self, payload: "Payload") -> bool:
-        """Whether this harness sent an event whose command line does not say so."""
-        return False
+    def borrower(self, payload: "Payload") -> str | None:
+        """The name of another harness, when that sent the event: some run this one's hooks and plugins."""
+        return None
 
     def common_name(self, event: str) -> str:
         return event[:1].upper() + event[1:]

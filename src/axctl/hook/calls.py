@@ -1,7 +1,6 @@
 """The tool call that an event is about, whichever harness made it."""
 
 import os
-from contextlib import suppress
 
 from axctl.base.edits import PATH_FIELDS, Change, changes_in, first_text
 from axctl.harnesses.dialect import text_at
@@ -68,8 +67,8 @@ class Call:
             change.old = text_at(self._response, "originalFile") if change.is_whole_file else change.old
             return
         change.creates = not os.path.lexists(change.path)
-        if change.is_whole_file and os.path.isfile(change.path):
-            with suppress(OSError), open(change.path, encoding="utf-8-sig", errors="replace") as file:
+        if change.is_whole_file and os.path.isfile(change.path) and os.access(change.path, os.R_OK):
+            with open(change.path, encoding="utf-8-sig", errors="replace") as file:
                 change.old = file.read(_LARGEST_OLD_TEXT)
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import time
-from importlib import import_module
 
 from axctl.hook.event import Event
 
@@ -30,10 +29,10 @@ def fire(arguments: list[str]) -> None:
         # A harness that a launcher or a daemon started lacks the variables of the user's shell.
         for name, _, value in (one.partition("=") for one in _values(arguments, "--env")):
             os.environ[name] = os.environ.get(name) or value
-        payload = json.loads(sys.stdin.buffer.read(LARGEST_EVENT).decode("utf-8-sig", "replace"))
+        payload = json.loads(sys.stdin.buffer.read(LARGEST_EVENT).decode(errors="replace").removeprefix("\ufeff"))
         event = Event(payload, _flag(arguments, "--event"), _flag(arguments, "--harness"), started)
         handler = _HANDLERS.get(event.name)
-        if handler and (answer := import_module(f"axctl.hook.{handler}").handle(event)):
+        if handler and (answer := __import__(f"axctl.hook.{handler}", fromlist=["handle"]).handle(event)):
             print(json.dumps(answer), flush=True)
     except Exception:
         from axctl.base import error_log

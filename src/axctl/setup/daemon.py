@@ -12,10 +12,9 @@ from datetime import timedelta
 
 from axctl.base import clock, paths
 from axctl.base.errors import AxError
-from axctl.ingest.plan import plan
+from axctl.ingest import freshness
 from axctl.setup import program, service
 from axctl.store import database
-from axctl.store.stages import Request
 
 _SECONDS_BETWEEN_LOOKS = 60
 _FULL_PASS_HOUR = 4
@@ -87,7 +86,7 @@ def _full_pass_day() -> str:
 def _has_unread() -> bool:
     try:
         with database.reading() as store:
-            return any(source.pending_files for source in plan(store, Request()))
+            return bool(freshness.unread_transcripts(store)) or freshness.is_unfinished(store)
     except AxError:
         return True  # The ingest will log what is wrong.
 

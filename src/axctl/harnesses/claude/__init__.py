@@ -13,6 +13,7 @@ HARNESS = Harness(
     instruction_files=INSTRUCTION_FILES,
     resume="claude --resume",
     tools=kinds(read="NotebookRead", edit="NotebookEdit", plan="TaskCreate TaskUpdate ExitPlanMode exit_plan_mode"),
+    has_subagent_stage=True,
     dialect=ClaudeDialect(),
     wiring=ClaudeWiring(),
 )

@@ -2,7 +2,7 @@
 
 import os
 
-from axctl.harnesses.dialect import Dialect
+from axctl.harnesses.dialect import Dialect, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,7 +10,13 @@ if TYPE_CHECKING:
 
 
 class ClaudeDialect(Dialect):
-    borrowers = ("cursor",)
+    def borrower(self, payload: "Payload") -> str | None:
+        if "cursor_version" in payload:
+            return "cursor"
+        # A harness started from Copilot's shell inherits the variable, but sends no timestamp.
+        if "COPILOT_CLI" in os.environ and "timestamp" in payload:
+            return "copilot"
+        return "codex" if "/rollout-" in text_at(payload, "transcript_path") else None
 
     def proceed(self, event: str, reason: str) -> "Answer":
         # A block would be shown as "Stop hook reported a problem". A subagent continues for nothing else.

@@ -15,9 +15,6 @@ _TAIL_BYTES = 2**19
 class CodexDialect(Dialect):
     reports_failures = False
 
-    def recognises(self, payload: "Payload") -> bool:
-        return "/rollout-" in text_at(payload, "transcript_path")
-
     def keeps_answer_in_view(self, payload: "Payload") -> bool:
         """The app and the editor fold away all but a turn's last message. The terminal spares one marked final."""
         return _is_terminal(transcript_header(payload)) and _last_phase(payload["transcript_path"]) == "final_answer"

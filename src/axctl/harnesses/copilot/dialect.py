@@ -1,7 +1,5 @@
 """Copilot CLI's hooks, registered under the common event names."""
 
-import os
-
 from axctl.harnesses.dialect import Dialect, finished, text_at
 
 TYPE_CHECKING = False
@@ -10,10 +8,6 @@ if TYPE_CHECKING:
 
 
 class CopilotDialect(Dialect):
-    def recognises(self, payload: "Payload") -> bool:
-        # Another harness started from Copilot's shell inherits the variable, but sends no timestamp.
-        return "COPILOT_CLI" in os.environ and "timestamp" in payload
-
     def translate(self, payload: "Payload") -> "Payload":
         name = text_at(payload, "hook_event_name")
         if payload.get("session_id") == payload.get("agent_id") and payload.get("parent_agent_id"):

@@ -10,9 +10,6 @@ if TYPE_CHECKING:
 
 
 class CursorDialect(Dialect):
-    def recognises(self, payload: "Payload") -> bool:
-        return "cursor_version" in payload
-
     def translate(self, payload: "Payload") -> "Payload":
         name, roots = text_at(payload, "hook_event_name"), payload.get("workspace_roots")
         common = payload | {

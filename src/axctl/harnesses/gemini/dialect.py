@@ -1,7 +1,5 @@
 """Gemini CLI's hooks: its own event names, a failed command that looks like a success, and a top-level denial."""
 
-import os
-
 from axctl.harnesses.dialect import Dialect, finished, text_at, transcript_header
 
 TYPE_CHECKING = False
@@ -12,9 +10,6 @@ _EVENTS = {"BeforeTool": "PreToolUse", "AfterAgent": "Stop"}
 
 
 class GeminiDialect(Dialect):
-    def recognises(self, payload: "Payload") -> bool:
-        return os.environ.get("GEMINI_SESSION_ID") == text_at(payload, "session_id")
-
     def common_name(self, event: str) -> str:
         return _EVENTS.get(event, event)
 
