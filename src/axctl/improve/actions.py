@@ -17,8 +17,10 @@ from axctl.improve import listing as queries
 from axctl.improve.patterns import lessons as lesson_pattern
 from axctl.lessons import decisions as lesson_decisions
 from axctl.lessons import delivery, table
+from axctl.lessons.replay import Replay, replay
 from axctl.store import journal_events
 from axctl.store.database import Store
+from axctl.store.scope import of_repository
 
 DEFAULT_REASON = "not_worth_packaging"
 _TABLES = ("proposal", "experiment", "checkpoint", "opportunity")
@@ -62,6 +64,20 @@ class Preview:
     warning: str | None
     backtest: GuardBacktest | None
     lacks_hooks: bool
+
+
+@dataclass(frozen=True)
+class Offer:
+    proposal: queries.ProposalView
+    modes: list[str]
+    mode: str
+    # One of these two is None.
+    plan: Preview | None
+    refusal: str | None
+    # Of the check that a guard would enforce.
+    replay: Replay | None
+    # It has been accepted in this mode already.
+    is_done: bool
 
 
 @dataclass(frozen=True)
@@ -109,7 +125,7 @@ def _guard_backtest(store: Store, proposal: model.Proposal, force: bool) -> Guar
     return GuardBacktest(lesson.occurrences, lesson.sessions, alarms)
 
 
-def _named(store: Store, prefix: str) -> model.Proposal:
+def named(store: Store, prefix: str) -> model.Proposal:
     """A lesson that a file already states is not proposed, but it can still be enforced or tried."""
     try:
         proposal = model.proposal(store, queries.proposal_id(store, prefix))
@@ -132,13 +148,29 @@ def _stored_mode(proposal: model.Proposal, mode: str) -> str:
 
 def preview(store: Store, prefix: str, *, mode: str, force: bool = False, directory: str | None = None) -> Preview:
     """What `accept` would do. It refuses what that would, apart from a guard's false alarms, which it counts."""
-    proposal = _named(store, prefix)
+    proposal = named(store, prefix)
     mode = _stored_mode(proposal, mode)
     backtest = _guard_backtest(store, proposal, force=True) if mode == "guard" else None
     change = decisions.planned(store, proposal, mode, directory or os.getcwd(), force)[1]
     path, diff = (change.path, change.diff) if change else (None, None)
     warning = proposal.payload.get("warning")
     return Preview(proposal.id, proposal.title, mode, path, diff, warning, backtest, _lacks_hooks(mode))
+
+
+def offer(store: Store, prefix: str, mode: str | None, directory: str) -> Offer:
+    """All that a person needs in order to choose how to accept it."""
+    proposal = named(store, prefix)
+    modes, standing = transitions.modes_for(store, proposal), transitions.standing_of(store, proposal)
+    mode, plan, refusal = mode or modes[0], None, None
+    try:
+        plan = preview(store, prefix, mode=mode, directory=directory)
+    except RefusedError as error:
+        refusal = str(error)
+    replayed = None
+    if plan and mode == "guard" and standing and standing.check:
+        replayed = replay(store, standing.check, of_repository(proposal.repository_id))
+    is_done = transitions.PHASE_OF[mode] in transitions.in_force(store, proposal.id)
+    return Offer(queries.view(store, proposal, directory), modes, mode, plan, refusal, replayed, is_done)
 
 
 def _lacks_hooks(mode: str) -> bool:
@@ -155,7 +187,7 @@ def accept(
     tell: Callable[[str], None] = print,
 ) -> Accepted:
     """`mode` is task, scaffold, agent, trial or guard. `directory` is where the user is; `tell` hears the agent."""
-    proposal = _named(store, prefix)
+    proposal = named(store, prefix)
     stored_mode, failure = _stored_mode(proposal, mode), None
     backtest = _guard_backtest(store, proposal, force) if stored_mode == "guard" else None
     with store.transaction():
@@ -182,7 +214,7 @@ def publish(store: Store) -> None:
 
 
 def undo(store: Store, prefix: str, *, files_only: bool = False) -> Undone:
-    proposal = _named(store, prefix)
+    proposal = named(store, prefix)
     linting.notice_changes(store)
     run = queries.experiment(store, prefix) if files_only or model.latest_experiment(store, proposal.id) else None
     with store.transaction():

@@ -9,7 +9,6 @@ from axctl.base.records import content_id
 from axctl.improve import checkpoints, model, targets, transitions, verdicts, writing
 from axctl.improve.model import Experiment, Proposal
 from axctl.improve.writing import Change
-from axctl.improve.writing import keep_out_of_git as keep_out_of_git
 from axctl.lessons import decisions as of_lessons
 from axctl.lessons import table
 from axctl.store.database import Store

@@ -11,9 +11,11 @@ from axctl.improve.actions import publish as publish
 from axctl.improve.patterns.lessons import can_guard
 from axctl.lessons import decisions, listing, table
 from axctl.lessons.listing import LessonView
-from axctl.lessons.model import Json, Lesson
+from axctl.lessons.model import Json, Lesson, home_of
 from axctl.lessons.policy import Policy
+from axctl.lessons.replay import Replay, replay
 from axctl.store.database import Store
+from axctl.store.scope import of_repository
 
 _REJECTED = "trigger = 'lesson:' || ? AND status = 'rejected' AND pattern != 'escalation'"
 _OF_LESSON = "proposal_id IN (SELECT id FROM proposal WHERE trigger = 'lesson:' || ?)"
@@ -67,11 +69,21 @@ def _end(store: Store, lesson: Lesson, *phases: transitions.Phase) -> None:
 def edit(store: Store, prefix: str, *, text: str | None = None, check: str | None = None) -> LessonView:
     """What is None stays as it is. `check` is as the user typed it, and empty or `null` takes it away."""
     with _deciding(store, prefix) as lesson:
-        if text is not None:
+        if text is not None and decisions.sentence(text) != Policy(store).standing(lesson).text:
             decisions.edit_text(store, lesson, text)
         if check is not None:
-            _set_check(store, lesson, None if check.strip() in ("", "null") else parse(check))
+            _set_check(store, lesson, _typed(check))
     return _view(store, lesson)
+
+
+def _typed(check: str) -> Json | None:
+    return None if check.strip() in ("", "null") else parse(check)
+
+
+def try_check(store: Store, prefix: str, check: str) -> Replay | None:
+    """What a check would have found where the lesson applies. Nothing is stored."""
+    parsed = _typed(check)
+    return replay(store, parsed, of_repository(home_of(table.find(store, prefix)))) if parsed else None
 
 
 def _set_check(store: Store, lesson: Lesson, check: Json | None) -> None:

@@ -10,6 +10,8 @@ from axctl.base.steps import NextStep, step
 from axctl.improve import artifacts, checkpoints, exposure, model, opportunities, targets, transitions
 from axctl.improve.model import Checkpoint, Evidence, Experiment, Proposal
 from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
+from axctl.lessons import table as lesson_table
+from axctl.lessons.kinds.long_results import tokens_per_session
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
 from axctl.store.scope import (
@@ -90,6 +92,8 @@ class Verdict:
     applied_at: str | None
     artifact_path: str | None
     task_path: str | None
+    # False when nothing recognises the problem, and then no count of hits means anything.
+    is_measured: bool
     sessions: int
     hits: int
     rate: float | None
@@ -274,10 +278,20 @@ def _verdict_steps(run: Experiment, suggestion: str | None, is_latest: bool) -> 
     return [lock] if suggestion in VERDICTS else []
 
 
+def _tokens_compared(store: Store, proposal: Proposal, run: Experiment) -> str:
+    lesson = lesson_table.get(store, proposal.lesson_id)
+    sides = ([one.session_id for one in opportunities.stored(store, run.id, side)] for side in ("baseline", "after"))
+    before, now = (tokens_per_session(store, lesson, root_ids) for root_ids in sides)
+    if before is None or now is None:
+        return ""
+    return f" Its long results took {now:,} tokens per session with the lesson, and {before:,} without."
+
+
 def verdict_of(store: Store, run: Experiment) -> Verdict:
     proposal, done = model.proposal(store, run.proposal_id), model.checkpoints(store, run.id)
     before, now = (checkpoints.rate(opportunities.stored(store, run.id, side)) for side in ("baseline", "after"))
     suggestion, reason = checkpoints.suggestion(store, proposal, run)
+    reason += _tokens_compared(store, proposal, run)
     is_complete = any(one.size == CHECKPOINTS[-1] for one in done)
     is_measured = exposure.is_measurable(store, proposal.trigger)
     edited = ["The change was edited after it was applied."] if run.is_edited else []
@@ -295,6 +309,7 @@ def verdict_of(store: Store, run: Experiment) -> Verdict:
         applied_at=run.applied_at,
         artifact_path=run.artifact_path,
         task_path=run.task_path,
+        is_measured=is_measured,
         sessions=now.size,
         hits=now.hits,
         rate=now.value if is_measured else None,

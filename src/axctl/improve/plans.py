@@ -8,7 +8,7 @@ from axctl.base import proposal_forms as rules
 from axctl.base.errors import AxError, RefusedError
 from axctl.base.redaction import storable
 from axctl.base.text import one_line
-from axctl.improve import decisions, marked_files, model, proposals
+from axctl.improve import agent_proposals, decisions, marked_files, model, proposals
 from axctl.improve.model import Evidence, Experiment, Proposal
 from axctl.store.database import Store
 from axctl.userfiles import files
@@ -69,6 +69,11 @@ def register(
     store: Store, plan: Plan, repository_id: str | None, evidence: list[Evidence], directory: str
 ) -> tuple[Proposal, Experiment | None]:
     proposal = _proposal(plan, repository_id, evidence)
+    if proposal.trigger and not agent_proposals.fires(store, proposal.trigger, repository_id):
+        raise RefusedError(f"The trigger {proposal.trigger} matches no past session, so it could measure nothing")
+    lesson = agent_proposals.twin(store, proposal.text, repository_id)
+    if lesson and agent_proposals.is_rejected(store, lesson, repository_id):
+        raise DuplicateError(f"The lesson {lesson.id} already says this, and was rejected: {lesson.text}")
     with store.transaction():
         known = model.proposals_where(store, "status != 'superseded'")
         same = (

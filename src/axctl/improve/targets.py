@@ -38,13 +38,6 @@ def user_folders() -> list[str]:
     return list(dict.fromkeys(map(os.path.dirname, instruction_files(None))))
 
 
-def user_instruction_files() -> dict[str, str]:
-    return {path: path for path in instruction_files(None)}
-
-
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
-
-
 def repository_root(store: Store, repository_id: str, directory: str | None = None) -> str:
     """The checkout that the user is in, else one that exists, else where the repository used to be."""
     if directory and briefing.place_of(directory, known_places(store)) == repository_id:

@@ -8,6 +8,7 @@ alone, since its withheld arm must get nothing.
 """
 
 import os
+from contextlib import suppress
 from typing import Literal
 
 from axctl.base.errors import RefusedError
@@ -22,6 +23,7 @@ from axctl.store.database import Store
 
 Phase = Literal["task", "written", "trial", "guard"]
 
+PHASE_OF: dict[str, Phase] = {"task": "task", "scaffold": "written", "trial": "trial", "guard": "guard"}
 _FORMS_BY_MODE = {"scaffold": ("guidance", "skill"), "trial": ("guidance", "skill")}
 _BARRED_BY: dict[str, tuple[Phase, ...]] = {
     "task": ("task", "written", "trial"),
@@ -69,6 +71,18 @@ def _is_in_its_file(run: Experiment) -> bool:
 def standing_of(store: Store, proposal: Proposal) -> Standing | None:
     lesson = table.get(store, proposal.lesson_id)
     return Policy(store).standing(lesson, proposal.repository_id) if lesson else None
+
+
+def modes_for(store: Store, proposal: Proposal) -> list[str]:
+    """The ways to accept it that fit its form, the usual one first."""
+    if proposal.pattern == "escalation":
+        return ["guard"]
+    standing, fitting = standing_of(store, proposal), []
+    for mode in ("scaffold", "trial", "guard", "task"):
+        with suppress(RefusedError):
+            _check_fit(store, proposal, mode, standing)
+            fitting.append(mode)
+    return fitting or ["task"]
 
 
 def check_acceptable(store: Store, proposal: Proposal, mode: str) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from axctl.base.patterns import lazy_pattern
 from axctl.feedback.corrections import CORRECTION_LENGTH
+from axctl.lessons.learning.pasted import typed_parts
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Evidence, Measure
 from axctl.shell.similarity import Stems, is_similar, stems
@@ -68,7 +69,7 @@ def said_in(sessions: Sessions) -> list[Direction]:
     for turn_id, session_id, *where, seq, text, intent in sessions.rows(_TURNS):
         labels = sorted(labels_by_turn.get((session_id, turn_id), ()), key=lambda label: (label.rank, label))
         if labels or intent == _PREFERENCE:
-            sentence = _sentence(text)
+            sentence = _sentence("\n".join(filter(None, typed_parts(text))))
             targets = [label.target for label in labels] or [_PREFERENCE]
             is_lasting = intent == _PREFERENCE or any(label.durability in _LASTING for label in labels)
             words = _tools(labels) or stems(sentence)

@@ -8,9 +8,12 @@ from axctl.base.text import counted
 from axctl.briefing import triggers
 from axctl.harnesses.instruction_files import text_of
 from axctl.lessons import delivery, model, table
+from axctl.lessons.learning.restating import restated
 from axctl.lessons.model import Author, Json, Status, home_of
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
+
+_SOURCES = {"user": "you", "model": "a model", "agent": "an agent", "instructions": "your instructions"}
 
 
 @dataclass(frozen=True)
@@ -50,23 +53,29 @@ class LessonView:
     is_on_trial: bool
     # The files that ax wrote it into, and that still hold it.
     written_in: list[str]
+    # It was written down, and no file holds it any more.
+    is_gone_from_file: bool
     # For a lesson of all repositories, those in which it is muted.
     muted_in: list[str]
+
+    @property
+    def source(self) -> str | None:
+        """Its author in words, unless ax mined it."""
+        return _SOURCES.get(self.author)
 
     @property
     def standing(self) -> list[str]:
         """Its status and what has been made of it, in words."""
         uses = {"written down": self.written_in, "on trial": self.is_on_trial, "enforced": self.is_enforced}
+        uses["gone from the file"] = self.is_gone_from_file
         return [self.status, *(name for name, is_so in uses.items() if is_so)]
-
-
-Lesson = LessonView
 
 
 @dataclass(frozen=True)
 class Lessons:
     lessons: list[LessonView]
     total_count: int
+    suggested_count: int
     # The ids of the user's own lessons that do not fit in a start block.
     crowded_out: list[str]
     next: list[NextStep]
@@ -101,6 +110,8 @@ class LessonDetail:
     lesson: LessonView
     evidence: list[Evidence]
     deliveries: list[Delivery]
+    # For an accepted wish, how often it was said before and since.
+    restated: str | None
     next: list[NextStep]
 
 
@@ -110,7 +121,7 @@ _PROPOSAL = """
     ORDER BY status = 'superseded', coalesce(repository_id != ?2, false), status = 'rejected', status != 'open', id"""
 _WRITTEN = """
     SELECT proposal_id, artifact_path FROM experiment JOIN proposal ON proposal.id = proposal_id
-    WHERE trigger = 'lesson:' || ? AND artifact_path NOT NULL"""
+    WHERE trigger = 'lesson:' || ? AND artifact_hash NOT NULL"""
 _EVIDENCE = """
     SELECT hit.session_id, coalesce(source, '') AS source, hit.ts, cites, ref, hit.turn_seq, hit.fix_turn_seq,
         quote AS mistake, coalesce(error, '') AS error, hidden, fix, cost_usd
@@ -127,6 +138,7 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
     standing = policy.standing(lesson, repository_id)
     proposal_id, proposal_status = next(iter(store.rows(_PROPOSAL, (lesson.id, repository_id))), (None, None))
     muted_in = [place for place in policy.exceptions(lesson) if policy.standing(lesson, place).status == "muted"]
+    written = store.rows(_WRITTEN, (lesson.id,)) if standing.written_as else []
     stored = {name: getattr(lesson, name) for name in LessonView.__dataclass_fields__ if hasattr(lesson, name)}
     derived = {
         "status": standing.status,
@@ -142,14 +154,11 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
         "is_edited": standing.is_edited,
         "is_enforced": standing.is_enforced or bool(standing.guard),
         "is_on_trial": bool(standing.trial),
-        "written_in": _written_in(store, lesson) if standing.written_as else [],
+        "written_in": sorted({path for marker, path in written if marker in text_of(path)}),
+        "is_gone_from_file": bool(written) and not any(marker in text_of(path) for marker, path in written),
         "muted_in": [_project(store, place) for place in muted_in if standing.status != "muted"],
     }
     return LessonView(**stored | derived)
-
-
-def _written_in(store: Store, lesson: model.Lesson) -> list[str]:
-    return sorted({path for marker, path in store.rows(_WRITTEN, (lesson.id,)) if marker in text_of(path)})
 
 
 def _project(store: Store, repository_id: str | None) -> str | None:
@@ -169,7 +178,7 @@ def lessons(
     for_agent: bool = False,
     seen_from: str | None = None,
 ) -> Lessons:
-    """The user's own first, then by sessions. `for_agent` keeps only what any session may be told.
+    """What is told first; within that the user's own, then by sessions. `for_agent` keeps only what any session may be told.
 
     A lesson for all repositories is shown as it stands in the one chosen, or else in the one that it is `seen_from`.
     """
@@ -182,13 +191,14 @@ def lessons(
     stored.sort(key=lambda one: (one.author == "user", one.sessions, one.last_seen or ""), reverse=True)
     found = [view(store, policy, one, repository_id or seen_from) for one in stored]
     found = [one for one in found if (one.status == status if status else include_retired or one.status not in _ENDED)]
+    found.sort(key=lambda one: one.status != "told")
     steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
     waiting = sum(one.status == "suggested" for one in found)
     steps += (
         [step(f"Decide on {counted(waiting, 'suggestion')}", "lessons review")] if waiting and not for_agent else []
     )
     crowded_out = delivery.crowded_out(store, repository_id) if any(one.is_accepted for one in found) else []
-    return Lessons(found[:limit], len(found), crowded_out, steps)
+    return Lessons(found[:limit], len(found), waiting, crowded_out, steps)
 
 
 def _explains(lesson: model.Lesson, error: str) -> bool:
@@ -213,8 +223,12 @@ def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
 
 
 def lesson(store: Store, prefix: str, repository_id: str | None = None) -> LessonDetail:
-    found = view(store, Policy(store), table.find(store, prefix), repository_id)
+    stored = table.find(store, prefix)
+    found = view(store, Policy(store), stored, repository_id)
     evidence = [Evidence(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
     steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1] if hit.session_id]
     deliveries = store.all(Delivery, _DELIVERIES, (found.id,))
-    return LessonDetail(found, evidence, deliveries, steps + _steps(found, is_shown=True))
+    again = restated(store, stored)
+    return LessonDetail(
+        found, evidence, deliveries, again.text if again else None, steps + _steps(found, is_shown=True)
+    )

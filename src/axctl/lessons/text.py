@@ -7,7 +7,6 @@ from axctl.base.text import counted
 from axctl.lessons.listing import LessonDetail, Lessons, LessonView
 
 _INDENT = "    "
-_AUTHORS = {"user": "you", "model": "a model", "agent": "an agent", "instructions": "your instructions"}
 
 
 def _facts(lesson: LessonView) -> str | None:
@@ -41,7 +40,7 @@ def _notes(lesson: LessonView) -> list[str]:
 
 def _entry(lesson: LessonView, first: str) -> str:
     about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
-    about += [f"from {_AUTHORS[lesson.author]}"] if lesson.author in _AUTHORS else []
+    about += [f"from {lesson.source}"] if lesson.source else []
     about += lesson.standing
     if lesson.proposal_status == "open" and not lesson.is_accepted:
         about.append(f"ax improve accept {lesson.proposal_id}")
@@ -90,6 +89,7 @@ def lesson(detail: LessonDetail) -> str:
         decided(detail.lesson),
         f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
+        detail.restated,
         f"Delivered to {counted(len({one.session_id for one in detail.deliveries}), 'session')}.\n",
         table(("time", "session", *what), [row[: 2 + len(what)] for row in rows], shrink=what) if rows else None,
         next_steps(detail.next),

@@ -5,10 +5,11 @@ import os
 import click
 
 from axctl.base.errors import RefusedError
-from axctl.cli import lesson_checks
-from axctl.cli.options import emit, here_flag, json_flag, limit_flag
+from axctl.cli import lesson_checks, lesson_wishes
+from axctl.cli.options import emit, here_flag, json_flag, limit_flag, say
 from axctl.lessons import listing as queries
 from axctl.lessons import text as present
+from axctl.lessons.learning.pricing import closing_offer
 from axctl.store import database
 from axctl.store.lookup import repository_at, repository_here
 
@@ -36,7 +37,10 @@ def command(
             include_retired=include_retired,
             seen_from=repository_at(store, os.getcwd()),
         )
+        offer = None if as_json or error else closing_offer(store, os.getcwd())
     emit(found, as_json, present.lessons)
+    if offer:
+        say(f"\n{offer}")
 
 
 @command.command()
@@ -108,3 +112,5 @@ def edit(lesson_id: str, text: str | None, check: str | None, as_json: bool) -> 
 
 command.add_command(lesson_checks.replay)
 command.add_command(lesson_checks.enforce)
+command.add_command(lesson_wishes.add)
+command.add_command(lesson_wishes.review)

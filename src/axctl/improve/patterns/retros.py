@@ -11,7 +11,7 @@ from axctl.base.errors import RefusedError
 from axctl.base.records import Retro
 from axctl.base.text import counted, one_line
 from axctl.briefing import files as briefing
-from axctl.improve import model
+from axctl.improve import agent_proposals, model
 from axctl.improve.model import Evidence, Proposal
 from axctl.improve.patterns.common import MOST_EVIDENCE, Root, Seen, by_scope, proposed, seen, sessions
 from axctl.lessons.members import Sessions
@@ -65,7 +65,8 @@ def _written(store: Store, window: dict[str, Root]) -> list[_Written]:
 
 def found(store: Store, window: dict[str, Root]) -> Found:
     written = _written(store, window)
-    result = Found(_entries(written), defaultdict(list))
+    result = Found([], defaultdict(list))
+    result.drafts.extend(_entries(store, written, result.support))
     for group in _groups(written):
         quotes = {one.retro.session_id: one for one in group}
         occurrences = [one.seen(one.retro.next or one.retro.failed or "") for one in group]
@@ -140,13 +141,16 @@ def _shared_advice(
     return draft
 
 
-def _entries(written: list[_Written]) -> list[Proposal]:
-    """As written. When several retros carry the same one, the newest words it and all are cited."""
+def _entries(store: Store, written: list[_Written], support: dict[str, list[Evidence]]) -> list[Proposal]:
+    """Those that are no lesson. When several retros carry the same one, the newest words it and all are cited."""
     carriers: dict[str, list[tuple[_Written, proposal_forms.Entry]]] = defaultdict(list)
     for one in written:
         for content in one.retro.proposals:
             with suppress(RefusedError):
                 entry = proposal_forms.entry(content)
+                if lesson := agent_proposals.lesson_of(store, entry, one.retro.session_id, one.root.repository_id):
+                    support[f"lesson:{lesson.id}"].append(one.seen(entry.hypothesis).evidence)
+                    continue
                 key = proposal_forms.proposal_id(entry.form, one.root.repository_id, entry.trigger, entry.title)
                 carriers[key].append((one, entry))
     drafts = []
@@ -155,5 +159,9 @@ def _entries(written: list[_Written]) -> list[Proposal]:
         own = [one.seen(carried.hypothesis) for one, carried in cited]
         level = max(entry.confidence, proposal_forms.confidence(sessions(own)), key=proposal_forms.CONFIDENCES.index)
         fields = entry._replace(confidence=level)._asdict()
-        drafts.append(proposed(own, pattern="retro_entry", scope=newest.root.repository_id, **fields))
+        draft = proposed(own, pattern="retro_entry", scope=newest.root.repository_id, **fields)
+        if draft.trigger and not agent_proposals.fires(store, draft.trigger, draft.repository_id):
+            # It keeps its id, since the trigger may yet fire in a session that is not ingested.
+            draft = replace(draft, trigger=None, payload=draft.payload | {"unmatched_trigger": draft.trigger})
+        drafts.append(draft)
     return drafts

@@ -3,21 +3,26 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fastapi import Request
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
+from axctl.base import paths
 from axctl.improve import actions
 from axctl.improve import listing as queries
+from axctl.improve.text import NO_HOOKS
+from axctl.insights.projects import projects
 from axctl.web.rendering import render
 from axctl.web.routing import EVERY_ROW, Body, Count, Filter, Reading, Router, Writing
 
 router = Router("improve")
 
 Status = Literal["open", "accepted", "rejected", "superseded", "all"]
+Mode = Literal["task", "scaffold", "trial", "guard"]
 
 
 class AcceptRequest(Body):
-    mode: Literal["task", "trial"] = Field(default="task", description="Write a task file, or start a randomised trial")
+    mode: Mode = Field(default="task", description="Write a task, write the change, start a trial, or enforce it")
 
 
 class RejectRequest(Body):
@@ -52,9 +57,23 @@ def proposal(store: Reading, proposal_id: str) -> queries.ProposalDetail:
 
 
 @router.api("POST", "/improve/{proposal_id}/accept")
-def accept(store: Writing, proposal_id: str, body: AcceptRequest | None = None) -> actions.Accepted:
-    """As `ax improve accept`, run where the server was started."""
-    return actions.accept(store, proposal_id, mode=(body or AcceptRequest()).mode)
+def accept(
+    store: Writing, proposal_id: str, body: AcceptRequest | None = None, force: bool = False
+) -> actions.Accepted:
+    """As `ax improve accept`. Files go to the proposal's own repository, wherever the server was started."""
+    return actions.accept(store, proposal_id, mode=(body or AcceptRequest()).mode, force=force, directory=paths.home())
+
+
+@router.api("GET", "/improve/{proposal_id}/preview")
+def preview(store: Reading, proposal_id: str, mode: Mode = "scaffold") -> actions.Preview:
+    """As `ax improve accept --dry-run`."""
+    return actions.preview(store, proposal_id, mode=mode, directory=paths.home())
+
+
+@router.api("POST", "/improve/{proposal_id}/undo")
+def undo(store: Writing, proposal_id: str, files_only: bool = False) -> actions.Undone:
+    """As `ax improve undo`. It takes an experiment's id too."""
+    return actions.undo(store, proposal_id, files_only=files_only)
 
 
 @router.api("POST", "/improve/{proposal_id}/reject")
@@ -70,10 +89,22 @@ def lock_verdict(store: Writing, proposal_id: str, body: VerdictRequest) -> quer
 
 
 @router.page("/improve")
-def list_page(request: Request, store: Reading, status: Status = "open", limit: Count = 30) -> str:
-    return render("improve", request, result=improvements(store, status, None, limit), status=status)
+def list_page(
+    request: Request, store: Reading, status: Status = "open", repository: Filter = None, limit: Count = 30
+) -> str:
+    result = improvements(store, status, repository, limit)
+    return render("improve", request, result=result, status=status, projects=projects(store).projects)
 
 
 @router.page("/improve/{proposal_id}")
 def detail_page(request: Request, store: Reading, proposal_id: str) -> str:
-    return render("proposal", request, detail=proposal(store, proposal_id))
+    return render("proposal", request, detail=proposal(store, proposal_id), default_reason=actions.DEFAULT_REASON)
+
+
+@router.page("/improve/{proposal_id}/accept")
+def accept_page(request: Request, store: Reading, proposal_id: str, mode: Mode | None = None) -> Response:
+    offer = actions.offer(store, proposal_id, mode, paths.home())
+    # The page loads again once its button has been pressed.
+    if offer.is_done:
+        return RedirectResponse(f"/improve/{offer.proposal.id}")
+    return HTMLResponse(render("proposal_accept", request, **vars(offer), no_hooks=NO_HOOKS))
