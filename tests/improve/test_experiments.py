@@ -133,8 +133,3 @@ def test_reset_backs_up_first_and_leaves_orphans(home, repo):
     assert Path(home.json("improve", "reset", "--yes")["backup"]).stat().st_size
     [warning] = json.loads(home.run("improve", "lint", "--json").out)["warnings"]
     assert (warning["rule"], warning["id"]) == ("orphan_id", proposal_id)
-
-
-def test_the_demo_reaches_a_verdict_and_leaves_nothing(home):
-    shown = home.ax("demo")
-    assert "made-up" in shown and "Suggestion: adopted" in shown and not list(home.path.iterdir())

@@ -68,6 +68,7 @@ def test_every_tool_gives_its_commands_json(home, repo, monkeypatch):
         f"week --from={day} --to=today --limit=3": ("week", {"from": day, "to": "today"}),
         "sessions show session-0001 --turn=1": ("session_show", {"sessionId": "session-0001", "turn": 1}),
         'lessons replay --check={"when":{"run":"npm"}}': ("lessons_replay", {"check": {"when": {"run": "npm"}}}),
+        "instructions": ("instructions", {}),
         "project context": ("project_context", {}),
     }
     expected = {line: results.document(home.json(*line.split())) for line in mirrors}

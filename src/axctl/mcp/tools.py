@@ -18,6 +18,7 @@ from axctl.insights.recall.sources import SOURCES
 from axctl.insights.sessions import detail
 from axctl.insights.views import INSIGHTS, insight
 from axctl.insights.week import digest
+from axctl.instructions.audit import audit
 from axctl.lessons.listing import lessons as find_lessons
 from axctl.lessons.replay import replay_either
 from axctl.mcp.scopes import Project
@@ -146,7 +147,7 @@ def costs_why(store: Store, scope: Scope, session: str | None = None, tokens: bo
 
 def week(store: Store, scope: Scope, limit: Count = 3) -> object:
     """The last seven days, or any period, against the one before: work done, spend, and what was repeated."""
-    return digest.week(store, scope, limit=limit)
+    return digest.week(store, scope, limit=limit, for_agent=True)
 
 
 def lessons_replay(
@@ -157,6 +158,11 @@ def lessons_replay(
 ) -> object:
     """How often past sessions broke a rule, with examples."""
     return replay_either(store, id, check, scope)
+
+
+def instructions(store: Store, cwd: Directory = None) -> object:
+    """A repository's instruction files: who loads each, and which lines mislead, are stale or get broken."""
+    return audit(store, _directory(cwd))
 
 
 def insights(
@@ -181,5 +187,5 @@ ALL: tuple[Callable[..., object], ...] = (
     *(recall, sessions_around, sessions_here, sessions_near, session_show),
     *(skills_weighted, skills_by_role, skills_roles, roles),
     *(improve_recommend, improve_show, improve_list, lessons, project_context),
-    *(costs, costs_why, week, lessons_replay, insights),
+    *(costs, costs_why, week, instructions, lessons_replay, insights),
 )
