@@ -158,6 +158,6 @@ def test_a_hidden_red_is_found_by_recall_and_is_one_row_of_failing_tools(home, r
     session.run("pytest | tail", "KeyError: 'zebra'\n1 failed in 1s")
     home.ingest()
     assert home.json("recall", "zebra", "--sources=error")["total_count"] == 2
-    [row] = home.json("insights", "tools")["rows"]
+    [row] = home.json("insights", "tools")
     assert (row["command_norm"], row["failure_count"], row["commonest_error"]) == ("pytest", 2, "KeyError: 'zebra'")
     assert "passed" not in (home.json("retro", "list")["retros"][0]["worked"] or "")

@@ -19,9 +19,10 @@ _CALLS = """
     ORDER BY found.row DESC LIMIT :latest"""
 _OUTPUT = "SELECT output FROM tool_call_row WHERE row = ?"
 _WITH_WORDS = "SELECT rowid AS row FROM call_search WHERE call_search MATCH :match"
+# A search of a folder that is not there finds nothing, and succeeds.
 _WITH_FILE = """
     SELECT DISTINCT used.row FROM file_use CROSS JOIN tool_call_row AS used ON used.id = call_id
-    WHERE repository_id = :repository AND file = :path"""
+    WHERE repository_id = :repository AND file = :path AND relation != 'searched_file'"""
 _WITH_SKILL = """
     SELECT used.row FROM skill_use CROSS JOIN tool_call_row AS used ON used.id = call_id WHERE skill_use.name = :name"""
 _HAS_FIX = "SELECT 1 FROM tool_call_row WHERE session_id = ? AND ts <= ? AND instr(command, ?) LIMIT 1"

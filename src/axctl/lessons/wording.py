@@ -144,12 +144,15 @@ def _of_command(found: Recurrence, pairs: list[Sighting]) -> Candidate:
     edit, form, reason = _specific(found, pairs), failing_form(found), doubt(found)
     is_told = gate.is_harmless(edit, pairs, is_offered=any(pair.is_offered for pair in pairs)) and not reason
     condition = f" when {command(*form['with'])} is set" if form["with"] else ""
+    said = f"{instruction(edit, pairs, found.only_with)}{condition}{quoted_error(pairs[0], is_told=is_told)}"
+    if edit.type == "wrapper" and edit.drop == (pairs[0].about.name,) and pairs[0].about.noun == "program":
+        said = f"{command(*edit.drop)} is not installed; run commands without it"
     fixed = sessions(found.fix_pairs)
     share = f"; {fixed} of {found.sessions} sessions fixed it that way" if fixed < found.sessions else ""
     return candidate(
         found,
         "prerequisite" if edit.type == "before" else "command",
-        f"{instruction(edit, pairs, found.only_with)}{condition}{quoted_error(pairs[0], is_told=is_told)}{share}.",
+        f"{said}{share}.",
         trigger=error_trigger(pairs[0]) | form,
         is_harmless=is_told,
         warning=gate.warning(edit, pairs) or reason,
