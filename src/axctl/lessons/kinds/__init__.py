@@ -6,7 +6,6 @@ from typing import Any
 
 from axctl.lessons.model import Candidate, Evidence, History, Kind
 
-<<<<<<< ours
 # A cause comes before its symptoms: a call or turn that one kind has cited is kept from those after it.
 KINDS = [
     "environment",
@@ -30,11 +29,8 @@ KINDS = [
     "corrections",
     "absolutes",
     "additions",
+    "long_results",
 ]
-=======
-# A cause comes before its symptoms: evidence that one kind has used is kept from those after it.
-KINDS = ["environment", "path", "command", "default_branch", "unchecked_edits", "corrections", "long_results"]
->>>>>>> theirs
 
 
 def kind(name: str) -> Kind[Any, Any]:
