@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.loop import pass_days, stumble
+from support.loop import pass_days, proposed, stumble
 
 from axctl.base import clock
 from axctl.improve import lesson_actions
@@ -18,7 +18,8 @@ DRAFTS = {"when": {"run": "gh pr create"}, "must": {"run": "gh pr create --draft
 
 
 @pytest.fixture
-def lesson(home, history):
+def lesson(home, repo):
+    proposed(home, repo, 6, 6)
     return home.json("lessons")["lessons"][0]
 
 

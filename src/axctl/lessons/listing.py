@@ -178,7 +178,7 @@ def lessons(
     for_agent: bool = False,
     seen_from: str | None = None,
 ) -> Lessons:
-    """What is told first; within that the user's own, then by sessions. `for_agent` keeps only what any session may be told.
+    """What is told first, the user's own leading; then by sessions. `for_agent` keeps what any session may be told.
 
     A lesson for all repositories is shown as it stands in the one chosen, or else in the one that it is `seen_from`.
     """
