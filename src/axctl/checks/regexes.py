@@ -92,7 +92,9 @@ class _Analysis:
     ) -> int:
         first, may_be_empty = self._start(body)
         inner_follow = first | follow if most > 1 else follow
-        degree = self._sequence(body, inner_follow, is_repeated=is_repeated or most > 1, is_leading=is_leading)
+        degree = self._sequence(
+            body, inner_follow, is_repeated=is_repeated or most > 1, is_leading=is_leading and most <= _FEW
+        )
         is_open = least < most and bool(first & follow or may_be_empty)
         if is_open:
             self._choice(most - least + 1 if most <= _FEW else 1, is_repeated=is_repeated)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from axctl.base import paths
+from axctl.base import git, paths
 from axctl.base.errors import NotFoundError
 from axctl.base.period import last_days
 from axctl.base.redaction import redact
 from axctl.harnesses import known_source
-from axctl.instructions import misleading, rules, unread
+from axctl.instructions import misleading, rules, tasks, unread
 from axctl.instructions.findings import BY_HARM, Finding, Found
 from axctl.instructions.inventory import Checkout, labels
 from axctl.instructions.rules import Rule
@@ -64,10 +65,45 @@ def examine(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
     return known, sorted(found, key=lambda one: (BY_HARM.index(one.kind), -one.sessions))
 
 
+@lru_cache(maxsize=8)
+def _slot(_basis: object) -> list[tuple[list[Rule], list[Found]]]:
+    """The dashboard and MCP ask again and again."""
+    return []
+
+
+def _basis(checkout: Checkout) -> object:
+    """All that the findings depend on."""
+    store = checkout.store.connection.filename
+    watched = (store, f"{store}-wal", *(os.path.join(checkout.root, name) for name in tasks.FILES))
+    return (
+        (
+            checkout.root,
+            *checkout.agents,
+            git.git(checkout.root, "rev-parse", "HEAD"),
+            hash(tuple(checkout.tree.files)),
+        ),
+        tuple((file.path, file.text, *file.loaders) for file in checkout.files),
+        tuple((path, os.stat(path).st_mtime_ns) for path in watched if os.path.isfile(path) and os.path.getsize(path)),
+    )
+
+
+def checkout_of(store: Store, repository_id: str | None) -> tuple[str, str] | None:
+    """For a face with no directory: a repository, by default the latest worked in, and its checkout that is there."""
+    sql = """SELECT checkout.repository_id, checkout.path FROM checkout
+        JOIN repository ON repository.id = checkout.repository_id
+        LEFT JOIN session ON checkout_id = checkout.id WHERE checkout.repository_id = ifnull(?, checkout.repository_id)
+        GROUP BY checkout.id ORDER BY is_workspace, max(ended_at) DESC, checkout.path"""
+    there = [(owner, path) for owner, path in store.rows(sql, (repository_id,)) if os.path.isdir(path)]
+    here = (one for one in there if one[1] == paths.current_root(os.getcwd()))
+    return next(here, None) or next(iter(there), None)
+
+
 def audit(store: Store, directory: str, agents: Sequence[str] = (), *, with_text: bool = False) -> Audit:
     """`agents` says who works here, in place of the sessions."""
     checkout = checkout_at(store, directory, agents)
-    known, found = examine(checkout)
+    if not (kept := _slot(_basis(checkout))):
+        kept.append(examine(checkout))
+    known, found = kept[0]
     costs = checkout.costs(last_days(COST_DAYS))
     files = [
         InstructionFile(
@@ -83,6 +119,12 @@ def audit(store: Store, directory: str, agents: Sequence[str] = (), *, with_text
         for file in checkout.files
     ]
     return Audit(checkout.root, checkout.agents, files, [one.shown() for one in found], known, _unknown(checkout))
+
+
+def most_telling(found: Audit) -> InstructionFile | None:
+    """The file with the most harmful finding, or else the first."""
+    worst = found.findings[0].path if found.findings else None
+    return min(found.files, key=lambda file: file.path != worst, default=None)
 
 
 def _unknown(checkout: Checkout) -> list[str]:

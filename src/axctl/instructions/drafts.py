@@ -45,6 +45,8 @@ _PROTECTS = re.compile(
 _PATH = re.compile(r"[\w.*@-]*[/.*][\w./*@{},-]*")
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|\.{0,2}[\w./-]*/[\w.-]+")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\.\.\.(?:\s|$)(?<!/\.\.\.)(?<!/\.\.\.\s)|\$|\{\{|path/to")
+# A checklist often goes on to the commit itself.
+_NO_STEPS = ("git", "gh", "echo")
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console")
 
 
@@ -85,8 +87,7 @@ def _commands(text: str) -> list[str]:
     steps = [segment.raw[program_start(segment.words) :] for segment in working_segments(text)]
     if not all(_PROGRAM.fullmatch(words[0]) for words in steps):
         return []
-    kept = (words for words in steps if words[0] not in ("git", "gh", "echo"))
-    return [" ".join(word for word in words if word not in (".", "./...")) for words in kept]
+    return [" ".join(word for word in words if word not in (".", "./...")) for words in steps]
 
 
 def _moment(text: str) -> str | None:
@@ -100,7 +101,7 @@ def _is_plain(text: str) -> bool:
 
 def _steps_before(line: Line, moment: str, steps: list[list[str]]) -> Iterator[Draft]:
     """Each step is a list of alternatives."""
-    if steps:
+    if steps := [step for step in steps if step[0].split()[0] not in _NO_STEPS]:
         check = {"when": {"run": moment}, "after": [{"run": step} for step in steps], "since": CODE}
         named = " and ".join(" or ".join(f"`{command}`" for command in step) for step in steps)
         yield Draft(line, steps[0][0], check, f"Run {named} before `{moment}`.")

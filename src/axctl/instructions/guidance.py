@@ -6,17 +6,22 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from axctl import harnesses
 from axctl.base import paths
 from axctl.base.errors import AxError
 from axctl.base.git import git
 from axctl.base.redaction import redact
 from axctl.base.text import one_line
+from axctl.harnesses import instruction_files
 from axctl.harnesses.reading.source import walk_files
+from axctl.harnesses.settings import wirable
 from axctl.userfiles import files
 
-_LOCAL = {"AGENTS.md": "any", "CLAUDE.md": "claude", ".agents": "any", ".claude": "claude", ".codex": "codex"}
+# For a file or folder that several harnesses share.
+_ANY = "any"
+_SHARED_FOLDER = ".agents"
 # The rest of an agent's folder is transcripts, caches and worktrees.
-_GUIDING_PARTS = ("CLAUDE.md", "AGENTS.md", "settings.json", "config.toml", "hooks.json")
+_GUIDING_PARTS = ("settings.json", "config.toml", "hooks.json")
 _GUIDING_FOLDERS = ("skills", "agents", "commands", "rules")
 _MOST_LINES = 40
 _LONGEST_LINE = 240
@@ -58,7 +63,7 @@ def instructions(root: str, directory: str) -> list[Instruction]:
     """The lines that matter most in the instruction files from the root down to the directory."""
     folders = [folder for folder in paths.ancestors(os.path.realpath(directory)) if len(folder) >= len(root)]
     found, seen = [], set()
-    for path in (os.path.join(folder, name) for folder in folders[::-1] for name in ("AGENTS.md", "CLAUDE.md")):
+    for path in (path for folder in folders[::-1] for path in sorted(instruction_files.candidates(folder))):
         if os.path.realpath(path) not in seen:
             seen.add(os.path.realpath(path))
             found += _telling_lines(os.path.relpath(path, root), text_of(root, path))
@@ -79,7 +84,7 @@ def _telling_lines(name: str, text: str) -> list[Instruction]:
 def _source(path: str, scope: str, harness: str) -> Source:
     is_folder, members = os.path.isdir(path), [path]
     if is_folder:
-        members = [os.path.join(path, name) for name in _GUIDING_PARTS]
+        members = [*instruction_files.candidates(path), *(os.path.join(path, name) for name in _GUIDING_PARTS)]
         walked = (file for name in _GUIDING_FOLDERS for file in walk_files(os.path.join(path, name)))
         members += [file for file in walked if file.endswith((".md", ".toml", ".rules"))]
     digest = hashlib.sha256()
@@ -92,17 +97,24 @@ def _source(path: str, scope: str, harness: str) -> Source:
     return Source(path, "directory" if is_folder else "file", scope, harness, digest.hexdigest()[:16], is_tracked)
 
 
+def _owner(path: str, root: str | None) -> str:
+    """The harness that the file's name or folder is named after, or else the only one that loads it."""
+    named = [name for name in harnesses.HARNESSES if name in os.path.relpath(path, root or paths.home()).lower()]
+    owners = named[:1] or instruction_files.loaders(root).get(os.path.realpath(path), [])
+    return owners[0] if len(owners) == 1 else _ANY
+
+
+def _sources(places: dict[str, str], scope: str) -> list[Source]:
+    return [_source(path, scope, harness) for path, harness in places.items() if os.path.exists(path)]
+
+
 def local_sources(root: str) -> list[Source]:
-    places = {os.path.join(root, name): harness for name, harness in _LOCAL.items()}
-    return [_source(path, "repository", harness) for path, harness in places.items() if os.path.exists(path)]
+    own = {path: _owner(path, root) for path in sorted(instruction_files.candidates(root))}
+    folders = {os.path.join(root, f".{name}"): name for name in harnesses.HARNESSES}
+    return _sources(own | {os.path.join(root, _SHARED_FOLDER): _ANY} | folders, "repository")
 
 
 def global_sources() -> list[Source]:
-    places = {
-        paths.codex_home("AGENTS.md"): "codex",
-        paths.claude_home("CLAUDE.md"): "claude",
-        paths.home(".agents"): "any",
-        paths.claude_home(): "claude",
-        paths.codex_home(): "codex",
-    }
-    return [_source(path, "global", harness) for path, harness in places.items() if os.path.exists(path)]
+    own = {path: _owner(path, None) for path in instruction_files.loaders(None)}
+    folders = {one.wiring.home(): one.name for one in wirable()}
+    return _sources(own | {paths.home(_SHARED_FOLDER): _ANY} | folders, "global")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from axctl.base import clock, git
@@ -15,7 +15,7 @@ _MOST_VERSIONS = 1_000
 
 @dataclass(frozen=True)
 class Dates:
-    # The first commit that holds the rule, on any branch, and its author's date. None when git has none.
+    # The first commit that adds the rule, on any branch, and its author's date. None when git has none.
     commit: str | None
     written: str | None
     # When it reached this branch. Without a commit, when its file last changed.
@@ -26,7 +26,9 @@ class _Version(NamedTuple):
     ts: str
     commit: str
     name: str
-    blob: str
+    # The ids of its content.
+    before: str
+    after: str
 
 
 class FileHistory:
@@ -42,8 +44,8 @@ class FileHistory:
         found = []
         for entry in (listed or "").split(_SEPARATOR)[:0:-1]:
             commit, seconds = entry.split()[:2]
-            changes = ((line.partition("\t")[2], line.split()[3]) for line in entry.split("\n") if line.startswith(":"))
-            found += [_Version(git.time_of(seconds), commit, name, blob) for name, blob in changes if blob.strip("0")]
+            changes = (line.split(None, 5) for line in entry.split("\n") if line.startswith(":"))
+            found += [_Version(git.time_of(seconds), commit, name, old, new) for _, _, old, new, _, name in changes]
         return sorted(found, key=lambda version: version.ts)[:_MOST_VERSIONS]
 
     @cached_property
@@ -56,7 +58,9 @@ class FileHistory:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        blobs = "\n".join({version.blob for version in (*self._authored, *self._merged)})
+        blobs = "\n".join(
+            {blob for one in (*self._authored, *self._merged) for blob in (one.before, one.after) if blob.strip("0")}
+        )
         printed = git.git(self._root, "cat-file", f"--batch={_SEPARATOR}%(objectname)", stdin=blobs) or ""
         return dict(entry.partition("\n")[::2] for entry in printed.split(_SEPARATOR))
 
@@ -66,8 +70,10 @@ class FileHistory:
         # A rule that another file has lost was moved from there. One that it still has was told to other agents.
         others = ((one, os.path.join(self._root, one)) for one in self._names)
         names = {name, *(one for one, other in others if os.path.islink(other) or not holds(text_of(other)))}
+        has_it = cache(lambda blob: holds(self._texts.get(blob, "")))
+        # A commit that was rebased onto the rule holds it, and may have an earlier date, but did not add it.
         authored, merged = (
-            next((one for one in versions if one.name in names and holds(self._texts.get(one.blob, ""))), None)
+            next((one for one in versions if one.name in names and has_it(one.after) and not has_it(one.before)), None)
             for versions in ((self._authored, self._merged) if name in self._names else ((), ()))
         )
         if first := authored or merged:

@@ -27,7 +27,8 @@ from axctl.userfiles import markers
 
 _EXAMPLES = 3
 _STATED = """
-    SELECT lesson_id, quote FROM lesson_hit WHERE cites = 'line'"""
+    SELECT lesson_id, text FROM wish_link WHERE relation = 'states'
+    UNION SELECT lesson_id, quote FROM lesson_hit WHERE cites = 'line'"""
 
 
 @dataclass(frozen=True)

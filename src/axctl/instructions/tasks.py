@@ -20,6 +20,10 @@ _HOOK_FILES = {
     "git commit": (".husky/pre-commit", ".githooks/pre-commit", ".git/hooks/pre-commit", ".pre-commit-config.yaml"),
     "git push": (".husky/pre-push", ".githooks/pre-push", ".git/hooks/pre-push"),
 }
+_PACKAGE = "package.json"
+_RECIPE_FILES = {"Makefile": "make", "justfile": "just", "Justfile": "just"}
+_MISE_FILES = ("mise.toml", ".mise.toml")
+FILES = (_PACKAGE, *_RECIPE_FILES, *_MISE_FILES, *(file for files in _HOOK_FILES.values() for file in files))
 
 Task = tuple[str, list[str]]
 
@@ -47,19 +51,19 @@ def _spellings(command: str) -> list[str]:
 
 def _scripts(root: str) -> Iterator[Task]:
     with suppress(ValueError, AttributeError, TypeError):
-        for name, script in json.loads(text_of(os.path.join(root, "package.json"))).get("scripts", {}).items():
+        for name, script in json.loads(text_of(os.path.join(root, _PACKAGE))).get("scripts", {}).items():
             yield f"npm run {name}", _commands(script)
 
 
 def _recipes(root: str) -> Iterator[Task]:
-    for program, file in (("make", "Makefile"), ("just", "justfile"), ("just", "Justfile")):
+    for file, program in _RECIPE_FILES.items():
         for name, needs, body in _RECIPE.findall(text_of(os.path.join(root, file)).replace("$(MAKE)", "make")):
             if not name.startswith("."):
                 yield f"{program} {name}", [*(f"{program} {need}" for need in needs.split()), *_commands(body)]
 
 
 def _mise_tasks(root: str) -> Iterator[Task]:
-    for file in ("mise.toml", ".mise.toml"):
+    for file in _MISE_FILES:
         with suppress(ValueError, AttributeError, TypeError):
             for name, task in tomllib.loads(text_of(os.path.join(root, file))).get("tasks", {}).items():
                 fields: dict[str, Any] = task if isinstance(task, dict) else {"run": task}

@@ -11,7 +11,13 @@ from axctl.lessons.replay_text import rate
 
 NO_CAUSE = "Before and after shows no cause: people tend to write a rule just after a bad day."
 KINDS = {"causes_failures": "causes failures", "unread": "not read"}
-CHANGES = {"fell": "fell", "rose": "rose", "unclear": "no clear change", "too_few": "too few to compare"}
+_CHANGES = {"fell": "fell", "rose": "rose", "unclear": "no clear change", "too_few": "too few to compare"}
+_VERDICTS = {
+    "fell": "The rate fell.",
+    "rose": "The rate rose.",
+    "unclear": "That is no clear change.",
+    "too_few": "Too few sessions to compare.",
+}
 _INDENT = "    "
 _EXAMPLES = 2
 
@@ -24,11 +30,16 @@ def dated(rates: BeforeAfter) -> str:
     return f"Added by {dates.commit[:7]} on {output.day(dates.written)}{merged}."
 
 
+def verdict(rates: BeforeAfter) -> str:
+    if not rates.after.occasions:
+        return "It has not come up since."
+    return _VERDICTS[rates.change] if rates.before.occasions else "Nothing is stored from before."
+
+
 def before_and_after(rates: BeforeAfter) -> str:
-    before, after = (rate(side.breaches, side.occasions) for side in (rates.before, rates.after))
-    if not rates.before.occasions:
-        return f"Since: {after}. Nothing is stored from before."
-    return f"Before: {before}. Since: {after}: {CHANGES[rates.change]}."
+    sides = (("Before", rates.before), ("Since", rates.after))
+    counts = (f"{name}: {rate(side.breaches, side.occasions)}." for name, side in sides if side.occasions)
+    return " ".join([*counts, verdict(rates)])
 
 
 def loaded_by(file: InstructionFile) -> str:
@@ -58,7 +69,7 @@ def _rules(rules: list[Rule]) -> str:
                 rate(side.breaches, side.occasions) if side.occasions else None
                 for side in (rule.rates.before, rule.rates.after)
             ),
-            CHANGES[rule.rates.change],
+            _CHANGES[rule.rates.change] if rule.rates.before.occasions else None,
         )
         for rule in rules
     ]

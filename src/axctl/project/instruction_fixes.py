@@ -5,13 +5,14 @@ import json
 import operator
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from axctl.base import clock, paths
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.base.steps import NextStep, step
 from axctl.checks.language import CheckData
+from axctl.checks.wording import describe
 from axctl.improve import lesson_actions
 from axctl.instructions.audit import checkout_at, examine
 from axctl.instructions.findings import Finding, Found, Mend
@@ -34,6 +35,7 @@ class Fix:
     diff: str
     # The check that it enforces.
     check: CheckData | None
+    enforces: str
     is_made: bool = False
     lesson_id: str | None = None
     undo: NextStep | None = None
@@ -45,6 +47,19 @@ class Undone:
     description: str
     paths: list[str]
     lesson_id: str | None
+
+
+@dataclass(frozen=True)
+class Made:
+    finding_id: str
+    description: str
+    made_at: str
+
+
+def made(store: Store, root: str) -> list[Made]:
+    """The latest fixes in a checkout."""
+    sql = "SELECT finding_id, description, made_at FROM instruction_fix WHERE root = ? ORDER BY row DESC LIMIT 5"
+    return store.all(Made, sql, (root,))
 
 
 def _diff(name: str, before: str, after: str) -> str:
@@ -69,7 +84,8 @@ def _prepared(store: Store, directory: str, finding_id: str, agents: Sequence[st
 
 def _shown(checkout: Checkout, found: Found, mend: Mend) -> Fix:
     diffs = (_diff(checkout.name_of(one.path), files.read_text(one.path), one.text) for one in mend.rewrites)
-    return Fix(found.shown(), mend.description, "\n".join(diffs), mend.check)
+    enforces = f"{describe(mend.check)}\nA breach is denied once; a repeated call gets through." if mend.check else ""
+    return Fix(found.shown(), mend.description, "\n".join(diffs), mend.check, enforces)
 
 
 def preview(store: Store, directory: str, finding_id: str, agents: Sequence[str] = ()) -> Fix:
@@ -84,14 +100,15 @@ def fix(store: Store, directory: str, finding_id: str, agents: Sequence[str] = (
         raise RefusedError("The file has changed since that diff was shown. Look at it again")
     edits = [(one.path, *_stretches(one.path, one.text)) for one in mend.rewrites]
     lesson_id, was_accepted = _enforce(checkout, found, mend) if mend.check else (None, False)
+    what = f"{planned.finding.path}:{planned.finding.line}: {mend.description}"
     with store.transaction():
-        row = (found.id, checkout.root, clock.now(), mend.description, json.dumps(edits), lesson_id, was_accepted)
+        row = (found.id, checkout.root, clock.now(), what, json.dumps(edits), lesson_id, was_accepted)
         store.run("INSERT INTO instruction_fix VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
         # New files first, so that no text is ever in neither.
         for one in sorted(mend.rewrites, key=lambda one: os.path.exists(one.path)):
             files.write_text(one.path, one.text)
     undo_step = step("Undo this", "instructions undo", found.id)
-    return Fix(planned.finding, planned.description, planned.diff, planned.check, True, lesson_id, undo_step)
+    return replace(planned, is_made=True, lesson_id=lesson_id, undo=undo_step)
 
 
 def _enforce(checkout: Checkout, found: Found, mend: Mend) -> tuple[str, bool]:

@@ -6,7 +6,6 @@ import sys
 import click
 
 from axctl.base import output
-from axctl.checks.wording import describe
 from axctl.cli.options import comma_list, emit, json_flag, say, warn
 from axctl.costs.repricing import priced_graph
 from axctl.instructions import text as present
@@ -48,11 +47,9 @@ def fix(finding_id: str, yes: bool, dry_run: bool, agents: str | None, as_json: 
     asked = (os.getcwd(), finding_id, comma_list(agents))
     with database.reading() as store:
         planned = instruction_fixes.preview(store, *asked)
-    enforcing = (
-        f"This check will be enforced. A breach is denied once.\n{describe(planned.check)}" if planned.check else ""
-    )
     if not as_json:
-        say(f"{planned.finding.path}:{planned.finding.line}: {planned.finding.text}\n\n{planned.diff}{enforcing}\n")
+        say(f"{planned.finding.path}:{planned.finding.line}: {planned.finding.text}\n")
+        say(f"{planned.diff or planned.enforces}\n")
     may_ask = sys.stdin.isatty() and not as_json
     if dry_run or not (yes or (may_ask and click.confirm(f"{planned.description}?"))):
         emit(planned, as_json, lambda _: "Nothing was changed. `--yes` makes this change.")
@@ -73,4 +70,4 @@ def undo(finding_id: str | None, as_json: bool) -> None:
 
     with database.writing() as store:
         undone = instruction_fixes.undo(store, os.getcwd(), finding_id)
-    emit(undone, as_json, lambda done: f"Undone for {done.finding_id}: {done.description}.")
+    emit(undone, as_json, lambda done: f"Undone: {done.description}.")

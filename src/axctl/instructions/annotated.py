@@ -1,0 +1,39 @@
+"""An audited file as its lines, each with what the audit says about it."""
+
+from dataclasses import dataclass, field
+
+from axctl.instructions.audit import Audit, InstructionFile
+from axctl.instructions.findings import Finding
+from axctl.instructions.rules import Rule
+
+_CONTEXT = 2
+_SHORTEST_FOLD = 4
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Lines in a row. What is said is about the last."""
+
+    lines: list[tuple[int, str]]
+    # Far from any finding or rule.
+    is_quiet: bool
+    findings: list[Finding] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+
+
+def stretches(audit: Audit, file: InstructionFile) -> list[Stretch]:
+    lines = list(enumerate((file.text or "").removesuffix("\n").split("\n"), 1))
+    findings = [one for one in audit.findings if one.path == file.path]
+    rules = [one for one in audit.rules if one.path == file.path]
+    found, done = [], 0
+    for number in sorted({one.line for one in findings} | {one.line for one in rules}):
+        start = max(done, number - 1 - _CONTEXT)
+        if start - done < _SHORTEST_FOLD:
+            start = done
+        else:
+            found.append(Stretch(lines[done:start], True))
+        said = ([one for one in findings if one.line == number], [one for one in rules if one.line == number])
+        found.append(Stretch(lines[start:number], False, *said))
+        done = number
+    rest = lines[done:]
+    return [*found, Stretch(rest, bool(found) and len(rest) >= _SHORTEST_FOLD)] if rest else found
