@@ -222,8 +222,14 @@ class Story:
         assert self.run(*self.fixing(), ANSWER)[0] == ANSWER
 
 
-_START = ["uninstall_restores_settings", "third_run_is_told", "headless_runs_get_retros", "resume_command_resumes"]
-_END = ["recall_answers", "guard_denies", "broken_store_stops_nothing"]
+_START = [
+    "uninstall_restores_settings",
+    "third_run_is_told",
+    "headless_runs_get_retros",
+    "resume_command_resumes",
+    "recall_answers",
+]
+_END = ["guard_denies", "broken_store_stops_nothing"]
 _ASKED, _PARENT, _PLUGIN = "interactive_is_asked_once", "parent_gets_the_report", "plugin_is_enough"
 CHAPTERS = {
     "claude": [*_START, _PARENT, _ASKED, _PLUGIN, *_END],

@@ -63,12 +63,14 @@ def test_the_request_is_quiet_and_a_dev_server_does_not_stop_it(home, repo):
     assert '"Next:"' in answer["hookSpecificOutput"]["additionalContext"]
 
 
-def test_long_work_is_asked_about_only_when_some_of_it_failed(home, repo):
+def test_long_work_is_no_news_but_three_failures_are(home, repo):
     session = home.session(repo).user("Fix the cart").edit("cart.py", "a", "b")
     for _ in range(30):
         session.run("ls")
     assert home.hook("Stop", session.say("Done.")) is None
-    assert home.hook("Stop", session.run("make lint", "cart.py:1: unused import", 1).say("Done."))
+    for _ in range(3):
+        session.run("make lint", "cart.py:1: unused import", 1)
+    assert home.hook("Stop", session.say("Done."))
 
 
 @pytest.mark.parametrize(

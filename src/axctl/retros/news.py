@@ -12,8 +12,7 @@ from axctl.retros.tally import Tally
 
 _SESSIONS_THAT_MAKE_IT_KNOWN = 2
 _FAILURES_WORTH_A_RETRO = 3
-_CALLS_OF_A_LONG_STRETCH = 25
-_COUNTS = ("turns", "calls", "edits", "failures", "corrections")
+_COUNTS = ("turns", "calls", "failures", "corrections")
 _KNOWN = """
     SELECT subject, error FROM mistake WHERE subject IN (SELECT value FROM json_each(?)) AND session_id != ?
     GROUP BY subject, error HAVING count(DISTINCT session_id) >= ?"""
@@ -45,7 +44,4 @@ def reason_to_ask(
     if any(one.fix and (one.subject, one.error) not in known for one in recent):
         return "you got past a failure that is new here"
     failures = gained["failures"] - sum(one.calls for one in recent if (one.subject, one.error) in known)
-    is_long = gained["calls"] >= _CALLS_OF_A_LONG_STRETCH and gained["edits"] > 0
-    if failures >= _FAILURES_WORTH_A_RETRO:
-        return f"{failures} calls failed"
-    return "this was long work, and some of it failed" if is_long and failures > 0 else None
+    return f"{failures} calls failed" if failures >= _FAILURES_WORTH_A_RETRO else None

@@ -10,6 +10,7 @@ from axctl.retros.vetting import Vetting
 from axctl.store import evidence
 from axctl.store.database import Store
 
+_COMMANDS = "SELECT DISTINCT command FROM tool_call_row WHERE session_id = ? AND command NOT NULL"
 # Once the transcript is gone, the stored outputs are all that a retro's author can have read.
 _CUT_TRANSCRIPT = """
     SELECT source, path FROM session WHERE id = ? AND path NOT NULL AND EXISTS (
@@ -25,6 +26,7 @@ def save_authored(store: Store, retro: Retro) -> bool:
     """Store a retro from a person or a model, after checking its notes against the session's tool output."""
     vetting, parameters = Vetting(retro), (retro.session_id,)
     vetting.see(store.column("SELECT output FROM tool_call_row WHERE session_id = ?", parameters))
+    vetting.see_commands(store.column(_COMMANDS, parameters))
     for harness, path in store.rows(_CUT_TRANSCRIPT, parameters):
         vetting.see_transcript(harness, retro.session_id, path)
     return retros.save(store, vetting.vouched())
