@@ -21,6 +21,8 @@ from harnesses.story import Story, ax
 OWN_RULE, LESSON, SKILL = "Name every branch after a heron.", "uv run pytest", "release-the-steps"
 # Each harness has the file that it loads only while the other is missing.
 FALLBACK = {"claude": "AGENTS.md", "codex": "AGENTS.md", "pi": "CLAUDE.md", "opencode": "CLAUDE.md"}
+# Pi loads a project's skills only once its user trusts the project.
+TRUST = {"pi": ["--approve"]}
 
 
 @pytest.mark.parametrize("name", FALLBACK)
@@ -82,8 +84,9 @@ def main(name, packages):
         rewritten_by_the_agent(story, skill)
     else:
         ax("improve", "accept", skill, "--auto-scaffold")
-    request = story.run("Done.")[1][0]
-    assert [words for words in (OWN_RULE, LESSON, SKILL) if words not in request] == []
+    request = story.agent.run("Done.", flags=TRUST.get(name, ()))[1][0]
+    missing = [words for words in (OWN_RULE, LESSON, SKILL) if words not in request]
+    assert not missing, missing
     for accepted in (lesson, skill):
         ax("improve", "undo", accepted)
     assert snapshot(repo) == before, snapshot(repo).keys() ^ before.keys()

@@ -3,13 +3,15 @@
 from axctl.lessons import levelling as lessons
 from axctl.lessons.kinds import default_branch
 from axctl.store import marks
-from axctl.store.stages import Context, Counts, Stage
+from axctl.store.stages import Context, Counts, Stage, is_outdated
 
 
 def run(context: Context) -> Counts:
     default_branch.note_branches(context.store)
+    # A machine may have no session of its own, and still hold lessons from its team.
+    has_new_rules = is_outdated(context, "lessons", lessons.VERSION)
     with marks.changed_sessions(context.store, "lessons", lessons.VERSION) as changed:
-        return {"lessons": lessons.refresh(context.store, has_new_evidence=bool(changed))}
+        return {"lessons": lessons.refresh(context.store, has_new_evidence=has_new_rules or bool(changed))}
 
 
 STAGE = Stage("lessons", run)
