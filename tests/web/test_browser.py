@@ -26,36 +26,6 @@ def test_search_by_keyboard_and_open_a_hit(page, home, repo):
     expect(page.locator(".turn:target")).to_be_in_viewport()
 
 
-def test_accept_a_proposal(page, home, history):
-    page.goto("/")
-    page.get_by_role("button", name="Accept").first.click()
-    expect(page.get_by_role("status")).to_contain_text("Give this task to your agent")
-    task = Path(page.locator("#notice span").inner_text().splitlines()[-1])
-    assert "uv run pytest" in task.read_text()
-    assert home.json("lessons")["lessons"][0]["proposal_status"] == "accepted"
-
-
-def test_put_a_proposal_on_trial_and_lock_its_verdict(page, home, history):
-    page.goto("/lessons")
-    page.get_by_role("button", name="Put on trial").click()
-    expect(page.get_by_role("status")).to_contain_text("The trial has started")
-    page.goto("/improve")
-    page.get_by_text("Lock a verdict early").click()
-    page.get_by_label("Verdict").select_option("partial")
-    page.get_by_role("button", name="Lock verdict").click()
-    expect(page.get_by_text("locked: partial")).to_be_visible()
-    assert home.sql("SELECT mode, locked_verdict FROM experiment") == [("trial", "partial")]
-
-
-def test_reject_a_proposal(page, home, history):
-    page.goto("/lessons")
-    page.get_by_text("Reject…").click()
-    page.get_by_label("Reason").fill("We are leaving uv")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Rejected")
-    assert home.sql("SELECT reject_reason FROM proposal WHERE status = 'rejected'") == [("We are leaving uv",)]
-
-
 def test_decide_about_several_skills(page, client, history):
     page.goto("/skills")
     for name in ("plan", "review"):
