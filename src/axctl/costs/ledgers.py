@@ -16,16 +16,13 @@ from axctl.store.scope import during
 
 _ROUNDING = 3
 _MOST_BYTES_PER_TOKEN = 8
-# A fee, or a recorded cost that the rates do not explain, goes with the output.
+# A fee for a web search goes with the context.
 _REQUESTS = f"""
     SELECT turn_seq, ts, model, {during()},
         input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens,
         cache_read_tokens, cache_write_1h_tokens, output_tokens, ifnull(cost_usd, 0),
-        ifnull(input_tokens * input_rate, 0) + ifnull(cache_read_tokens * cache_read_rate, 0)
-        + ifnull(cache_write_5m_tokens * cache_write_5m_rate, 0)
-        + ifnull(cache_write_1h_tokens * cache_write_1h_rate, 0),
-        ifnull(cache_read_rate, 0)
-    FROM usage_cost WHERE session_id = :session ORDER BY turn_seq, ts, row"""
+        ifnull(cost_usd - output_tokens * ifnull(output_rate, 0), 0), ifnull(cache_read_rate, 0)
+    FROM usage_cost WHERE session_id = :session ORDER BY turn_seq, row"""
 # The time until a plan is approved or a question is answered is the user's, and so a break.
 _CALLS = f"""
     SELECT turn_seq, id, kind, name, command_norm, ifnull(output_length, octet_length(output)) AS length,

@@ -1,6 +1,5 @@
 """Where the time went: the commands that agents waited for, and checks that had nothing new to check."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ _CALLS = f"""
     SELECT session_id, turn_seq, kind, command_norm, check_kind NOT NULL, ifnull(duration_ms, 0) / 1e3,
         status IN ('ok', 'error') AND {during()}, command
     FROM tool_call WHERE session_id = :session AND kind NOT IN ('read', 'search', 'plan') ORDER BY seq"""
-_PROMPTS = "SELECT seq FROM turn WHERE session_id = ? AND role = 'user' ORDER BY seq"
+_PROMPT_BETWEEN = "SELECT 1 FROM turn WHERE session_id = ? AND seq > ? AND seq <= ? AND role = 'user' LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -95,14 +94,14 @@ def _is_same(one: str, other: str) -> bool:
     return first == second and (one == other or pipelines(one) == pipelines(other))
 
 
-def _repeats(calls: Sequence[_Call], prompts: Sequence[int]) -> Iterator[_Call]:
+def _repeats(store: Store, calls: Sequence[_Call]) -> Iterator[_Call]:
     """A check that follows a prompt, or any call that may have changed something, has something new to check."""
     for last, this in pairwise(at for at, call in enumerate(calls) if call.is_check):
         before, check, between = calls[last], calls[this], calls[last + 1 : this]
         if (
             check.counts
-            and bisect_left(prompts, before.turn_seq) == bisect_left(prompts, check.turn_seq)
             and all(call.norm in _LOOKING for call in between)
+            and not store.value(_PROMPT_BETWEEN, (check.session_id, before.turn_seq, check.turn_seq))
             and _is_same(check.command or "", before.command or "")
             and all(_only_looks(call.command) for call in between)
         ):
@@ -113,7 +112,7 @@ def _waits(store: Store, session_id: str, period: Period) -> tuple[Counter[str |
     """How often each command ran, the slow runs, and the repeated checks."""
     calls = list(starmap(_Call, store.each(_CALLS, {"session": session_id, **period.parameters})))
     runs = [call for call in calls if call.counts and call.kind == "shell"]
-    repeats = list(_repeats(calls, store.column(_PROMPTS, (session_id,))))
+    repeats = list(_repeats(store, calls))
     return Counter(run.norm for run in runs), [run for run in runs if run.seconds >= _SLOW_SECONDS], repeats
 
 
