@@ -75,7 +75,7 @@ def test_broken_rules_and_denials(home, repo):
     home.ingest()
     week = home.json("week")
     assert [(one["kind"], one["lesson_id"], one["times"]) for one in week["repeated"]] == [("rule", rule, 2)]
-    assert week["next"][0]["description"].startswith("Enforce the rule")
+    assert week["next"][0]["description"].startswith("Enforce what came back")
     home.ax("lessons", "enforce", rule)
     session = home.session(repo, at="2026-06-17T09:00:00Z").user("Again")
     assert home.hook("PreToolUse", session, tool_name="Bash", tool_input={"command": "git push --force"})

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from support.billing import ask, noisy, pause
 
+from axctl.base import clock
 from axctl.web import charts
 
 HOSTILE = "<img src=x onerror=alert(1)> in the cart"
@@ -124,3 +125,13 @@ def test_a_time_axis_names_distinct_days_and_a_new_year(days, step, monkeypatch)
     for bar in labelled:
         assert bar.label == f"{bar.day:%b} {bar.day.day}" + f", {bar.day.year}" * (bar.day.year != year)
         year = bar.day.year
+
+
+def test_home_shows_what_is_wrong_in_the_instruction_files(page, home, repo):
+    (repo / "CLAUDE.md").write_text("Run `make test` before committing.\n")
+    for _ in range(3):
+        home.session(repo, at=clock.now()).user("go").edit("cart.py").run("git commit -am Fix", "[main 1a2b3c4] Fix")
+    home.ingest()
+    page.goto("/")
+    page.locator("#instruction-findings .item", has_text="CLAUDE.md:1").get_by_role("link").click()
+    expect(page.get_by_role("main")).to_contain_text("before committing")

@@ -29,7 +29,7 @@ _PAGES = {
     "ingest": "/ingest-live",
     "improve verdict": "/improve",
     "lessons show": "/lessons/{}",
-    "lessons review": "/lessons?status=suggested",
+    "lessons review": "/lessons/review",
     "costs why": "/costs/why",
 }
 

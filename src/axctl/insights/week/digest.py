@@ -96,9 +96,9 @@ def _steps(store: Store, scope: Scope, week: Week) -> Iterator[NextStep]:
         if one.status == "suggested":
             yield step(f"This came back, and agents are not told yet: {one.text}", "lessons show", one.lesson_id)
     for one in week.repeated:
-        if one.sessions > 1 and not one.is_enforced:
-            remedy = "Enforce the rule that was broken most" if one.kind == "rule" else "Write down what came back most"
-            yield step(f"{remedy}: {one.text}", "lessons show", one.lesson_id)
+        if one.sessions > 1 and not one.is_in_hand:
+            remedy = "Enforce" if one.kind == "rule" or one.is_written_down else "Write down"
+            yield step(f"{remedy} what came back most: {one.text}", "lessons show", one.lesson_id)
     if week.suggestions:
         yield step("Review the suggested lessons", "lessons review")
     if week.finding:

@@ -35,7 +35,9 @@ class Repeated:
     lesson_id: str
     text: str
     status: Status
-    is_enforced: bool
+    is_written_down: bool
+    # It is enforced or on trial, so there is nothing to do but wait.
+    is_in_hand: bool
     times: int
     sessions: int
     # The latest.
@@ -75,8 +77,8 @@ def _broken(store: Store, scope: Scope, policy: Policy) -> Iterator[tuple[Lesson
 
 
 def _repeat(kind: Sort, lesson: Lesson, standing: Standing, *counts: Any) -> Repeated:
-    is_enforced = standing.is_enforced or bool(standing.guard)
-    return Repeated(kind, lesson.id, standing.text, standing.status, is_enforced, *counts)
+    is_in_hand = bool(standing.is_enforced or standing.guard or standing.trial)
+    return Repeated(kind, lesson.id, standing.text, standing.status, bool(standing.written_as), is_in_hand, *counts)
 
 
 def repeated(store: Store, scope: Scope, *, for_agent: bool = False) -> list[Repeated]:
