@@ -18,6 +18,7 @@ def test_the_week_against_the_one_before(home, repo):
         stumble(home.session(repo, at=f"2026-06-{day}T09:00:00Z"))
     session = stumble(home.session(repo, at="2026-06-17T09:00:00Z"), "Add a discount code")
     session.run("git commit -m 'Add codes'", "[main 1a2b3c4] Add codes\n 1 file changed")
+    session.run("git commit --amend -m 'Add codes (#7)'", "[main 5d6e7f8] Add codes (#7)\n 1 file changed")
     session.run('gh pr create --title "Discount codes"', "https://example.com/acme/shop/pull/7")
     home.ingest()
     week = home.json("week")
@@ -26,13 +27,13 @@ def test_the_week_against_the_one_before(home, repo):
         total = home.json("costs", "summary", f"--from=2026-06-{first}", f"--to=2026-06-{last}")["total"]
         assert week[key] == approx(total["cost_usd"])
     assert [one["title"] for one in week["done"]["sessions"]] == ["Add a discount code", "Fix the cart total"]
-    assert [one["subject"] for one in week["done"]["commits"]] == ["Add codes"]
+    assert [one["subject"] for one in week["done"]["commits"]] == ["Add codes (#7)"]
     assert [(one["number"], one["title"]) for one in week["done"]["pull_requests"]] == [(7, "Discount codes")]
     [again] = week["repeated"]
     assert (again["kind"], again["sessions"]) == ("mistake", 2) and "uv run pytest" in again["text"]
     [step] = week["next"]
     assert "uv run pytest" in home.ax(*step["command"].split()[1:])
-    assert "2 sessions, 1 commit, 1 pull request" in home.ax("week") and "Spend is up 50%" in home.ax("week")
+    assert "2 sessions, 1 commit, 1 pull request" in home.ax("week") and "Spend is up 75%" in home.ax("week")
 
 
 def test_any_period(home, repo):

@@ -1,5 +1,6 @@
 """What was done in a period?"""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from axctl.store.database import Store
 from axctl.store.scope import SESSION_IN_SCOPE, Scope
 from axctl.store.short_ids import short_ids
 
+_SQUASHED = re.compile(r" \(#\d+\)$")
 _SESSIONS = f"""
     SELECT session.id, ifnull(root_id, session.id), is_top_level, coalesce(label, title, description), name, started_at
     FROM session LEFT JOIN repository ON repository.id = repository_id WHERE {SESSION_IN_SCOPE}"""
@@ -61,9 +63,9 @@ def count_sessions(store: Store, scope: Scope) -> int:
 
 
 def _commits(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[Commit]:
-    """Those that sessions made. An amend or a rebase keeps the subject, and is not another commit."""
+    """Those that sessions made. An amend, a rebase or a squash keeps the subject, and is not another commit."""
     found = {
-        (project, commit.subject): Commit(commit.sha, commit.subject, commit.ts, project, session_id)
+        (project, _SQUASHED.sub("", commit.subject)): Commit(commit.sha, commit.subject, commit.ts, project, session_id)
         for session_id, project in projects.items()
         for commit in session_commits(store, session_id)
         if scope.period.holds(commit.ts)
