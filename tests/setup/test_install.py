@@ -165,7 +165,9 @@ def test_a_missing_ax_never_blocks_a_copilot_call(home):
     assert subprocess.run(line, shell=True, capture_output=True).returncode == 0
 
 
-@pytest.mark.parametrize("content", [b"#" * 20_000, b"a = " + b"[" * 5_000, None])
+@pytest.mark.parametrize(
+    "content", [b"#" * 70_000, b"a = " + b"[" * 5_000, b"a." * 30_000 + b"a = 1", None], ids=range(4)
+)
 def test_a_clones_settings_have_a_limit(home, repo, content):
     path = repo / ".ax/config.toml"
     path.parent.mkdir()

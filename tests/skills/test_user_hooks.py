@@ -164,3 +164,24 @@ def test_refusals_change_nothing(home):
         listed = home.run("hooks", "config", "--json")
         assert listed.code == 1 and str(file) in listed.err and "notify.js" in listed.out
         assert home.run("hooks", *add, "--event=Stop").code == 2 and file.read_text() == broken
+
+
+@pytest.mark.parametrize(
+    ("provider", "event", "file", "written"),
+    [
+        ("gemini", "BeforeTool", ".gemini/settings.json", '"timeout": 5000'),
+        ("copilot", "PreToolUse", ".copilot/hooks/ax.json", '"timeoutSec": 5'),
+    ],
+)
+def test_a_timeout_is_given_in_seconds_and_written_in_the_providers_unit(home, provider, event, file, written):
+    home.ax(
+        "hooks",
+        "add",
+        f"--provider={provider}",
+        "--scope=global",
+        f"--event={event}",
+        "--command=./guard.sh",
+        "--timeout=5",
+    )
+    assert written in (home.path / file).read_text()
+    assert [(hook["provider"], hook["timeout"]) for hook in home.json("hooks", "config")["rows"]] == [(provider, 5)]

@@ -32,7 +32,9 @@ class Settings:
         self.team_url = ""
 
 
-_LARGEST_USER_FILE, _LARGEST_REPOSITORY_FILE = 2**20, 16 * 2**10
+_LARGEST_USER_FILE, _LARGEST_REPOSITORY_FILE = 2**20, 2**16
+# Parsing a dotted key takes time and memory that grow with the square of its length.
+_MOST_DOTS_IN_A_LINE = 200
 _SECTIONS = ("retro", "hooks", "roles", "pricing", "diagnostics", "ai", "team")
 # A cloned repository must not be able to choose where transcripts are sent.
 _USER_ONLY_SECTIONS = ("ai", "team")
@@ -74,7 +76,10 @@ def _apply(settings: Settings, path: str, *, is_users: bool) -> None:
 
     try:
         with open(path, encoding="utf-8-sig") as file:
-            document = tomllib.loads(file.read())
+            text = file.read()
+        if not is_users and any(line.count(".") > _MOST_DOTS_IN_A_LINE for line in text.split("\n")):
+            raise ValueError(f"a line has more than {_MOST_DOTS_IN_A_LINE} dots")
+        document = tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:
         raise RefusedError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
     for name, value in document.items():
