@@ -16,7 +16,8 @@ EVERY_PATTERN_ON_LONG_TEXT = """
 
     rules = [
         redaction.redact, signatures.signature, signatures.masked, commands.command_norm, commands.check_kind,
-        search.indexed_text, search.terms, safety.risk, safety.is_safe_note, text.printable, error_forms.may_complain,
+        search.indexed_text, search.terms, safety.risk, safety.is_safe_note, text.printable,
+        error_forms.complaining_lines,
         lambda line: corrections.human_intent(line, "ok"),
         lambda line: check_results.check_result("go test | tail", "ok", 0, line), findings.broken_rules,
         harmless.is_harmless_command, plain_values.plain_command, lambda line: blame.blamed(line, "no"),

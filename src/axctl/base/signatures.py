@@ -1,5 +1,7 @@
 """The error signature: the one line that says what went wrong, without what varies from run to run."""
 
+from functools import lru_cache
+
 from axctl.base.patterns import lazy_pattern
 from axctl.base.text import one_line, without_escapes
 
@@ -46,11 +48,13 @@ _MASKS = (
 )
 
 
+@lru_cache(maxsize=4)
 def plain_output(output: str) -> str:
     """Without colours, and without the labels of a task runner."""
     return _TASK_LABEL.sub("", without_escapes(output).replace("\r\n", "\n").replace("\r", "\n"))
 
 
+@lru_cache(maxsize=4)
 def output_lines(output: str) -> list[str]:
     """The lines of a result that say something."""
     text = plain_output(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")

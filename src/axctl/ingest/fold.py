@@ -13,7 +13,7 @@ from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
 # Raise it when a rule here changes its results, and it is replayed over the stored rows.
-FOLD_VERSION = 3
+FOLD_VERSION = 4
 _REPLY_TAIL = 300
 
 
@@ -31,8 +31,11 @@ class Fold(Struct):
             if turn.role == "assistant":
                 retros.append(blocks.from_reply(turn.text, facts.session, turn.ts or clock.now()))
         for call in facts.calls.values():
-            calls.annotate(facts, call)
+            if call.finish_seq is None:
+                calls.annotate(facts, call)
         for call in facts.finished_calls():
+            # One call at a time, while what was parsed of it is still cached.
+            calls.annotate(facts, call)
             self.tally.add_call(call)
             for mistake in self.fix_pairs.add(call, facts.session.source):
                 facts.mistakes[mistake.id] = mistake

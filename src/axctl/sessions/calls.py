@@ -47,7 +47,7 @@ def _note_files(facts: Facts, call: ToolCall) -> None:
     if not call.command:
         return
     for segment, directory in islice(located(call.command, call.cwd), _MOST_FILES_PER_CALL):
-        program = (commands.head(segment.words) or [""])[0]
+        program = "".join(segment.words[commands.program_start(segment.words) :][:1]).rpartition("/")[2]
         if program in commands.READ_PROGRAMS or program in commands.SEARCH_PROGRAMS:
             for path in commands.file_arguments(segment.words)[:_MOST_FILES_PER_CALL]:
                 if not any(character in path for character in "*?$`{\n"):

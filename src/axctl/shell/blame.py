@@ -9,7 +9,7 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.signatures import error_line, output_lines
 from axctl.base.text import without_escapes
 from axctl.shell import commands
-from axctl.shell.error_forms import complaint, may_complain
+from axctl.shell.error_forms import complaining_lines, complaint
 from axctl.shell.summaries import reported
 from axctl.shell.tokens import Segment, segments
 
@@ -59,7 +59,7 @@ Recogniser = Callable[[list[Segment], str], list[Segment]]
 
 def _named_in_complaint(parts: list[Segment], output: str) -> list[Segment]:
     """`cd: no such file or directory: web`, `unknown flag: --stat`."""
-    for line in reversed(output_lines(output)) if may_complain(output) else ():
+    for line in reversed(complaining_lines(output)):
         if (said := complaint(line)) and (named := [part for part in parts if said[1] in part.words]):
             return named[:1]
     return []

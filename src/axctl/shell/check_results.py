@@ -3,10 +3,9 @@
 from typing import Literal
 
 from axctl.base.patterns import lazy_pattern
-from axctl.base.signatures import output_lines
 from axctl.shell import commands
 from axctl.shell.blame import blamed, decides_exit
-from axctl.shell.error_forms import complaint, may_complain
+from axctl.shell.error_forms import complaining_lines, complaint
 from axctl.shell.summaries import ECHOED_EXIT, reported
 from axctl.shell.tokens import Segment, segments
 
@@ -17,7 +16,9 @@ _TIMED_OUT = lazy_pattern(r"(?im)^\W*command (?:timed out|was (?:killed|interrup
 _KILLED = (124, 130, 137, 143)
 # Filters that let an error through. After any other, silence proves nothing.
 _KEEPING = commands.word_set("tail head tee cat")
-_ALARMING = lazy_pattern(r"(?i)\b(?<!\b0 )(?:errors?|fail(?:ed|ures?)?|fatal|panic|cannot|not found|no such|denied|invalid)\b")
+_ALARMING = lazy_pattern(
+    r"(?i)\b(?<!\b0 )(?:errors?|fail(?:ed|ures?)?|fatal|panic|cannot|not found|no such|denied|invalid)\b"
+)
 
 
 def check_result(line: str, status: str, exit_code: int | None, output: str) -> Result:
@@ -68,7 +69,7 @@ def _from_output(line: str, checks: list[Segment], output: str) -> Result:
 
 def _could_not_start(checks: list[Segment], output: str) -> bool:
     """The shell or the program rejected a word of the check itself."""
-    complaints = filter(None, map(complaint, output_lines(output))) if may_complain(output) else ()
+    complaints = filter(None, map(complaint, complaining_lines(output)))
     return any(form in ("program", "word") and word in check.words for form, word in complaints for check in checks)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from axctl.base.patterns import lazy_pattern
 from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
@@ -40,7 +40,7 @@ _OPTIONS_WITH_VALUE = word_set(
 _MOST_HEAD_WORDS = 40
 _SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
 
-_NOT_CHECKERS = word_set("git gh kubectl brew pip pip3")
+_NOT_CHECKERS = PATH_PROGRAMS | word_set("git gh kubectl brew pip pip3 echo sort awk jq")
 _ASKS_ABOUT_ITSELF = word_set("--help --version --collect-only --listTests --showConfig --print-config")
 _NOT_CHECKING = word_set("version help linters cache config clean init rule migrate autoupdate")
 _ONLY_REPORTS = word_set("--check --check-only --list-different --verify-no-changes --dry-run")
@@ -52,6 +52,8 @@ FILLERS = word_set("echo printf sleep true : exit pwd")
 
 def program_start(words: Sequence[str]) -> int:
     """The index of the program, after variable assignments and wrappers such as `timeout 30`."""
+    if words and words[0] not in WRAPPERS and "=" not in words[0]:
+        return 0
     index, is_wrapped = 0, False
     while index < len(words):
         word = words[index]
@@ -121,8 +123,8 @@ def command_norm(line: str) -> str | None:
     parts = working_segments(line) or segments(line)
     if checks := check_segments(line):
         return name_of(checks[0].words)
-    names = [name for segment in parts if not segment.is_piped_to and (name := name_of(segment.words))]
-    return next((name for name in names if name not in FILLERS), names[0] if names else None)
+    meant = (segment for segment in parts if not segment.is_piped_to and segment.words[0] not in FILLERS)
+    return next(filter(None, (name_of(segment.words) for segment in chain(meant, parts))), None)
 
 
 def installs(words: list[str]) -> bool:
@@ -141,7 +143,7 @@ def launched(words: list[str]) -> list[str]:
 
 def check_kind_of(words: list[str]) -> str | None:
     """`test`, `typecheck`, `lint`, `schema` or `build` when one simple command verifies the work."""
-    return _check_kind(tuple(words[:_MOST_HEAD_WORDS]))
+    return None if not words or words[0] in _NOT_CHECKERS else _check_kind(tuple(words[:_MOST_HEAD_WORDS]))
 
 
 @lru_cache(maxsize=1024)

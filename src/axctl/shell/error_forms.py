@@ -1,9 +1,11 @@
 """The well-known ways in which shells, sandboxes and programs say that a command itself was wrong."""
 
 import re
+from functools import lru_cache
 
 from axctl.base.needles import Needles
 from axctl.base.patterns import lazy_pattern
+from axctl.base.signatures import output_lines
 
 _Q = "[`'\"\u2018\u2019\u201c\u201d]?"
 _NAME = rf"{_Q}(?P<word>[^\s`'\"\u2019\u201d:,]+)"
@@ -79,9 +81,12 @@ _SANDBOX = (
 )
 
 
-def may_complain(output: str) -> bool:
-    """A quick test that spares most output from being read line by line."""
-    return bool(_NEEDLES.found_in(output))
+@lru_cache(maxsize=4)
+def complaining_lines(output: str) -> list[str]:
+    """Those that may be in a known form. A quick test spares most output from being read line by line."""
+    needles = _NEEDLES.found_in(output)
+    lines = zip(output_lines(output), map(str.lower, output_lines(output)), strict=True) if needles else ()
+    return [line for line, lowered in lines if any(needle in lowered for needle in needles)]
 
 
 _SANDBOX_NEEDLES = (

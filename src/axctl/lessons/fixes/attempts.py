@@ -1,6 +1,7 @@
 """A shell line as the simple commands that it tries, each with its variables and directory."""
 
 import shlex
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from msgspec import Struct
@@ -41,7 +42,7 @@ class Attempt(Struct):
 
     @property
     def name(self) -> str:
-        return " ".join(commands.head(self.words))
+        return commands.name_of(self.words)
 
     @property
     def program(self) -> str:
@@ -68,7 +69,7 @@ class Attempt(Struct):
             return not {"-d", "-D", "-m", "-f", "--delete"} & {*self.words}
         if self.name == "sed":
             return not any(word.startswith("-i") for word in self.words)
-        return self.name in _LOOKING or "--help" in self.words or "--version" in self.words
+        return only_looks(self.name) or "--help" in self.words or "--version" in self.words
 
     @property
     def text(self) -> str:
@@ -82,6 +83,11 @@ class Attempt(Struct):
         return self.spellings.get(f"{name}={value}") or f"{name}={shlex.quote(value)}"
 
 
+def only_looks(name: str) -> bool:
+    return name in _LOOKING
+
+
+@lru_cache(maxsize=1024)
 def attempts(line: str, directory: str | None) -> list[Attempt]:
     found: list[Attempt] = []
     spellings: dict[str, str] = {}

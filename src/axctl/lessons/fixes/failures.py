@@ -1,20 +1,18 @@
 """Which failures could teach something, and which part of a command is to blame."""
 
 from axctl import harnesses
-from axctl.base.needles import Needles
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import ToolCall
 from axctl.base.signatures import error_line, output_lines
-from axctl.lessons.fixes.attempts import Attempt, attempts, suspects_of, working
+from axctl.lessons.fixes.attempts import Attempt, attempts, only_looks, suspects_of, working
 from axctl.lessons.fixes.complaints import complained_of, unnamed
 from axctl.lessons.fixes.failure import ERROR_LENGTH, Failure, failure_of
 from axctl.lessons.fixes.false_fixes import is_of_the_moment
 from axctl.lessons.fixes.subjects import Subject
 from axctl.shell.directories import resolved
-from axctl.shell.error_forms import cause_line, may_complain, sandbox_refusal
+from axctl.shell.error_forms import cause_line, complaining_lines, sandbox_refusal
 
 _MOST_PER_CALL = 3
-_ERROR_WORDS = Needles(("error", "fatal", "err!"))
 _ERROR_OPENING = lazy_pattern(r"(?i)(?:error|fatal): ")
 _NO_SUCH_PATH = lazy_pattern(r"(?i)does not exist|no such file(?!.*spawn)|(?:file|path|directory) not found")
 _NO_SUCH_NAME = (
@@ -54,17 +52,18 @@ def _of_tool(call: ToolCall) -> list[Failure]:
 
 def _in_known_forms(call: ToolCall, command: str, harness: str) -> list[Failure]:
     found: dict[str, Failure] = {}
-    if may_complain(call.output):
+    for line in complaining_lines(call.output):
         tried = attempts(command, call.cwd)
-        for line in filter(may_complain, output_lines(call.output)):
-            if failure := complained_of(call, tried, line) or _refused(call, tried, line, harness):
-                found.setdefault(failure.mistake.subject, failure)
+        if failure := complained_of(call, tried, line) or _refused(call, tried, line, harness):
+            found.setdefault(failure.mistake.subject, failure)
     return list(found.values())[:_MOST_PER_CALL]
 
 
 def _by_error_line(call: ToolCall, command: str) -> list[Failure]:
     may_hide_error = call.status == "ok" and call.check_result != "green" and ("|" in command or ";" in command)
-    if not (call.is_failure or (may_hide_error and _ERROR_WORDS.found_in(call.output))):
+    if not (
+        call.is_failure or (may_hide_error and not only_looks(call.command_norm or "") and _says_error(call.output))
+    ):
         return []
     suspects, lines = suspects_of(call), output_lines(call.output)
     if call.is_failure:
@@ -81,6 +80,11 @@ def _by_error_line(call: ToolCall, command: str) -> list[Failure]:
     return [failure]
 
 
+def _says_error(text: str) -> bool:
+    lowered = text.lower()
+    return "err" in lowered or "fatal" in lowered
+
+
 def _is_signed(line: str, attempt: Attempt) -> bool:
     return line.lower().startswith((f"{attempt.program}:", f"{attempt.program} error", f"{attempt.program} err!"))
 
@@ -89,7 +93,7 @@ def _hidden_error(lines: list[str], suspects: list[Attempt]) -> str:
     """An error line behind exit code 0. The output of a command that only looks is other text."""
     if any(one.only_looks for one in suspects):
         return ""
-    worded = filter(_ERROR_WORDS.found_in, lines)
+    worded = filter(_says_error, lines)
     is_error = (line for line in worded if _ERROR_OPENING.match(line) or any(_is_signed(line, s) for s in suspects))
     return next(is_error, "")
 

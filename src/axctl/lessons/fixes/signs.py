@@ -1,13 +1,14 @@
 """The signs of a cause that lies behind a failure. Each is what one file of `lessons/kinds` goes on."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 
 import msgspec
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import ToolCall
-from axctl.base.signatures import masked, output_lines, said_lines
+from axctl.base.signatures import error_line, masked, output_lines, said_lines
 from axctl.base.voice import VOICE
 from axctl.lessons.fixes.attempts import attempts, suspects_of, working
 from axctl.lessons.fixes.failure import Failure, failure_of
@@ -17,6 +18,7 @@ from axctl.shell.findings import broken_rules
 from axctl.shell.known_errors import known_errors
 
 _VARIABLE = r"[`'\"$]?(?P<name>[A-Z][A-Z0-9]*(?:_[A-Z0-9]+){1,4})\b[`'\"]?"
+_UPPER_SNAKE = lazy_pattern(r"_[A-Z0-9]")
 _UNSET = [
     lazy_pattern(pattern)
     for pattern in (
@@ -29,7 +31,7 @@ _UNSET = [
 ]
 _ABOUT_A_NAME_IN_CODE = lazy_pattern(r"\S+:\d+:\d+|(?:Reference|Name)Error")
 _NOT_INSTALLED = lazy_pattern(
-    r"(?i)could not locate executable|node_modules missing|cannot find (?:module|package) ['\"][\w@]|no module named"
+    r"could not locate executable|node_modules missing|cannot find (?:module|package) ['\"][\w@]|no module named"
     r"|command not found|: not found$|failed to resolve (?:import|entry for package) \"[\w@]|failed to spawn"
     r"|could not find .{1,80} in (?:locally installed gems|any of the sources)|missing go\.sum entry|vendor/autoload"
     r"|not the tsc command you|unchecked dependencies|project\.assets\.json' not found|did not initialize yet"
@@ -72,19 +74,24 @@ def _denied_by_hook(call: ToolCall) -> Iterator[Failure]:
 
 def _broken_rules(call: ToolCall) -> Iterator[Failure]:
     for checker, rules in broken_rules(call.output).items() if call.check_result == "red" else ():
-        yield from _of_suspects(call, Subject("rules", checker), call.signature or "", " ".join(rules))
+        yield from _of_suspects(call, Subject("rules", checker), error_line(output_lines(call.output)), " ".join(rules))
 
 
 def _unset_variable(call: ToolCall) -> Iterator[Failure]:
-    for line in said_lines(output_lines(call.output)):
-        match = next(filter(None, (pattern.search(line) for pattern in _UNSET)), None) if "_" in line else None
+    for line in said_lines(list(filter(_UPPER_SNAKE.search, output_lines(call.output)))):
+        match = next(filter(None, (pattern.search(line) for pattern in _UNSET)), None)
         if match and not _ABOUT_A_NAME_IN_CODE.match(line):
             yield from _of_suspects(call, Subject("variable", match["name"]), line)
             return
 
 
+def _first_line_with(pattern: re.Pattern[str], output: str) -> str | None:
+    """The pattern is in lower case, which is many times quicker than one that ignores case."""
+    return next((line for line in output_lines(output) if pattern.search(line.lower())), None)
+
+
 def _missing_dependency(call: ToolCall) -> Iterator[Failure]:
-    if call.check_result == "red" and (line := next(filter(_NOT_INSTALLED.search, output_lines(call.output)), None)):
+    if call.check_result == "red" and (line := _first_line_with(_NOT_INSTALLED, call.output)):
         yield from _of_suspects(call, Subject("dependency"), line)
 
 
