@@ -1,7 +1,6 @@
 """Asking the `git` program about a checkout."""
 
 import os
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
@@ -18,6 +17,8 @@ _ASKED_AT_ONCE = 4
 
 def git(directory: str, *arguments: str, stdin: str = "") -> str | None:
     """The output of a read-only git command; None when it fails or git is missing."""
+    import subprocess
+
     # A hook may inherit GIT_DIR from its caller, and a repository's config may name a monitor program.
     environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     # A partial clone would fetch the objects that it lacks.

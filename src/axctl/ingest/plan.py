@@ -23,10 +23,11 @@ class SourcePlan:
 
 def plan(store: Store, request: Request) -> list[SourcePlan]:
     chosen, plans = {stage.name for stage in chosen_stages(request)}, []
+    listing = transcripts.Listing(store, request)
     for name in transcripts.NAMES:
         if name in chosen:
-            found = transcripts.units(store, name, request)
-            todo = transcripts.pending(store, name, request, found)
+            found = listing.units(name)
+            todo = listing.pending(name, found)
             size, unread = sum(unit.size for unit in found), sum(unit.size for unit in todo)
             plans.append(SourcePlan(name, len(found), size, len(todo), unread, round(unread / _BYTES_PER_SECOND, 1)))
     return plans

@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 
 import msgspec
 
@@ -34,7 +34,8 @@ NAMES = (*HARNESSES, SUBAGENTS)
 
 
 def stages(readers: Readers) -> list[Stage]:
-    return [Stage(name, partial(_run, name, readers), is_derive=False) for name in NAMES]
+    listed = cache(Listing)
+    return [Stage(name, partial(_run, name, readers, listed), is_derive=False) for name in NAMES]
 
 
 def _harness(stage: str) -> str:
@@ -45,25 +46,37 @@ def _parser_version(harness: str) -> int:
     return source(harness).version * _FOLD_VERSIONS + fold.FOLD_VERSION
 
 
-def units(store: Store, stage: str, request: Request) -> list[Unit]:
-    oldest = clock.parse(clock.days_ago(request.since_days)).timestamp() if request.since_days else 0
-    found = [
-        unit
-        for unit in source(_harness(stage)).discover()
-        if (unit.source == "claude" and unit.is_subagent) == (stage == SUBAGENTS)
-        and (unit.modified is None or unit.modified >= oldest)
-    ]
-    return in_repository(store, found, request.directory) if request.directory else found
+class Listing:
+    """The units of each stage. Subagents are among their harness's files, which are listed once for both."""
 
+    def __init__(self, store: Store, request: Request) -> None:
+        self._store, self._request = store, request
+        self._discovered: dict[str, list[Unit]] = {}
+        self._current: dict[str, set[tuple[str, ...]]] = {}
 
-def pending(store: Store, stage: str, request: Request, found: list[Unit]) -> list[Unit]:
-    if request.rereads(stage) or not found:
-        return found
-    harness = _harness(stage)
-    # A newer fold is no reason to read again, because it is replayed over the stored rows.
-    sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version / ? = ?"
-    current = set(store.rows(sql, (harness, _FOLD_VERSIONS, source(harness).version)))
-    return [unit for unit in found if (unit.key, unit.stamp, unit.path) not in current]
+    def units(self, stage: str) -> list[Unit]:
+        harness, request = _harness(stage), self._request
+        if harness not in self._discovered:
+            self._discovered[harness] = list(source(harness).discover())
+        found = self._discovered[harness]
+        if harness == _harness(SUBAGENTS):
+            wanted = stage == SUBAGENTS
+            found = [unit for unit in found if unit.is_subagent == wanted]
+        if request.since_days:
+            oldest = clock.parse(clock.days_ago(request.since_days)).timestamp()
+            found = [unit for unit in found if unit.modified is None or unit.modified >= oldest]
+        return in_repository(self._store, found, request.directory) if request.directory else found
+
+    def pending(self, stage: str, found: list[Unit]) -> list[Unit]:
+        if self._request.rereads(stage) or not found:
+            return found
+        if (harness := _harness(stage)) not in self._current:
+            # A newer fold is no reason to read again, because it is replayed over the stored rows.
+            oldest = source(harness).version * _FOLD_VERSIONS
+            sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version BETWEEN ? AND ?"
+            self._current[harness] = set(self._store.each(sql, (harness, oldest, oldest + _FOLD_VERSIONS - 1)))
+        current = self._current[harness]
+        return [unit for unit in found if (unit.key, unit.stamp, unit.path) not in current]
 
 
 def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
@@ -77,27 +90,28 @@ def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
     return Job(unit)
 
 
-def _jobs(store: Store, stage: str, request: Request, found: list[Unit]) -> Iterator[Job]:
+def _jobs(store: Store, stage: str, request: Request, unread: list[Unit]) -> Iterator[Job]:
     # Largest first, so that no worker is left alone with a long file at the end.
-    for unit in sorted(pending(store, stage, request, found), key=lambda unit: -unit.size):
+    for unit in sorted(unread, key=lambda unit: -unit.size):
         yield _job(store, unit, from_start=request.rereads(stage))
 
 
-def _upcoming(store: Store, stage: str, request: Request) -> Iterator[Job]:
+def _upcoming(store: Store, stage: str, request: Request, listing: Listing) -> Iterator[Job]:
     """The jobs that later stages will most likely have."""
     for later in NAMES[NAMES.index(stage) + 1 :]:
         if later in (request.stages or NAMES):
             with suppress(Exception):  # That stage will meet the error itself, and report it.
-                yield from _jobs(store, later, request, units(store, later, request))
+                yield from _jobs(store, later, request, listing.pending(later, listing.units(later)))
 
 
-def _run(stage: str, readers: Readers, context: Context) -> Counts:
+def _run(stage: str, readers: Readers, listed: Callable[[Store, Request], Listing], context: Context) -> Counts:
     store, request = context.store, context.request
-    found = units(store, stage, request)
-    jobs = deque(_jobs(store, stage, request, found))
+    listing = listed(store, request)
+    found = listing.units(stage)
+    jobs = deque(_jobs(store, stage, request, listing.pending(stage, found)))
     counts = Counter(files=len(found), read=0)
     total, done = sum(job.unit.size for job in jobs), 0
-    for batch in _batches(readers.results(jobs, _upcoming(store, stage, request)), jobs):
+    for batch in _batches(readers.results(jobs, _upcoming(store, stage, request, listing)), jobs):
         with store.transaction():
             for result in batch:
                 if result.reading:

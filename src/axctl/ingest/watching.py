@@ -26,11 +26,11 @@ def command(label: str, since_days: int | None = None) -> list[str]:
 
 def _waiting() -> set[tuple[str, str]]:
     """All that an ingest would take up, each with a stamp that changes when it does."""
-    request = Request()
     with database.reading() as store:
         found = {(clone.directory, clone.stamp) for clone in clones.outdated(store)}
+        listing = transcripts.Listing(store, Request())
         for stage in transcripts.NAMES:
-            unread = transcripts.pending(store, stage, request, transcripts.units(store, stage, request))
+            unread = listing.pending(stage, listing.units(stage))
             found |= {(f"{unit.path} {unit.key}", unit.stamp) for unit in unread}
         if freshness.is_unfinished(store):
             found.add((paths.store_file(), ""))

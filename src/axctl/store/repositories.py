@@ -20,7 +20,7 @@ _DERIVE_AGAIN = """
     UPDATE session SET is_settled = 0 WHERE repository_id IN (:old, :new);
     UPDATE counter SET value = 1 WHERE name = 'checkouts_changed';
     UPDATE clone SET stamp = '' WHERE repository_id IN (:old, :new);
-    DELETE FROM stage_mark WHERE stage = 'closure'"""
+    DELETE FROM stage_mark WHERE stage IN ('closure', 'lessons')"""
 _EMPTY = "SELECT id FROM repository WHERE id NOT IN (SELECT repository_id FROM checkout)"
 
 

@@ -11,6 +11,7 @@ from axctl.base.errors import AxError
 from axctl.ingest.watching import watching
 from axctl.web.app import create_app
 from axctl.web.rendering import compile_templates
+from axctl.web.spend import prepare_spend
 
 
 def _listen(port: int) -> socket.socket:
@@ -30,6 +31,7 @@ def serve(port: int, announce: Callable[[str], None], *, watches: bool) -> None:
         app.state.is_watching = watches
         config = uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=1)
         compile_templates()
+        prepare_spend()
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}")
         with watching() if watches else nullcontext():
             uvicorn.Server(config).run([listener])
