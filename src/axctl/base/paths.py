@@ -69,18 +69,6 @@ def config_file() -> str:
     return config_home("ax", "config.toml")
 
 
-def claude_home(*parts: str) -> str:
-    return os.path.join(from_env("CLAUDE_CONFIG_DIR", ".claude"), *parts)
-
-
-def codex_home(*parts: str) -> str:
-    return os.path.join(from_env("CODEX_HOME", ".codex"), *parts)
-
-
-def pi_home(*parts: str) -> str:
-    return os.path.join(from_env("PI_CODING_AGENT_DIR", ".pi", "agent"), *parts)
-
-
 def ancestors(path: str) -> list[str]:
     """A directory and those above it, deepest first."""
     found = [path]

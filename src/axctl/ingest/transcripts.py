@@ -9,6 +9,7 @@ from functools import cache, partial
 
 import msgspec
 
+from axctl import harnesses
 from axctl.base import clock
 from axctl.base.records import Session
 from axctl.harnesses import HARNESSES, source
@@ -29,6 +30,10 @@ _SECONDS_PER_BATCH = 0.5
 _BYTES_PER_BATCH = 40 * 2**20
 _SHORTEST_UNIQUE_ID = 12
 _FOLD_VERSIONS = 1000
+# As one string, which takes half the time of a row for each.
+_CURRENT = """
+    SELECT group_concat(concat_ws(char(31), key, stamp, path), char(30)) FROM unit
+    WHERE source = ? AND parser_version BETWEEN ? AND ?"""
 SUBAGENTS = "subagents"
 NAMES = (*HARNESSES, SUBAGENTS)
 
@@ -39,7 +44,7 @@ def stages(readers: Readers) -> list[Stage]:
 
 
 def _harness(stage: str) -> str:
-    return "claude" if stage == SUBAGENTS else stage
+    return next(one.name for one in harnesses.every() if one.has_subagent_stage) if stage == SUBAGENTS else stage
 
 
 def _parser_version(harness: str) -> int:
@@ -52,14 +57,14 @@ class Listing:
     def __init__(self, store: Store, request: Request) -> None:
         self._store, self._request = store, request
         self._discovered: dict[str, list[Unit]] = {}
-        self._current: dict[str, set[tuple[str, ...]]] = {}
+        self._current: dict[str, set[str]] = {}
 
     def units(self, stage: str) -> list[Unit]:
         harness, request = _harness(stage), self._request
         if harness not in self._discovered:
             self._discovered[harness] = list(source(harness).discover())
         found = self._discovered[harness]
-        if harness == _harness(SUBAGENTS):
+        if harnesses.harness(harness).has_subagent_stage:
             wanted = stage == SUBAGENTS
             found = [unit for unit in found if unit.is_subagent == wanted]
         if request.since_days:
@@ -73,10 +78,10 @@ class Listing:
         if (harness := _harness(stage)) not in self._current:
             # A newer fold is no reason to read again, because it is replayed over the stored rows.
             oldest = source(harness).version * _FOLD_VERSIONS
-            sql = "SELECT key, stamp, path FROM unit WHERE source = ? AND parser_version BETWEEN ? AND ?"
-            self._current[harness] = set(self._store.each(sql, (harness, oldest, oldest + _FOLD_VERSIONS - 1)))
+            listed = self._store.value(_CURRENT, (harness, oldest, oldest + _FOLD_VERSIONS - 1))
+            self._current[harness] = set((listed or "").split("\x1e"))
         current = self._current[harness]
-        return [unit for unit in found if (unit.key, unit.stamp, unit.path) not in current]
+        return [unit for unit in found if f"{unit.key}\x1f{unit.stamp}\x1f{unit.path}" not in current]
 
 
 def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:

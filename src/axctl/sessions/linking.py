@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from functools import cache
 
 from axctl.sessions.places import Places
 from axctl.sessions.projects import clues, folders, inference
@@ -72,7 +73,7 @@ def _note(store: Store, places: Places, session_ids: list[str]) -> bool:
     starts = store.column(_STARTS, chosen)
     visited = {path for _, path, calls in store.rows(_VISITS, chosen) if calls >= _LEAST_CALLS_ELSEWHERE}
     places.register(*starts, *visited)
-    has_new_clue = clues.note_clues(store, session_ids, places.is_in_checkout)
+    has_new_clue = clues.note_clues(store, session_ids, cache(places.is_in_checkout))
     is_placed = "SELECT 1 FROM session WHERE cwd = ? AND is_settled LIMIT 1"
     return has_new_clue or any(
         not places.is_in_checkout(path) and not store.value(is_placed, (path,)) for path in starts

@@ -54,7 +54,7 @@ _COMMITS = f"""
 _PULL_REQUESTS = """
     SELECT DISTINCT number, branch FROM pull_request CROSS JOIN session ON session.id = session_id
     WHERE repository_id = :repository AND branch NOT NULL"""
-_COMMITS_WITH_MESSAGE = lazy_pattern(r"\bgit\b[^\n;&|]{0,200} commit\b")
+_MAY_COMMIT = lazy_pattern(rf"\bgit\b[^;&|]{{0,300}}?\s(?:{'|'.join(COMMITTING)})\b")
 _SQUASHED = lazy_pattern(r"\(#(\d{1,9})\)$")
 # With two sessions open in one checkout, the time alone says nothing.
 _BY_TIME = f"""
@@ -91,13 +91,10 @@ def note_reported(store: Store, session_ids: list[str]) -> None:
         WHERE {_CHANGED} AND instr(command, 'git') AND ({words}) ORDER BY session_id, seq""",
         changed,
     )
+    calls = [call for call in calls if _MAY_COMMIT.search(call[1])]
     found = [(id, *one, *span) for id, command, output, *span in calls for one in reported_commits(command, output)]
     printed = {(id, ts) for id, _, _, subject, ts, _ in found if subject}
-    quiet = [
-        (id, ts, ended_at, command)
-        for id, command, _, ts, ended_at in calls
-        if ts and (id, ts) not in printed and _COMMITS_WITH_MESSAGE.search(command)
-    ]
+    quiet = [(id, ts, ended_at, command) for id, command, _, ts, ended_at in calls if ts and (id, ts) not in printed]
     with store.transaction():
         store.run(f"DELETE FROM quiet_commit WHERE {_CHANGED}", changed)
         store.run_many("INSERT INTO quiet_commit VALUES (?, ?, ?, ?)", quiet)

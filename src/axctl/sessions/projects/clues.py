@@ -176,13 +176,21 @@ def note_directories(store: Store, session_ids: list[str]) -> None:
     store.run_many("INSERT INTO call_directory VALUES (?, ?, ?)", [(*key, path) for key, path in rows.items()])
 
 
+def _has_nothing_to_add(directory: str, command: str, output: str, is_known: Callable[[str], bool]) -> bool:
+    """Most lines stay in a checkout that is on the disk, which shows without parsing them."""
+    if match := _LEADING_CD.match(command):
+        directory, command = _joined(directory, unquote(match[1])) or "", command[match.end() :]
+    may_lead_elsewhere = any(words in command for words in ("cd ", "pushd ", " -C ", " worktree "))
+    has_moved = "new location" in output or "redirecting" in output
+    return not may_lead_elsewhere and not has_moved and is_known(directory)
+
+
 def note_clues(store: Store, session_ids: list[str], is_known: Callable[[str], bool]) -> bool:
     """Store the clues of these sessions, less those about directories that are known. Tells whether they changed."""
     chosen = {"sessions": json.dumps(session_ids)}
     found = {row for row in store.rows(_RECORDED, chosen) if not os.path.isdir(row[1])}
     for session, directory, command, output in store.each(_ABOUT_GIT, chosen):
-        may_lead_elsewhere = any(word in command for word in ("cd ", "-C", "worktree")) or _MOVED_TO.search(output)
-        if directory and (may_lead_elsewhere or not is_known(directory)):
+        if directory and not _has_nothing_to_add(directory, command, output, is_known):
             clues = _clues(directory, command, output)
             found |= {(session, *clue) for clue in clues if clue.kind == "moved" or not is_known(clue.directory)}
     if found == set(store.rows(f"SELECT * FROM project_clue WHERE session_id IN {CHANGED}", chosen)):

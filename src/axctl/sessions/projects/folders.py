@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from typing import NamedTuple
 
 from axctl.base import paths
@@ -44,8 +45,13 @@ def is_rooted(path: str) -> bool:
     return os.path.isabs(path) or bool(_ON_DRIVE.fullmatch(path))
 
 
+@cache
+def _with_those_above(home: str) -> list[str]:
+    return paths.ancestors(os.path.realpath(home))
+
+
 def is_home_or_above(directory: str) -> bool:
-    return directory in (*paths.ancestors(os.path.realpath(paths.home())), *homes_of(directory)) or len(directory) < 3
+    return directory in _with_those_above(paths.home()) or directory in homes_of(directory) or len(directory) < 3
 
 
 def is_general(directory: str) -> bool:
@@ -63,7 +69,8 @@ class Worktree(NamedTuple):
 
 def worktree_around(path: str, branch: str | None = None) -> Worktree | None:
     """For a path in `shop/.worktrees`, `shop.worktrees` or the like. A worktree named for its branch may lie deeper."""
-    if not (match := _WORKTREES.match(path)) or is_home_or_above(match[1]):
+    match = ("worktrees" in path or ".conductor" in path) and _WORKTREES.match(path)
+    if not match or is_home_or_above(match[1]):
         return None
     rest = path[match.end() :]
     name = branch if branch and f"{rest}/".startswith(f"{branch}/") else rest.partition("/")[0]
