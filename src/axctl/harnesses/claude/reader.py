@@ -318,12 +318,12 @@ def discover() -> Iterator[Unit]:
     reports = claude_insights.report_stamps()
     for root in _roots():
         for path in walk_files(root):
-            name = os.path.basename(path)
+            name = path.rpartition("/")[2]
             is_transcript = name.endswith(".jsonl") and name != "journal.jsonl" and "/tool-results/" not in path
             if not (is_transcript or name == _SIDE_CALLS_FILE):
                 continue
             if unit := file_unit("claude", path, path, is_subagent=name.startswith("agent-")):
-                if stamp := reports.get(session_id := name.removesuffix(".jsonl")):
+                if reports and (stamp := reports.get(session_id := name.removesuffix(".jsonl"))):
                     unit.hints["report"] = claude_insights.report_path(session_id)
                     unit.stamp += f"/{stamp}"
                 yield unit

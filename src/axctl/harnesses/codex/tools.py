@@ -3,7 +3,6 @@
 import re
 import shlex
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -178,6 +177,8 @@ class CodexTools(Struct):
             patch = "".join(_file_patch(path, json_object(change)) for path, change in changes)
             return self._call(recorder, key, name, {"input": patch})
         self.reports_commands = True
+        from urllib.parse import unquote
+
         directory = unquote(str(event.get("cwd") or "").removeprefix("file://"))
         return self._call(recorder, key, name, {"cmd": _command_line(event.get("command")), "workdir": directory})
 

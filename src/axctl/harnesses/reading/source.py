@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec import Struct
 from axctl.base.records import Facts
 
 
-class Unit(Struct):
+class Unit(Struct, gc=False):
     """The smallest thing that can be read again alone: a file, or one conversation in a database."""
 
     source: str
@@ -81,14 +82,24 @@ class Source(NamedTuple):
 
 def walk_files(root: str) -> list[str]:
     """Every file under a directory, following links but entering no directory twice."""
-    found, seen = [], set()
-    for directory, children, names in os.walk(root, followlinks=True):
-        if (real := os.path.realpath(directory)) in seen:
-            children.clear()
-            continue
-        seen.add(real)
-        found += [os.path.join(real, name) for name in names]
+    found, seen, waiting = [], set(), [os.path.realpath(root)]
+    while waiting:
+        if (directory := waiting.pop()) not in seen:
+            seen.add(directory)
+            with suppress(OSError), os.scandir(directory) as entries:
+                for entry in entries:
+                    if not _is_directory(entry):
+                        found.append(entry.path)
+                    else:
+                        waiting.append(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
     return sorted(found)
+
+
+def _is_directory(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
 
 
 def file_unit(source: str, key: str, path: str, *, is_subagent: bool = False) -> Unit | None:
