@@ -7,7 +7,6 @@ from pathlib import Path
 from support.home import git
 
 from axctl.ingest import lock, queue
-from axctl.store import marks
 
 
 def sessions(home):
@@ -95,19 +94,3 @@ def test_a_second_ingest_leaves_its_request_for_the_holder(home):
     assert queue.waiting()
     home.ingest()
     assert not queue.waiting()
-
-
-def test_a_long_history_is_mined_again_for_a_mistake_or_for_enough_sessions(home, repo, monkeypatch):
-    def mined():
-        home.ingest()
-        return home.sql("SELECT revision FROM stage_mark WHERE stage = 'lessons'")
-
-    monkeypatch.setattr(marks, "_SESSIONS_PER_CHANGE", 3)
-    sessions = [home.session(repo).user("Go").say("Going") for _ in range(6)]
-    first = mined()
-    sessions[0].say("Done")
-    assert mined() == first
-    sessions[1].say("Done")
-    assert (second := mined()) != first
-    sessions[0].run("pytest", "No module named app", 2).run("uv run pytest")
-    assert mined() != second

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 from axctl.store.database import Store
 
-_SESSIONS_PER_CHANGE = 500
-
 
 def next_revision(store: Store) -> int:
     return int(store.value("UPDATE counter SET value = value + 1 WHERE name = 'revision' RETURNING value"))
@@ -20,12 +18,3 @@ def changed_sessions(store: Store, stage: str, version: int = 1) -> Iterator[lis
     yield store.column("SELECT id FROM session WHERE revision > ? ORDER BY +id", (seen or 0,))
     if seen != latest:
         store.run("INSERT OR REPLACE INTO stage_mark VALUES (?, ?, ?)", (stage, version, latest))
-
-
-def is_worth_a_full_pass(store: Store, stage: str, version: int) -> bool:
-    """For a stage that goes over the whole history, which a few more sessions hardly change once it is long."""
-    seen = store.value("SELECT revision FROM stage_mark WHERE stage = ? AND version = ?", (stage, version))
-    if seen is None:
-        return True
-    changed = store.value("SELECT count(*) FROM session WHERE revision > ?", (seen,))
-    return bool(changed and changed * _SESSIONS_PER_CHANGE >= store.value("SELECT count(*) FROM session"))

@@ -5,6 +5,4 @@ CREATE INDEX retro_authored ON retro (session_id, created_at) WHERE source != 'h
 
 -- How likely each mined lesson's mistake was to recur, when lessons were last mined.
 CREATE TABLE lesson_likelihood (lesson_id TEXT PRIMARY KEY, likelihood REAL NOT NULL) WITHOUT ROWID;
-CREATE INDEX mistake_fixed ON mistake_row (session_id) WHERE fix_call_id NOT NULL;
-CREATE INDEX rule_result_by_label ON rule_result (label);
 CREATE INDEX retro_deliverable ON retro (created_at) WHERE deliverable != '[]';
