@@ -58,6 +58,7 @@ _HEADINGS = {
     "previous_assistant": "The agent had said",
     "classifier_key": "Rule set",
     "classifier_version": "Its version",
+    "confidence": "Rule weight",
     "avg_confidence": "Mean rule weight",
     "polarity": "Stance",
     "durability": "How lasting",
