@@ -28,6 +28,8 @@ READ_COMMANDS = (
     "lessons backtest",
     "sessions list",
     "costs summary",
+    "costs why",
+    "week",
     "skills taste",
     "improve list",
     "retro list",
@@ -111,7 +113,7 @@ class Bench:
             print(f"{name:<36}{medians[-1]:8.2f} s ({spread}), {peak:.0f} MB memory, {size_mb(store):.0f} MB stored")
         return medians
 
-    def report(self, name, target, arguments, stdin="", runs=15, before=lambda: None):
+    def report(self, name, arguments, stdin="", runs=15, before=lambda: None):
         """Each run is set against a start taken just before it, for the same reason."""
         pairs = []
         for _ in range(runs):
@@ -119,7 +121,7 @@ class Bench:
             pairs.append((self.start(), self.seconds([AX, *arguments], stdin)))
         start, seconds = map(statistics.median, zip(*pairs, strict=True))
         starts = f"{seconds / start:5.1f} starts of {start * 1000:.1f} ms"
-        print(f"{name:<36}{seconds * 1000:8.0f} ms {starts}; target {target}")
+        print(f"{name:<36}{seconds * 1000:8.0f} ms {starts}")
 
 
 def hooks(bench):
@@ -131,14 +133,12 @@ def hooks(bench):
     events = {"SessionStart": {}, "PreToolUse": call, "PostToolUseFailure": call | {"error": "Exit code 2\nfailed"}}
     for name, fields in events.items():
         event = json.dumps(common | fields | {"hook_event_name": name})
-        bench.report(f"hook fire: {name}", 4, ["hook", "fire"], stdin=event, runs=21)
+        bench.report(f"hook fire: {name}", ["hook", "fire"], stdin=event, runs=21)
     while os.path.getsize(session.path) < 100e6:
         session.run("cat notes.txt", "a line of the file\n" * 1000)
     stop = json.dumps(common | {"hook_event_name": "Stop"})
     bench.seconds([AX, "hook", "fire"], stop)
-    bench.report(
-        "hook fire: Stop, 100 MB transcript", 10, ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi")
-    )
+    bench.report("hook fire: Stop, 100 MB transcript", ["hook", "fire"], stdin=stop, before=lambda: session.say("Hi"))
     assert not (bench.home / ".local/share/ax/logs/hooks.log").exists(), "a hook failed"
 
 
@@ -151,20 +151,20 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ax-bench-") as folder:
         bench = Bench(Path(folder), options.home.resolve())
-        print(f"{size_mb(bench.home):.0f} MB of transcripts. The targets are for about 430 MB.")
+        print(f"{size_mb(bench.home):.0f} MB of transcripts")
         programs = {"ax ingest, cold": ([AX, "ingest"], bench.home / ".local/share/ax")}
         if options.peer:
             command = [*shlex.split(options.wrap.format(home=folder)), options.peer, "sync"]
             programs["agentsview sync, cold"] = command, bench.home / ".agentsview"
         own, *peer = bench.cold(programs, options.runs)
         if peer:
-            print(f"ax is {peer[0] / own:.2f} times as fast; the target is 3")
-        bench.report("ingest, nothing new", 25, ["ingest"])
+            print(f"ax is {peer[0] / own:.2f} times as fast")
+        bench.report("ingest, nothing new", ["ingest"])
         growing = Transcript(folder, folder, "benchmark-growing", clock.now()).user("Go")
-        bench.report("ingest, one more turn", 40, ["ingest"], before=lambda: growing.say("More"))
-        bench.report("recall", 12, ["recall", "checkpoint", "branch"])
+        bench.report("ingest, one more turn", ["ingest"], before=lambda: growing.say("More"))
+        bench.report("recall", ["recall", "checkpoint", "branch"])
         for command in READ_COMMANDS:
-            bench.report(command, 30, command.split(), runs=7)
+            bench.report(command, command.split(), runs=7)
         hooks(bench)
 
 
