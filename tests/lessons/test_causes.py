@@ -3,7 +3,7 @@
 import pytest
 
 RED_LINT = "cart.py:1:1: E501 Line too long\ncart.py:2:1: F401 unused\nFound 2 errors."
-NO_DATABASE = "E   KeyError: 'DATABASE_URL'\n1 failed in 0.1s"
+NO_DATABASE = ">   os.environ[name]\nE   KeyError: 'DATABASE_URL'\n1 failed in 0.1s"
 DENIED = "PreToolUse:Bash hook error: [guard.sh]: not here"
 TOO_LARGE = "File content (30000 tokens) exceeds maximum allowed tokens (25000)."
 
@@ -32,10 +32,18 @@ HABITS = {
         "TypeScript fails most here on unused names (3 sessions);",
     ),
     "variable": ([("pytest", NO_DATABASE, 1)], "Some of what `pytest` runs needs `DATABASE_URL`"),
-    "denial": ([denied("cd web && terraform apply")], "One of the user's hooks denies `terraform apply` here; leave"),
+    "denial": ([denied("cd web && terraform apply")], "One of the user's hooks denies `terraform apply` here; do not"),
     "denial with a runner": (
         [denied("npm install"), ("pnpm install",)],
         "One of the user's hooks denies `npm install` here. Run `pnpm`, not `npm`.",
+    ),
+    "denial until a check has run": (
+        [denied("git push"), ("make lint",), ("git push",)],
+        "One of the user's hooks denies some uses of `git push` here. Run `make lint` before `git push`.",
+    ),
+    "denial of a search": (
+        [denied("grep -r a ."), ("rg a",)],
+        "One of the user's hooks denies `grep` here. Run `rg`, not `grep`.",
     ),
     "large file": (
         [lambda session: session.tool("Read", {"file_path": "db/schema.sql"}, TOO_LARGE, failed=True)],
@@ -66,6 +74,21 @@ def test_the_same_sign_in_three_sessions_is_one_told_lesson(home, repo, name):
     [lesson] = lessons_of(home, [repo], script)
     assert (lesson["kind"], lesson["sessions"], lesson["status"]) == ("habit", 3, "told")
     assert lesson["text"].startswith(opening)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        ("pytest", "API_KEY is not set, skipping the live tests\n1 failed in 1s", 1),
+        ("pytest", "E   KeyError: 'ORDER_ID'\n1 failed in 1s", 1),
+        ("pytest", "assert 'is not fully merged' in out\n1 failed in 1s", 1),
+        ("npx tsc", "a.ts(1,1): error TS2322: Type", 2),
+        ("cat lint.log", RED_LINT),
+        lambda session: session.tool("Bash", {"command": "make"}, f"{DENIED} [ax] Run it", failed=True),
+    ],
+)
+def test_what_only_looks_like_a_sign_is_no_lesson(home, repo, step):
+    assert lessons_of(home, [repo] * 3, *[[step]] * 3) == []
 
 
 def test_a_formatter_is_learned_whatever_files_it_is_given(home, repo):

@@ -56,6 +56,7 @@ def test_a_runners_summary_shows_through_a_pipe(command, red, green):
     ("command", "output", "exit_code", "result"),
     [
         ("pytest | tail", "ERROR app: payment failed\nValueError: no card\n3 passed in 1s", 0, "green"),
+        ("npm test | tail", "a.ts(1,1): error TS2322: as expected\n  Tests  3 passed (3)", 0, "green"),
         ("cat old.log && pytest", "1 failed in 2s\n..", 0, "green"),
         ("out=$(pytest)", "", 0, "green"),
         ("set -o pipefail; pytest | head -1", "collected 3 items", 0, "green"),
@@ -80,6 +81,7 @@ def test_the_exit_code_counts_only_when_it_is_the_checks_own(command, output, ex
         ("make lint && make test", "make: *** [Makefile:9: test] Error 2", "make test"),
         ("ruff check && pytest", "All checks passed!\n1 failed in 1s", "pytest"),
         ("cd web && make", "sh: 1: cd: can't cd to web", "cd"),
+        ("cd web && make", "zsh:cd:1: no such file or directory: web", "cd"),
         ("git add a && git commit -m x", "fatal: pathspec 'a' did not match any files", "git add"),
         ("git add -A && git commit -m x", "nothing to commit, working tree clean", "git commit"),
         ("./seed; ./serve", "no", "serve"),

@@ -24,7 +24,7 @@ _BOILERPLATE = lazy_pattern(
 )
 # What a task runner puts before each line of a task: `[lint:go] `, `@app/web:test: `, `packages/web build: `.
 _TASK_LABEL = lazy_pattern(
-    r"(?m)^(?:\[(?!ERROR|INFO|WARN)[a-zA-Z][\w:.@/-]{0,60}\]|[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
+    r"(?m)^(?:\[(?!(?i:err|fatal|info|warn))[a-zA-Z][\w:.@/-]{0,60}\]|(?!\S*sh:)[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
     r"|[\w@.-]{1,40}(?:/[\w.-]{1,40}){0,3} (?:build|test|lint|typecheck)[\w:-]{0,20}:)(?: |$)"
 )
 # An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.

@@ -8,7 +8,7 @@ _CHANGED = "SELECT id FROM session WHERE revision > (SELECT revision FROM stage_
 _IS_URGENT = f"""
     SELECT 1 FROM mistake_row WHERE session_id IN ({_CHANGED})
     UNION ALL
-    SELECT 1 FROM turn_row WHERE session_id IN ({_CHANGED}) AND kind = 'human' AND intent IN ('correction', 'preference')
+    SELECT 1 FROM turn_row WHERE session_id IN ({_CHANGED}) AND intent IN ('correction', 'preference')
     UNION ALL
     -- A verdict must not miss a session's evidence.
     SELECT 1 FROM experiment WHERE state = 'applied' AND locked_verdict IS NULL

@@ -21,8 +21,8 @@ _CODE_SPAN = lazy_pattern(r"`([^`]+)`")
 _PATH_LIKE = lazy_pattern(r"[\w.@-]+(?:/[\w.@-]+)*")
 _WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
 _LATEST_CHECKOUTS = """
-    SELECT checkout.path FROM checkout LEFT JOIN session ON checkout_id = checkout.id
-    WHERE checkout.repository_id = ? GROUP BY checkout.id ORDER BY max(ended_at) DESC, checkout.path"""
+    SELECT path FROM checkout WHERE repository_id = ?
+    ORDER BY (SELECT max(ended_at) FROM session WHERE checkout_id = checkout.id) DESC, path"""
 _SKILL_FILES = (
     "SELECT path FROM skill WHERE status = 'live' AND (repository_id IS NULL OR repository_id = ?) ORDER BY 1"
 )

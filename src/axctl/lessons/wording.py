@@ -89,7 +89,7 @@ def error_trigger(hit: Sighting) -> Json:
 
 def quoted_error(hit: Sighting, *, is_told: bool) -> str:
     """In brackets, after a space. A lesson that the user has to accept may quote more, unless that reads as advice."""
-    if not is_told and is_safe_note(hit.error) and not reads_as_instruction(hit.error):
+    if not is_told and hit.error and is_safe_note(hit.error) and not reads_as_instruction(hit.error):
         return ' ("{}")'.format(_ABSOLUTE_PATH.sub("…/", hit.error).replace('"', "'"))
     name = f" {hit.about.name}" if hit.about.noun == "module" and is_identifier(hit.about.name) else ""
     return f' ("{phrase}{name}")' if (phrase := known_wording(hit.error)) else ""

@@ -53,7 +53,10 @@ def _after_bad_exit(line: str, checks: list[Segment], exit_code: int | None, out
 
 def _from_output(line: str, checks: list[Segment], output: str) -> Result:
     report = reported(output)
-    if report.is_red or _could_not_start(checks, output):
+    only_tests = all(commands.check_kind_of(check.words) == "test" for check in checks)
+    # A test of a compiler or a linter prints findings, and passes.
+    is_logged = only_tests and not (report.failed_tests or report.failed_task) and report.findings and report.shows_pass
+    if (report.is_red and not is_logged) or _could_not_start(checks, output):
         return "red"
     if (
         len(checks) == 1

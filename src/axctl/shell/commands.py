@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, dropwhile, pairwise
 
 from axctl.base.patterns import lazy_pattern
 from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
@@ -40,11 +40,13 @@ _OPTIONS_WITH_VALUE = word_set(
 _MOST_HEAD_WORDS = 40
 _SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
 
-_NOT_CHECKERS = PATH_PROGRAMS | word_set("git gh kubectl brew pip pip3 echo sort awk jq")
+_NOT_CHECKERS = PATH_PROGRAMS | word_set("git gh kubectl brew pip pip3 echo printf man which sort awk jq")
 _ASKS_ABOUT_ITSELF = word_set("--help --version --collect-only --listTests --showConfig --print-config")
 _NOT_CHECKING = word_set("version help linters cache config clean init rule migrate autoupdate")
 _ONLY_REPORTS = word_set("--check --check-only --list-different --verify-no-changes --dry-run")
 _LAUNCHING = word_set("run exec x")
+_CONTAINERS = word_set("docker podman docker-compose")
+_WELL_KNOWN = WITH_SUBCOMMANDS.union(*PROGRAMS.values(), ("python", "python3", "npx", "php"))
 _MOST_LAUNCHERS = 3
 # They pass time or label the output, and say nothing of what a line is for.
 FILLERS = word_set("echo printf sleep true : exit pwd")
@@ -134,9 +136,13 @@ def installs(words: list[str]) -> bool:
 
 def launched(words: list[str]) -> list[str]:
     """The command that a runner or launcher starts: `pytest -q` of `uv run pytest -q`. Empty when there is none."""
-    words, name = words[program_start(words) :], head(words)
+    words, name = words[program_start(words) :], head(words) or [""]
     if "--" in words and not _LAUNCHING.isdisjoint(words[1:2]) and not script_kind(name[-1]):
         return words[words.index("--") + 1 :]
+    if name[0] in _CONTAINERS and not _LAUNCHING.isdisjoint(words[1:5]):
+        return list(dropwhile(lambda word: word not in _WELL_KNOWN or word in _CONTAINERS, words))
+    if len(name) == 1 and not WITH_SUBCOMMANDS.isdisjoint(words[1:2]):  # An unknown wrapper, as in `xvfb-run npm test`.
+        return words[1:]
     starts_another = " ".join(name[:-1]) in RUNNERS or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun"))
     return words[words.index(name[-1], 1) :] if starts_another and name[-1] in words[1:] else []
 

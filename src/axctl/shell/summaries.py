@@ -11,7 +11,8 @@ from axctl.base.signatures import plain_output
 
 _N = r"[1-9]\d*"
 _FAILED_TESTS = (
-    rf"=* ?(?:\d+ \w+, )*{_N} (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+|(?:FAILED|ERROR) \S+(?:::|\.py\b)",  # pytest
+    rf"=* ?(?:\d+ \w+, )*{_N} (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+",  # pytest
+    r"(?:FAILED|ERROR) \S+(?:::|\.py$|\.py - )",
     r"FAILED \((?:failures|errors)=",  # unittest
     r"--- FAIL: |FAIL(?:$|\t| +\S)|panic: test timed out",  # Go, Jest, Vitest
     rf"(?:Tests?|Test Files|Test Suites|Errors):? +(?:\d+ \w+, )*{_N} (?:failed|errors?)",  # Jest, Vitest, Pest

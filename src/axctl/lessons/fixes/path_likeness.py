@@ -16,6 +16,8 @@ def is_similar_path(missing: str, found: str) -> bool:
         if _module(missing) == _module(found):
             return True
         return name == other_name and SequenceMatcher(None, folder.split("/"), other_folder.split("/")).ratio() >= 0.6
+    if other_name.rpartition(".")[0] == name and "." not in name:  # A search for files that start so, or for a folder.
+        return False
     first, second = (
         posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)
     )

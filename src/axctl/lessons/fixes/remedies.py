@@ -54,6 +54,8 @@ def changes_source(failure: Failure, attempt: Attempt) -> bool:
 def steps_in(failure: Failure, tried: list[Attempt]) -> list[Attempt]:
     """The commands that could have prepared the way: no look, no check, and no part of the failed line."""
     names = {suspect.name for suspect in failure.suspects}
+    # A hook may well want a check to have run.
+    kinds = (None, "build", *(("test", "lint", "typecheck") if failure.about.noun == "denied" else ()))
     return [
         one
         for one in working(tried)
@@ -61,7 +63,7 @@ def steps_in(failure: Failure, tried: list[Attempt]) -> list[Attempt]:
         and (
             commands.installs(one.words)
             or (harmless.formats(one.words) and all(one.words != suspect.words for suspect in failure.suspects))
-            or (one.name not in names and commands.check_kind_of(one.words) in (None, "build"))
+            or (one.name not in names and commands.check_kind_of(one.words) in kinds)
         )
     ]
 
@@ -93,7 +95,7 @@ def _prerequisite(
     failure: Failure, suspect: Attempt, tried: list[Attempt], index: int, call: ToolCall
 ) -> Remedy | None:
     has_passed = call.status == "ok" and not call.is_failure
-    if tried[index].words != suspect.words or not has_passed or failure.about.noun in ("sandbox", "denied", "variable"):
+    if tried[index].words != suspect.words or not has_passed or failure.about.noun in ("sandbox", "variable"):
         return None
     steps = [*failure.steps, *steps_in(failure, tried[:index])]
     if not steps or any(changes_source(failure, one) for one in (steps[-1], *tried[:index])):

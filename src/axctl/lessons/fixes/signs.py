@@ -15,7 +15,7 @@ from axctl.lessons.fixes.failure import Failure, failure_of
 from axctl.lessons.fixes.subjects import Subject
 from axctl.shell.directories import resolved
 from axctl.shell.findings import broken_rules
-from axctl.shell.known_errors import known_errors
+from axctl.shell.known_errors import KNOWN_ERRORS, known_errors
 
 _VARIABLE = r"[`'\"$]?(?P<name>[A-Z][A-Z0-9]*(?:_[A-Z0-9]+){1,4})\b[`'\"]?"
 _UPPER_SNAKE = lazy_pattern(r"_[A-Z0-9]")
@@ -29,7 +29,10 @@ _UNSET = [
         rf"(?:Please set|[Ss]et) the {_VARIABLE} env",
     )
 ]
-_ABOUT_A_NAME_IN_CODE = lazy_pattern(r"\S+:\d+:\d+|(?:Reference|Name)Error")
+# It is about a name in the code, or the program went on without the variable.
+_NOT_THE_CAUSE = lazy_pattern(
+    r"(?i)^\S+:\d+:\d+|(?:Reference|Name|Assertion)Error|\b(?:skip|warn|info\b|debug\b|default|fall|using|disabl|expect)"
+)
 _NOT_INSTALLED = lazy_pattern(
     r"could not locate executable|node_modules missing|cannot find (?:module|package) ['\"][\w@]|no module named"
     r"|command not found|: not found$|failed to resolve (?:import|entry for package) \"[\w@]|failed to spawn"
@@ -42,6 +45,8 @@ _TOO_LARGE = lazy_pattern(
 _IGNORED = lazy_pattern(r"are ignored by one of your \.gitignore files:\s+(\S[^\n]*)")
 # A tool's own check of its arguments, as opposed to trouble in doing what they ask.
 _BAD_ARGUMENTS = lazy_pattern(r"(?i)\b(?:parameter|argument|property|field)s?\b|validation|\(\w+: ")
+# What a harness puts before a hook's own reason, or says in place of one.
+_HOOK_HEADING = lazy_pattern(r"^(?:\S+ hook (?:blocking )?error:? (?:\[.*?\]: )?|Hook \S+ denied this tool)")
 _MOST_DENIED = 3
 
 
@@ -60,7 +65,7 @@ def _of_suspects(call: ToolCall, about: Subject, line: str, mistake: str | None 
 def _denied_by_hook(call: ToolCall) -> Iterator[Failure]:
     if VOICE in call.output or "ax guard:" in call.output:
         return
-    line = next(iter(output_lines(call.output)), "")
+    line = _HOOK_HEADING.sub("", " ".join(output_lines(call.output)[:2]))
     if call.command:
         parts = working(attempts(call.command, call.cwd))
         for one in ([one for one in parts if not one.only_looks] or parts)[:_MOST_DENIED]:
@@ -80,7 +85,8 @@ def _broken_rules(call: ToolCall) -> Iterator[Failure]:
 def _unset_variable(call: ToolCall) -> Iterator[Failure]:
     for line in said_lines(list(filter(_UPPER_SNAKE.search, output_lines(call.output)))):
         match = next(filter(None, (pattern.search(line) for pattern in _UNSET)), None)
-        if match and not _ABOUT_A_NAME_IN_CODE.match(line):
+        is_a_key = "KeyError" in line and "environ" not in call.output
+        if match and not (is_a_key or _NOT_THE_CAUSE.search(line)):
             yield from _of_suspects(call, Subject("variable", match["name"]), line)
             return
 
@@ -106,7 +112,8 @@ def _ignored_path(call: ToolCall) -> Iterator[Failure]:
 
 def _known_error(call: ToolCall) -> Iterator[Failure]:
     for name, said in known_errors(call.output).items():
-        if any(not one.only_looks or one.program in ("git", "sed") for one in suspects_of(call)):
+        speakers = KNOWN_ERRORS[name].programs
+        if any(not speakers.isdisjoint(one.words) if speakers else not one.only_looks for one in suspects_of(call)):
             yield failure_of(call, Subject("known", name), call.command_norm or "", said)
 
 

@@ -46,7 +46,7 @@ def _past_an_unset_variable(_failure: Failure, suspect: Attempt, later: Attempt)
 
 
 def _past_a_denial(_failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
-    return edits.between(suspect, later)
+    return edits.between(suspect, later) or edits.other_tool(suspect, later)
 
 
 def _past_an_error(failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:

@@ -10,7 +10,7 @@ from axctl.lessons.fixes.sentences import code, command, instruction
 from axctl.lessons.kinds.mistakes import SESSIONS_FOR_A_HABIT, Habits, habit
 from axctl.lessons.mining import Recurrence, Sighting
 from axctl.lessons.model import Candidate, History
-from axctl.lessons.wording import failing_form, typical_first
+from axctl.lessons.wording import failing_form, quoted_error, typical_first
 
 
 class Denial(Habits):
@@ -21,29 +21,28 @@ class Denial(Habits):
         return seen
 
     def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
-        parts = (part for found in self.recurring(seen) for part in weighed(found))
+        # When sessions agree on what the hook wants, the calls that it then accepted do not speak against it.
+        parts = (part for found in self.recurring(seen) for part in ([found] if found.edit else weighed(found)))
         return [part for part in parts if part.sessions >= SESSIONS_FOR_A_HABIT]
 
     def word(self, group: Recurrence) -> Candidate:
-        pairs, reason = typical_first(group.fix_pairs or group.hits), doubt(group)
-        about = pairs[0].about
+        pairs, edit = typical_first(group.fix_pairs or group.hits), group.edit
+        about, is_conditional = pairs[0].about, bool(doubt(group))
         what = command(about.name, *group.only_with) if about.noun == "denied" else code(about.name)
         what = f"{pairs[0].mistake}s of {what}" if about.noun == "denied_file" else what
-        # Any other way past the user's own hook is not for ax to suggest.
-        if group.edit and group.edit.type in ("program", "wrapper") and gate.is_harmless(group.edit, pairs):
-            text = f"One of the user's hooks denies {what} here. {instruction(group.edit, pairs)}."
+        opening = f"One of the user's hooks denies {'some uses of ' * is_conditional}{what} here"
+        is_told = gate.is_plain_path(about.name.replace(" ", "/"))
+        if edit:
+            # Another tool or a step before is what hooks ask for. Any other change may have been a way around one.
+            is_told &= edit.type in ("program", "wrapper", "before") and gate.is_harmless(edit, pairs)
+            text, warning = f"{opening}. {instruction(edit, pairs)}.", gate.warning(edit, pairs)
+        elif is_conditional:
+            text = f"{opening}{quoted_error(pairs[0], is_told=False)}; do not work around it."
+            is_told, warning = False, None
         else:
-            group = replace(group, edit=None)
-            often = "often " if reason else ""
-            text = (
-                f"One of the user's hooks {often}denies {what} here; leave that to the user, and do not work around it."
-            )
-        return habit(
-            group,
-            text,
-            trigger=_form(group),
-            is_harmless=gate.is_plain_path(about.name.replace(" ", "/")) and not reason,
-        )
+            text, warning = f"{opening}; do not try it, and do not work around the hook.", None
+        trigger = {} if is_conditional else _form(group)
+        return habit(group, text, trigger=trigger, is_harmless=is_told, warning=warning)
 
 
 def _form(found: Recurrence) -> dict[str, object]:

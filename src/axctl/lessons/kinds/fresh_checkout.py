@@ -7,8 +7,9 @@ from axctl.lessons.fixes.sentences import command
 from axctl.lessons.kinds.mistakes import Habits
 from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, grouped, in_order, sessions
 from axctl.lessons.model import Candidate
-from axctl.lessons.wording import candidate, error_trigger, quoted_error, typical_first
+from axctl.lessons.wording import candidate, error_trigger, quoted_error
 from axctl.shell import harmless
+from axctl.shell.error_forms import known_wording
 
 
 def _usual_steps(hits: list[Sighting]) -> list[str]:
@@ -36,7 +37,8 @@ class FreshCheckout(Habits):
         steps, pairs = _usual_steps(group.hits), [hit for hit in group.hits if hit.edit]
         if not steps:
             return None
-        example = typical_first(pairs)[0]
+        phrases = Counter(known_wording(hit.error) for hit in group.hits)
+        example = max(group.hits, key=lambda hit: phrases[known_wording(hit.error)])
         text = (
             f"In a new checkout or worktree, run {' and then '.join(map(command, steps))} before the first check, "
             f"which otherwise cannot find its dependencies{quoted_error(example, is_told=True)}."

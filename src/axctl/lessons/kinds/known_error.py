@@ -17,7 +17,7 @@ class KnownError(Habits):
 
     def word(self, group: Recurrence) -> Candidate | None:
         known = KNOWN_ERRORS.get(group.hits[0].about.name)
-        return habit(group, known[1], trigger={"error": group.hits[0].error}, is_harmless=True) if known else None
+        return habit(group, known.lesson, trigger={"error": group.hits[0].error}, is_harmless=True) if known else None
 
 
 KIND = KnownError("known_error", "known")

@@ -18,8 +18,8 @@ from axctl.shell.plain_values import is_identifier
 
 # A script echoes its own command, and that shows when it loads variables first.
 _LOADS_VARIABLES = lazy_pattern(
-    r"(?m)^(?:\[\S+\] )?[$>] (?:(?:doppler|op|infisical|dotenvx?|teller) run|dotenv|direnv exec|env-cmd|aws-vault exec"
-    r"|chamber exec|sops exec-env|\S+ --env-file)\b"
+    r"(?m)^(?:\[\S+\] )?[$>] ((?:doppler|op|infisical|dotenvx?|teller) run|dotenv|direnv exec|env-cmd|aws-vault exec"
+    r"|chamber exec|sops exec-env|(?:node|bun|deno|tsx) --env-file)\b"
 )
 _LATEST_TESTS = """
     SELECT command_norm, substr(output, 1, 400) FROM session CROSS JOIN tool_call ON session_id = session.id
@@ -27,8 +27,8 @@ _LATEST_TESTS = """
 
 
 class Unset(Sighting, kw_only=True):
-    # A check of this repository that loads variables before it runs.
-    loader: str | None = None
+    # A check of this repository that passed, and what it loads its variables with.
+    loader: tuple[str, str] | None = None
 
 
 class Variable(Habits):
@@ -36,7 +36,7 @@ class Variable(Habits):
         seen, loaders = super().observe(history), {}
         for found in self.recurring(seen):
             rows = history.store.rows(_LATEST_TESTS, (found.hits[0].repository_id,))
-            names = Counter(name for name, opening in rows if _LOADS_VARIABLES.search(opening))
+            names = Counter((name, match[1]) for name, opening in rows if (match := _LOADS_VARIABLES.search(opening)))
             loaders[found.hits[0].repository_id] = max(sorted(names), key=names.__getitem__, default=None)
         return [Unset(**asdict(hit), loader=loaders.get(hit.repository_id)) for hit in seen]
 
@@ -55,8 +55,8 @@ class Variable(Habits):
             text += f" {instruction(group.edit, pairs)}."
             is_told, warning = gate.is_harmless(group.edit, pairs), gate.warning(group.edit, pairs)
             return habit(group, text, trigger=trigger, is_harmless=is_told, warning=warning)
-        if loader and loader != name and is_harmless_command(loader):
-            text += f" {command(loader)} loads the project's variables first."
+        if loader and loader[0] != name and is_harmless_command(loader[0]):
+            text += f" {command(loader[0])}, whose script starts with {code(loader[1])}, has passed here."
         return habit(group, text, trigger=trigger, is_harmless=True)
 
 
