@@ -232,3 +232,11 @@ def test_a_check_is_the_measure_of_a_trial(home, repo, monkeypatch, command):
     home.ingest()
     run = home.json("improve", "verdict", lesson)
     assert (run["suggestion"], run["rate"], run["baseline_rate"]) == ("adopted", 0, 1)
+
+
+def test_a_blamed_line_is_corrected_in_the_checkout_that_the_user_is_in(home, repo):
+    (repo / "CLAUDE.md").write_text("Test with `pytest`.\n")
+    for arguments in (["add", "."], ["commit", "-m", "Start"], ["worktree", "add", home.path / "topic"]):
+        git(repo, *arguments)
+    done = home.json("improve", "accept", proposed(home, home.path / "topic"), "--auto-scaffold")
+    assert done["artifact_path"] == str(repo / "CLAUDE.md") and "uv run" in (repo / "CLAUDE.md").read_text()

@@ -78,10 +78,17 @@ def _affected(proposal: Proposal) -> list[str]:
     return list(dict.fromkeys([*known, *(one.name for one in settings.chosen()), *harnesses.HARNESSES]))
 
 
+def _in_this_checkout(path: str, line: str, root: str) -> str:
+    """A line that was found in another worktree is corrected here, if it is here too."""
+    other = paths.checkout_root(os.path.dirname(path))
+    own = os.path.join(root, os.path.relpath(path, other)) if other else path
+    return own if line in readable_text(own) else path
+
+
 def _instruction_file(proposal: Proposal, root: str) -> str:
     """One that the most affected harness loads or would load, unless making it would switch off another."""
     if blamed := proposal.payload.get("blame_path"):
-        return os.path.join(root, blamed)
+        return _in_this_checkout(os.path.join(root, blamed), proposal.payload["blame_text"], root)
     place = root if proposal.repository_id else None
     if named := proposal.payload.get("file"):
         path = os.path.normpath(os.path.join(root, os.path.expanduser(named)))

@@ -54,11 +54,13 @@ class Lineage:
         ]
 
     def forebears(self) -> dict[int, list[Lesson]]:
-        """The stored lessons that each candidate continues. The oldest is first, and gives its id."""
+        """The stored lessons that each candidate continues. The first, by key and then by age, gives its id."""
         found = defaultdict(list)
         for lesson in sorted(self._stored, key=lambda one: (one.created_at or "", one.first_seen or "", one.id)):
             if (index := self.heir(lesson)) is not None:
                 found[index].append(lesson)
+        for index, lessons in found.items():
+            lessons.sort(key=lambda lesson: lesson.key != self._candidates[index].key)
         return found
 
 
