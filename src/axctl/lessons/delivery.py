@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from math import log2
 from typing import Any
 
@@ -37,15 +38,14 @@ class Ranking:
     """How likely a mistake is to recur: each session that made it counts, and counts less as others follow."""
 
     def __init__(self, store: Store) -> None:
-        self._starts: dict[str, list[str]] = defaultdict(list)
-        sql = "SELECT repository_id, started_at FROM session WHERE is_top_level AND started_at NOT NULL ORDER BY 2"
-        for repository_id, started_at in store.rows(sql):
-            self._starts[repository_id].append(started_at)
+        sql = """SELECT started_at FROM session
+            WHERE repository_id IS ? AND is_top_level AND started_at NOT NULL ORDER BY 1"""
+        self._starts = cache(lambda repository_id: store.column(sql, (repository_id,)))
 
     def weight(self, hits: Iterable[tuple[Any, ...]], now: str = "9999") -> float:
         """`hits` holds a repository id and a time for each session."""
         later = (
-            bisect_right(self._starts[owner], now) - bisect_right(self._starts[owner], ts or "") for owner, ts in hits
+            bisect_right(self._starts(owner), now) - bisect_right(self._starts(owner), ts or "") for owner, ts in hits
         )
         return round(sum(0.5 ** (count / _HALF_LIFE_SESSIONS) for count in later), 4)
 
@@ -132,7 +132,18 @@ def _phrases(text: str) -> list[str]:
     return [phrase.lower() for phrase in text.split("`")[1::2] or [text.rstrip(".")] if phrase]
 
 
+def note_likelihoods(store: Store) -> None:
+    """A mined lesson's takes a pass over its repository's sessions, so it is worked out along with the mining."""
+    with store.transaction():
+        store.run("DELETE FROM lesson_likelihood")
+        ranking = Ranking(store)
+        rows = [(one.id, _likelihood(store, ranking, one)) for one in table.where(store, "mined_by NOT NULL")]
+        store.run_many("INSERT INTO lesson_likelihood VALUES (?, ?)", rows)
+
+
 def _likelihood(store: Store, ranking: Ranking, lesson: Lesson) -> float:
+    for (noted,) in store.rows("SELECT likelihood FROM lesson_likelihood WHERE lesson_id = ?", (lesson.id,)):
+        return float(noted)
     if lesson.origin != "team":
         return ranking.weight(store.rows(_LATEST_HITS, (lesson.id,)))
     # Only its last hit has a time, and a large team's counts must not crowd out what happened here.

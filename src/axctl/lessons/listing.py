@@ -178,8 +178,9 @@ def lessons(
     for_agent: bool = False,
     seen_from: str | None = None,
 ) -> Lessons:
-    """What is told first, the user's own leading; then by sessions. `for_agent` keeps what any session may be told.
+    """What is told first, led by what the user asked to remember; then by sessions.
 
+    `for_agent` keeps only what any session may be told.
     A lesson for all repositories is shown as it stands in the one chosen, or else in the one that it is `seen_from`.
     """
     policy = Policy(store)
@@ -188,10 +189,10 @@ def lessons(
         for one in table.where(store, "?1 IS NULL OR scope != 'repository' OR repository_id = ?1", (repository_id,))
         if (not error or _explains(one, error)) and (not for_agent or policy.may_tell(one, repository_id))
     ]
-    stored.sort(key=lambda one: (one.author == "user", one.sessions, one.last_seen or ""), reverse=True)
+    stored.sort(key=lambda one: (one.sessions, one.last_seen or ""), reverse=True)
     found = [view(store, policy, one, repository_id or seen_from) for one in stored]
     found = [one for one in found if (one.status == status if status else include_retired or one.status not in _ENDED)]
-    found.sort(key=lambda one: one.status != "told")
+    found.sort(key=lambda one: (one.status != "told", not (one.author == "user" and one.is_accepted)))
     steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
     waiting = sum(one.status == "suggested" for one in found)
     steps += (

@@ -1,5 +1,6 @@
 """Mine lessons from the mistakes of the whole history."""
 
+from axctl.lessons import delivery, pacing
 from axctl.lessons import levelling as lessons
 from axctl.lessons.kinds import default_branch
 from axctl.store import marks
@@ -7,11 +8,17 @@ from axctl.store.stages import Context, Counts, Stage
 
 
 def run(context: Context) -> Counts:
-    default_branch.note_branches(context.store)
+    store = context.store
+    default_branch.note_branches(store)
     # A machine may have no session of its own, and still hold lessons from its team.
-    has_new_rules = context.store.value("SELECT version FROM stage_mark WHERE stage = 'lessons'") != lessons.VERSION
-    with marks.changed_sessions(context.store, "lessons", lessons.VERSION) as changed:
-        return {"lessons": lessons.refresh(context.store, has_new_evidence=has_new_rules or bool(changed))}
+    has_new_rules = store.value("SELECT version FROM stage_mark WHERE stage = 'lessons'") != lessons.VERSION
+    if not has_new_rules and pacing.can_wait(store):
+        return {"lessons": lessons.refresh(store, has_new_evidence=False)}
+    with marks.changed_sessions(store, "lessons", lessons.VERSION) as changed:
+        count = lessons.refresh(store, has_new_evidence=has_new_rules or bool(changed))
+        if has_new_rules or changed:
+            delivery.note_likelihoods(store)
+    return {"lessons": count}
 
 
 STAGE = Stage("lessons", run)
