@@ -62,4 +62,4 @@ def narrower(name: str) -> str:
         return f"narrow `{name}` to a folder, and list the matching files before their lines."
     if words[0] in commands.READ_PROGRAMS:
         return f"search a file first, and read only the lines that you need with `{name}`."
-    return f"ask `{name}` for only what you need, or send its output to a file and search that."
+    return f"send the output of `{name}` to a file, and read only the part that you need."

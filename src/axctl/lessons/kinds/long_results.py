@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
-from axctl.costs.call_names import LARGE_READ, LARGE_RESULT, about, call_name, narrower
+from axctl.costs.call_names import LARGE_READ, about, call_name, narrower
 from axctl.costs.summary import BYTES_PER_TOKEN
 from axctl.lessons.model import Candidate, Evidence, History, Lesson, Measure
 from axctl.store.database import Store
@@ -21,7 +21,7 @@ _LONG = f"""
         (SELECT iif(count(*) = 1, file, NULL) FROM file_use WHERE file_use.session_id = call.session_id
             AND relation = 'read_file' AND call_id = call.id)
     FROM tool_call AS call JOIN session ON session.id = call.session_id
-    WHERE output_length >= {LARGE_RESULT * BYTES_PER_TOKEN} AND kind IN ('shell', 'read')
+    WHERE output_length >= {LARGE_READ * BYTES_PER_TOKEN} AND kind IN ('shell', 'read')
         AND session.repository_id NOT NULL AND {{}} ORDER BY call.ts, call.id"""
 _AT_WORK = f"SELECT DISTINCT root_id FROM session WHERE {_ROOTS} AND tool_calls > 0"
 
@@ -36,7 +36,7 @@ def _long_results(store: Store, root_ids: list[str] | None = None) -> Iterator[L
     sql = _LONG.format("true" if root_ids is None else _ROOTS)
     for *where, turn_seq, tokens, kind, tool, norm, command, file in store.rows(sql, {"roots": json.dumps(root_ids)}):
         source, name = call_name(kind, tool, norm, command, file)
-        is_own_file = source == "file" and not os.path.isabs(name) and tokens >= LARGE_READ
+        is_own_file = source == "file" and not os.path.isabs(name)
         # Of a chain, nothing says which part printed it.
         if (is_own_file or (source == "command" and "&&" not in name)) and name.isprintable() and "`" not in name:
             quote = f"{name}: about {about(tokens)}"
