@@ -4,6 +4,7 @@ import glob
 import json
 import os
 import shutil
+import subprocess
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -74,16 +75,41 @@ _CODEX_FEATURES = (
 )
 
 
+# A model's entry in the catalog turns tools on, whatever the features say.
+_CODEX_MODEL_WITHOUT_TOOLS = {
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "apply_patch_tool_type": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+
+
+def _codex_says(folder: Path, *arguments: str) -> Any:
+    """None from a version that does not know the command."""
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        command = ["codex", *arguments]
+        return json.loads(subprocess.run(command, cwd=folder, input=b"", capture_output=True, timeout=60).stdout)
+    return None
+
+
 def _codex(folder: Path, system: Path) -> Command:
     # `--disable` refuses a feature that this version lacks, and a setting does not.
     settings = [f"features.{name}=false" for name in _CODEX_FEATURES.split()]
-    settings += [
-        'web_search="disabled"',
-        "project_doc_max_bytes=0",
-        f"model_instructions_file={json.dumps(str(system))}",
-    ]
+    settings += ['web_search="disabled"', "tools.experimental_request_user_input.enabled=false"]
+    settings += ["project_doc_max_bytes=0", f"model_instructions_file={_quoted(system)}"]
+    if servers := _codex_says(folder, "--config=features.plugins=false", "mcp", "list", "--json"):
+        settings += [f"mcp_servers.{server['name']}.enabled=false" for server in servers]
+    if catalog := _codex_says(folder, "debug", "models"):
+        models = [model | _CODEX_MODEL_WITHOUT_TOOLS for model in catalog["models"]]
+        (path := system.with_name("models.json")).write_text(json.dumps({"models": models}))
+        settings.append(f"model_catalog_json={_quoted(path)}")
     flags = ["--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", "--color=never"]
     return Command(["exec", *flags, *(f"--config={setting}" for setting in settings), "-"])
+
+
+def _quoted(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
 
 
 def _gemini(folder: Path, system: Path) -> Command:

@@ -49,8 +49,10 @@ class Additions:
 
     def word(self, group: list[Evidence]) -> Candidate | None:
         shortest = min((turn.quote for turn in group), key=len)
+        added = " ".join(word.strip(",.!?") for word in shortest.split() if stems(word) - _routine())
         return Candidate(
-            text=f'The user keeps having to spell this out, so take it as meant when the order is bare: "{shortest}"',
+            text=f'The user keeps adding "{added}" to one request, as in "{shortest}". Assume that detail, and no other '
+            "step, when they ask without it.",
             kind="wish",
             key=f"addition:{' '.join(sorted(_addition(group[0])))}",
             repository_id=group[0].repository_id,

@@ -22,12 +22,14 @@ _LEAST_WORDS = 2
 _ANY_SIGN = lazy_pattern(r"always|never|remember|future|now on|going forward|moving forward|here on|henceforth")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _TIME = (
-    r"(?:from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth|for future reference"
+    r"(?:from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth"
     r"|(?:in|for) (?:all )?future(?: sessions)?(?=[ ,:.!]|$)(?! \w+s\b))"
 )
 _ORDER = r"(?:please|always|never|don't|do not|make sure|let's|you\b|use|run|keep|put|write|ask)"
 _LASTS = lazy_pattern(
-    rf"{CLAUSE}{_TIME}|{_TIME}[.!]*$|{CLAUSE}(?:in|for) the future,? {_ORDER}"
+    rf"{CLAUSE}{_TIME}|{CLAUSE}(?:in|for) the future,? {_ORDER}"
+    # At the end of a clause that gives a purpose, it says why a task is done.
+    rf"|^(?!.*\b(?:so|because|to (?:avoid|prevent|help))\b).*{_TIME}[.!]*$"
     rf"|{CLAUSE}(?:always )?remember(?:[:,]| (?:to|that|this|always|never|not to)\b)"
 )
 # It points at the sentence before it, or with a colon at the next.
@@ -40,7 +42,7 @@ _IS_A_RULE = lazy_pattern(
     r"(?!\w+(?:ed|ing|[^su]s)\b|been|seen|had|got|heard|the|an?\b)\w"
 )
 # A guess about the product's future, or a memory, asks for nothing.
-_MUSES = lazy_pattern(r"\?\s*$|\b(?:might|maybe|perhaps|probably|could|(?:we|i|it)(?:'ll| will| may))\b")
+_MUSES = lazy_pattern(r"\?\s*$|\b(?:might|maybe|perhaps|probably|could|we can|(?:we|i|it)(?:'ll| will| may))\b")
 
 
 class Wish(Evidence, kw_only=True):

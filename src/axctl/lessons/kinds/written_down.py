@@ -18,6 +18,8 @@ from axctl.lessons.model import Candidate, Evidence, History, Lesson
 from axctl.store.database import Store
 
 _LONGEST_REQUEST = 600
+# More is a document, and no rule.
+_MOST_LINES = 30
 _ASKS = lazy_pattern(
     r"(?i)\b(?:add|put|write|note|record|save|capture|document|mention|update|make)\b.{0,120}"
     r"(?:\b\w+[. ]?md\b|\b(?:instructions|memory|rules|skill|down)\b)|\bremember\b"
@@ -26,7 +28,7 @@ _ASKS = lazy_pattern(
 
 class Asked(Evidence, kw_only=True):
     path: str
-    added: str
+    lines: list[str]
 
 
 class WrittenDown:
@@ -40,19 +42,20 @@ class WrittenDown:
             Asked(
                 **asdict(replace(turn, quote=one_line(without_pasted(turn.quote), LONGEST_QUOTE))),
                 path=written.path,
-                added=one_line(" ".join(written.lines), LONGEST_QUOTE),
+                lines=written.lines,
             )
             for turn in asking
-            if (written := edits[turn.session_id].get(turn.id))
+            if (written := edits[turn.session_id].get(turn.id)) and len(written.lines) <= _MOST_LINES
         ]
 
     def group(self, seen: Sequence[Asked]) -> Iterable[Asked]:
         return seen
 
     def word(self, group: Asked) -> Candidate | None:
-        lines = replace(group, id=f"{group.id}:added", cites="line", ref=group.path, quote=group.added, calls=0)
+        added = one_line(" ".join(group.lines), LONGEST_QUOTE)
+        lines = replace(group, id=f"{group.id}:added", cites="line", ref=group.path, quote=added, calls=0)
         return Candidate(
-            text=group.added,
+            text=next((line for line in group.lines if not line.startswith(("#", "---"))), group.quote)[:LONGEST_QUOTE],
             kind="wish",
             key=f"written:{group.id}",
             repository_id=group.repository_id,

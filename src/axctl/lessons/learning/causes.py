@@ -1,4 +1,4 @@
-"""A step beside the first: explain the failures that recur and that no rule has made a lesson of."""
+"""A step of its own: explain the failures that recur and that no rule has made a lesson of."""
 
 from collections import defaultdict
 from typing import NamedTuple

@@ -19,7 +19,7 @@ from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 
 # Each phase needs the answers of those before it.
-_PHASES: list[list[Step]] = [[Causes(), Reading()], [Merging()], [Drafting(), Correcting()]]
+_PHASES: list[list[Step]] = [[Reading()], [Merging()], [Drafting(), Causes(), Correcting()]]
 _STEPS = {step.name: step for phase in _PHASES for step in phase}
 # Requests of one round cannot see what the others find, so a long history takes several rounds.
 AT_ONCE = 4
