@@ -42,7 +42,7 @@ async function listSessions(runId) {
   part("sessions-title").textContent = total_count ? `${counted(total_count, "session")} new or changed${latest}` : "No session was new or changed";
   for (const { id, summary, project, ended_at } of sessions) {
     const when = ended_at && new Date(ended_at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    const link = Object.assign(document.createElement("a"), { href: `/sessions/${encodeURIComponent(id)}`, textContent: (summary ?? id).slice(0, 120) });
+    const link = Object.assign(document.createElement("a"), { href: `/sessions/${encodeURIComponent(id)}`, textContent: (summary ?? id).replace(/^(.{80}).+/su, "$1…") });
     const about = Object.assign(document.createElement("span"), { className: "small muted", textContent: [project, when].filter(Boolean).join(" · ") });
     appendLine(part("sessions"), "").append(link, " ", about);
   }
