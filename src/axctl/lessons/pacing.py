@@ -3,7 +3,7 @@
 from axctl.store.database import Store
 
 # One changed session in this many is worth a round of mining, so a smaller history is always mined.
-SESSIONS_PER_CHANGE = 2_000
+SESSIONS_PER_CHANGE = 500
 _CHANGED = "SELECT id FROM session WHERE revision > (SELECT revision FROM stage_mark WHERE stage = 'lessons')"
 _IS_URGENT = f"""
     SELECT 1 FROM mistake_row WHERE session_id IN ({_CHANGED})

@@ -28,7 +28,8 @@ class Rules(Habits):
         ]
         named[0] = f"{named[0][:-1]} sessions)"
         group = replace(group, hits=[hit for hit in group.hits if not top.keys().isdisjoint(hit.mistake.split())])
-        text = f"{group.hits[0].about.name} fails most here on {listed(named)}; look for those in each edit before you run it."
+        checker, them = group.hits[0].about.name, "those" if len(top) > 1 else "that"
+        text = f"{checker} fails most here on {listed(named)}; look for {them} in each edit before you run it."
         saving = _CALLS_SAVED * len(group.hits) / group.sessions
         return habit(group, text, mistake=" ".join(top), is_harmless=True, saving=saving)
 
