@@ -14,11 +14,14 @@ from support.trees import snapshot
 from axctl.base import clock
 from axctl.harnesses.claude.made_up import Transcript
 from axctl.setup import program
+from axctl.userfiles import markers
 from harnesses.isolation import run_isolated
 from harnesses.model import Call
 from harnesses.story import Story, ax
 
 OWN_RULE, LESSON, SKILL = "Name every branch after a heron.", "uv run pytest", "release-the-steps"
+# Lines of the user's that ax once corrected, and so now start with a comment.
+CORRECTED = ("- Feed the egrets first.", "Count the cranes last.")
 # Each harness has the file that it loads only while the other is missing.
 FALLBACK = {"claude": "AGENTS.md", "codex": "AGENTS.md", "pi": "CLAUDE.md", "opencode": "CLAUDE.md"}
 # Pi loads a project's skills only once its user trusts the project.
@@ -72,7 +75,8 @@ def rewritten_by_the_agent(story, skill):
 def main(name, packages):
     story = Story(name, Path(packages))
     os.chdir(repo := story.agent.repo)
-    (repo / FALLBACK[name]).write_bytes(f"# Shop\r\n\r\n{OWN_RULE}".encode())
+    marked = [markers.within_line(f"guidance-{number}", line) for number, line in enumerate(CORRECTED)]
+    (repo / FALLBACK[name]).write_bytes("\r\n\r\n".join(["# Shop", *marked, OWN_RULE]).encode())
     lesson, skill = proposals(story)
     before = snapshot(repo)
     for flags in ([], ["--trial"], ["--guard"]):
@@ -85,7 +89,9 @@ def main(name, packages):
     else:
         ax("improve", "accept", skill, "--auto-scaffold")
     request = story.agent.run("Done.", flags=TRUST.get(name, ()))[1][0]
-    missing = [words for words in (OWN_RULE, LESSON, SKILL) if words not in request]
+    missing = [
+        words for words in (OWN_RULE, LESSON, SKILL, *(line.lstrip("- ") for line in CORRECTED)) if words not in request
+    ]
     assert not missing, missing
     for accepted in (lesson, skill):
         ax("improve", "undo", accepted)

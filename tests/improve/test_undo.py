@@ -240,3 +240,36 @@ def test_a_blamed_line_is_corrected_in_the_checkout_that_the_user_is_in(home, re
         git(repo, *arguments)
     done = home.json("improve", "accept", proposed(home, home.path / "topic"), "--auto-scaffold")
     assert done["artifact_path"] == str(repo / "CLAUDE.md") and "uv run" in (repo / "CLAUDE.md").read_text()
+
+
+def test_a_task_that_an_agent_applied_is_undone_whole(home, repo):
+    (file := repo / "CLAUDE.md").write_text("# Shop\n")
+    before, proposal_id = snapshot(repo), proposed(home, repo)
+    home.ax("improve", "accept", proposal_id)
+    file.write_text(f"# Shop\n\n{home.json('improve', 'show', proposal_id)['proposal']['marked_text']}\n")
+    home.ax("improve", "lint")
+    home.ax("improve", "undo", proposal_id)
+    assert snapshot(repo) == before
+
+
+def test_what_the_file_already_says_can_be_tried_only_by_enforcing_it(home, repo):
+    (repo / "CLAUDE.md").write_text("- Lint before you commit.\n")
+    lesson = wish("Lint before you commit.", check=LINT_FIRST)
+    assert "both arms" in home.run("improve", "accept", lesson, "--trial").err
+    assert home.json("lessons", "enforce", lesson, "--trial")["is_on_trial"]
+
+
+def test_a_skill_is_linked_for_other_harnesses_and_what_it_replaced_comes_back(home, repo):
+    (home.path / ".codex").mkdir()
+    for _ in range(2):
+        session = home.session(repo).user("Go").run("go build ./...", "package shop/gen is not in std", 1)
+        session.run("make tools && make proto && make mocks", "done").run("go build ./...")
+    home.ingest()
+    [proposal] = home.json("improve", "list")["proposals"]
+    (own := Path(proposal["target"])).parent.mkdir(parents=True)
+    own.write_bytes(b"Mine\r\n")
+    before = snapshot(repo)
+    home.ax("improve", "accept", proposal["id"], "--auto-scaffold", "--force")
+    assert "make proto" in (repo / ".agents/skills" / own.parent.name / "SKILL.md").read_text()
+    home.ax("improve", "undo", proposal["id"])
+    assert snapshot(repo) == before

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from axctl.briefing import notes
-from axctl.lessons.adding import says_the_same
 from axctl.improve import model, targets
 from axctl.improve.model import Proposal
+from axctl.lessons.adding import says_the_same
 from axctl.store.database import Store
 
 _DECIDED = ("accepted", "rejected")
@@ -49,7 +49,7 @@ def _merged(store: Store, draft: Proposal, old: Proposal | None, known: Collecti
     if draft.pattern != "escalation" and decided_twin(draft, known):
         return None
     is_kept = old and old.status == "open" and draft.lesson_id
-    return replace(draft, first_seen=first_seen) if is_kept or not _is_in_place(store, draft) else None
+    return replace(draft, first_seen=first_seen) if is_kept or not is_in_place(store, draft) else None
 
 
 def decided_twin(draft: Proposal, known: Collection[Proposal]) -> Proposal | None:
@@ -63,7 +63,7 @@ def decided_twin(draft: Proposal, known: Collection[Proposal]) -> Proposal | Non
     return next(twins, None)
 
 
-def _is_in_place(store: Store, draft: Proposal) -> bool:
+def is_in_place(store: Store, draft: Proposal) -> bool:
     """Whether the target already says it, or a skill of that name is installed."""
     if draft.form == "skill":
         sql = "SELECT 1 FROM skill WHERE name = ? AND status = 'live' AND coalesce(repository_id = ?, true)"

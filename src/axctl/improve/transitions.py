@@ -13,7 +13,7 @@ from typing import Literal
 
 from axctl.base.errors import RefusedError
 from axctl.base.proposal_forms import missing_safety
-from axctl.improve import exposure, model, targets
+from axctl.improve import exposure, model, proposals, targets
 from axctl.improve.model import Experiment, Proposal
 from axctl.improve.patterns.lessons import can_guard
 from axctl.improve.verdicts import VERDICTS_FOR
@@ -101,6 +101,8 @@ def check_acceptable(store: Store, proposal: Proposal, mode: str) -> None:
                 f"{proposal.id} is accepted, and {_IN_WORDS[name]}. `ax improve verdict {run.id}` shows how that is "
                 f"going, and `ax improve undo {run.id}` takes it back."
             )
+    if mode == "trial" and not allowed and proposals.is_in_place(store, proposal):
+        raise RefusedError(f"Your instructions already say what {proposal.id} does, so both arms would read it")
     _check_fit(store, proposal, mode, standing)
 
 

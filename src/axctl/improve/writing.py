@@ -118,6 +118,10 @@ def keep_out_of_git(folder: str) -> None:
 def take_back(store: Store, proposal: Proposal, experiment: Experiment) -> list[str]:
     """Gives the files that changed. A hook or any other file that someone else made from a task is left to them."""
     changed = [path for path in [experiment.task_path] if path and _remove_file(store, path)]
+    # A lint deletes the task once it is applied, and leaves its folder.
+    for made in store.column("SELECT path FROM made_path WHERE path GLOB '*/' || ? || '.md'", (proposal.id,)):
+        if not os.path.lexists(made):
+            _forget(store, made)
     path = experiment.artifact_path or ""
     if experiment.state != "task_emitted" and proposal.id in targets.readable_text(path):
         if proposal.form == "guidance":

@@ -53,8 +53,9 @@ class DefaultBranch(Practice):
         if 2 * len(group.lapses) >= group.sessions:
             return None
         return Candidate(
-            text=f"Do not edit on `{group.lapses[-1].subject}`. Before the first edit run `git branch --show-current`, "
-            "and if you are on it, run `git switch -c <topic>`.",
+            text=f"Work here goes on a branch ({group.sessions - len(group.lapses)} of the {group.sessions} sessions "
+            f"that edited used one). If you are on `{group.lapses[-1].subject}`, run `git switch -c <topic>` before "
+            "the first edit.",
             kind="habit",
             key="default-branch-edit",
             repository_id=group.lapses[0].repository_id,
