@@ -1,5 +1,6 @@
 """A harness takes one file and its name in the registry, and no other file names one."""
 
+import ast
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from support import loop
 
 import axctl
+from axctl.harnesses import HARNESSES
 
 
 def test_a_harness_in_one_file_is_read_and_wired(home, repo, tmp_path):
@@ -39,3 +41,14 @@ def test_a_harness_in_one_file_is_read_and_wired(home, repo, tmp_path):
     assert "uv run pytest" in ax(*fire, **common, **call, hook_event_name="about")["no"]
     ax("uninstall", "--json")
     assert [path.name for path in (home.path / ".toy").iterdir()] == ["sessions"]
+
+
+def test_no_other_code_compares_with_a_harnesss_name():
+    package, found = Path(axctl.__file__).parent, set()
+    for path in package.rglob("*.py"):
+        constants = (node.value for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Constant))
+        if any(value in HARNESSES for value in constants):
+            found.add(str(path.relative_to(package)))
+    # `--format=claude` and `--with-agent`, which runs `claude -p`, were released that way.
+    released = {"cli/commands/hook.py", "improve/skill_writer.py"}
+    assert {name for name in found if not name.startswith(("harnesses/", "ai/"))} <= released

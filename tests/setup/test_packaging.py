@@ -28,6 +28,7 @@ def test_the_demo_runs_from_an_install(home, tmp_path, source):
         return subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True, text=True)
 
     assert python("-c", "import axctl; print(axctl.__file__)").stdout.startswith(str(target))
+    assert (target / "axctl/setup/shipped/skills/ax-retro/SKILL.md").is_file()
     shown = python(target / "bin/ax", "demo").stdout
     assert "Run `uv run pytest`, not `pytest`" in shown
     assert "Keep prices in whole cents" in shown.partition("next session starts")[2]

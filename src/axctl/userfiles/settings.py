@@ -1,7 +1,6 @@
 """Editing a settings file (JSON, JSON with comments, or TOML) as plain data, keeping the rest of its text."""
 
 import copy
-import tomllib
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +25,8 @@ def edit(path: str, change: Callable[[Document], object]) -> bool:
 def parse(path: str, text: str) -> Document:
     """The path's extension chooses the format."""
     try:
+        import tomllib
+
         document = tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
     except (ValueError, RecursionError) as error:
         raise RefusedError(f"{path} does not parse, so it was left alone: {error}") from error
