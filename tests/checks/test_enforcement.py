@@ -208,7 +208,7 @@ _STEPS = st.one_of(
 
 
 def test_hooks_find_the_same_breaches_as_the_replay(home, repo):
-    """The agent repeats every denied call. A retry of a failed occasion is let through, so the verdicts are compared."""
+    """The agent repeats every denied call. A retry is let through, so verdicts are compared, not denials."""
     from axctl.hook.enforcement import Enforcement
 
     lessons = {enforce(home, check): check for check in RULES.values()}

@@ -24,7 +24,8 @@ def drafted(text):
         ("**`cargo test` must pass** before every commit", ["Run `cargo test` before `git commit`."]),
         ("Run `go vet ./...` before committing. Never skip it.", ["Run `go vet` before `git commit`."]),
         (
-            "## Before each commit\n\n```sh\n$ make fmt  # style\nmake test\ngit add -A\n```\n\nMore:\n\n```sh\nmake docs\n```",
+            "## Before each commit\n\n```sh\n$ make fmt  # style\nmake test\ngit add -A\n```\n"
+            "\nMore:\n\n```sh\nmake docs\n```",
             ["Run `make fmt` before `git commit`.", "Run `make test` before `git commit`."],
         ),
         ("Before committing:\n1. Run `pnpm lint`\n2. Read the diff", ["Run `pnpm lint` before `git commit`."]),

@@ -17,8 +17,14 @@ _MOST_ALTERNATIVES = 12
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")
 _RECIPE = re.compile(r"(?m)^([\w:./-]+?)[ \t]*:(?![=\w])([^\n#]*).*\n((?:[ \t].*\n?)*)")
 _HOOK_FILES = {
-    "git commit": (".husky/pre-commit", ".githooks/pre-commit", ".git/hooks/pre-commit", ".pre-commit-config.yaml"),
-    "git push": (".husky/pre-push", ".githooks/pre-push", ".git/hooks/pre-push"),
+    "git commit": (
+        ".husky/pre-commit",
+        ".githooks/pre-commit",
+        ".git/hooks/pre-commit",
+        ".pre-commit-config.yaml",
+        "lefthook.yml",
+    ),
+    "git push": (".husky/pre-push", ".githooks/pre-push", ".git/hooks/pre-push", "lefthook.yml"),
 }
 _PACKAGE = "package.json"
 _RECIPE_FILES = {"Makefile": "make", "justfile": "just", "Justfile": "just"}

@@ -59,7 +59,7 @@ def undo(store: Writing, finding_id: str, repository: Filter = None) -> fixes.Un
 def page(request: Request, store: Reading, repository: Filter = None, file: Filter = None) -> str:
     shared = {"projects": projects(store).projects, "words": text}
     if not (place := audit.checkout_of(store, repository)):
-        return render("instructions", request, result=None, **shared)
+        return render("instructions", request, result=None, repository=repository, **shared)
     result = instructions(store, place[0], with_text=True)
     shown = next((one for one in result.files if one.path == file), None) or audit.most_telling(result)
     return render(
