@@ -5,6 +5,7 @@ from functools import lru_cache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+    from typing import Any
 
     from axctl.base.edits import Change
     from axctl.checks.words import Command
@@ -59,6 +60,20 @@ class Call(Action):
     def __init__(self, root: str, command: str | None, target: str | None, cwd: str) -> None:
         self.root, self.command, self.target, self.cwd = root, command, target, cwd
         self.label = self.identity = command or target or ""
+
+
+def matches_in(check: "dict[str, Any]") -> "list[dict[str, Any]]":
+    parts = (check.get("when"), check.get("must"), check.get("never"), *check.get("after", ()))
+    return [part for part in parts if isinstance(part, dict)]
+
+
+def needles(matches: "Iterable[dict[str, Any]]") -> set[str]:
+    """A shell line that holds none of these need not be taken apart."""
+    return {needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
+
+
+def listed(value: "str | list[str]") -> list[str]:
+    return [value] if isinstance(value, str) else value
 
 
 def of_call(command: str | None, target: str | None, cwd: str, locate: "Locate") -> list[Action]:

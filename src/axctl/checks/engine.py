@@ -5,7 +5,7 @@ Hooks load this, so it imports little, and it takes checks that `language.parse`
 
 import re
 
-from axctl.checks.actions import STOP, Action, Edit, Run
+from axctl.checks.actions import STOP, Action, Edit, Run, listed
 from axctl.checks.globs import path_matches
 
 TYPE_CHECKING = False
@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 
 LONGEST_TEXT = 200_000
 LONGEST_LINE = 1_000
-
-
-def listed(value: "str | list[str]") -> list[str]:
-    return [value] if isinstance(value, str) else value
 
 
 def _count(pattern: str, text: str) -> int:
@@ -76,7 +72,8 @@ class Fold:
 
     def judge(self, actions: "Sequence[Action]") -> list[Verdict]:
         """What a call would be if it ran now."""
-        return Fold(self._checks, dict(self.state)).add(actions)
+        concerned = {key: check for key, check in self._checks.items() if any(map(check.when, actions))}
+        return Fold(concerned, dict(self.state)).add(actions)
 
     def add(self, actions: "Sequence[Action]", *, has_failed: bool = False) -> list[Verdict]:
         """Take in a call that has run. A step that failed has still been run, but a failed occasion comes again."""

@@ -1,6 +1,7 @@
 """Checks and their breaches in words. Hooks load this."""
 
-from axctl.checks.engine import Verdict, listed
+from axctl.checks.actions import listed
+from axctl.checks.engine import Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -74,6 +74,17 @@ def _enforced(lessons: "list[Item]") -> "list[Item]":
     return [lesson for lesson in lessons if lesson["guard"]]
 
 
+def _may_concern(event: Event, enforced: "list[Item]") -> bool:
+    """Most calls have no word that a check names. Before a call, only what makes it an occasion matters."""
+    from axctl.checks import actions
+
+    checks = [lesson.get("check") or {} for lesson in enforced]
+    looked_at = [{"when": check.get("when")} for check in checks] if event.name == "PreToolUse" else checks
+    needles = actions.needles(match for check in looked_at for match in actions.matches_in(check))
+    command = event.call.command or ""
+    return not all(checks) or any(needle in command for needle in needles)
+
+
 def _work(event: Event, lessons: "list[Item]") -> "list[tuple[str, list[Action], list[Item]]]":
     """For each checkout that a call works in: what it does there, and what is enforced there."""
     enforced, cwd = _enforced(lessons), os.path.realpath(event.cwd)
@@ -91,6 +102,8 @@ def _work(event: Event, lessons: "list[Item]") -> "list[tuple[str, list[Action],
     call = event.call
     if call.kind == "edit":
         found = actions.of_changes(call.edits, locate)
+    elif home and not _may_concern(event, enforced):
+        return []
     else:
         found = actions.of_call(call.command, call.target, os.path.realpath(call.cwd), locate)
     work = (

@@ -3,11 +3,12 @@
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from axctl.base import git
+from axctl.base import git, paths
 from axctl.instructions.prose import Line, masked, sentences, spans
 
 _WORD = re.compile(r"(?<![\w./~$*:<>{}\]@-])(?:@(?=[\w./-]+\.md\b))?(/?[\w.][\w.-]*(?:/[\w.-]+)*/?)(?![\w*<{\[/.-])")
@@ -85,13 +86,15 @@ class Tree:
         return [name for name in listed.split("\0") if name not in gone]
 
     @cached_property
-    def _joined(self) -> str:
-        return "".join(f"/{name}/\n" for name in self.files)
+    def _endings(self) -> set[str]:
+        """Every file and folder, by each of its partial paths."""
+        places = {place for name in self.files for place in paths.ancestors(name)}
+        return {place.split("/", at)[-1] for place in places for at in range(place.count("/") + 1)}
 
     def has(self, path: str, folder: str = "") -> bool:
         """A partial path counts, wherever it starts."""
         places = (os.path.join(self.root, start, path) for start in ("", folder))
-        return any(map(os.path.lexists, places)) or f"/{path}/" in self._joined
+        return any(map(os.path.lexists, places)) or path in self._endings
 
     def is_ignored(self, path: str) -> bool:
         return bool(git.git(self.root, "check-ignore", "-z", "--stdin", "--no-index", stdin=f"{path}\0{path}/\0"))
@@ -107,11 +110,19 @@ class Tree:
             found += [Removal(name, commit, git.time_of(seconds)) for name in names if name]
         return found
 
+    @cached_property
+    def _removals_by_name(self) -> dict[str, list[Removal]]:
+        found = defaultdict(list)
+        for one in self._removals:
+            for name in set(one.path.split("/")):
+                found[name].append(one)
+        return found
+
     def removal(self, mention: Mention, folder: str) -> Removal | None:
         """Its `path` is the whole of what the mention names."""
         exact = {mention.path, posixpath.normpath(posixpath.join(folder, mention.path))}
         is_vague = "/" not in mention.path and mention.path.endswith(_DATA_ENDS)
-        for one in self._removals:
+        for one in self._removals_by_name.get(posixpath.basename(mention.path), ()):
             if whole := next((path for path in exact if f"{one.path}/".startswith(f"{path}/")), None):
                 return one._replace(path=whole)
             if not is_vague and holds(one.path, mention.path):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from axctl.base.redaction import redact
 from axctl.base.steps import step
 from axctl.base.text import counted
-from axctl.checks.engine import Check, listed
+from axctl.checks.actions import listed
+from axctl.checks.engine import Check
 from axctl.checks.language import CheckData
 from axctl.checks.wording import describe
 from axctl.instructions.drafts import drafts

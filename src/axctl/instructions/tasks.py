@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from axctl.checks.engine import listed
+from axctl.checks.actions import listed
 from axctl.checks.language import CheckData
 from axctl.harnesses.instruction_files import text_of
 from axctl.shell.commands import launched, program_start, working_segments

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from axctl.base import paths
 from axctl.base.edits import Change, changes_in
 from axctl.checks import actions
-from axctl.checks.engine import Check, Fold, Verdict, listed
+from axctl.checks.engine import Check, Fold, Verdict
 from axctl.sessions.projects.folders import worktree_around
 from axctl.shell.directories import resolved
 from axctl.store.database import Store
@@ -99,11 +99,11 @@ class _Reader:
 
     def __init__(self, store: Store, checks: list[Check]) -> None:
         self._store = store
-        matches = [match for check in checks for match in _matches(check.data)]
+        matches = [match for check in checks for match in actions.matches_in(check.data)]
         self._has_guards = any(not check.data for check in checks)
         self._has_stops = any(check.data.get("when") == "stop" for check in checks)
         self._has_text = any("text" in match and "run" not in match for match in matches)
-        self._needles = {actions.needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
+        self._needles = actions.needles(matches)
         self._locator = cache(lambda repository_id: locator(store, repository_id))
 
     def steps(self, repository_id: str, session_id: str, is_top_level: bool, home: str) -> list[_Step]:
@@ -119,11 +119,6 @@ class _Reader:
         for turn, ts in self._store.rows(_STOPS, asked) if self._has_stops and is_top_level else ():
             found.append(_Step(session_id, turn, 0, ts, ts, [actions.STOP]))
         return found
-
-
-def _matches(check: dict[str, Any]) -> list[dict[str, Any]]:
-    parts = (check.get("when"), check.get("must"), check.get("never"), *check.get("after", ()))
-    return [part for part in parts if isinstance(part, dict)]
 
 
 def _changes(files: list[tuple[str, bool | None]], arguments: str | None, cwd: str) -> Iterator[Change]:
