@@ -90,7 +90,7 @@ def test_a_step_may_be_run_by_another_task_or_by_git(repo):
     (repo / "package.json").write_text(json.dumps({"scripts": {"types": "tsc", "ci": "pnpm types && vitest"}}))
     lint, types = (drafts(lines_of(f"Run `{one}` before committing."))[0].check for one in ("make lint", "pnpm types"))
     assert Tasks(str(repo)).widened(lint)["after"] == [{"run": ["make lint", "ruff check", "make verify", "make all"]}]
-    assert {"tsc", "*pm run types", "*pm ci"} <= set(Tasks(str(repo)).widened(types)["after"][0]["run"])
+    assert {"tsc", "pnpm run types", "pnpm ci"} <= set(Tasks(str(repo)).widened(types)["after"][0]["run"])
     (repo / ".husky").mkdir()
     (repo / ".husky/pre-commit").write_text("make verify\n")
     assert Tasks(str(repo)).widened(lint) is None

@@ -38,21 +38,33 @@ def _commands(script: str) -> list[str]:
     return [" ".join(part.raw[program_start(part.words) :]).lstrip("@-") for part in working_segments(script)]
 
 
+def _has_short_form(runner: str, script: str) -> bool:
+    """`pnpm lint` runs a script, but `npm ci` and `bun test` are the runners' own commands."""
+    if runner == "npm":
+        return script in ("test", "start")
+    return script not in ("exec", "dlx", "x", "install") and (runner != "bun" or script not in ("test", "build"))
+
+
 def _usual(command: str) -> str:
-    """`pnpm lint` and `npm run lint` run the same script. `bun test` is Bun's own runner."""
+    """One spelling for all that run the same task."""
     program, *rest = command.split()
     if program == "mise" and rest[:1] != ["run"]:
         return " ".join(["mise", "run", *rest])
-    if program in _SCRIPT_RUNNERS and rest and rest[0] not in ("exec", "dlx", "x") and command != "bun test":
+    if program in _SCRIPT_RUNNERS and rest and (rest[0] == "run" or _has_short_form(program, rest[0])):
         return " ".join(["npm", "run", *rest[rest[0] == "run" :]])
     return command
 
 
-def _spellings(command: str) -> list[str]:
+def _spellings(command: str, runner: str) -> list[str]:
+    """With the package manager that the rule names."""
     program, _, name = command.partition(" run ")
     if program == "mise":
         return [command, f"mise {name}"]
-    return [f"*pm run {name}", f"*pm {name}", f"yarn ** {name}", f"bun run {name}"] if program == "npm" else [command]
+    if program != "npm":
+        return [command]
+    runners = [runner] if runner in _SCRIPT_RUNNERS else _SCRIPT_RUNNERS
+    short = (f"{one} {name}" for one in runners if _has_short_form(one, name))
+    return [*(f"{one} run {name}" for one in runners), *short]
 
 
 def _scripts(root: str) -> Iterator[Task]:
@@ -77,6 +89,10 @@ def _mise_tasks(root: str) -> Iterator[Task]:
                 yield f"mise run {name}", [*needs, *_commands("\n".join(listed(fields.get("run", []))))]
 
 
+def _includes(body: list[str], command: str) -> bool:
+    return any(f"{one} ".startswith(f"{command} ") for one in body)
+
+
 class Tasks:
     def __init__(self, root: str) -> None:
         self._root = root
@@ -85,25 +101,22 @@ class Tasks:
 
     def _ways(self, command: str) -> list[str]:
         """The command first, as the rule names it."""
-        same = [
-            _usual(command),
-            *filter(None, [" ".join(launched(command.split()))] if _usual(command) == command else []),
-        ]
-        same = same[:1] if same[0] in self._tasks or same[0].startswith(("npm run", "mise run")) else same
-        if len(body := self._tasks.get(same[0], [])) == 1 and "$" not in body[0]:
-            same.append(body[0])
+        same = [_usual(command), *self._what_it_runs(command)]
         for known in same:
-            includes = (
-                name for name, own in self._tasks.items() if any(f"{one} ".startswith(f"{known} ") for one in own)
-            )
-            same += [name for name in includes if name not in same]
-        return list(dict.fromkeys([command, *(one for known in same for one in _spellings(known))]))[
-            :_MOST_ALTERNATIVES
-        ]
+            same += [name for name, body in self._tasks.items() if name not in same and _includes(body, known)]
+        spelled = (one for known in same for one in _spellings(known, command.split()[0]))
+        return list(dict.fromkeys([command, *spelled]))[:_MOST_ALTERNATIVES]
+
+    def _what_it_runs(self, command: str) -> list[str]:
+        """The only command of a task, or what a runner such as `uv run` starts."""
+        if (usual := _usual(command)) in self._tasks or usual.startswith(("npm run ", "mise run ")):
+            body = self._tasks.get(usual, [])
+            return body if len(body) == 1 and "$" not in body[0] else []
+        return [" ".join(started)] if (started := launched(command.split())) else []
 
     def _is_run_by_git(self, moment: str, ways: list[str]) -> bool:
         hooks = "\n".join(text_of(os.path.join(self._root, file)) for file in _HOOK_FILES.get(moment, ()))
-        endings = (re.escape(way.lstrip("*")) for way in ways)
+        endings = map(re.escape, ways)
         return any(re.search(rf"(?m)^[^#\n]*{ending}(?![\w:-])", hooks) for ending in endings)
 
     def widened(self, check: CheckData) -> CheckData | None:
