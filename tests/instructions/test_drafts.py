@@ -30,6 +30,7 @@ def drafted(text):
         ),
         ("Before committing:\n1. Run `pnpm lint`\n2. Read the diff", ["Run `pnpm lint` before `git commit`."]),
         ("Always pass `--draft` to `gh pr create`.", ["Always pass `--draft` to `gh pr create`."]),
+        ("-\xa0Never\xa0edit `gen/`.", ["Do not edit `gen/`."]),
         ("Always use `git commit -s`.", ["Always pass `-s` to `git commit`."]),
         ("Never edit `src/gen/` or `uv.lock` by hand.", ["Do not edit `src/gen/` or `uv.lock`."]),
         ("Do NOT modify files in `vendor/` - they are copied in.", ["Do not edit `vendor/`."]),

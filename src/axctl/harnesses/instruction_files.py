@@ -1,6 +1,5 @@
 """The one answer to which instruction files a harness loads."""
 
-import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -25,7 +24,11 @@ def text_of(path: str) -> str:
 
 
 def _existing(name: str, folder: str) -> list[str]:
-    names = sorted(glob.glob(name, root_dir=folder, recursive=True)) if "*" in name else [name]
+    names = [name]
+    if "*" in name and os.path.isdir(os.path.join(folder, os.path.dirname(name.partition("*")[0]))):
+        import glob
+
+        names = sorted(glob.glob(name, root_dir=folder, recursive=True))
     return list(filter(os.path.isfile, (os.path.join(folder, one) for one in names)))
 
 
@@ -36,7 +39,9 @@ def _chosen(choices: Iterable[Sequence[str]], folder: str) -> Iterator[str]:
 
 def imports(path: str) -> list[str]:
     """The files that `@path` names in one, outside code."""
-    named = _IMPORT.findall(_CODE.sub("", text_of(path)))
+    text = f"\n{text_of(path)}"
+    # The start hook comes here, and compiling the patterns would cost it more than all the reading.
+    named = _IMPORT.findall(_CODE.sub("", text)) if any(f"{space}@" in text for space in "\n\t ") else []
     found = (os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(name))) for name in named)
     return list(filter(os.path.isfile, found))
 

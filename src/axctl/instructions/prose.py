@@ -7,10 +7,10 @@ from axctl.userfiles.markers import frontmatter_lines
 
 LONGEST_LINE = 2_000
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w-]*)[^`]*")
-_HEADING = re.compile(r" {0,3}#{1,6} +(.*)")
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _COMMENT = re.compile(r"<!--.*?-->")
 _SPAN = re.compile(r"`([^`]+)`")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\] +)?")
 _SENTENCE = re.compile(r"(?:`[^`]*`|[^.!?]|[.!?](?![*_]*(?:\s|$))|(?<=\be\.g)\.|(?<=\bi\.e)\.)+[.!?]*[*_]*")
 
 
@@ -41,7 +41,7 @@ def spans(text: str) -> list[str]:
 
 def masked(text: str) -> str:
     """The prose alone, with `§` for each code span and no emphasis."""
-    return re.sub(r"[*_]{1,3}", "", _SPAN.sub("§", text))
+    return re.sub(r"[*_]{1,3}", "", _SPAN.sub("§", text)).replace("\xa0", " ")
 
 
 def sentences(text: str) -> list[str]:
