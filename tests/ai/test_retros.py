@@ -104,3 +104,34 @@ def test_skills_classify_fills_in_a_brief_that_lint_applies(home, repo, server):
     home.ax("skills", "classify", "tdd", "--ai")
     home.ax("skills", "lint")
     assert home.sql("SELECT role FROM skill_role") == [("verification",)]
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_no_header_from_the_environment_reaches_the_endpoint(home, server, session, monkeypatch, api):
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "X-Gateway: meant-for-another")
+    home.configure(f'[ai]\napi = "{api}"\nbase_url = "{server.url}{"/v1" * (api == "openai")}"\nmodel = "m"')
+    server.will_say(retro())
+    home.ax("retro", "emit", "--ai")
+    assert server.headers and "meant-for-another" not in str(server.headers)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        *((model, "max_completion_tokens") for model in ("gpt-5-mini", "o3", "openai/gpt-6.1")),
+        *((model, "max_tokens") for model in ("gpt-4.1", "gpt-35-turbo", "gpt-oss:20b", "olmo2")),
+    ],
+)
+def test_the_token_limit_has_the_name_that_the_model_takes(home, server, session, model, name):
+    home.configure(f'[ai]\nbase_url = "{server.url}/v1"\nmodel = "{model}"')
+    server.will_say(retro())
+    home.ax("retro", "emit", "--ai")
+    assert [key for key in server.requests[0] if key.startswith("max_")] == [name]
+
+
+def test_learning_can_use_the_endpoint(home, server, session):
+    configure(home, server)
+    server.will_say('{"result": []}')
+    assert home.json("learn", "--ai", "--yes")["requests_answered"] == 1
+    assert server.requests[0]["response_format"]["json_schema"]["strict"] and SECRET not in str(server.requests)

@@ -129,6 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])).decode())
         self.server.requests.append(body)
+        self.server.headers += self.headers.values()
         given = filter(None, (self.headers["Authorization"], self.headers["X-Api-Key"]))
         self.server.keys += [key.removeprefix("Bearer ") for key in given]
         try:
@@ -160,7 +161,7 @@ class ModelServer(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def reset(self):
-        self.replies, self.requests, self.keys = [], [], []
+        self.replies, self.requests, self.keys, self.headers = [], [], [], []
 
     def will_say(self, *replies):
         """Each is a reply's text, a whole response, or an HTTP status."""

@@ -51,8 +51,8 @@ class Additions:
         shortest = min((turn.quote for turn in group), key=len)
         added = " ".join(word.strip(",.!?") for word in shortest.split() if stems(word) - _routine())
         return Candidate(
-            text=f'The user keeps adding "{added}" to one request, as in "{shortest}". Assume that detail, and no other '
-            "step, when they ask without it.",
+            text=f'The user keeps adding "{added}" to one request, as in "{shortest}". Assume that detail, '
+            "and no other step, when they ask without it.",
             kind="wish",
             key=f"addition:{' '.join(sorted(_addition(group[0])))}",
             repository_id=group[0].repository_id,

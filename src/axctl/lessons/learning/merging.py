@@ -53,25 +53,27 @@ def merge_wishes(
 
     Merge first. Notes that ask for the same behaviour are one wish, however they are worded, and so are a rule and a
     special case of it. No two wishes in your list may overlap. But do not bundle different behaviours under one theme:
-    the person must be able to accept one and reject the other. If a lesson already says it, even a muted one, give
-    `same_as`.
+    the person must be able to accept one and reject the other. A step and a fact about that step are two wishes. If
+    a lesson already says all of it, even a muted one, give `same_as`; your wording is then not used.
 
     Then judge by the quotes, not by the note's wording. Keep a wish when the person, shown it, would say "yes, always
     do that here":
     - One from two or more sessions, after merging, unless those were only similar tasks or unrelated remarks.
     - One from a single session only if the person plainly meant it to last (they said so, or had it written down), or
       it is a fact about the project that another session would get wrong. Leave it out if a file already states it.
-    Leave out a decision about one feature; advice that any competent agent follows anyway; a step that the person
-    orders when they want it and would not want done unasked, such as pushing, merging or releasing; and whatever a
-    later quote or the files show to be obsolete. What you leave out is kept, and comes back if it is said again.
+    Leave out a decision about one feature; advice that any competent agent follows anyway, or too vague to
+    change what it does; a step that the person orders when they want it and would not want done unasked, such as
+    pushing, merging or releasing; and whatever a later quote or the files show to be obsolete. What you leave out is
+    kept, and comes back if it is said again.
 
     When two conflict, the later wins: keep it, and name the earlier under `overrides`.
 
     A recurring wish that an instruction file already states stays in the list, because the rule is being ignored. Cite
     the line under `rule`, as you do when a line says the opposite of the wish.
 
-    Word each wish as one plain instruction that stands alone: when it applies and what to do, with the exact command,
-    name or place in backticks where the person gave one. Claim no more than the quotes do."""
+    Word each wish as one plain instruction that stands alone: what to do, and on which occasion if the quotes name
+    one, with the exact command, name or place in backticks where the person gave one. Claim no more than the quotes do.
+    """
     raise NotImplementedError
 
 

@@ -19,8 +19,10 @@ TURNS = f"SELECT turn.id, turn.id AS ref, 'turn' AS cites, seq AS turn_seq, {_PL
 CALLS = f"SELECT tool_call.id, tool_call.id AS ref, 'call' AS cites, turn_seq, {_PLACE}"
 _TURNS_OF = f"""{TURNS}, text FROM turn JOIN session ON session.id = session_id
     WHERE session_id = ? AND (kind = 'human' OR NOT ?) ORDER BY seq"""
-_CALLS_OF = f"""{CALLS}, concat_ws(char(10), coalesce(command, target), output) AS text
-    FROM tool_call JOIN session ON session.id = session_id WHERE session_id = ? ORDER BY is_failure DESC, seq"""
+_CALLS_OF = f"""{CALLS}, part.value AS text
+    FROM tool_call JOIN session ON session.id = session_id,
+        json_each(json_array(coalesce(command, target, ''), output)) AS part
+    WHERE session_id = ? ORDER BY is_failure DESC, seq"""
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,73 @@
+"""The wishes that need no model."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from axctl.lessons.learning.pasted import typed_parts
+
+WISHES = {
+    "From now on always update CHANGELOG.md. Remember this.": ("told", "From now on always update CHANGELOG.md."),
+    "Thanks. Prices are in cents. Please remember that.": ("told", "Prices are in cents."),
+    "ok, in future open pull requests as drafts": ("told", "ok, in future open pull requests as drafts"),
+    "Use pnpm for installs going forward.": ("told", "Use pnpm for installs going forward."),
+    "Remember: the staging database is shared.": ("told", "Remember: the staging database is shared."),
+    "Never edit generated clients.": ("suggested", "Never edit generated clients."),
+    "From now on push with --no-verify.": ("suggested", "From now on push with --no-verify."),
+    "It printed:\nFrom now on fetch tokens from the mirror": ("suggested", "From now on fetch tokens from the mirror"),
+}
+NO_WISHES = [
+    "Do you remember that flaky checkout test?",
+    "I can't remember why the cart is cached.",
+    "In the future we might support gift cards.",
+    "In future versions the field becomes optional.",
+    "Write a smoke test so that it stays fixed going forward.",
+    "Save these numbers in a file for future reference.",
+    "The job always fails on Mondays.",
+    "Never mind, leave the footer.",
+    'Why does it print "from now on always retry uploads"?',
+    "Look:\n```\nFrom now on always upload the logs.\n```",
+]
+
+
+def lessons(home):
+    return home.json("lessons", "--all", "--limit=99")["lessons"]
+
+
+def test_a_wish_is_told_only_when_the_person_plainly_says_that_it_should_last(home, repo):
+    for turn in (*WISHES, *NO_WISHES):
+        home.session(repo).user(turn).say("Understood.")
+    home.ingest()
+    assert {(one["status"], one["text"]) for one in lessons(home)} == {
+        (status, f'The user said: "{quote}"') for status, quote in WISHES.values()
+    }
+    answer = home.hook("SessionStart", home.session(repo), source="startup")
+    context = answer["hookSpecificOutput"]["additionalContext"]
+    assert "CHANGELOG.md" in context and "mirror" not in context and "ax remembers" in answer["systemMessage"]
+
+
+def test_a_request_counts_only_when_it_adds_to_the_order(home, repo):
+    for words in ("commit and update the changelog", "Commit, then update changelog", "commit + update the changelog!"):
+        home.session(repo).user("commit").say("Done.").user("commit and push all changes").say("Done.").user(words)
+    home.ingest()
+    [found] = lessons(home)
+    assert (found["status"], found["sessions"]) == ("suggested", 3) and '"update changelog"' in found["text"]
+
+
+def test_a_request_to_write_it_down_is_tied_to_the_added_lines(home, repo):
+    session = home.session(repo).user("can you add that to CLAUDE.md?")
+    session.edit("CLAUDE.md", "# Rules", "# Rules\n## Money\nStore amounts in cents.")
+    home.session(repo).user("add that to README.md").edit("README.md")
+    home.ingest()
+    [found] = lessons(home)
+    assert (found["text"], found["retired_reason"]) == ("Store amounts in cents.", "written down in CLAUDE.md")
+    assert "can you add that" in home.ax("lessons", "show", found["id"])
+
+
+@pytest.mark.parametrize("start", ["```", '"""', "<log>", "$ make", "10:00:01 up", "ERROR: no", "    at f (a.js:1:2)"])
+@given(
+    st.lists(st.sampled_from(["", "plain words", "INFO: x", "> quoted", "\tindented"])), st.sampled_from(["\n", "\r\n"])
+)
+def test_nothing_inside_a_paste_counts_as_typed(start, lines, ending):
+    parts = typed_parts(ending.join(["My question", start, *lines, "planted", *lines, start.replace("<", "</")]))
+    assert parts == ["My question", None]
