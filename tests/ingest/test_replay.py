@@ -137,3 +137,13 @@ def test_decisions_outlast_a_reset_and_travel_in_a_backup(home, sessions, data):
     home.ax("restore", home.path / "saved.db")
     assert [home.sql(sql) for sql in decided] == expected
     assert "Prices are cents" in home.told("SessionStart", home.session(sessions[0].cwd))
+
+
+def test_a_word_masked_in_a_transcript_leaves_the_copy_from_before_a_migration(home, repo, data):
+    transcript = Path(home.session(repo).user("Ask zeppelin about the cart").say("Done").path)
+    home.ingest()
+    with database.writing() as store:
+        store.run("VACUUM INTO ?", (str(data / "ax.db.format-1.bak"),))
+    transcript.write_text(transcript.read_text().replace("zeppelin", "xxxxxxxx"))
+    home.ingest()
+    assert holders(data, "zeppelin") == []

@@ -131,5 +131,6 @@ def restore(path: str) -> Backup:
                 paths.remove(marker)
             forgetting.remove_hook_files(store)
             cleaning.clean_if_outdated(store)
+            forgetting.erase_noted_traces(store)
             refresh_briefing(store)
             return _summary(store.connection, path, previous)

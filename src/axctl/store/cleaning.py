@@ -60,7 +60,7 @@ def clean_if_outdated(store: Store) -> int:
         with store.transaction():
             search_index.index_pending(store)
         _clean_files(store)
-        forgetting.erase_traces(store)
+        forgetting.note_traces(store)
         for earlier in database.earlier_stores():
             _clean_rows(earlier)
             forgetting.erase_traces(earlier)

@@ -44,14 +44,22 @@ def remove(store: Store, session_ids: list[str]) -> list[str]:
         _remove_rows(store, session_ids)
         copies.release(store, sorted(sharers))
         store.run("UPDATE counter SET value = 1 WHERE name = 'checkouts_changed'")
-    for earlier in database.earlier_stores():
-        with earlier.transaction():
-            earlier.run(_DROP_LESSONS, (json.dumps(session_ids),))
-            _remove_rows(earlier, session_ids)
-        erase_traces(earlier)
+    _remove_from_earlier_stores(session_ids)
     data_files.remove_disposable()
     remove_hook_files(store)
     return sorted(sharers)
+
+
+def _remove_from_earlier_stores(session_ids: list[str], *, for_good: bool = True) -> None:
+    chosen = (json.dumps(session_ids),)
+    for earlier in database.earlier_stores():
+        if earlier.value(f"SELECT 1 FROM session WHERE id IN {_CHOSEN}", chosen):
+            with earlier.transaction():
+                earlier.run(_DROP_LESSONS, chosen)
+                _remove_rows(earlier, session_ids)
+                if not for_good:
+                    earlier.run(f"DELETE FROM forgotten WHERE id IN {_CHOSEN}", chosen)
+            erase_traces(earlier)
 
 
 def _remove_rows(store: Store, session_ids: list[str]) -> None:
@@ -99,10 +107,16 @@ def remove_hook_files(store: Store) -> None:
 
 def note_edited(store: Store, session_ids: list[str]) -> None:
     """A transcript was edited in place, perhaps to mask a word. What was saved of its former text has to go."""
-    store.run("INSERT OR REPLACE INTO counter VALUES ('has_traces', 1)")
+    note_traces(store)
+    _remove_from_earlier_stores(session_ids, for_good=False)
     for path in paths.files_in("progress"):
         if os.path.basename(path).partition(".")[0] in map(journal.file_name, session_ids):
             paths.remove(path)
+
+
+def note_traces(store: Store) -> None:
+    """They are erased when the ingest ends, by which time what was derived from the text has been replaced too."""
+    store.run("INSERT OR REPLACE INTO counter VALUES ('has_traces', 1)")
 
 
 def erase_noted_traces(store: Store) -> None:
