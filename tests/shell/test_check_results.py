@@ -99,6 +99,7 @@ def test_a_failure_goes_by_the_part_that_failed(command, output, name):
         ("<untrusted_context>\nno luck\n</untrusted_context>", "no luck"),
         ("12 | if (error) fail()\nerror: expected 2", "error: expected 2"),
         ("=== RUN   TestFail\n  log: failed to dial\n--- FAIL: TestPay (0.1s)\nFAIL", "--- FAIL: TestPay (0.1s)"),
+        ("?   \tshop\t[no test files]\n1 issues:\n* unused: 1\n[lint] ERROR task failed", "* unused: 1"),
         ("some\nsource\n" * 9, ""),
     ],
 )

@@ -17,7 +17,8 @@ _VERDICT = lazy_pattern(
 _CUE = lazy_pattern(
     r"\b(?:err|(?:fatal|panic|fail|failed|failure|cannot|can't|could not|couldn't|unable to|not found|no such"
     r"|denied|refused|unknown|unrecognized|invalid|illegal|not permitted|does not exist|no matches found|no module"
-    r"|not recognized|missing|timed out|ignored by|nothing to commit|conflict|rejected|usage)\b)"
+    r"|not recognized|missing|timed out|ignored by|nothing to commit|conflict|rejected|usage|unbound)\b)"
+    r"|^\* \w+: \d+$"
 )
 _BOILERPLATE = lazy_pattern(
     r"(?:Error: )?Exit [Cc]ode:? -?\d+$|Command exited with code \d+$|</?[a-z_-]+>$|\[…\]$|Shell cwd was reset"
@@ -29,13 +30,14 @@ _TASK_LABEL = lazy_pattern(
 )
 # An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.
 _NOT_SAID = lazy_pattern(
-    r"[$>+] |>? ?\d+ *[|│]|\d+[:\t-]\s|[\^~|]+$|at \S+.*:\d+\)?$|=== [A-Z]+ |--- (?:PASS|SKIP)|\(pass\)|[✓✔] |ok\s"
+    r"[$>+] |>? ?\d+ *[|│]|\d+[:\t-]\s|[\^~|]+$|at \S+.*:\d+\)?$|=== [A-Z]+ |--- (?:PASS|SKIP)|\(pass\)|[✓✔] "
+    r"|(?:ok|\?)\s"
     r"|\S+ PASSED|(?:if|return|func|def|const|let|var|import|raise|throw) .*[{};:)]$|//|\S+\.\w{1,6}[:-]\d+[:-]\t"
 )
 # A runner's last words say only that something before them failed.
 _EPILOGUE = lazy_pattern(
     r"ERROR +(?:task|run) failed|ERROR: command finished|ELIFECYCLE|error: script \"|error Command failed|FAIL$"
-    r"|\d+ (?:fail|errors?)$"
+    r"|\d+ (?:fail|errors?|issues?:)$|FAIL\s\S+\s\S+s$"
     r"|g?make(?:\[\d+\])?: \*\*\* \[|error: (?:Recipe|could not compile)|npm (?:error|ERR!) (?:code|path|Lifecycle)"
     r"|husky - \S+ (?:script failed|hook exited)"
 )

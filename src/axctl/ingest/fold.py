@@ -13,7 +13,7 @@ from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
 # Raise it when a rule here changes its results, and it is replayed over the stored rows.
-FOLD_VERSION = 6
+FOLD_VERSION = 7
 _REPLY_TAIL = 300
 
 

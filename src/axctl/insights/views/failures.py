@@ -1,7 +1,9 @@
 """What went wrong."""
 
-from axctl.insights.views.view import Insight, project
+from axctl.base.signatures import is_epilogue
+from axctl.insights.views.view import Filters, Insight, Row, project
 from axctl.shell.blame import CHAINED
+from axctl.store.database import Store
 from axctl.store.scope import during, in_repositories, in_scope
 
 _FRICTION = f"""
@@ -12,14 +14,11 @@ _FRICTION = f"""
 # A command is one row, whichever tool ran it. `name` and `exit_code` are those that most of its failures had.
 _TOOLS = f"""
     WITH failure AS MATERIALIZED (
-        SELECT coalesce(command_norm, name) AS command, name, command_norm, exit_code, signature, session_id, ts
+        SELECT coalesce(command_norm, name) AS command, name, command_norm, exit_code, session_id, ts
         FROM tool_call WHERE is_failure AND {in_scope("tool_call")}),
     usual AS MATERIALIZED (
         SELECT command, name, exit_code, max(n) FROM (
             SELECT command, name, exit_code, count(*) AS n FROM failure GROUP BY 1, 2, 3) GROUP BY 1),
-    error AS MATERIALIZED (
-        SELECT command, signature, max(n) AS n FROM (
-            SELECT command, signature, count(*) AS n FROM failure WHERE signature != '' GROUP BY 1, 2) GROUP BY 1),
     failed AS MATERIALIZED (
         SELECT command, max(command_norm) AS command_norm, count(*) AS failure_count,
             count(DISTINCT session_id) AS sessions, max(ts) AS last_seen
@@ -33,10 +32,13 @@ _TOOLS = f"""
         LEFT JOIN called AS opening
             ON opening.command = substr(failed.command, 1, instr(failed.command, '{CHAINED}') - 1))
     SELECT name, command_norm, exit_code, failure_count, sessions, last_seen, call_count,
-        round(1.0 * failure_count / call_count, 4) AS failure_rate,
-        error.signature AS commonest_error
-    FROM counted JOIN usual USING (command) LEFT JOIN error USING (command)
+        round(1.0 * failure_count / call_count, 4) AS failure_rate, command
+    FROM counted JOIN usual USING (command)
     ORDER BY failure_count DESC, last_seen DESC, 1, 2 LIMIT :limit"""
+
+_ERRORS = f"""
+    SELECT coalesce(command_norm, name), signature FROM tool_call
+    WHERE is_failure AND signature != '' AND {in_scope("tool_call")} GROUP BY 1, 2 ORDER BY count(*), 2 DESC"""
 
 _FEEDBACK_LOOPS = f"""
     SELECT * FROM (
@@ -51,6 +53,13 @@ _VERIFICATION_GAPS = f"""
     FROM verification_gap JOIN session ON id = session_id WHERE {in_repositories()} AND {during("ended_at")}
     ORDER BY edits DESC, id LIMIT :limit"""
 
+
+def _tools(store: Store, filters: Filters) -> list[Row]:
+    """A runner's last words are common to all its failures, and say what went wrong in none."""
+    commonest = {command: error for command, error in store.rows(_ERRORS, filters) if not is_epilogue(error)}
+    return [row | {"commonest_error": commonest.get(row["command"])} for row in store.dicts(_TOOLS, filters)]
+
+
 VIEWS = (
     Insight(
         "friction",
@@ -62,9 +71,8 @@ VIEWS = (
     Insight(
         "tools",
         "Which tools fail most?",
-        "name command_norm exit_code failure_count call_count failure_rate sessions last_seen "
-        "commonest_error*",
-        _TOOLS,
+        "name command_norm exit_code failure_count call_count failure_rate sessions last_seen commonest_error*",
+        _tools,
         "No tool call failed, search misses and guardrails aside.",
     ),
     Insight(
