@@ -76,7 +76,7 @@ _CODEX_FEATURES = (
 
 
 # A model's entry in the catalog turns tools on, whatever the features say.
-_CODEX_MODEL_WITHOUT_TOOLS = {
+_CODEX_MODEL_WITHOUT_TOOLS: dict[str, object] = {
     "tool_mode": None,
     "multi_agent_version": None,
     "apply_patch_tool_type": None,

@@ -1,6 +1,5 @@
 """The building blocks of all output. Whatever passes through them is safe to print to a terminal."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -20,6 +19,8 @@ def to_json(result: Any) -> str:
 
 
 def width() -> int:
+    import shutil
+
     return max(_NARROWEST, shutil.get_terminal_size((120, 24)).columns)
 
 

@@ -1,7 +1,6 @@
 """The settings of all harnesses together."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 
 from axctl import harnesses
@@ -19,6 +18,8 @@ def wirable() -> list[Harness]:
 
 def chosen(names: Sequence[str] = ()) -> list[Harness]:
     """Those named; with no names, those on this machine."""
+    import shutil
+
     if not names:
         return [one for one in wirable() if os.path.isdir(one.wiring.home()) or shutil.which(one.name)]
     known = {name: one for one in wirable() for name in (one.name, *one.wiring.aliases)}

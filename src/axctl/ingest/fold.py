@@ -6,7 +6,6 @@ from msgspec import Struct
 from axctl.base import clock
 from axctl.base.records import Facts, Retro, Turn
 from axctl.feedback.corrections import human_intent
-from axctl.lessons.fixes.advice import advice
 from axctl.lessons.fixes.pairs import FixPairs
 from axctl.retros import blocks
 from axctl.retros.tally import Tally
@@ -25,6 +24,9 @@ class Fold(Struct):
 
     def add(self, facts: Facts) -> list[Retro]:
         """Fill in the derived fields of new records, and give the retros that their replies hold."""
+        # An ingest with nothing new loads this module only for its version.
+        from axctl.lessons.fixes.advice import advice
+
         retros = []
         for turn in sorted(facts.turns.values(), key=lambda turn: turn.seq):
             self._add_turn(turn)

@@ -5,7 +5,7 @@ Every command that reads the graph imports this, so it imports little.
 
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import apsw
 
@@ -28,8 +28,7 @@ _LONGEST_SECONDS = 20
 _ADVICE = "Run `ax ingest here`."
 
 
-@dataclass(frozen=True)
-class Freshness:
+class Freshness(NamedTuple):
     # empty, reading (an ingest is running), unfinished, stale or current.
     state: str
     # When every harness's transcripts were last read.

@@ -42,7 +42,8 @@ def record(store: Store, lesson: Lesson, name: Name, value: str, place: str | No
 
 def withdraw(store: Store, lesson: Lesson, name: Name, place: str | None = None) -> bool:
     """By default wherever it was made. A decision for everywhere goes with any place's."""
-    sql = "DELETE FROM lesson_decision WHERE lesson_id = ? AND name = ? AND repository_id IN ('', ifnull(?, repository_id))"
+    sql = """DELETE FROM lesson_decision
+        WHERE lesson_id = ? AND name = ? AND repository_id IN ('', ifnull(?, repository_id))"""
     return bool(store.run(sql, (lesson.id, name, place)))
 
 

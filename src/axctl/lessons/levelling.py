@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from axctl.lessons import identity, kinds, pooled, table, upkeep
+from axctl.lessons import identity, kinds, table, upkeep
 from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.store.database import Store
 
@@ -18,6 +18,8 @@ _INHERIT_MUTES = """
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:
     if has_new_evidence:
+        from axctl.lessons import pooled
+
         history = History(store)
         found = list(kinds.mined(kinds.observed(history)))
         found += pooled.candidates(history, [candidate for _, candidate in found])

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import shutil
 import stat
 from collections import defaultdict, deque
 from contextlib import suppress
@@ -88,6 +87,8 @@ def _styled_like(path: str, before: bytes, text: str) -> bytes:
 
 
 def _replace(path: str, content: bytes, like: str | None) -> None:
+    import shutil
+
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(draft, "xb") as file:

@@ -3,12 +3,12 @@
 import json
 import subprocess
 import threading
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from axctl.base import clock
 from axctl.base.errors import AxError, NotFoundError
 from axctl.ingest import lock, stream, watching
-from axctl.ingest.freshness import Freshness, freshness
+from axctl.ingest.freshness import freshness
 from axctl.sessions.listing import SessionRow, session_rows
 from axctl.store.database import Store
 
@@ -25,7 +25,13 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Graph(Freshness):
+class Graph:
+    """`Freshness`, and what a page adds to it."""
+
+    state: str
+    read_at: str | None
+    revision: int
+    notice: str | None
     read_seconds_ago: int | None
     is_watching: bool
 
@@ -40,7 +46,7 @@ class SessionsRead:
 def graph(store: Store, *, is_watching: bool) -> Graph:
     found = freshness(store)
     ago = round((clock.moment() - clock.parse(found.read_at)).total_seconds()) if found.read_at else None
-    return Graph(**asdict(found), read_seconds_ago=ago, is_watching=is_watching)
+    return Graph(**found._asdict(), read_seconds_ago=ago, is_watching=is_watching)
 
 
 def sessions_read(store: Store, run_id: str) -> SessionsRead:

@@ -108,7 +108,14 @@ def _ask_which(offered: dict[int, str]) -> None:
 @click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 @json_flag
 def accept(
-    proposal_id: str, auto_scaffold: bool, with_agent: bool, trial: bool, guard: bool, force: bool, dry_run: bool, as_json: bool
+    proposal_id: str,
+    auto_scaffold: bool,
+    with_agent: bool,
+    trial: bool,
+    guard: bool,
+    force: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Start an experiment. By default, write a task file for an agent."""
     from axctl.improve import actions

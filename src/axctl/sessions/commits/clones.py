@@ -80,6 +80,8 @@ def read(store: Store, clone: Clone, survey: git_history.Survey | None, on_new_c
     """Bring one clone's commits up to date. Its mark moves last, so an interrupted reading is taken up again."""
     if survey is None:
         raise AxError("git cannot read this repository; `git log` there shows why")
+    # Commits change with no new session, which that stage would not notice.
+    store.run("UPDATE stage_mark SET revision = -1 WHERE stage = 'closure'")
     owner = _store_checkouts(store, clone, survey)
     stored = set(store.column("SELECT sha FROM git_commit WHERE repository_id = ?", (owner,)))
     new = [sha for sha in survey.shas if sha not in stored]

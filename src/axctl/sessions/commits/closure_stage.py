@@ -44,10 +44,14 @@ def _refresh(store: Store, repository_id: str) -> int:
 
 def run(context: Context) -> Counts:
     store = context.store
-    is_current = store.value("SELECT 1 FROM stage_mark WHERE stage = 'closure' AND version = ?", (VERSION,))
+    seen = store.value("SELECT revision FROM stage_mark WHERE stage = 'closure' AND version = ?", (VERSION,))
+    if seen == store.value("SELECT value FROM counter WHERE name = 'revision'"):
+        return {"fix_chains": 0}
     everything = "SELECT repository_id FROM known_commit UNION SELECT repository_id FROM commit_kind"
     with marks.changed_sessions(store, "closure", VERSION):
-        return {"fix_chains": sum(_refresh(store, one) for one in store.column(_CHANGED if is_current else everything))}
+        return {
+            "fix_chains": sum(_refresh(store, one) for one in store.column(everything if seen is None else _CHANGED))
+        }
 
 
 STAGE = Stage("closure", run)
