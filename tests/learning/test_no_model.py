@@ -25,6 +25,7 @@ NO_WISHES = [
     "Save these numbers in a file for future reference.",
     "The job always fails on Mondays.",
     "Never mind, leave the footer.",
+    "Always check the cart totals before you...",
     'Why does it print "from now on always retry uploads"?',
     "Look:\n```\nFrom now on always upload the logs.\n```",
 ]
@@ -56,11 +57,11 @@ def test_a_request_counts_only_when_it_adds_to_the_order(home, repo):
 
 def test_a_request_to_write_it_down_is_tied_to_the_added_lines(home, repo):
     session = home.session(repo).user("can you add that to CLAUDE.md?")
-    session.edit("CLAUDE.md", "# Rules", "# Rules\n## Money\nStore amounts in cents.")
+    session.edit("CLAUDE.md", "# Rules", "# Rules\n## Money\n**For amounts:**\n- store cents.")
     home.session(repo).user("add that to README.md").edit("README.md")
     home.ingest()
     [found] = lessons(home)
-    assert (found["text"], found["retired_reason"]) == ("Store amounts in cents.", "written down in CLAUDE.md")
+    assert (found["text"], found["retired_reason"]) == ("For amounts: store cents.", "written down in CLAUDE.md")
     assert "can you add that" in home.ax("lessons", "show", found["id"])
 
 

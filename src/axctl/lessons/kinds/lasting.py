@@ -41,8 +41,10 @@ _IS_A_RULE = lazy_pattern(
     rf"{CLAUSE}(?:(?:you|we) (?:should|must) |make sure (?:to|you) )?(?:always|never(?! mind| ever mind)) "
     r"(?!\w+(?:ed|ing|[^su]s)\b|been|seen|had|got|heard|the|an?\b)\w"
 )
-# A guess about the product's future, or a memory, asks for nothing.
-_MUSES = lazy_pattern(r"\?\s*$|\b(?:might|maybe|perhaps|probably|could|we can|(?:we|i|it)(?:'ll| will| may))\b")
+# A question, a sentence that trails off, or a guess about the product's future asks for nothing.
+_MUSES = lazy_pattern(
+    r"(?:\?|\.\.|\u2026)\s*$|\b(?:might|maybe|perhaps|probably|could|we can|(?:we|i|it)(?:'ll| will| may))\b"
+)
 
 
 class Wish(Evidence, kw_only=True):

@@ -20,6 +20,7 @@ from axctl.store.database import Store
 _LONGEST_REQUEST = 600
 # More is a document, and no rule.
 _MOST_LINES = 30
+_NO_PROSE = ("#", "---", "```")
 _ASKS = lazy_pattern(
     r"(?i)\b(?:add|put|write|note|record|save|capture|document|mention|update|make)\b.{0,120}"
     r"(?:\b\w+[. ]?md\b|\b(?:instructions|memory|rules|skill|down)\b)|\bremember\b"
@@ -54,8 +55,9 @@ class WrittenDown:
     def word(self, group: Asked) -> Candidate | None:
         added = one_line(" ".join(group.lines), LONGEST_QUOTE)
         lines = replace(group, id=f"{group.id}:added", cites="line", ref=group.path, quote=added, calls=0)
+        prose = [line.lstrip("-* ").replace("**", "") for line in group.lines if not line.startswith(_NO_PROSE)]
         return Candidate(
-            text=next((line for line in group.lines if not line.startswith(("#", "---"))), group.quote)[:LONGEST_QUOTE],
+            text=one_line(" ".join(prose) or group.quote, LONGEST_QUOTE),
             kind="wish",
             key=f"written:{group.id}",
             repository_id=group.repository_id,
