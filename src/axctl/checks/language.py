@@ -26,7 +26,9 @@ M = {"run": WORDS} or {"edit": GLOBS} or {"create": GLOBS}, each with an optiona
 WORDS = one simple command, or a list of alternatives. Its plain words must lead the command, in order, and its flags
   may stand anywhere. Each word is a glob, and ** skips words.
 GLOBS = one or a list, relative to the checkout. ** spans folders, and a leading ! excludes.
-"text" searches a command's words, or the text that an edit adds. "stop" is the agent's final answer, and needs "after".
+"edit" includes creating a file. A step of "after" counts once it has run, even if it failed.
+"text" is a Python regular expression. It searches a command's words, or the text that an edit adds.
+"stop" is the agent's final answer, and needs "after".
 Examples:
 {"when": {"run": "git commit"}, "after": [{"run": ["make lint", "ruff check"]}], "since": "**/*.py"}
 {"when": {"edit": "tests/**"}, "never": {"text": "\\\\.only\\\\("}}

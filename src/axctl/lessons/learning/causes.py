@@ -46,6 +46,7 @@ class Example(BaseModel):
 
 
 class Failures(BaseModel):
+    error: str = Field(description="The line that they share, with what varies masked")
     sessions: int
     examples: list[Example]
 
@@ -78,6 +79,7 @@ def explain_failures(project: str, lessons: list[str], failures: list[Failures])
 
 class _Group(NamedTuple):
     key: str
+    signature: str
     # One call of each session, as its id and the session's, oldest first.
     calls: list[tuple[str, str]]
 
@@ -86,7 +88,7 @@ def _groups(project: Project) -> list[_Group]:
     found: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
     for signature, root_id, session_id, call_id in project.store.rows(_FAILURES, {"repository": project.id}):
         found[signature].setdefault(root_id, (call_id, session_id))
-    groups = [_Group(content_id(project.id, signature), list(own.values())) for signature, own in found.items()]
+    groups = [_Group(content_id(project.id, error), error, list(own.values())) for error, own in found.items()]
     return sorted((one for one in groups if len(one.calls) >= _LEAST_SESSIONS), key=lambda one: -len(one.calls))
 
 
@@ -114,8 +116,12 @@ class Causes:
 
     def arguments(self, project: Project, subject: Json) -> Json:
         failures = [
-            Failures(sessions=len(calls), examples=[_example(project, *call) for call in calls[-_EXAMPLES:]])
-            for key, calls in _groups(project)
+            Failures(
+                error=redact(error),
+                sessions=len(calls),
+                examples=[_example(project, *call) for call in calls[-_EXAMPLES:]],
+            )
+            for key, error, calls in _groups(project)
             if key in subject["groups"]
         ]
         lessons = [standing.text for _, standing in project.lessons()]

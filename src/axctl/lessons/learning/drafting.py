@@ -1,7 +1,6 @@
 """The last two steps: draft checks for wishes and written rules, then correct each against its sample breaches."""
 
 import json
-import os
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,10 +11,9 @@ from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.base.text import one_line
 from axctl.checks.language import GRAMMAR, parse
-from axctl.harnesses.instruction_files import text_of
 from axctl.lessons import adding, decisions, table
 from axctl.lessons.decisions import LONGEST_TEXT
-from axctl.lessons.learning import rule_files
+from axctl.lessons.learning import rule_files, task_files
 from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.step import Project
 from axctl.lessons.model import Candidate, Evidence, Json, Lesson
@@ -26,12 +24,6 @@ from axctl.store.scope import of_repository
 
 _SAMPLES = 6
 _CALLS_BEFORE = 7
-_LONGEST_TASK_FILE = 2_500
-# Where a project says what its tasks and its git hooks run.
-_TASK_FILES = (
-    *(".husky/pre-commit", ".husky/pre-push", ".githooks/pre-commit", ".pre-commit-config.yaml", "lefthook.yml"),
-    *("package.json", "Makefile", "justfile", "mise.toml", "Taskfile.yml", "tox.ini"),
-)
 _COMMANDS = """
     SELECT command_norm, count(*) FROM tool_call JOIN session ON session.id = session_id
     WHERE repository_id = ? AND command_norm NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 70"""
@@ -41,6 +33,7 @@ _EDITED = """
 _BEFORE = """
     SELECT iif(kind = 'shell', command, 'edit ' || coalesce(target, '')) FROM tool_call
     WHERE session_id = ? AND turn_seq < ? AND kind IN ('shell', 'edit') ORDER BY seq DESC LIMIT ?"""
+_SAID_NEXT = "SELECT text FROM turn WHERE session_id = ? AND seq > ? AND kind = 'human' ORDER BY seq LIMIT 1"
 _ASKED = "SELECT text FROM turn WHERE session_id = ? AND seq < ? AND kind = 'human' ORDER BY seq DESC LIMIT 1"
 
 
@@ -87,6 +80,7 @@ class Sample(BaseModel):
     calls_before: list[str]
     breach: str
     why: str
+    user_said_next: str
 
 
 class Tried(BaseModel):
@@ -117,20 +111,12 @@ def correct_checks(language: str, habits: Habits, drafts: list[Tried]) -> list[C
     raise NotImplementedError
 
 
-def _tasks(path: str) -> str:
-    text = text_of(path)
-    if path.endswith(".json"):
-        text = text[max(text.find('"scripts"'), 0) :].partition("\n  }")[0]
-    return redact(text)[:_LONGEST_TASK_FILE]
-
-
 def _habits(project: Project) -> Habits:
     store, key = project.store, (project.id,)
-    files = {name: _tasks(os.path.join(project.root, name)) for name in _TASK_FILES} if project.root else {}
     return Habits(
         commands_run={redact(command): count for command, count in store.rows(_COMMANDS, key)},
         files_edited=store.column(_EDITED, key),
-        task_files={name: text for name, text in files.items() if text},
+        task_files=task_files.shown(project.root),
     )
 
 
@@ -229,11 +215,13 @@ def _give_check(store: Store, lesson: Lesson, check: Json | None) -> None:
 def _sample(project: Project, example: Example) -> Sample:
     store, place = project.store, (example.session_id, example.turn_seq)
     calls = store.column(_BEFORE, (*place, _CALLS_BEFORE))
+    asked, said_next = (redact(without_pasted(store.value(sql, place) or "")) for sql in (_ASKED, _SAID_NEXT))
     return Sample(
-        user_asked=one_line(redact(without_pasted(store.value(_ASKED, place) or "")), 160),
+        user_asked=one_line(asked, 160),
         calls_before=[one_line(redact(call or ""), 130) for call in reversed(calls)],
         breach=redact(example.text),
         why=example.why,
+        user_said_next=one_line(said_next, 160),
     )
 
 

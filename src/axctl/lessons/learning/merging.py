@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from axctl.base.text import one_line
 from axctl.lessons import adding, decisions, table
 from axctl.lessons.decisions import LONGEST_TEXT
-from axctl.lessons.learning import links, notes, restating, rule_files
+from axctl.lessons.learning import links, notes, restating, rule_files, task_files
 from axctl.lessons.learning.step import REPLACED, Project
 from axctl.lessons.model import Candidate, Json, Lesson
 
@@ -19,8 +19,7 @@ class Note(BaseModel):
     id: str
     text: str
     sessions: int
-    last: str
-    quotes: list[str]
+    quotes: list[str] = Field(description="Each after its date: the first, the last and the fullest between")
 
 
 class Known(BaseModel):
@@ -44,7 +43,7 @@ class Wish(BaseModel):
 
 
 def merge_wishes(
-    project: str, instruction_files: dict[str, str], lessons: list[Known], notes: list[Note]
+    project: str, instruction_files: dict[str, str], task_files: dict[str, str], lessons: list[Known], notes: list[Note]
 ) -> list[Wish]:
     """These notes are possible wishes of the people who work with a coding agent in one project. Readers took them from
     separate parts of its history, and were told to be generous. The quotes are verified. Turn the notes into the list
@@ -63,8 +62,9 @@ def merge_wishes(
       it is a fact about the project that another session would get wrong. Leave it out if a file already states it.
     Leave out a decision about one feature; advice that any competent agent follows anyway, or too vague to
     change what it does; a step that the person orders when they want it and would not want done unasked, such as
-    pushing, merging or releasing; and whatever a later quote or the files show to be obsolete. What you leave out is
-    kept, and comes back if it is said again.
+    pushing, merging or releasing; and whatever is obsolete: a later quote says otherwise, or it names a task or a
+    name that the files, which are today's, have replaced. What you leave out is kept, and comes back if it is said
+    again.
 
     When two conflict, the later wins: keep it, and name the earlier under `overrides`.
 
@@ -80,9 +80,10 @@ def merge_wishes(
 def _shown(note: notes.Note) -> Note:
     by_session = list({one.root_id: one for one in note.evidence}.values())
     spread = by_session if len(by_session) > 1 else note.evidence
-    chosen = spread if len(spread) <= _QUOTES_SHOWN else [spread[0], *spread[1 - _QUOTES_SHOWN :]]
-    quotes, last = [one.quote for one in chosen], note.evidence[-1].ts[:10]
-    return Note(id=note.label, text=note.text, sessions=note.sessions, last=last, quotes=quotes)
+    fullest = sorted(spread[1:-1], key=lambda one: -len(one.quote))[: _QUOTES_SHOWN - 2]
+    chosen = [one for one in spread if one in (spread[0], spread[-1], *fullest)]
+    quotes = [f"{one.ts[:10]} {one.quote}" for one in chosen]
+    return Note(id=note.label, text=note.text, sessions=note.sessions, quotes=quotes)
 
 
 class Merging:
@@ -99,6 +100,7 @@ class Merging:
         return {
             "project": project.name,
             "instruction_files": rule_files.shown(project.rule_files, project.room // 2),
+            "task_files": task_files.shown(project.root),
             "lessons": [
                 Known(id=lesson.id, text=standing.text, status=standing.status)
                 for lesson, standing in project.lessons()
