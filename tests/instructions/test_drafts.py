@@ -8,7 +8,7 @@ from axctl.checks.language import parse
 from axctl.instructions.drafts import drafts
 from axctl.instructions.named_paths import mentions
 from axctl.instructions.prose import lines_of
-from axctl.instructions.tasks import Tasks
+from axctl.lessons.tasks import Tasks
 
 
 def drafted(text):

@@ -10,10 +10,11 @@ from axctl.base.errors import NotFoundError
 from axctl.base.period import last_days
 from axctl.base.redaction import redact
 from axctl.harnesses import known_source
-from axctl.instructions import misleading, rules, tasks, unread
+from axctl.instructions import misleading, rules, unread
 from axctl.instructions.findings import BY_HARM, Finding, Found
 from axctl.instructions.inventory import Checkout, labels
 from axctl.instructions.rules import Rule
+from axctl.lessons import tasks
 from axctl.store.database import Store
 
 COST_DAYS = 30

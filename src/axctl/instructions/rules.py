@@ -19,11 +19,11 @@ from axctl.instructions.history import Dates
 from axctl.instructions.inventory import Checkout, File
 from axctl.instructions.prose import Line, lines_of, spans
 from axctl.instructions.rates import BeforeAfter, compared
-from axctl.instructions.tasks import Tasks
 from axctl.lessons import replay, table
 from axctl.lessons.model import Lesson
 from axctl.lessons.occasions import Occasion, occasions
 from axctl.lessons.policy import Policy, Standing
+from axctl.lessons.tasks import Tasks
 from axctl.userfiles import markers
 
 _EXAMPLES = 3

@@ -4,12 +4,11 @@ import os
 
 from axctl.base.redaction import redact
 from axctl.harnesses.instruction_files import text_of
+from axctl.lessons import tasks
 
-_LONGEST = 2_500
-_NAMES = (
-    *(".husky/pre-commit", ".husky/pre-push", ".githooks/pre-commit", ".pre-commit-config.yaml", "lefthook.yml"),
-    *("package.json", "Makefile", "justfile", "mise.toml", "Taskfile.yml", "tox.ini"),
-)
+_LONGEST = 5_000
+# A model also reads those that ax cannot parse.
+_NAMES = (*tasks.FILES, "Taskfile.yml", "tox.ini")
 
 
 def _tasks(path: str) -> str:
