@@ -182,3 +182,12 @@ def test_nothing_is_asked_when_the_count_cannot_be_written(home, repo, monkeypat
     monkeypatch.setattr(journal, "append", mock.Mock(side_effect=OSError("the disk is full")))
     event = {"hook_event_name": "Stop", "session_id": session.id, "transcript_path": session.path, "cwd": session.cwd}
     assert home.run("hook", "fire", stdin=json.dumps(event)).out == ""
+
+
+def test_a_heuristic_retro_gives_paths_from_the_sessions_folder_and_quotes_no_empty_error(home, repo):
+    session = home.session(repo).user("Check the build").run("./deploy", "", 3)
+    session.read(f"{repo}/conf/ci.yml", None).read(f"{repo}/conf/ci.yaml").say("Done.")
+    home.ingest()
+    [retro] = home.json("retro", "list")["retros"]
+    assert retro["next"] == "The path is `conf/ci.yaml`; `conf/ci.yml` does not exist."
+    assert "deploy` failed 1 time." in retro["failed"]

@@ -212,9 +212,11 @@ def list_proposals(
     limit: int = 30,
     directory: str | None = None,
     for_agent: bool = False,
+    of_lessons: bool = True,
 ) -> Proposals:
     """Most frequent first. A repository's include the global ones. `directory` picks the checkout of a target."""
-    found = sorted(_matching(store, status, forms, repository_id), key=lambda one: (-one.frequency, one.id))
+    matching = (one for one in _matching(store, status, forms, repository_id) if of_lessons or one.pattern != "lesson")
+    found = sorted(matching, key=lambda one: (-one.frequency, one.id))
     return _page(store, [one for one in found if not for_agent or is_for_agents(store, one)], limit, directory)
 
 

@@ -41,7 +41,7 @@ class Fold(Struct):
             self.tally.add_call(call)
             for mistake in self.fix_pairs.add(call, facts.session.source):
                 facts.mistakes[mistake.id] = mistake
-                if taught := advice(mistake):
+                if taught := advice(mistake, facts.session.cwd):
                     self.tally.add_fix(taught.sentence, is_harmless=taught.is_harmless)
         return [retro for retro in retros if retro]
 

@@ -173,7 +173,7 @@ def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
     said = [own for own in table.evidence(checkout.store, one.lesson.id) if own.cites == "turn"]
     since = [own for own in said if one.lesson.author != "mined" and own.ts > one.dates.in_force]
     if sessions := len({own.root_id for own in since}):
-        text = f"You said this again in {counted(sessions, 'session')} after it was written down."
+        text = f"{one.text} You said so again in {counted(sessions, 'session')} after it was written down."
         examples = [
             replay.example(checkout.store, own.session_id, own.turn_seq or 0, own.ts, own.quote)
             for own in since[::-1][:_EXAMPLES]

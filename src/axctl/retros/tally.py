@@ -81,9 +81,7 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
     if tally.edits and tally.check_after_last_edit:
         worked.append(f"`{tally.check_after_last_edit}` passed after the last edit.")
     failures = tally.top_failures()
-    failed = [
-        f'`{name}` failed {counted(count, "time")}: "{one_line(error, _QUOTE)}".' for name, error, count in failures
-    ]
+    failed = [_failed(*failure) for failure in failures]
     failed += [f'The user said: "{quote}"' for quote in tally.quoted_corrections]
     retro = Retro(
         session.id,
@@ -101,6 +99,11 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
     # Only a fix pair is made wholly of what the agent itself ran.
     retro.deliverable = ["next"] if tally.is_last_advice_harmless else []
     return retro
+
+
+def _failed(name: str, error: str, count: int) -> str:
+    quote = f': "{one_line(error, _QUOTE)}"' if error else ""
+    return f"`{name}` failed {counted(count, 'time')}{quote}."
 
 
 def _next(tally: Tally) -> str | None:

@@ -94,7 +94,7 @@ def _steps(store: Store, scope: Scope, week: Week) -> Iterator[NextStep]:
         yield step(f"Give your verdict on: {due.title}", "improve verdict", due.experiment_id)
     for one in week.repeated:
         if one.status == "suggested":
-            yield step(f"This came back, and agents are not told yet: {one.text}", "lessons show", one.lesson_id)
+            yield step(f"Decide on a suggestion that came up again: {one.text}", "lessons show", one.lesson_id)
     for one in week.repeated:
         if one.sessions > 1 and not one.is_in_hand:
             remedy = "Enforce" if one.kind == "rule" or one.is_written_down else "Write down"

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from axctl.base.records import Mistake
 from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.gate import is_harmless
@@ -17,7 +19,8 @@ class Advice(NamedTuple):
     is_harmless: bool
 
 
-def advice(mistake: Mistake) -> Advice | None:
+def advice(mistake: Mistake, directory: str | None) -> Advice | None:
+    """Paths are given from `directory`, which is the session's."""
     if not mistake.edit or subject_of(mistake.subject).noun not in _TAUGHT_BY_ONE_PAIR:
         return None
     edit, about = edits.decode(mistake.edit), subject_of(mistake.subject)
@@ -27,4 +30,8 @@ def advice(mistake: Mistake) -> Advice | None:
     only_with = (
         (mistake.fix or "").split()[:1] if edit.type == "wrapper" and edit.drop and about.noun != "program" else []
     )
-    return Advice(f"{instruction(edit, [mistake], only_with)}.", is_harmless(edit, [mistake]))
+    shown = mistake
+    if edit.type == "path" and directory:
+        wrong, right = ((path or "").removeprefix(f"{directory}/") for path in (mistake.mistake, mistake.fix))
+        shown = replace(mistake, mistake=wrong, fix=right)
+    return Advice(f"{instruction(edit, [shown], only_with)}.", is_harmless(edit, [mistake]))

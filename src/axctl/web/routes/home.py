@@ -30,9 +30,7 @@ def version() -> Version:
 def page(request: Request, store: Reading) -> str:
     top = lessons(store, status="told", limit=4)
     suggested = lessons(store, status="suggested", limit=3)
-    proposals = improve.list_proposals(store, limit=10)
-    # A lesson on show carries its own proposal's buttons.
-    shown = {lesson.proposal_id for lesson in (*top.lessons, *suggested.lessons)}
+    proposals = improve.list_proposals(store, limit=3, of_lessons=False)
     experiments = improve.verdicts(store, limit=EVERY_ROW).experiments
     return render_spend(
         "home",
@@ -41,8 +39,7 @@ def page(request: Request, store: Reading) -> str:
         week=week(store, limit=3),
         lessons=top,
         suggested=suggested,
-        proposal_count=proposals.total_count,
-        proposals=[proposal for proposal in proposals.proposals if proposal.id not in shown][:3],
+        proposals=proposals.proposals,
         due=[experiment for experiment in experiments if experiment.is_due],
         scope=of_a_week(EVERYTHING),
     )
