@@ -21,7 +21,8 @@ from axctl.harnesses.claude.made_up import Transcript
 from axctl.insights.views import INSIGHTS
 
 AX = [sys.executable, "-m", "axctl"]
-PLAIN_PAGES = "/ /lessons /improve /sessions /projects /costs /tools /workflow /skills /skills/graph /decisions"
+PLAIN_PAGES = """/ /week /lessons /lessons/review /instructions /improve /sessions /retros /projects /costs /costs/why
+    /tools /workflow /skills /skills/graph /decisions"""
 TARGET_MS = 200
 
 
@@ -29,6 +30,8 @@ TARGET_MS = 200
 def dashboard(home):
     with tempfile.TemporaryDirectory() as data:
         environment = {"HOME": home, "AX_DATA_DIR": data, "PATH": os.environ["PATH"]}
+        # An old history has an empty week, unless the clock is set back.
+        environment |= {name: os.environ[name] for name in ("AX_NOW",) if name in os.environ}
         subprocess.run([*AX, "ingest"], env=environment, check=True, capture_output=True)
         with subprocess.Popen([*AX, "serve", "--port=0"], env=environment, stdout=subprocess.PIPE, text=True) as server:
             try:
@@ -49,7 +52,7 @@ def every_page(client):
         *PLAIN_PAGES.split(),
         "/ingest-live",
         "/recall?q=test",
-        *(f"/lessons/{one}" for one in ids("lessons")[:1]),
+        *(f"/lessons/{one}{page}" for one in ids("lessons")[:1] for page in ("", "/edit")),
         *(f"/improve/{one}" for one in ids("improve")[:1]),
         *(f"/projects/{one}" for one in ids("projects")[:2]),
         *(f"/skills/{row['name']}/detail" for row in client.get("/api/skills").json()["rows"][:1]),
