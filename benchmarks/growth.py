@@ -1,4 +1,4 @@
-"""How the cost of ingesting one changed transcript grows with the number of sessions.
+"""How the cost of ingesting one changed transcript, and of the backtest, grows with the number of sessions.
 
     python benchmarks/growth.py [--sessions 2000 20000] [--keep FOLDER]
 
@@ -42,17 +42,24 @@ def write_history(home, sessions):
             session.user("No, don't round there. Keep prices in cents.").say("Done.")
 
 
-def cpu_seconds(home):
+def cpu_seconds(home, *arguments):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     environment = {"HOME": str(home), "PATH": os.environ["PATH"], "AX_PROGRESS": "off"}
-    subprocess.run([sys.executable, "-m", "axctl", "ingest"], env=environment, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, "-m", "axctl", *arguments], env=environment, check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def one_changed_file(home, session):
     session.user("Now the tax").edit("src/tax.py").run("make lint", "All checks passed").say("Done.")
-    return cpu_seconds(home)
+    return cpu_seconds(home, "ingest")
+
+
+def report(title, counts, rounds):
+    print(title)
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    for count, seconds in zip(counts, medians, strict=True):
+        print(f"{count:>7,} sessions {seconds * 1000:6.0f} ms of CPU, {seconds / medians[0]:.2f} times the first")
 
 
 def main():
@@ -69,10 +76,12 @@ def main():
             growing[home] = Transcript(str(home), f"{home}/code/app0", f"growing-{os.getpid()}", clock.now())
             one_changed_file(home, growing[home])
         # The histories take turns, so that a machine whose speed drifts treats them alike.
-        rounds = [[one_changed_file(*pair) for pair in growing.items()] for _ in range(options.runs)]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    for count, seconds in zip(options.sessions, medians, strict=True):
-        print(f"{count:>7,} sessions {seconds * 1000:6.0f} ms of CPU, {seconds / medians[0]:.2f} times the first")
+        runs = range(options.runs)
+        report(
+            "One changed file", options.sessions, [[one_changed_file(*one) for one in growing.items()] for _ in runs]
+        )
+        backtests = [[cpu_seconds(home, "lessons", "backtest") for home in growing] for _ in runs]
+        report("Backtest", options.sessions, backtests)
 
 
 if __name__ == "__main__":
