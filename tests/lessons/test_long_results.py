@@ -21,6 +21,12 @@ def test_a_loud_command_becomes_a_suggestion_after_three_sessions(home, repo):
     assert "npm test" not in home.told("SessionStart", home.session(repo))
 
 
+def test_a_search_or_a_diff_is_not_loud(home, repo):
+    for command in ("grep -rn total src", "git diff main", "gh pr diff 7") * 3:
+        noisy(home.session(repo), command)
+    assert suggested(home) == []
+
+
 def test_a_long_files_lesson_ends_when_it_is_split(home, repo):
     content = "total = 1\n" * 8_000
     (repo / "cart.py").write_text(content)

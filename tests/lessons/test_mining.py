@@ -146,6 +146,11 @@ SAME_TWICE = {
         "environment",
         "zsh rejects an unquoted `--include=*.rs`",
     ),
+    "glob in an argument": (
+        [("pip install shop[dev]", "(eval):1: no matches found: shop[dev]", 1)],
+        "environment",
+        "zsh aborts a command when an unquoted pattern",
+    ),
 }
 
 
@@ -164,6 +169,11 @@ NOT_LESSONS = {
     "narrowed test": [("pytest tests", RED, 1), ("pytest tests -k other",)],
     "one file of the suite": [("pytest", RED, 1), ("pytest tests/b.py",)],
     "other test file": [("pytest tests/a.py", RED, 1), ("pytest tests/b.py",)],
+    "a look for files that are not there": [("ls docs/*.md", "(eval):1: no matches found: docs/*.md", 1)],
+    "a module that loads from another folder": [
+        ("node -e \"require('pg').a\"", "Error: Cannot find module 'pg'", 1),
+        ("cd api && node -e \"require('pg').a || 1\"",),
+    ],
     "identical retry": [("git push", "fatal: unable to access: timed out", 128), ("git push",)],
     "editor error": [lambda s: s.tool("Edit", {"file_path": "a"}, "String to replace not found", failed=True), edit],
     "rejection": [lambda s: s.tool("Bash", {"command": "ls"}, "The user doesn't want to proceed", failed=True)],

@@ -6,7 +6,7 @@ from axctl.lessons import identity, kinds, table, upkeep
 from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.store.database import Store
 
-VERSION = 2
+VERSION = 3
 _IS_DECIDED = """
     SELECT 1 FROM lesson_decision WHERE lesson_id = :id
     UNION SELECT 1 FROM proposal WHERE trigger = 'lesson:' || :id AND status IN ('accepted', 'rejected')"""

@@ -7,6 +7,7 @@ from typing import Any
 
 from axctl.base import search
 from axctl.briefing import triggers
+from axctl.shell.tokens import segments
 from axctl.store.database import Store
 
 _CALLS = """
@@ -50,12 +51,15 @@ def working_calls(
         return
     is_attempted = lru_cache(maxsize=4096)(partial(triggers.is_attempted, trigger))
     for row, session_id, root_id, ts, command, target, cwd, root in store.each(_CALLS.format(rows=rows), parameters):
-        # Nothing shows whether a command worked when its errors are thrown away.
-        is_silenced = command and ("||" in command or "/dev/null" in command)
-        if is_silenced or not is_attempted(command, target, cwd, root):
+        if not is_attempted(command, target, cwd, root) or _is_silenced(command or ""):
             continue
         if not triggers.shows_error(trigger, store.value(_OUTPUT, (row,))):
             yield WorkingCall(session_id, root_id, ts, command or target)
+
+
+def _is_silenced(line: str) -> bool:
+    """Nothing shows whether a command worked when its errors are thrown away. A quoted `||` is a script's own."""
+    return "/dev/null" in line or ("||" in line and any(part.then == "||" for part in segments(line)))
 
 
 def follows_fix(store: Store, call: WorkingCall, trigger: dict[str, Any]) -> bool:

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
-from axctl.costs.call_names import LARGE_READ, about, call_name, narrower
+from axctl.costs.call_names import LARGE_READ, about, call_name, narrower, pipelines
 from axctl.costs.summary import BYTES_PER_TOKEN
+from axctl.lessons.fixes.attempts import only_looks
 from axctl.lessons.model import Candidate, Evidence, History, Lesson, Measure
 from axctl.store.database import Store
 
@@ -38,11 +39,17 @@ def _long_results(store: Store, root_ids: list[str] | None = None) -> Iterator[L
         source, name = call_name(kind, tool, norm, command, file)
         is_own_file = source == "file" and not os.path.isabs(name)
         # Of a chain, nothing says which part printed it.
-        if (is_own_file or (source == "command" and "&&" not in name)) and name.isprintable() and "`" not in name:
+        is_loud = source == "command" and "&&" not in name and not _prints_what_was_asked(name, command or "")
+        if (is_own_file or is_loud) and name.isprintable() and "`" not in name:
             quote = f"{name}: about {about(tokens)}"
             yield LongResult(
                 *where, ref=where[0], turn_seq=turn_seq, quote=quote, subject=f"{source}:{name}", tokens=tokens
             )
+
+
+def _prints_what_was_asked(name: str, line: str) -> bool:
+    """The output of a search or a diff is the purpose of the call, so advice to want less of it is empty."""
+    return only_looks(name) or any("diff" in words[:3] for words in pipelines(line))
 
 
 def _tokens(results: Iterable[LongResult]) -> int:
