@@ -134,7 +134,9 @@ def test_a_long_history_is_read_in_rounds_that_see_the_notes_so_far(home, repo, 
 
 def test_a_written_rule_gets_a_check_that_is_corrected_once(home, repo):
     (repo / "CLAUDE.md").write_text("# Rules\n\nMigrations are generated; change the models instead.\n")
-    home.session(repo).user("Add a column").edit("db/migrations/1.sql").edit("db/migrations/README.md")
+    session = home.session(repo).user("Add a column")
+    session.tool("Bash", {"command": "make migration"}, "The user doesn't want to proceed", failed=True)
+    session.edit("db/migrations/1.sql").edit("db/migrations/README.md")
     home.ingest()
     wide, narrow = {"when": {"edit": "db/migrations/**"}}, {"when": {"edit": "db/migrations/*.sql"}}
 
@@ -145,6 +147,7 @@ def test_a_written_rule_gets_a_check_that_is_corrected_once(home, repo):
             return [rule | {"check": wide}, rule | {"check": {"when": 1}}, rule | {"line": 40, "check": wide}]
         if "drafts" in request:
             assert [one["outcome"][:18] for one in request["drafts"]] == ["2 breaches in 2 oc", "The check's `when`"]
+            assert request["drafts"][0]["samples"][0]["calls_before"][0] == "[rejected] make migration"
             return [{"number": 1, "false_alarms": "The README", "check": narrow}]
         return []
 

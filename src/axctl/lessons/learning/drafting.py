@@ -31,7 +31,8 @@ _EDITED = """
     SELECT file FROM file_use WHERE repository_id = ? AND relation = 'edited' AND file NOT GLOB '/*'
     GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 30"""
 _BEFORE = """
-    SELECT iif(kind = 'shell', command, 'edit ' || coalesce(target, '')) FROM tool_call
+    SELECT iif(status IN ('ok', 'unknown'), '', '[' || status || '] ')
+        || iif(kind = 'shell', command, 'edit ' || coalesce(target, '')) FROM tool_call
     WHERE session_id = ? AND turn_seq < ? AND kind IN ('shell', 'edit') ORDER BY seq DESC LIMIT ?"""
 _SAID_NEXT = "SELECT text FROM turn WHERE session_id = ? AND seq > ? AND kind = 'human' ORDER BY seq LIMIT 1"
 _ASKED = "SELECT text FROM turn WHERE session_id = ? AND seq < ? AND kind = 'human' ORDER BY seq DESC LIMIT 1"
