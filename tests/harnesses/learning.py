@@ -92,6 +92,8 @@ def answers(name, packages):
 
     files = (path for path in home.path.rglob("*") if path.is_file() and not path.is_symlink())
     small = (path for path in files if ".cache" not in path.parts and path.stat().st_size < 2**24)
+    # Copilot's search index has no switch, which is a documented limit. ax never reads it.
+    small = (path for path in small if not path.name.startswith("session-store.db"))
     assert not (left := [path for path in small if b"USER: why is it not" in path.read_bytes()]), left
     home.ingest()
     assert len(home.json("sessions", "list")["sessions"]) == 3

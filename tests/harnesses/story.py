@@ -130,7 +130,7 @@ class Story:
             terminal.enter("Once more")
             wait_for(lambda: len(self.model.requests(prompt)) >= len(steps), terminal.text)
             time.sleep(2)  # Time enough for a second request, which must not come.
-            assert terminal.shows("Read the Makefile"), terminal.text()[-3000:]
+            terminal.expect("Read the Makefile")
             assert not terminal.shows("hook reported a problem") and not terminal.shows("hook error")
         assert len(events("asked")) == 1
         asks = [request.count("ax asks for a short retro") for request in self.model.requests(prompt)]

@@ -48,7 +48,9 @@ class Terminal:
         return text.replace(" ", "") in re.sub(r"\s", "", self.text())
 
     def expect(self, text):
-        wait_for(lambda: self.shows(text), lambda: f"{text} in {self.text()[-3000:]}")
+        # A reply can be revealed bit by bit, with a spinner drawn between its words.
+        words = re.compile(".{0,200}?".join(map(re.escape, text.split())), re.DOTALL)
+        wait_for(lambda: self.shows(text) or words.search(self.text()), lambda: f"{text} in {self.text()[-3000:]}")
 
     def enter(self, text=""):
         # Keys that come too fast are taken for a paste.

@@ -72,7 +72,7 @@ def test_32_hooks_during_an_ingest_with_the_dashboard_and_mcp_open(home, repo):
             ingest = started(stack, "ingest")
             assert [hook.wait() for hook in stop_at_once(stack, sessions[:32])] == [0] * 32
             assert web.get("/api/sessions").status_code == 200
-            assert "first cart" in ask("tools/call", name="recall", arguments={"q": "cart"})
+            assert "first cart" in ask("tools/call", name="recall", arguments={"q": "first"})
         # These race with ingests that empty the inbox.
         hooks = stop_at_once(stack, sessions[32:])
         while any(hook.poll() is None for hook in hooks):

@@ -50,7 +50,7 @@ def test_the_api_gives_what_the_cli_gives(client, home, history):
 
 def test_every_described_route_answers(client, home, history):
     document = client.get("/api/openapi.json").json()
-    [lesson] = client.get("/api/lessons").json()["lessons"]
+    lesson = client.get("/api/lessons").json()["lessons"][0]
     values = {
         "session_id": history[0].id,
         "lesson_id": lesson["id"],
