@@ -48,7 +48,11 @@ def test_the_api_gives_what_the_cli_gives(client, home, history):
         assert client.get(f"/api/{path}").json() == home.json(*command.split()), path
 
 
-def test_every_described_route_answers(client, home, history):
+def test_every_described_route_answers(client, home, repo, history):
+    (repo / "CLAUDE.md").write_text(
+        "Always run `make lint` before you commit.\nThe tests are in `tests/cart.py`.\nRun `pytest -q`.\n"
+    )
+    home.ingest()
     document = client.get("/api/openapi.json").json()
     lesson = client.get("/api/lessons").json()["lessons"][0]
     values = {
@@ -56,9 +60,11 @@ def test_every_described_route_answers(client, home, history):
         "lesson_id": lesson["id"],
         "proposal_id": lesson["proposal_id"],
         "project_id": client.get("/api/projects").json()["projects"][0]["id"],
+        "finding_id": client.get("/api/instructions").json()["findings"][0]["id"],
         "run_id": client.get("/api/ingest").json()["run_id"],
     }
     query = {"q": "cart", "name": "Bash", "ids": f"{history[0].id},{history[1].id}"}
+    query["check"] = '{"when": {"run": "pytest"}}'
     readable = [path for path, operations in document["paths"].items() if "get" in operations]
     assert len(readable) > 20
     for path in readable:
