@@ -37,6 +37,18 @@ def test_what_the_user_says_is_told_at_once_and_only_where_it_was_said(home, rep
     assert "--global" in home.run("remember", "Be brief").err
 
 
+def test_a_wish_of_a_known_shape_gets_a_check_that_waits_to_be_enforced(home, repo):
+    home.session(repo).user("go").edit("cart.py").run("gh pr create --fill")
+    home.ingest()
+    done = home.json("remember", "Run `make lint` before you open a pull request")
+    assert (done["replay"]["breaches"], done["next"][0]["action"]) == (1, "lessons enforce")
+    assert done["replay"]["description"].endswith("and running `gh pr create`: run `make lint`.")
+    assert not home.json("lessons", "show", done["id"])["lesson"]["is_enforced"]
+    home.ax("lessons", "edit", done["id"], "--check", json.dumps(CHECK))
+    assert home.json("remember", done["text"])["check"] == CHECK
+    assert home.json("remember", "If it is slow, run `make bench` before you push")["check"] is None
+
+
 def test_ax_verifies_quotes_and_counts_the_sessions(home, repo):
     one, two = history(home, repo)
     done = add(home, (one, "should  be\na draft PR"), (one, "a draft PR"), (two, "I never said this"), check=CHECK)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _DOING = {"run": "running", "edit": "editing", "create": "creating"}
+_DO = {verb: verb for verb in _DOING}
 
 
 def describe(check: "dict[str, Any]") -> str:
@@ -15,8 +16,9 @@ def describe(check: "dict[str, Any]") -> str:
     when = check["when"]
     if "after" in check:
         moment = "the final answer" if when == "stop" else _call(when)
-        edited = f" of {_either(check['since'])}" if "since" in check else ""
-        return f"Before {moment}: {' and '.join(map(_call, check['after']))}, since the last edit{edited}."
+        edited = _either(check.get("since", "**")).replace("`**`", "any file")
+        steps = ", and ".join(_call(step, _DO) for step in check["after"])
+        return f"Between an edit of {edited} and {moment}: {steps}."
     if "must" in check:
         return f"Whenever {_call(when)}: it must {_quality(check['must'])}."
     if "never" in check:
@@ -30,9 +32,9 @@ def _either(value: str | list[str]) -> str:
     return f"{included} (not {excluded})" if excluded else included
 
 
-def _call(match: "dict[str, Any]") -> str:
+def _call(match: "dict[str, Any]", forms: dict[str, str] = _DOING) -> str:
     verb = next(name for name in _DOING if name in match)
-    return f"{_DOING[verb]} {_either(match[verb])}{_with_text(match)}"
+    return f"{forms[verb]} {_either(match[verb])}{_with_text(match)}"
 
 
 def _quality(match: "dict[str, Any]") -> str:

@@ -36,7 +36,7 @@ def _as_json(event: Event) -> None:
 
 def _plain(event: Event) -> None:
     if event["kind"] == "stage_finished" and (event["counts"].get("read") or event["duration_ms"] > _WORTH_A_LINE_MS):
-        counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in event["counts"].items())
+        counts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in event["counts"].items())
         report(f"{event['stage']}: {counts} ({event['duration_ms']:,} ms)")
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from axctl.base.errors import RefusedError
 from axctl.checks.language import CheckData, parse
-from axctl.instructions.prose import Line, masked, sentences, spans
+from axctl.instructions.prose import Line, lines_of, masked, sentences, spans
+from axctl.lessons.tasks import Tasks
 from axctl.shell.commands import WITH_SUBCOMMANDS, check_kind, program_start, working_segments
 
 # What a rule about checking the work is not about.
 CODE = ["**", "!*.{md,mdx,markdown,rst,adoc,txt}"]
 
-_ANY = r"(?:(?:every|each|any|a|an|the|your|you|making|creating|opening|submitting|raising|sending|git) ){0,3}"
+_ANY = r"(?:(?:every|each|any|a|an|the|your|you|(?:mak|creat|rais)(?:e|ing)|(?:open|send|submitt?)(?:ing)?|git) ){0,3}"
 _MOMENTS = {
     "git commit": re.compile(
         rf"(?i)\b(?:before|prior to) {_ANY}commit(?:s|ting)?\b|\bpre-?commit (?:checklist|steps|requirements)"
@@ -70,6 +71,14 @@ def drafts(lines: Sequence[Line]) -> list[Draft]:
                 seen |= parts
                 found.append(draft)
     return found
+
+
+def check_for(sentence: str, root: str | None) -> CheckData | None:
+    """The check for a rule that the user typed, when it has one of the shapes and no second rule."""
+    found = drafts(lines_of(sentence))
+    if len(found) != 1:
+        return None
+    return Tasks(root).widened(found[0].check) if root else found[0].check
 
 
 def _is_valid(check: CheckData) -> bool:

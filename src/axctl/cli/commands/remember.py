@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import click
 
+from axctl.base import paths
 from axctl.base.errors import AxError, RefusedError
 from axctl.cli.options import emit, json_flag, warn
 from axctl.store import database
@@ -21,6 +22,7 @@ def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: b
     """Say something once, and have every later session told."""
     from axctl.harnesses.settings import has_hooks
     from axctl.improve import lesson_actions
+    from axctl.instructions.drafts import check_for
     from axctl.lessons.learning import door, door_text
 
     with database.writing() as store:
@@ -28,7 +30,11 @@ def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: b
             repository_id = None if everywhere else repository_here(store)
         except RefusedError as error:
             raise RefusedError(f"{error}. Add --global to have it told everywhere.") from error
-        done = door.remember(store, " ".join(text), repository_id, check)
+        said, root = " ".join(text), repository_id and paths.checkout_root(os.getcwd())
+        done = door.remember(store, said, repository_id, check)
+        # A draft never replaces a check that the wish already has.
+        if not done.check and (drafted := check_for(said, root)):
+            done = replace(door.remember(store, said, repository_id, drafted), is_joined=done.is_joined)
         lesson_actions.publish(store)
         if write and done.status == "told":
             try:

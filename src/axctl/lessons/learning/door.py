@@ -69,7 +69,7 @@ class Added:
     written_in: str | None = None
 
 
-def remember(store: Store, text: str, repository_id: str | None, check: str | None = None) -> Added:
+def remember(store: Store, text: str, repository_id: str | None, check: str | Json | None = None) -> Added:
     """With no repository it is for all of them."""
     candidate = Candidate(
         text=text,
