@@ -254,3 +254,9 @@ def test_hooks_find_the_same_breaches_as_the_replay(home, repo):
         for one in examples:
             replayed[one["session_id"]].add((lesson_id, one["turn_seq"] - first_turn[one["session_id"]]))
     assert replayed == live
+
+
+def test_a_denial_ends_the_rule_before_it_says_what_is_wrong(home, repo):
+    home.ax("lessons", "enforce", home.json("remember", "Drafts only", "--check", json.dumps(DRAFT))["id"])
+    call = {"tool_name": "Bash", "tool_input": {"command": "gh pr create"}}
+    assert "Drafts only. This call must" in json.dumps(home.hook("PreToolUse", home.session(repo), **call))

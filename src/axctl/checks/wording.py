@@ -53,6 +53,11 @@ def what_is_wrong(check: "dict[str, Any]", breach: Verdict) -> str:
     return describe(check) if check else ""
 
 
+def objection(rule: str, check: "dict[str, Any]", breach: Verdict) -> str:
+    """The rule and what is wrong. People type rules with no full stop."""
+    return f"{rule}{'' if rule.endswith(tuple('.!?]')) else '.'} {what_is_wrong(check, breach)}".strip()
+
+
 def _step(match: "dict[str, Any]") -> str:
     """By the first of its alternatives, which is the one that the rule names."""
     verb = next(name for name in _DOING if name in match)

@@ -96,13 +96,13 @@ class Enforcement:
             self._new_files[_digest(root + edit.file)] = True
         breaches = self.breaches(root, actions, lessons)
         if may_deny and any(occasion not in self._denied for occasion in breaches):
-            from axctl.checks.wording import what_is_wrong
+            from axctl.checks.wording import objection
 
             self._denied |= dict.fromkeys(breaches, False)
             by_lesson = {lesson["id"]: (lesson, breach) for lesson, breach in breaches.values()}
             self._denying += by_lesson
             return [
-                f"{lesson.get('text') or lesson['line']} {what_is_wrong(lesson.get('check') or {}, breach)}".strip()
+                objection(lesson.get("text") or lesson["line"], lesson.get("check") or {}, breach)
                 for lesson, breach in list(by_lesson.values())[:_MOST_EXPLAINED]
             ]
         self._let_through(breaches)
