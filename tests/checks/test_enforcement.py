@@ -260,3 +260,9 @@ def test_a_denial_ends_the_rule_before_it_says_what_is_wrong(home, repo):
     home.ax("lessons", "enforce", home.json("remember", "Drafts only", "--check", json.dumps(DRAFT))["id"])
     call = {"tool_name": "Bash", "tool_input": {"command": "gh pr create"}}
     assert "Drafts only. This call must" in json.dumps(home.hook("PreToolUse", home.session(repo), **call))
+
+
+def test_a_breach_shows_only_the_first_line_of_a_message(home, repo):
+    home.session(repo).user("go").run("gh pr create --body \"$(cat <<'EOF'\nFix the total\n\nAt length.\nEOF\n)\" -w")
+    home.ingest()
+    assert replay(home, DRAFT)["examples"][0]["text"] == 'gh pr create --body "Fix the total…" -w'

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from axctl.base import clock
 from axctl.base.errors import RefusedError
+from axctl.base.patterns import lazy_pattern
 from axctl.base.steps import NextStep, step
 from axctl.base.text import one_line
 from axctl.briefing.enforced import check_of
@@ -25,6 +26,8 @@ from axctl.store.short_ids import short_id
 
 EXAMPLES = 5
 _LONGEST_EXAMPLE = 200
+# How agents pass a commit's or pull request's message. Its first line is enough to know it by.
+_MESSAGE = lazy_pattern(r"""(?s)\$\(cat <<-?['"]?(\w++)['"]?\s++([^\n]*+).*?\n\1\s*+\)""")
 
 
 @dataclass(frozen=True)
@@ -163,4 +166,4 @@ def _shown(check: CheckData, occasion: Occasion) -> str:
         added = (line for line in action.new.split("\n") if line not in kept)
         if line := next((line for line in added if re.search(pattern, line[:LONGEST_LINE])), None):
             return f"{action.file}: {line}"
-    return action.label
+    return _MESSAGE.sub(r'"\2…"', action.label)

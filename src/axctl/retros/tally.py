@@ -76,7 +76,7 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
         about.append(f"mostly {_most(tally.tools)}")
     if files := tally.edited_files:
         about.append(f"{counted(len(files), 'file')} edited, {posixpath.basename(_most(files))} most")
-    worked = [f"Made {counted(commits, 'commit')}."] if commits else []
+    worked = [f"Led to {counted(commits, 'commit')}."] if commits else []
     worked += tally.advice
     if tally.edits and tally.check_after_last_edit:
         worked.append(f"`{tally.check_after_last_edit}` passed after the last edit.")
