@@ -11,7 +11,11 @@ import threading
 import time
 from contextlib import suppress
 
+import pyte
+
 from axctl.base.text import printable
+
+ROWS, COLUMNS = 50, 160
 
 
 def wait_for(condition, describe=lambda: "", seconds=90):
@@ -25,7 +29,7 @@ def wait_for(condition, describe=lambda: "", seconds=90):
 class Terminal:
     def __init__(self, command, **options):
         self._keyboard, screen = pty.openpty()
-        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
+        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
         self._process = subprocess.Popen(
             command, stdin=screen, stdout=screen, stderr=screen, start_new_session=True, **options
         )
@@ -43,14 +47,19 @@ class Terminal:
     def text(self):
         return printable(self._shown.decode(errors="replace"))
 
+    def screen(self):
+        screen = pyte.Screen(COLUMNS, ROWS)
+        # pyte does not know the keyboard protocols' private sequences.
+        pyte.ByteStream(screen).feed(re.sub(rb"\x1b\[[<>=?][0-9;]*[umn]", b"", self._shown))
+        return "\n".join(line.rstrip() for line in screen.display)
+
     def shows(self, text):
         # Spaces are often drawn as cursor moves.
         return text.replace(" ", "") in re.sub(r"\s", "", self.text())
 
     def expect(self, text):
-        # A reply can be revealed bit by bit, with a spinner drawn between its words.
-        words = re.compile(".{0,200}?".join(map(re.escape, text.split())), re.DOTALL)
-        wait_for(lambda: self.shows(text) or words.search(self.text()), lambda: f"{text} in {self.text()[-3000:]}")
+        # A reply can be revealed bit by bit, with a spinner drawn in between. Only the screen then holds it whole.
+        wait_for(lambda: self.shows(text) or text in self.screen(), lambda: f"{text} in {self.screen()}")
 
     def enter(self, text=""):
         # Keys that come too fast are taken for a paste.
