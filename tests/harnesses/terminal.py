@@ -49,8 +49,8 @@ class Terminal:
 
     def screen(self):
         screen = pyte.Screen(COLUMNS, ROWS)
-        # pyte does not know the keyboard protocols' private sequences.
-        pyte.ByteStream(screen).feed(re.sub(rb"\x1b\[[<>=?][0-9;]*[umn]", b"", self._shown))
+        # pyte fails on private sequences that it does not know, and none of them draws anything.
+        pyte.ByteStream(screen).feed(re.sub(rb"\x1b\[[<>=?][0-9;?]*\$?[a-zA-Z]", b"", self._shown))
         return "\n".join(line.rstrip() for line in screen.display)
 
     def shows(self, text):
