@@ -285,6 +285,10 @@ class Copilot(Agent):
     def interactive(self):
         return Terminal(self.headless()[:2], **self.options())
 
+    def wait_until_ready(self, terminal):
+        """It takes keys while it is still loading its hooks, and shows this line afterwards."""
+        terminal.expect("? help")
+
     def write(self, name, text):
         return Call("create", {"path": str(self.repo / name), "file_text": text})
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -91,7 +92,7 @@ class Model:
     """Each script is a list of replies, played to the conversation that holds its prompt."""
 
     def __init__(self):
-        self._scripts, self._requests = {}, {}
+        self._scripts, self._requests, self._thinking = {}, {}, {}
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -118,9 +119,10 @@ class Model:
         self.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
 
-    def script(self, *steps):
-        """Gives the prompt that starts it."""
+    def script(self, *steps, thinking=0):
+        """Gives the prompt that starts it. Each answer in words takes `thinking` seconds."""
         prompt = f"Do job {uuid.uuid4().hex[:8]}"
+        self._thinking[prompt] = thinking
         self._scripts[prompt], self._requests[prompt] = list(steps), []
         return prompt
 
@@ -138,4 +140,6 @@ class Model:
         if not prompt or not has_tools or request.get("text", {}).get("format"):
             return "A title"
         self._requests[prompt].append(body)
-        return self._scripts[prompt].pop(0) if self._scripts[prompt] else "The script has ended."
+        reply = self._scripts[prompt].pop(0) if self._scripts[prompt] else "The script has ended."
+        time.sleep(self._thinking[prompt] if isinstance(reply, str) else 0)
+        return reply

@@ -120,16 +120,17 @@ class Story:
 
     def interactive_is_asked_once(self):
         steps = [*self.fixing(), "The known fix again.", *self.fixing_anew(), ANSWER, RETRO, *self.fixing(), "Done."]
-        prompt = self.model.script(*steps)
+        # A harness may write its transcript in the background, and no real model answers before that is done.
+        prompt = self.model.script(*steps, thinking=1)
         with self.agent.interactive() as terminal:
             self.agent.wait_until_ready(terminal)
             terminal.enter(prompt)
             terminal.expect("The known fix again.")
             terminal.enter("Now the linter")
-            wait_for(lambda: events("retro"), terminal.text)
+            wait_for(lambda: events("retro"), lambda: f"asked {events('asked')} in {terminal.screen()}")
             terminal.enter("Once more")
             wait_for(lambda: len(self.model.requests(prompt)) >= len(steps), terminal.text)
-            time.sleep(2)  # Time enough for a second request, which must not come.
+            time.sleep(3)  # Time enough for a second request, which must not come.
             terminal.expect("Read the Makefile")
             assert not terminal.shows("hook reported a problem") and not terminal.shows("hook error")
         assert len(events("asked")) == 1
