@@ -17,8 +17,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from axctl.hook.fire import fire
-from axctl.improve import lesson_actions
-from axctl.lessons.learning.door import remember
+from axctl.improve import decisions
+from axctl.improve.remembering import remember
+from axctl.improve.verbs import Choice
 from axctl.store import database
 from axctl.store.lookup import repository_here
 
@@ -87,7 +88,7 @@ def main():
         with database.writing() as store:
             for number in range(CHECKS):
                 lesson = remember(store, f"Follow `rule {number}`.", repository_here(store), json.dumps(check(number)))
-                lesson_actions.enforce(store, lesson.id)
+                decisions.decide(store, lesson.id, Choice("enforce"))
         report("new session")
         for number in range(EARLIER_CALLS // 2):
             fire_here(edit("PostToolUse", f"src/part{number}.py"))

@@ -26,7 +26,7 @@ with tempfile.TemporaryDirectory() as home:
     ax("ingest")
     ax("retro", "emit", "--session=session-1", "--tried=Fix the cart", "--next=Keep prices in cents")
     store = apsw.Connection(f"{home}/.local/share/ax/ax.db")
-    ax("improve", "accept", store.execute("SELECT id FROM proposal").get, "--trial")
+    ax("improve", "accept", store.execute("SELECT id FROM lesson").get, "--trial")
     for table, column in (("session", "path"), ("unit", "path"), ("unit", "key"), ("unit_session", "key")):
         store.execute(f"UPDATE {table} SET {column} = replace({column}, ?, '/home/dev')", (home,))
     store.execute("UPDATE unit SET parser_version = 0, cursor = x'80'; VACUUM INTO ?", (f"{home}/fixture.db",))

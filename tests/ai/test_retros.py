@@ -39,7 +39,9 @@ def test_a_proposal_must_cite_real_calls(home, server, session, monkeypatch):
     ((source, tried, proposals),) = home.sql("SELECT source, tried, proposals FROM retro")
     assert (source, tried) == ("model", "Ship it")
     assert json.loads(proposals)[0]["calls"] == [key for (key,) in home.sql("SELECT id FROM tool_call ORDER BY seq")]
-    assert home.sql("SELECT form FROM proposal WHERE title = 'Use python3'") == [("guidance",)]
+    assert home.sql("SELECT artifact ->> 'form' FROM lesson WHERE artifact ->> 'title' = 'Use python3'") == [
+        ("guidance",)
+    ]
     assert SECRET not in json.dumps(server.requests) and "tools" not in server.requests[0]
     assert set(server.keys) == {"none"}
 

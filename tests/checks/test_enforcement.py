@@ -216,7 +216,7 @@ def test_hooks_find_the_same_breaches_as_the_replay(home, repo):
 
     def watched(self, root, actions, enforced, **options):
         for lesson, _ in self.breaches(root, actions, enforced).values():
-            live[self._event.session_id].add((lesson["id"], step_number[0]))
+            live[self._event.session_id].add((lesson.id, step_number[0]))
         return judge(self, root, actions, enforced, **options)
 
     step_number = [0]

@@ -129,9 +129,13 @@ class Loop(RuleBasedStateMachine):
 
     @invariant()
     def a_withheld_session_is_never_told(self):
-        withheld = """SELECT session_id FROM trial_assignment JOIN experiment ON experiment.id = experiment_id
-            WHERE arm = 'withheld' AND state = 'applied' AND locked_verdict IS NULL"""
-        ids = {row[0] for row in self.home.sql(withheld)}
+        running = [
+            run["experiment_id"]
+            for run in self.home.json("improve", "verdict")["experiments"]
+            if run["state"] == "applied" and not run["locked_verdict"]
+        ]
+        withheld = self.home.sql("SELECT session_id, experiment_id FROM trial_assignment WHERE arm = 'withheld'")
+        ids = {session_id for session_id, trial in withheld if trial in running}
         for session in [one for one in self.sessions if one.id in ids][-2:]:
             assert ADVICE not in self.hooks(session) + self.sessionless_routes(session.cwd)
 

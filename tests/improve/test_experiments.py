@@ -127,9 +127,8 @@ def test_a_guard_with_a_false_alarm_needs_force(home, repo):
     assert home.json("improve", "accept", proposal_id, "--guard", "--force")["backtest"]["false_alarms"] == 1
 
 
-def test_reset_backs_up_first_and_leaves_orphans(home, repo):
+def test_reset_backs_up_first_and_leaves_the_files(home, repo):
     home.ax("improve", "accept", proposal_id := proposed(home, repo), "--auto-scaffold")
     assert home.run("improve", "reset").code == 2 and home.json("improve", "verdict")["experiments"]
     assert Path(home.json("improve", "reset", "--yes")["backup"]).stat().st_size
-    [warning] = json.loads(home.run("improve", "lint", "--json").out)["warnings"]
-    assert (warning["rule"], warning["id"]) == ("orphan_id", proposal_id)
+    assert not home.json("improve", "verdict")["experiments"] and proposal_id in (repo / "CLAUDE.md").read_text()

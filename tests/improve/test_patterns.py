@@ -11,7 +11,6 @@ from support.loop import later, proposed, stumble
 
 from axctl.base import clock
 from axctl.improve import exposure
-from axctl.lessons import practices
 from axctl.store import database
 from axctl.userfiles import frontmatter
 
@@ -51,26 +50,12 @@ def test_a_pattern_in_three_repositories_is_global(home):
     assert (found["scope"], found["target"]) == ("global", str(home.path / ".claude/CLAUDE.md"))
 
 
-def test_gaps_name_the_check_and_are_superseded_out_of_the_window(home, repo, monkeypatch):
-    monkeypatch.setattr(practices, "WINDOW_SESSIONS", 4)
+def test_unchecked_edits_and_the_default_branch_are_measured_but_give_no_lesson(home, repo):
     home.session(repo).user("Go").edit("a.go").run("go test ./... 2>&1 | tail", "ok")
     for _ in range(3):
-        home.session(repo).user("Go").edit("a.go")
-    [found] = derived(home)
-    assert "`go test ./...`" in found["text"] and observed(home, found["trigger"]) == (3, 4)
-    for _ in range(2):
-        home.session(repo).user("Go").edit("a.go").run("go test ./...", "ok")
-    assert [one["id"] for one in derived(home, "superseded")] == [found["id"]]
-
-
-def test_default_branch_edits_matter_only_where_most_sessions_branch(home, repo):
-    for _ in range(3):
-        home.session(repo).user("Go").edit("a.md")
+        home.session(repo, gitBranch="topic").user("Go").edit("a.go")
     assert derived(home) == []
-    for _ in range(4):
-        home.session(repo, gitBranch="topic").user("Go").edit("a.md")
-    [found] = derived(home)
-    assert "`main`" in found["text"] and observed(home, found["trigger"]) == (3, 7)
+    assert (observed(home, "verification-gap"), observed(home, "default-branch-edit")) == ((3, 4), (1, 4))
 
 
 def test_fix_chains_are_measured_but_give_no_checklist(home):
@@ -85,7 +70,8 @@ def test_a_check_of_one_part_is_never_the_one_to_run_last(home, repo, check):
     home.session(repo).user("Go").edit("a.ts").run(check, "ok")
     for _ in range(3):
         home.session(repo).user("Go").edit("a.ts")
-    assert derived(home) == []
+    home.ingest()
+    assert all("the project's tests" in one["guidance"] for one in home.json("evidence", "weekly")["signals"])
 
 
 def test_a_fix_of_several_steps_is_a_skill_that_counts_when_used(home, repo, monkeypatch):

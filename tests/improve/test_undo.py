@@ -14,9 +14,11 @@ from support.trees import snapshot
 from axctl import harnesses
 from axctl.base import clock
 from axctl.harnesses import instruction_files
-from axctl.improve import lesson_actions, model, targets
+from axctl.improve import decisions, proposals, targets
+from axctl.improve.verbs import Choice
 from axctl.lessons import adding
 from axctl.lessons.model import Candidate
+from axctl.lessons.policy import Policy
 from axctl.store import database
 from axctl.store.lookup import repository_here
 from axctl.userfiles import section, text
@@ -28,8 +30,9 @@ NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.override.md", "G
 def wish(words, status="told", **fields):
     with database.writing() as store:
         said = Candidate(text=words, kind="wish", author="user", repository_id=repository_here(store), **fields)
-        lesson = adding.add(store, said, status)
-        lesson_actions.publish(store)
+        lesson = adding.add(store, said)
+        if status == "told" and Policy(store).standing(lesson).status != "muted":
+            decisions.decide(store, lesson.id, Choice("accept"))
     return lesson.id
 
 
@@ -45,7 +48,13 @@ def test_writing_never_stops_a_harness_from_loading_a_file(tmp_path_factory, pre
         (root / name).write_text("Mine\n")
     before = instruction_files.loaders(str(root))
     facts = {"title": "", "text": "", "hypothesis": "", "pattern": "lesson", "trigger": None, "confidence": "low"}
-    proposal = model.Proposal(form="guidance", repository_id="shop", frequency=2, harnesses=[harness], **facts)
+    facts |= dict.fromkeys(("first_seen", "last_seen", "reject_reason")) | {
+        "id": "a",
+        "status": "open",
+        "payload": {},
+        "evidence": [],
+    }
+    proposal = proposals.Proposal(form="guidance", repository_id="shop", frequency=2, harnesses=[harness], **facts)
     Path(target := targets.target(proposal, str(root))).touch()
     after = instruction_files.loaders(str(root))
     assert all(set(loaders) <= set(after[path]) for path, loaders in before.items())
@@ -78,7 +87,7 @@ def test_a_section_goes_whatever_the_order(content, order):
 def test_undoing_keeps_what_the_user_wrote_since(home, repo):
     (file := repo / "CLAUDE.md").write_text("# Shop\n")
     home.ax("improve", "accept", lesson := wish("Open drafts."), "--auto-scaffold")
-    file.write_text("Intro\n" + file.read_text().replace("Open", "Always open") + "\n## Later\nMore\n")
+    file.write_text("Intro\n" + file.read_text().replace("Open ", "Open\n  ") + "\n## Later\nMore\n")
     assert told(home, repo) == ""
     home.ax("improve", "undo", lesson)
     assert file.read_text() == "Intro\n# Shop\n\n## Later\nMore\n" and "Open drafts." in told(home, repo)
@@ -117,8 +126,9 @@ def test_a_task_gives_way_to_a_trial_and_then_to_the_file(home, repo):
     home.ax("improve", "verdict", proposal_id, "--set=regressed")
     home.ax("improve", "undo", proposal_id, "--files-only")
     assert snapshot(repo) == before and told(home, repo) == ""
-    steps = [home.json("improve", "undo", proposal_id)["undone"] for _ in range(4)]
-    assert steps == ["verdict", "acceptance"] * 2 and "uv run" in told(home, repo)
+    steps = [home.json("improve", "undo", proposal_id)["undone"] for _ in range(6)]
+    assert steps == ["removal from the file", *["verdict", "acceptance"] * 2, "acceptance"]
+    assert "uv run" in told(home, repo) and snapshot(repo) == before
     assert home.run("improve", "undo", proposal_id).code == 2
 
 

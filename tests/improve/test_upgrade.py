@@ -46,7 +46,7 @@ def test_trials_rejections_and_retros_carry_over(home, arms, flags):
         keys = ("design", "state", "sessions", "hits", "baseline_size", "baseline_hits")
         return {run["experiment_id"]: [run[key] for key in keys] for run in runs}
 
-    before, ids = measured(), {one["id"] for one in home.json("lessons", "--all")["lessons"]}
+    before, ids = measured(), {one["id"] for one in home.json("lessons", "--all")["lessons"] if one["mistake"]}
     if flags is None:
         home.ax("improve", "checkpoint")
     else:
@@ -55,7 +55,7 @@ def test_trials_rejections_and_retros_carry_over(home, arms, flags):
     assert_each_stays_in_its_arm(home, arms)
     lessons = home.json("lessons", "--all")["lessons"]
     assert len(ids) == 3 and ids <= {one["id"] for one in lessons}
-    for one in lessons:
+    for one in (one for one in lessons if one["id"] in ids):
         assert one["status"] == ("muted" if any(words in one["text"] for words in REJECTED) else "told")
     assert [one["text"].count("python3") for one in home.json("improve", "list")["proposals"]] == [1]
     reasons = {one["reject_reason"] for one in home.json("improve", "list", "--status=rejected")["proposals"]}

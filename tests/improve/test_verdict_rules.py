@@ -3,7 +3,6 @@ from functools import cache
 
 import pytest
 
-from axctl.base import proposal_forms
 from axctl.briefing import notes
 from axctl.improve.verdicts import CHECKPOINTS, Rate, difference, judge
 
@@ -35,10 +34,6 @@ def test_a_change_that_reached_no_session_gets_no_credit():
 
 def test_the_interval_matches_newcombes_worked_example():
     assert difference(Rate(48, 80), Rate(56, 70)) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
-
-
-def test_the_score_favours_recent_and_frequent():
-    assert (proposal_forms.score("high", 0, 5), proposal_forms.score("medium", 7, 3)) == (12.08, 2.17)
 
 
 RUNS = 2000

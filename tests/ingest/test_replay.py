@@ -113,19 +113,19 @@ def test_forgetting_reaches_the_copy_from_before_a_migration(home, data, format_
 
 
 def test_decisions_outlast_a_reset_and_travel_in_a_backup(home, sessions, data):
-    from axctl.improve import lesson_actions
-    from axctl.lessons import adding
-    from axctl.lessons.model import Candidate
+    from axctl.improve import decisions
+    from axctl.improve.remembering import remember
+    from axctl.improve.verbs import Choice
 
     home.session(home.path / "old-shop").user("Go")
     home.ingest()
     home.ax("project", "merge", "old-shop", "shop")
     with database.writing() as store:
         [mined], [owner] = store.column("SELECT id FROM lesson"), store.column("SELECT id FROM repository")
-        lesson_actions.mute(store, mined)
-        adding.add(store, Candidate(text="Prices are cents", kind="wish", author="user", repository_id=owner), "told")
+        decisions.decide(store, mined, Choice("mute"))
+        remember(store, "Prices are cents", owner)
     decided = (
-        "SELECT * FROM lesson_decision",
+        "SELECT * FROM decision",
         "SELECT id, text FROM lesson ORDER BY 1",
         "SELECT * FROM repository_move",
     )

@@ -99,9 +99,11 @@ def test_what_a_retro_or_a_plan_proposes_is_verified(home, repo):
     ]
     retro = json.dumps({"tried": "Coupons", "proposals": proposals})
     assert len(home.json("retro", "emit", "--session", one.id, "--from-file=-", stdin=retro)["fed"]) == 2
-    [lesson] = home.json("lessons")["lessons"]
+    [lesson] = [one for one in home.json("lessons")["lessons"] if one["kind"] == "wish"]
     assert (lesson["text"], lesson["author"], lesson["status"]) == (DRAFTS, "agent", "suggested")
-    assert home.sql("SELECT title, trigger FROM proposal WHERE pattern = 'retro_entry'") == [("Unmeasurable", None)]
+    assert home.sql("SELECT artifact ->> 'title', measured_by FROM lesson WHERE kind = 'retro_entry'") == [
+        ("Unmeasurable", None)
+    ]
 
     (repo / "plan.md").write_text("The plan")
     plan = ("retro", "plan", "--slug=x", "--form=guidance", "--hypothesis=h", "--plan-path=plan.md")

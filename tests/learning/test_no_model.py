@@ -47,14 +47,6 @@ def test_a_wish_is_told_only_when_the_person_plainly_says_that_it_should_last(ho
     assert "CHANGELOG.md" in context and "mirror" not in context and "ax remembers" in answer["systemMessage"]
 
 
-def test_a_request_counts_only_when_it_adds_to_the_order(home, repo):
-    for words in ("commit and update the changelog", "Commit, then update changelog", "commit + update the changelog!"):
-        home.session(repo).user("commit").say("Done.").user("commit and push all changes").say("Done.").user(words)
-    home.ingest()
-    [found] = lessons(home)
-    assert (found["status"], found["sessions"]) == ("suggested", 3) and '"update changelog"' in found["text"]
-
-
 def test_a_request_to_write_it_down_is_tied_to_the_added_lines(home, repo):
     session = home.session(repo).user("can you add that to CLAUDE.md?")
     session.edit("CLAUDE.md", "# Rules", "# Rules\n## Money\n**For amounts:**\n- store cents.")

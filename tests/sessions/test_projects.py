@@ -143,9 +143,8 @@ def test_evidence_that_comes_later_moves_what_was_filed_under_the_old_project(ho
     home.ax("improve", "reject", lesson["proposal_id"], "--reason=no")
     session.run("git push", PUSHED.format(REMOTE))
     assert set(projects(home).values()) == {"shop"}
-    assert home.sql("SELECT name, status FROM proposal JOIN repository ON repository.id = repository_id") == [
-        ("shop", "rejected")
-    ]
+    [moved] = home.json("improve", "list", "--status=all")["proposals"]
+    assert (moved["project"], moved["status"]) == ("shop", "rejected")
     assert home.sql("SELECT id FROM lesson") == [(lesson["id"],)]
 
 

@@ -9,7 +9,6 @@ from starlette.testclient import TestClient
 
 from axctl import ai
 from axctl.cli.main import root
-from axctl.ingest.pipeline import all_stages
 from axctl.insights.views import INSIGHTS
 from axctl.mcp.server import build
 from axctl.web.app import create_app
@@ -77,17 +76,15 @@ def library():
                 yield from (f"ai {label}({parameter})" for parameter in inspect.signature(member).parameters)
 
 
-def stages():
-    return (f"stage {stage.name}" for stage in all_stages())
-
-
 def _keys(value, path=""):
     if isinstance(value, list):
         for item in value:
             yield from _keys(item, f"{path}[]")
     elif isinstance(value, dict):
         # Other keys are data, such as a model's or a file's name.
-        for key in (key for key in value if key.isidentifier() and key.islower()):
+        for key in (
+            key for key in value if key.isidentifier() and key.islower() and not path.endswith(".stages[].counts")
+        ):
             yield f"{path}.{key}"
             yield from _keys(value[key], f"{path}.{key}")
 
@@ -131,4 +128,4 @@ def _api_keys(ids):
 
 
 def current(home, repo):
-    return {*commands(), *routes(), *pages(), *mcp_tools(), *library(), *stages(), *json_keys(home, repo)}
+    return {*commands(), *routes(), *pages(), *mcp_tools(), *library(), *json_keys(home, repo)}

@@ -1,7 +1,7 @@
 """What a team has goes on through a verdict, a change of the rules and an upgrade."""
 
-from axctl.lessons import levelling
-from axctl.lessons.policy import team_trial_id
+from axctl.lessons import refreshing
+from axctl.lessons.team_trials import trial_id
 from axctl.store import database
 
 ADVICE = "uv run pytest"
@@ -31,11 +31,11 @@ def test_a_lesson_that_lost_the_trial_is_muted_for_all_until_restored(team):
 
 def test_a_trial_keeps_its_id_when_its_lesson_gets_another_key(team):
     starter, _, lesson = on_trial(team)
-    earlier = team_trial_id("earlier key")
+    earlier = trial_id("earlier key")
     starter.use()
     with database.writing() as store:
         store.run("UPDATE lesson SET key = 'earlier key'; UPDATE team_trial SET id = ?", (earlier,))
-        levelling.refresh(store, has_new_evidence=True)
+        refreshing.refresh(store, has_new_evidence=True)
     starter.sync()
     assert team.sql("SELECT id FROM ax.trial") == [(earlier,)]
     assert starter.json("team", "verdict", lesson)["id"] == earlier

@@ -96,7 +96,7 @@ def test_a_lesson_is_edited_written_down_rejected_and_undone(drive, home, repo, 
 
 def test_suggestions_are_reviewed_with_one_key_each(drive, home, repo):
     with database.writing() as store:
-        adding.add(store, Candidate(text="Open drafts.", kind="wish", author="model", scope="global"), "suggested")
+        adding.add(store, Candidate(text="Open drafts.", kind="wish", author="model", scope="global"))
 
     async def steps(terminal):
         await terminal.press("2", "v")

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from support.loop import pass_days, proposed, stumble
 
 from axctl.base import clock
-from axctl.improve import lesson_actions
 from axctl.lessons import adding
+from axctl.lessons.delivery import refresh_briefing
 from axctl.lessons.model import Candidate
 from axctl.store import database
 from axctl.store.lookup import repository_here
@@ -42,7 +42,7 @@ def test_accepting_shows_the_diff_writes_in_the_right_repository_and_can_be_undo
     (file := repo / "AGENTS.md").write_text("# Shop\n")
     monkeypatch.chdir(elsewhere := home.repository("elsewhere"))
     page.goto("/")
-    page.get_by_role("link", name="Accept…").first.click()
+    page.get_by_role("link", name="Write down…").first.click()
     expect(page.locator("[data-path]")).to_have_text(str(file))
     expect(page.locator(".diff .added").last).to_contain_text("uv run pytest")
     assert file.read_text() == "# Shop\n"
@@ -58,7 +58,7 @@ def test_accepting_shows_the_diff_writes_in_the_right_repository_and_can_be_undo
     assert is_told(home, repo)
 
     file.write_text(written)
-    page.get_by_role("link", name="Experiment").click()
+    page.get_by_role("link", name="What was measured").click()
     press(page, "Undo the accept", "taken back")
     assert file.read_text() == "# Shop\n" and is_told(home, repo)
 
@@ -80,7 +80,7 @@ def test_a_trial_warns_of_no_hooks_shows_one_sample_and_is_locked_only_by_choice
     page.get_by_text("Lock a verdict early").click()
     page.get_by_label("Note").press("Enter")
     page.get_by_role("button", name="Lock verdict").click()
-    assert home.sql("SELECT locked_verdict FROM experiment") == [(None,)]
+    assert [run["locked_verdict"] for run in home.json("improve", "verdict")["experiments"]] == [None]
 
     pass_days(monkeypatch)
     while min(dict(home.sql("SELECT side, count(*) FROM opportunity GROUP BY 1")).values(), default=0) < 4:
@@ -103,9 +103,7 @@ def test_a_trial_warns_of_no_hooks_shows_one_sample_and_is_locked_only_by_choice
 
 def test_a_rejection_is_undone(page, home, repo, lesson):
     page.goto("/lessons")
-    page.get_by_text("Reject…").click()
-    page.get_by_label("Reason").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Rejected")
+    press(page, "Mute", "Muted")
     assert not is_told(home, repo)
     page.goto(f"/improve/{lesson['proposal_id']}")
     expect(page.locator("main")).not_to_contain_text("not_worth_packaging")
@@ -141,11 +139,11 @@ def test_suggestions_are_reviewed_and_a_check_is_replayed_as_it_is_typed(page, h
     with database.writing() as store:
         for text in ("Open pull requests as drafts.", "Write <b>shorter</b> summaries."):
             adding.add(store, Candidate(text=text, kind="wish", author="model", repository_id=repository_here(store)))
-        lesson_actions.publish(store)
+        refresh_briefing(store)
     page.goto("/lessons")
     page.get_by_role("link", name="Review 2 suggestions").click()
-    page.locator("article", has_text="<b>shorter</b>").get_by_role("button", name="Reject").click()
-    expect(page.locator("article")).to_have_count(1)
+    page.locator("article", has_text="<b>shorter</b>").get_by_role("button", name="Mute").click()
+    expect(page.locator("[data-lesson]")).to_have_count(1)
 
     page.get_by_role("link", name="Edit").click()
     page.get_by_label("Check").fill('{"when": {"ran": "gh"}}')
@@ -157,7 +155,10 @@ def test_suggestions_are_reviewed_and_a_check_is_replayed_as_it_is_typed(page, h
     assert not is_told(home, repo, "draft")
 
     page.goto("/lessons/review")
-    expect(page.locator("article")).to_contain_text("gh pr create --fill")
+    expect(page.locator("[data-lesson]")).to_contain_text("gh pr create --fill")
+    press(page, "Accept", "told")
+    press(page, "Undo the acceptance", "taken back")
+    assert not is_told(home, repo, "every pull request")
     press(page, "Accept", "told")
     assert is_told(home, repo, "every pull request") and not is_told(home, repo, "shorter")
     page.goto("/lessons")

@@ -1,6 +1,5 @@
-"""A proposal's forms, id, confidence and rank, and the check on one that an agent wrote."""
+"""A proposal's forms, key and confidence, and the check on one that an agent wrote."""
 
-import math
 import re
 from typing import NamedTuple
 
@@ -42,8 +41,8 @@ class Entry(NamedTuple):
     payload: dict[str, str]
 
 
-def proposal_id(form: str, repository_id: str | None, trigger: str | None, title: str) -> str:
-    """The same on every machine. A lesson's leaves out the scope, which may widen."""
+def drafted_key(form: str, repository_id: str | None, trigger: str | None, title: str) -> str:
+    """The key of a lesson that a retro or a plan drafts. It is the same on every machine."""
     from hashlib import sha256
 
     scope = [] if trigger and trigger.startswith("lesson:") else [repository_id or "global"]
@@ -51,18 +50,14 @@ def proposal_id(form: str, repository_id: str | None, trigger: str | None, title
     return f"{form}-{sha256(identity.encode()).hexdigest()[:10]}"
 
 
-def is_proposal_id(text: str) -> bool:
-    return text.rpartition("-")[0] in FORMS
+def is_lesson_marker(text: str) -> bool:
+    """A lesson's id, or one with its form in front, as files from earlier releases hold."""
+    return text.rpartition("-")[0] in FORMS or bool(re.fullmatch("[0-9a-f]{12}", text))
 
 
 def confidence(sessions: int, fix_pairs: int = 0) -> str:
     step = (sessions >= 3) + (sessions >= 5) + (fix_pairs >= 2)
     return CONFIDENCES[min(step, 2)]
-
-
-def score(level: str, days: float, frequency: int) -> float:
-    recency = max(0.1, 1 / math.log(2 + max(days, 0)))
-    return round((CONFIDENCES.index(level) + 1) * recency * (1 + math.log(1 + frequency)), 2)
 
 
 def slug(title: str) -> str:

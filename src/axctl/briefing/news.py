@@ -2,10 +2,7 @@
 
 from axctl.base import paths
 from axctl.base.text import counted, one_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from axctl.briefing.notes import Item
+from axctl.briefing.items import Item, LessonItem, Untold
 
 _MOST_QUOTED = 3
 _LONGEST_QUOTE = 140
@@ -23,28 +20,28 @@ def _shown() -> set[str]:
         return set()
 
 
-def unseen(told: "list[Item]", waiting: "list[Item]") -> "tuple[list[Item], list[Item]]":
+def unseen(told: list[Item], waiting: list[Untold]) -> tuple[list[LessonItem], list[Untold]]:
     """The lessons that no session has announced yet. One that the user accepted is no news."""
     shown = _shown() if told or waiting else set()
-    new = [item for item in told if item.get("is_news") and item["id"] not in shown]
+    new = [item for item in told if isinstance(item, LessonItem) and item.is_news and item.id not in shown]
     return new, [item for item in waiting if _name(item) not in shown]
 
 
-def _name(item: "Item") -> str:
+def _name(item: Item) -> str:
     """A suggestion is news again once it is told."""
-    return str(item["id"] if "text" in item else f"suggested:{item['id']}")
+    return f"suggested:{item.id}" if isinstance(item, Untold) else item.id
 
 
-def mark_shown(items: "list[Item]") -> None:
+def mark_shown(items: list[Item]) -> None:
     if items:
         with open(_shown_file(), "a", encoding="utf-8") as file:
             file.write("".join(f"{_name(item)}\n" for item in items))
 
 
-def text(new: "list[Item]", waiting: int, due: int) -> str:
+def text(new: list[LessonItem], waiting: int, due: int) -> str:
     """One line. An agent can speak for the user through `ax remember`, so each of those is quoted on its own."""
-    own, mined = [item for item in new if item["is_own"]], [item for item in new if not item["is_own"]]
-    remembered = [f"ax remembers {_quoted(item)} (`ax lessons mute {item['id']}`)" for item in own[:_MOST_QUOTED]]
+    own, mined = [item for item in new if item.is_own], [item for item in new if not item.is_own]
+    remembered = [f"ax remembers {_quoted(item)} (`ax lessons mute {item.id}`)" for item in own[:_MOST_QUOTED]]
     more = len(own[_MOST_QUOTED:]) + len(mined[1:])
     parts = [
         mined and f"now telling sessions {_quoted(mined[0])}",
@@ -56,5 +53,5 @@ def text(new: "list[Item]", waiting: int, due: int) -> str:
     return "\n".join([*remembered, *([f"ax: {summary}"] if summary else [])])
 
 
-def _quoted(item: "Item") -> str:
-    return f"\u201c{one_line(item['text'], _LONGEST_QUOTE)}\u201d"
+def _quoted(item: LessonItem) -> str:
+    return f"\u201c{one_line(item.text, _LONGEST_QUOTE)}\u201d"

@@ -15,14 +15,14 @@ from axctl.store import database
 @json_flag
 def add(from_file: IO[bytes], as_json: bool) -> None:
     """Suggest a lesson, as an agent or a model. Its quotes are verified, and its check is replayed."""
-    from axctl.improve.lesson_actions import publish
-    from axctl.lessons.learning import door, door_text
+    from axctl.lessons.delivery import refresh_briefing
+    from axctl.lessons.learning import proposing, proposing_text
 
-    proposed = door.read(from_file.read(door.LARGEST_INPUT + 1))
+    proposed = proposing.read(from_file.read(proposing.LARGEST_INPUT + 1))
     with database.writing() as store:
-        done = door.add(store, proposed)
-        publish(store)
-    emit(done, as_json, door_text.added)
+        done = proposing.add(store, proposed)
+        refresh_briefing(store)
+    emit(done, as_json, proposing_text.added)
 
 
 @click.command()

@@ -1,6 +1,5 @@
 """Going through suggestions on a terminal, one key each."""
 
-import os
 from collections import Counter
 from contextlib import suppress
 
@@ -11,9 +10,10 @@ from axctl.base.output import wrapped
 from axctl.base.text import printable
 from axctl.cli.options import say, warn
 from axctl.harnesses.settings import has_hooks
-from axctl.improve import lesson_actions
+from axctl.improve import decisions
 from axctl.improve.review import suggestions, suggestions_text
-from axctl.improve.review.suggestions import Decision, Suggestion
+from axctl.improve.review.suggestions import Suggestion
+from axctl.improve.verbs import Choice, edit_as_typed
 from axctl.store import database
 from axctl.store.database import Store
 
@@ -27,7 +27,7 @@ _KEYS = {
     "skip": ("s", "[s]kip"),
     "quit": ("q", "[q]uit"),
 }
-_DONE: dict[Decision, str] = {
+_DONE: dict[str, str] = {
     "accept": "accepted",
     "write": "written down",
     "enforce": "enforced",
@@ -50,7 +50,7 @@ def review_on_terminal(repository_id: str | None) -> None:
     left = len(ids) - sum(counts[action] for action in _DONE)
     say("\n" + ", ".join([*decided, f"{left} left for later"] if left else decided) + ".")
     if decided:
-        say("`ax lessons mute ID` and `ax lessons restore ID` take a decision back.")
+        say("`ax lessons undo ID` takes a decision back.")
     if (counts["accept"] or counts["enforce"]) and not has_hooks():
         warn("The hooks that tell and enforce lessons are not installed. Run `ax install`.")
 
@@ -64,10 +64,12 @@ def _review(store: Store, lesson_id: str, repository_id: str | None, place: str)
         action = _chosen(one)
         try:
             if action == "edit":
-                lesson_actions.edit(store, lesson_id, text=_edited(one.lesson.text))
+                decisions.decide(store, lesson_id, edit_as_typed(_edited(one.lesson.text)))
                 continue
-            if decision := next((name for name in one.decisions if name == action), None):
-                click.secho(printable(f"  {suggestions.decide(store, lesson_id, decision, os.getcwd())}"), fg="green")
+            if action in one.decisions:
+                done = decisions.decide(store, lesson_id, Choice("mute" if action == "reject" else action))
+                said = f"Written in {done.target}." if done.target else done.message
+                click.secho(printable(f"  {' '.join([said, *done.notes])}"), fg="green")
             return action
         except AxError as error:
             warn(f"  {error}")

@@ -9,7 +9,7 @@ import os
 from binascii import crc32
 
 from axctl.base import paths
-from axctl.briefing import journal, notes
+from axctl.briefing import journal
 from axctl.briefing.enforced import check_of
 from axctl.checks.actions import Action, Edit
 from axctl.checks.engine import Fold, Verdict
@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from axctl.briefing.notes import Item
+    from axctl.briefing.items import LessonItem
 
 _FOLDER = "progress"
 _MOST_REMEMBERED = 200
@@ -32,9 +32,9 @@ def _digest(text: str) -> str:
     return f"{crc32(text.encode(errors='replace')):x}"
 
 
-def _key(lesson: "Item") -> str:
+def _key(lesson: "LessonItem") -> str:
     """A check that is edited during a session starts afresh."""
-    return f"{lesson['id']} {_digest(repr(lesson.get('check')))}"
+    return f"{lesson.id} {_digest(repr(lesson.check))}"
 
 
 def _newest(entries: "dict[str, Any]", most: int) -> "dict[str, Any]":
@@ -79,17 +79,17 @@ class Enforcement:
                 file.write(json.dumps(state).encode())
                 file.truncate()
 
-    def _fold(self, root: str, lessons: "list[Item]") -> Fold:
-        checks = {_key(lesson): check_of(lesson.get("check"), lesson["trigger"]) for lesson in lessons}
+    def _fold(self, root: str, lessons: "list[LessonItem]") -> Fold:
+        checks = {_key(lesson): check_of(lesson.check, lesson.trigger) for lesson in lessons}
         return Fold(checks, self.checkouts.setdefault(root, {}))
 
-    def add(self, root: str, actions: list[Action], lessons: "list[Item]", *, has_failed: bool = False) -> None:
+    def add(self, root: str, actions: list[Action], lessons: "list[LessonItem]", *, has_failed: bool = False) -> None:
         for edit in (action for action in actions if isinstance(action, Edit)):
             edit.creates |= self._new_files.pop(_digest(root + edit.file), False)
         self._fold(root, lessons).add(actions, has_failed=has_failed)
 
     def objections(
-        self, root: str, actions: list[Action], lessons: "list[Item]", *, may_deny: bool = True
+        self, root: str, actions: list[Action], lessons: "list[LessonItem]", *, may_deny: bool = True
     ) -> list[str]:
         """Why a call is not to run. Nothing, when each of its breaches has been denied once already."""
         for edit in (action for action in actions if isinstance(action, Edit) and action.creates):
@@ -99,16 +99,18 @@ class Enforcement:
             from axctl.checks.wording import objection
 
             self._denied |= dict.fromkeys(breaches, False)
-            by_lesson = {lesson["id"]: (lesson, breach) for lesson, breach in breaches.values()}
+            by_lesson = {lesson.id: (lesson, breach) for lesson, breach in breaches.values()}
             self._denying += by_lesson
             return [
-                objection(lesson.get("text") or lesson["line"], lesson.get("check") or {}, breach)
+                objection(lesson.text, lesson.check or {}, breach)
                 for lesson, breach in list(by_lesson.values())[:_MOST_EXPLAINED]
             ]
         self._let_through(breaches)
         return []
 
-    def breaches(self, root: str, actions: list[Action], lessons: "list[Item]") -> "dict[str, tuple[Item, Verdict]]":
+    def breaches(
+        self, root: str, actions: list[Action], lessons: "list[LessonItem]"
+    ) -> "dict[str, tuple[LessonItem, Verdict]]":
         """By occasion. Each agent is denied for itself, since it cannot see what another was told."""
         by_key = {_key(lesson): lesson for lesson in lessons}
         found = [(by_key[one.key], one) for one in self._fold(root, lessons).judge(actions) if one.is_breach]
@@ -116,11 +118,11 @@ class Enforcement:
         return {
             _digest(f"{root} {self._event.agent_id} {one.key} {one.edit_number or one.action.identity}"): (lesson, one)
             for lesson, one in found
-            if notes.may_tell(lesson, self._event.harness, given)
+            if lesson.may_tell(self._event.harness, given)
         }
 
-    def _let_through(self, breaches: "dict[str, tuple[Item, Verdict]]") -> None:
-        repeated = {lesson["id"] for name, (lesson, _) in breaches.items() if self._denied.get(name) is False}
+    def _let_through(self, breaches: "dict[str, tuple[LessonItem, Verdict]]") -> None:
+        repeated = {lesson.id for name, (lesson, _) in breaches.items() if self._denied.get(name) is False}
         for name in breaches.keys() & self._denied.keys():
             # A step that is owed stays one occasion until the call works. Any other call is a new one next time.
             if breaches[name][1].edit_number:

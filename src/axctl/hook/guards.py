@@ -8,12 +8,12 @@ from axctl.hook.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.briefing.notes import Item
+    from axctl.briefing.items import LessonItem
     from axctl.checks.actions import Action
     from axctl.hook.event import Answer
 
 
-def before(event: Event, lessons: "list[Item]") -> "Answer | None":
+def before(event: Event, lessons: "list[LessonItem]") -> "Answer | None":
     """`lessons` are those served for the event's directory."""
     if not (work := _work(event, lessons)):
         return None
@@ -27,12 +27,12 @@ def before(event: Event, lessons: "list[Item]") -> "Answer | None":
         return event.deny(enforcement.send_back(f"ax guard: {' '.join(reasons)} {again}"))
 
 
-def after(event: Event, lessons: "list[Item]") -> None:
+def after(event: Event, lessons: "list[LessonItem]") -> None:
     result = event.result
     has_failed = bool(result and result.has_failed)
     if event.payload.get("is_interrupt") or (has_failed and event.call.kind == "edit"):
         return
-    if work := _work(event, [lesson for lesson in lessons if "after" in (lesson.get("check") or ())]):
+    if work := _work(event, [lesson for lesson in lessons if "after" in (lesson.check or ())]):
         from axctl.hook.enforcement import Enforcement
 
         with Enforcement(event) as enforcement:
@@ -70,22 +70,22 @@ def _is_attended(event: Event) -> bool:
     return not event.is_headless
 
 
-def _enforced(lessons: "list[Item]") -> "list[Item]":
-    return [lesson for lesson in lessons if lesson["guard"]]
+def _enforced(lessons: "list[LessonItem]") -> "list[LessonItem]":
+    return [lesson for lesson in lessons if lesson.guard]
 
 
-def _may_concern(event: Event, enforced: "list[Item]") -> bool:
+def _may_concern(event: Event, enforced: "list[LessonItem]") -> bool:
     """Most calls have no word that a check names. Before a call, only what makes it an occasion matters."""
     from axctl.checks import actions
 
-    checks = [lesson.get("check") or {} for lesson in enforced]
+    checks = [lesson.check or {} for lesson in enforced]
     looked_at = [{"when": check.get("when")} for check in checks] if event.name == "PreToolUse" else checks
     needles = actions.needles(match for check in looked_at for match in actions.matches_in(check))
     command = event.call.command or ""
     return not all(checks) or any(needle in command for needle in needles)
 
 
-def _work(event: Event, lessons: "list[Item]") -> "list[tuple[str, list[Action], list[Item]]]":
+def _work(event: Event, lessons: "list[LessonItem]") -> "list[tuple[str, list[Action], list[LessonItem]]]":
     """For each checkout that a call works in: what it does there, and what is enforced there."""
     enforced, cwd = _enforced(lessons), os.path.realpath(event.cwd)
     home = paths.checkout_root(cwd)

@@ -9,24 +9,24 @@ from axctl.hook.trials import given_trials
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.briefing.notes import Item
+    from axctl.briefing.items import LessonItem
     from axctl.hook.calls import Result
     from axctl.hook.event import Answer
 
 
-def is_attempted(event: Event, lesson: "Item") -> bool:
+def is_attempted(event: Event, lesson: "LessonItem") -> bool:
     call = event.call
     cwd = os.path.realpath(call.cwd)
-    return triggers.is_attempted(lesson["trigger"], call.command, call.target, cwd, paths.checkout_root(cwd) or cwd)
+    return triggers.is_attempted(lesson.trigger, call.command, call.target, cwd, paths.checkout_root(cwd) or cwd)
 
 
-def first_unsent(event: Event, route: str, lessons: "list[Item]") -> "Item | None":
+def first_unsent(event: Event, route: str, lessons: "list[LessonItem]") -> "LessonItem | None":
     sent = {item for entry in event.history("delivery") if entry["route"] == route for item in entry["items"]}
-    return next((lesson for lesson in lessons if lesson["id"] not in sent), None)
+    return next((lesson for lesson in lessons if lesson.id not in sent), None)
 
 
-def _has_failed_so(event: Event, lesson: "Item", result: "Result") -> bool:
-    trigger, output = lesson["trigger"], result.output
+def _has_failed_so(event: Event, lesson: "LessonItem", result: "Result") -> bool:
+    trigger, output = lesson.trigger, result.output
     if "path" in trigger:
         is_missing = result.has_failed or "no such file" in output.lower()
         return is_missing and is_attempted(event, lesson)
@@ -37,15 +37,15 @@ def _has_failed_so(event: Event, lesson: "Item", result: "Result") -> bool:
     return (not has_form or is_attempted(event, lesson)) and triggers.shows_error(trigger, output)
 
 
-def hint(event: Event, lessons: "list[Item]") -> "Answer | None":
+def hint(event: Event, lessons: "list[LessonItem]") -> "Answer | None":
     result = event.result
     matching = [lesson for lesson in lessons if result and result.output and _has_failed_so(event, lesson, result)]
     if not matching or not config.load(event.cwd).retro_inject:
         return None
     given = given_trials(event, matching)
-    allowed = [lesson for lesson in matching if notes.may_tell(lesson, event.harness, given)]
+    allowed = [lesson for lesson in matching if lesson.may_tell(event.harness, given)]
     if not (lesson := first_unsent(event, "failure", allowed)):
         return None
     text = notes.block([lesson])
-    event.record("delivery", route="failure", items=[lesson["id"]], characters=len(text))
+    event.record("delivery", route="failure", items=[lesson.id], characters=len(text))
     return event.context(text)

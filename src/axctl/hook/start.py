@@ -8,7 +8,7 @@ from axctl.hook.trials import given_trials
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.briefing.notes import Item
+    from axctl.briefing.items import Item
     from axctl.hook.event import Answer
 
 _SUBAGENT_REQUEST = (
@@ -32,7 +32,7 @@ def handle(event: Event) -> "Answer | None":
             # Where the person cannot be shown a line, the agent can pass this one on.
             items = notes.fitted([*items, *served.verdict_items()[:1]])
         if text := notes.block(items):
-            event.record("delivery", route="start", items=[item["id"] for item in items], characters=len(text))
+            event.record("delivery", route="start", items=[item.id for item in items], characters=len(text))
             parts.append(text)
     if is_subagent and settings.retro_mode == "ask" and event.text("agent_type") != "retro-reviewer":
         parts.append(_SUBAGENT_REQUEST)
@@ -52,7 +52,7 @@ def _notice(event: Event, served: Served, told: "list[Item]") -> "Answer":
     if event.text("source") == "compact":
         return {}
     new, suggested = news.unseen(told, served.suggestions())
-    due = sum(item.get("count", 1) for item in served.verdict_items())
+    due = sum(item.count for item in served.verdict_items())
     line = news.text(new, len(served.suggestions()) if suggested else 0, due)
     if notice := event.notice(line) if line else {}:
         news.mark_shown([*new, *suggested])

@@ -5,12 +5,12 @@ from axctl.hook.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.briefing.notes import Item
+    from axctl.briefing.items import LessonItem
 
 
-def given_trials(event: Event, lessons: "list[Item]") -> set[str]:
+def given_trials(event: Event, lessons: "list[LessonItem]") -> set[str]:
     """A new top-level session is put in an arm. Subagents and resumes keep their root's; a fork joins neither."""
-    trials = {lesson["trial"] for lesson in lessons if lesson["trial"]}
+    trials = {lesson.trial for lesson in lessons if lesson.trial}
     if not trials:
         return set()
     arms = {entry["experiment_id"]: entry["arm"] for entry in event.history("assignment")}

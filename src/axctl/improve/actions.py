@@ -1,29 +1,40 @@
-"""The user's decisions on proposals and experiments. Each one also updates what the hooks serve."""
+"""The commands of `ax improve`, which name a lesson's decisions in their own words and keep their own results."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from axctl.base import clock, paths
-from axctl.base.errors import NotFoundError, RefusedError
+from axctl.base.errors import RefusedError
 from axctl.base.redaction import storable
 from axctl.base.steps import NextStep, step
 from axctl.base.text import counted
 from axctl.harnesses.settings import has_hooks
-from axctl.improve import checkpoints, decisions, model, opportunities, proposals, transitions
+from axctl.improve import checkpoints, decisions, experiments, opportunities, proposals, verbs
 from axctl.improve import lint as linting
 from axctl.improve import listing as queries
-from axctl.improve.patterns import lessons as lesson_pattern
-from axctl.lessons import decisions as lesson_decisions
+from axctl.improve.verbs import Case, Choice
 from axctl.lessons import delivery, table
+from axctl.lessons.decisions import NOUNS
+from axctl.lessons.model import Lesson
+from axctl.lessons.policy import Policy
 from axctl.lessons.replay import Replay, replay
 from axctl.store import journal_events
 from axctl.store.database import Store
 from axctl.store.scope import of_repository
 
 DEFAULT_REASON = "not_worth_packaging"
-_TABLES = ("proposal", "experiment", "checkpoint", "opportunity")
+_VERB_OF_MODE = {"scaffold": "write", "trial": "trial", "guard": "enforce", "task": "task"}
+_STEP_OF_VERB = {"mute": "rejection", "write": "acceptance", "trial": "acceptance", "enforce": "acceptance"}
+# Wishes that were accepted stay, and so do edits and the fixes of instruction files.
+_RESET = """
+    DELETE FROM decision WHERE entry ->> 'verb' NOT IN ('accept', 'edit', 'restore', 'mend')
+        OR lesson_id IN (SELECT id FROM lesson WHERE artifact NOT NULL);
+    UPDATE decision SET entry = json_remove(entry, '$.is_measured');
+    DELETE FROM file_edit WHERE decision_id NOT IN (SELECT id FROM decision);
+    DELETE FROM experiment; DELETE FROM checkpoint; DELETE FROM opportunity;
+    DELETE FROM stage_mark WHERE stage = 'retro-lessons'"""
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,8 @@ class Accepted:
     agent_failure: str | None
     # A trial or guard does nothing until the hooks are installed.
     lacks_hooks: bool
+    # What else it brought about, such as the end of an earlier wish.
+    notes: list[str]
     next: list[NextStep]
 
 
@@ -89,6 +102,7 @@ class Undone:
     changed_files: list[str]
     # A file that ax did not write, and that is the user's to change.
     left_file: str | None
+    notes: list[str]
     next: list[NextStep]
 
 
@@ -97,6 +111,7 @@ class Rejected:
     proposal_id: str
     reason: str
     removed_task: str | None
+    decision_id: str | None
 
 
 @dataclass(frozen=True)
@@ -108,69 +123,63 @@ class Reset:
     backup: str
 
 
-def _guard_backtest(store: Store, proposal: model.Proposal, force: bool) -> GuardBacktest | None:
-    """None for a lesson with a check, which `ax lessons replay` tries out."""
-    from axctl.lessons.backtest import false_alarms
-
-    transitions.check_acceptable(store, proposal, "guard")
-    lesson, standing = table.get(store, proposal.lesson_id), transitions.standing_of(store, proposal)
-    if not lesson or not standing or standing.check:
-        return None
-    alarms = len(false_alarms(store, lesson.id))
-    if alarms and not force:
-        raise RefusedError(
-            f"In past sessions this guard would have met {counted(lesson.occurrences, 'mistake')}, but also denied "
-            f"{counted(alarms, 'call')} that worked. --force accepts it anyway"
-        )
-    return GuardBacktest(lesson.occurrences, lesson.sessions, alarms)
-
-
-def named(store: Store, prefix: str) -> model.Proposal:
-    """A lesson that a file already states is not proposed, but it can still be enforced or tried."""
-    try:
-        proposal = model.proposal(store, queries.proposal_id(store, prefix))
-    except NotFoundError as error:
-        with suppress(NotFoundError, IndexError):
-            return lesson_pattern.found(store, table.find(store, prefix).id)[0]
-        raise error
-    # A lesson is written as the user has edited it, even after an earlier accept.
-    standing = transitions.standing_of(store, proposal)
-    is_edited = standing and standing.is_edited and (proposal.pattern, proposal.form) == ("lesson", "guidance")
-    return replace(proposal, text=standing.text) if standing and is_edited else proposal
-
-
-def _stored_mode(proposal: model.Proposal, mode: str) -> str:
+def _verb_mode(proposal: proposals.Proposal, mode: str) -> str:
     if mode == "agent" and proposal.form != "skill":
         raise RefusedError(f"--with-agent is for skills, and {proposal.id} has the form {proposal.form}")
     # An escalation is a guard and has no file to ask for.
     return "guard" if proposal.pattern == "escalation" and mode == "task" else "scaffold" if mode == "agent" else mode
 
 
+def _guard_backtest(store: Store, lesson: Lesson, mode: str) -> GuardBacktest | None:
+    """None for a lesson with a check, which `ax lessons replay` tries out."""
+    if mode != "guard" or Policy(store).standing(lesson).check:
+        return None
+    return GuardBacktest(lesson.occurrences, lesson.sessions, verbs.false_alarm_count(store, lesson))
+
+
+def _accepting(
+    store: Store, lesson: Lesson, mode: str, force: bool, directory: str | None, dry_run: bool
+) -> decisions.Decided:
+    choice = Choice(_VERB_OF_MODE[mode], force=force)
+    done = decisions.decide(store, lesson.id, choice, directory=directory, dry_run=dry_run)
+    if not done.decision_id:
+        raise RefusedError(f"{lesson.id} is accepted, and enforced. `ax lessons enforce {lesson.id} --off` ends that")
+    return done
+
+
 def preview(store: Store, prefix: str, *, mode: str, force: bool = False, directory: str | None = None) -> Preview:
     """What `accept` would do. It refuses what that would, apart from a guard's false alarms, which it counts."""
-    proposal = named(store, prefix)
-    mode = _stored_mode(proposal, mode)
-    backtest = _guard_backtest(store, proposal, force=True) if mode == "guard" else None
-    change = decisions.planned(store, proposal, mode, directory or os.getcwd(), force)[1]
-    path, diff = (change.path, change.diff) if change else (None, None)
-    warning = proposal.payload.get("warning")
-    return Preview(proposal.id, proposal.title, mode, path, diff, warning, backtest, _lacks_hooks(mode))
+    proposal = proposals.shown(store, Policy(store), lesson := table.find(store, prefix))
+    mode = _verb_mode(proposal, mode)
+    done = _accepting(store, lesson, mode, force or mode == "guard", directory, dry_run=True)
+    path, diff = (None, None) if mode in ("trial", "guard") else (done.target, done.diff)
+    backtest = _guard_backtest(store, lesson, mode)
+    return Preview(lesson.id, proposal.title, mode, path, diff, lesson.warning, backtest, _lacks_hooks(mode))
 
 
 def offer(store: Store, prefix: str, mode: str | None, directory: str) -> Offer:
     """All that a person needs in order to choose how to accept it."""
-    proposal = named(store, prefix)
-    modes, standing = transitions.modes_for(store, proposal), transitions.standing_of(store, proposal)
-    mode, plan, refusal = mode or modes[0], None, None
+    lesson = table.find(store, prefix)
+    case, proposal = Case(store, Policy(store), lesson), queries.view(store, lesson, directory)
+    in_force = {
+        "scaffold": case.is_written,
+        "trial": bool(case.standing.trying),
+        "guard": bool(case.standing.enforcing),
+        "task": case.is_task_waiting,
+    }
+    modes = []
+    for name in ["guard"] if proposal.pattern == "escalation" else _VERB_OF_MODE:
+        with suppress(RefusedError):
+            choice = Choice(_VERB_OF_MODE[name], force=True)
+            modes += [name] if verbs.VERBS[choice.verb].entries(case, choice) else []
+    mode, plan, refusal = mode or next(iter(modes), "task"), None, None
     try:
         plan = preview(store, prefix, mode=mode, directory=directory)
     except RefusedError as error:
         refusal = str(error)
-    replayed = None
-    if plan and mode == "guard" and standing and standing.check:
-        replayed = replay(store, standing.check, of_repository(proposal.repository_id))
-    is_done = transitions.PHASE_OF[mode] in transitions.in_force(store, proposal.id)
-    return Offer(queries.view(store, proposal, directory), modes, mode, plan, refusal, replayed, is_done)
+    check = case.standing.check if plan and mode == "guard" else None
+    replayed = replay(store, check, of_repository(proposal.repository_id)) if check else None
+    return Offer(proposal, modes or [mode], mode, plan, refusal, replayed, in_force[mode])
 
 
 def _lacks_hooks(mode: str) -> bool:
@@ -187,76 +196,70 @@ def accept(
     tell: Callable[[str], None] = print,
 ) -> Accepted:
     """`mode` is task, scaffold, agent, trial or guard. `directory` is where the user is; `tell` hears the agent."""
-    proposal = named(store, prefix)
-    stored_mode, failure = _stored_mode(proposal, mode), None
-    backtest = _guard_backtest(store, proposal, force) if stored_mode == "guard" else None
-    with store.transaction():
-        model.save(store, proposal)
-        run = decisions.accept(store, proposal.id, stored_mode, directory or os.getcwd(), force=force)
+    proposal = proposals.shown(store, Policy(store), lesson := table.find(store, prefix))
+    done = _accepting(store, lesson, _verb_mode(proposal, mode), force, directory, dry_run=False)
+    run, failure = queries.experiment(store, done.decision_id or ""), None
     if mode == "agent":
         from axctl.improve.skill_writer import rewrite
 
-        failure = rewrite(store, proposal, run, tell)
-    opportunities.refresh(store)
-    delivery.refresh_briefing(store)
-    lacks_hooks = _lacks_hooks(run.mode)
+        failure = rewrite(store, run, tell)
+    lacks_hooks, backtest = _lacks_hooks(run.mode), _guard_backtest(store, lesson, run.mode)
     steps = [step("After the edit", "improve lint")] if run.task_path else []
     steps += [step("Install the hooks", "install")] if lacks_hooks else []
     steps += [step("See how it is going", "improve verdict", run.id), step("Take it back", "improve undo", run.id)]
-    started = (proposal.id, run.id, proposal.title, run.mode, run.state, run.task_path, run.artifact_path)
-    return Accepted(*started, proposal.payload.get("warning"), backtest, failure, lacks_hooks, steps)
+    started = (lesson.id, run.id, proposal.title, run.mode, run.state, run.task_path, run.artifact_path)
+    return Accepted(*started, lesson.warning, backtest, failure, lacks_hooks, done.notes, steps)
 
 
-def publish(store: Store) -> None:
-    """Bring the lessons' proposals, and what hooks serve, level with the lessons and the decisions on them."""
-    proposals.level(store, lesson_pattern.PATTERNS, lesson_pattern.found(store))
-    delivery.refresh_briefing(store)
-
-
-def undo(store: Store, prefix: str, *, files_only: bool = False) -> Undone:
-    proposal = named(store, prefix)
+def undo(store: Store, prefix: str, *, files_only: bool = False, force: bool = False) -> Undone:
+    """With an experiment's id, its verdict, or else the decision that it measures."""
+    lesson = table.find(store, prefix)
     linting.notice_changes(store)
-    run = queries.experiment(store, prefix) if files_only or model.latest_experiment(store, proposal.id) else None
-    with store.transaction():
-        if run and files_only:
-            done = decisions.remove_files(store, run)
-        elif not run and proposal.status != "rejected" and _withdraw_acceptance(store, proposal):
-            done = decisions.Undone("acceptance", [])
-        else:
-            done = decisions.undo(store, proposal.id, run)
-    opportunities.refresh(store)
-    publish(store)
-    status = store.value("SELECT status FROM proposal WHERE id = ?", (proposal.id,)) or "open"
-    left = (
-        run.artifact_path if run and done.step == "acceptance" and run.state == "applied" and not done.files else None
+    policy = Policy(store)
+    named = next((one for one in policy.log if one.id.startswith(prefix) and one.lesson_id == lesson.id), None)
+    written = [run for run in experiments.every(store, lesson.id, policy) if run.is_written and run.state == "applied"]
+    if files_only:
+        if not decisions.decide(store, lesson.id, Choice("erase", force=force), dry_run=True).changed_files:
+            raise RefusedError(f"{lesson.id} has nothing in any file that ax can take out")
+        done, what = decisions.decide(store, lesson.id, Choice("erase", force=force)), "writing"
+    else:
+        done = decisions.undo(store, lesson.id, (policy.verdict_on(named) or named).id if named else None, force=force)
+        what = _STEP_OF_VERB.get(done.verb) or NOUNS[done.verb]
+    left = next((run.artifact_path for run in written if run.id == done.decision_id and not done.changed_files), None)
+    steps = (
+        [step("Take back the accept too", "improve undo", named.id if named else lesson.id)]
+        if what == "verdict"
+        else []
     )
-    steps = [step("Take back the accept too", "improve undo", run.id)] if run and done.step == "verdict" else []
-    return Undone(proposal.id, done.step, status, done.files, left, steps)
-
-
-def _withdraw_acceptance(store: Store, proposal: model.Proposal) -> bool:
-    """Of a lesson that was accepted with no experiment."""
-    lesson = table.get(store, proposal.lesson_id)
-    return bool(lesson and lesson_decisions.withdraw(store, lesson, "accepted"))
+    return Undone(lesson.id, what, queries.view(store, lesson).status, done.changed_files, left, done.notes, steps)
 
 
 def reject(store: Store, prefix: str, reason: str | None = None) -> Rejected:
-    proposal_id, reason = queries.proposal_id(store, prefix), storable((reason or "").strip() or DEFAULT_REASON)
-    removed = decisions.reject(store, proposal_id, reason)
-    delivery.refresh_briefing(store)
-    return Rejected(proposal_id, reason, removed)
+    """To turn down a guard for a lesson is not to turn down the lesson."""
+    lesson = table.find(store, prefix)
+    proposal, case = queries.view(store, lesson), Case(store, Policy(store), lesson)
+    choice = Choice(
+        "stop-enforcing" if proposal.pattern == "escalation" else "mute",
+        reason=(reason or "").strip() or DEFAULT_REASON,
+    )
+    is_in_force = choice.verb == "mute" and (case.is_written or case.standing.trying or case.standing.enforcing)
+    if proposal.status in ("rejected", "superseded") or is_in_force:
+        advice = f" Take that back first with `ax improve undo {lesson.id}`." if proposal.status == "accepted" else ""
+        raise RefusedError(f"{lesson.id} is {proposal.status}, so it cannot be rejected.{advice}")
+    done = decisions.decide(store, lesson.id, choice)
+    return Rejected(lesson.id, storable(choice.reason or ""), next(iter(done.changed_files), None), done.decision_id)
 
 
 def lock(store: Store, prefix: str, verdict: str, *, note: str | None = None, force: bool = False) -> queries.Verdict:
-    experiment_id = queries.experiment(store, prefix).id
+    run = queries.experiment(store, prefix)
     checkpoint(store)
-    decisions.lock(store, experiment_id, verdict, note and storable(note), force=force)
-    # A verdict of `ignored` may call for a guard.
-    publish(store)
-    return queries.verdict(store, experiment_id)
+    decisions.decide(
+        store, run.lesson.id, Choice("verdict", verdict=verdict, experiment_id=run.id, reason=note, force=force)
+    )
+    return queries.verdict(store, run.id)
 
 
-def lint(store: Store, roots: list[str], *, stale_days: int, dry_run: bool) -> linting.Report:
+def lint(store: Store, roots: list[str], *, stale_days: int, dry_run: bool) -> linting.Linted:
     report = linting.lint(store, roots, os.getcwd(), stale_days=stale_days, dry_run=dry_run)
     if report.reconciled and not dry_run:
         checkpoint(store)
@@ -273,8 +276,9 @@ def checkpoint(store: Store, *, force: bool = False) -> checkpoints.Computed:
 
 
 def reset(store: Store, *, is_confirmed: bool) -> Reset:
-    sources = (*_TABLES[:3], "experiment WHERE locked_verdict NOT NULL")
-    counts = [int(store.value(f"SELECT count(*) FROM {source}")) for source in sources]
+    runs = experiments.every(store)
+    stored = (int(store.value(f"SELECT count(*) FROM {name}")) for name in ("lesson", "checkpoint"))
+    counts = [next(stored), len(runs), next(stored), sum(bool(run.verdict) for run in runs)]
     if not is_confirmed:
         what = ", ".join(map(counted, counts, ("proposal", "experiment", "checkpoint", "verdict")))
         raise RefusedError(f"This would delete {what}. Retros, evidence and your files would stay. Add --yes to do it")
@@ -282,10 +286,8 @@ def reset(store: Store, *, is_confirmed: bool) -> Reset:
     backup = os.path.join(paths.data_directory("backups"), name)
     store.run("VACUUM INTO ?", (backup,))
     with store.transaction():
-        for name in _TABLES:
-            store.run(f"DELETE FROM {name}")
-        store.run("DELETE FROM lesson_decision WHERE name IN ('muted', 'enforced')")
-        # The next ingest derives the proposals again.
-        store.run("DELETE FROM stage_mark WHERE stage IN ('proposals', 'retro-proposals')")
+        store.run(_RESET)
+        for lesson in table.where(store, "artifact NOT NULL"):
+            table.remove(store, lesson.id)
     delivery.refresh_briefing(store)
     return Reset(counts[0], counts[1], counts[2], counts[3], backup)

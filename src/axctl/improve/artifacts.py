@@ -5,7 +5,8 @@ import re
 
 from axctl.base.proposal_forms import FORMS_THAT_RUN, SAFETY_CONTRACT
 from axctl.base.text import counted, one_line, printable
-from axctl.improve.model import Experiment, Proposal
+from axctl.improve.experiments import Experiment
+from axctl.improve.proposals import Proposal
 from axctl.userfiles import frontmatter, markers
 
 _QUOTES = 3
@@ -39,7 +40,7 @@ def frontmatter_marker(proposal_id: str, experiment_id: str | None) -> dict[str,
 
 def guidance_text(proposal: Proposal) -> str:
     """A warning goes wherever the text does."""
-    warning = proposal.payload.get("warning") if proposal.lesson_id else None
+    warning = proposal.payload.get("warning") if proposal.pattern == "lesson" else None
     return printable(f"{proposal.text} Take care: this {warning}." if warning else proposal.text)
 
 

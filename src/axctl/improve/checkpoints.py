@@ -6,20 +6,16 @@ from dataclasses import dataclass
 import msgspec
 
 from axctl.base import clock
-from axctl.improve import exposure, model, opportunities, verdicts
-from axctl.improve.model import Checkpoint, Experiment, Proposal
+from axctl.improve import experiments, exposure, opportunities, proposals, verdicts
+from axctl.improve.experiments import Checkpoint, Experiment
 from axctl.improve.opportunities import Opportunity
 from axctl.improve.verdicts import Rate
+from axctl.lessons.decisions import EVERYWHERE
 from axctl.lessons.members import Sessions
 from axctl.store.database import Store
 
 # With fewer failures than this, a change by half is noise.
 _FAILURES_TO_COMPARE = 10
-_OTHER_EXPERIMENTS = """
-    SELECT DISTINCT proposal_id FROM experiment JOIN proposal ON proposal.id = proposal_id
-    WHERE proposal_id != :proposal AND applied_at BETWEEN :first AND :last
-        AND (:repository IS NULL OR coalesce(repository_id = :repository, true))
-    ORDER BY 1"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class Computed:
 def compute(store: Store, *, force: bool = False) -> Computed:
     """Store the checkpoints that the stored opportunities allow. `force` replaces those of unlocked experiments."""
     with store.transaction():
-        running = model.experiments_where(store, opportunities.RUNNING)
+        running = experiments.running(store)
         added = [_compute(store, experiment, force) for experiment in running]
     return Computed(len(running), sum(added), added.count(0))
 
@@ -74,7 +70,7 @@ def _cost_per_session(store: Store, side: list[Opportunity]) -> float | None:
 def _checkpoint(
     store: Store, experiment: Experiment, baseline: list[Opportunity], after: list[Opportunity]
 ) -> Checkpoint:
-    proposal = model.proposal(store, experiment.proposal_id)
+    proposal = proposals.of_experiment(store, experiment)
     before, now, delivered = rate(baseline), rate(after), sum(one.delivered for one in after)
     is_measured = exposure.is_measurable(store, proposal.trigger)
     judgment = verdicts.judge(before, now, delivered, has_trigger=is_measured)
@@ -98,16 +94,14 @@ def _checkpoint(
         baseline_cost_per_session_usd=_cost_per_session(store, baseline),
         suggestion=judgment.suggestion,
         reason=judgment.reason,
-        warnings=_warnings(store, proposal, experiment, baseline, after) if is_compared else [],
+        warnings=_warnings(store, experiment, baseline, after) if is_compared else [],
         sessions=[one.session_id for one in after],
         baseline_sessions=[one.session_id for one in baseline],
         created_at=clock.now(),
     )
 
 
-def _warnings(
-    store: Store, proposal: Proposal, experiment: Experiment, baseline: list[Opportunity], after: list[Opportunity]
-) -> list[str]:
+def _warnings(store: Store, experiment: Experiment, baseline: list[Opportunity], after: list[Opportunity]) -> list[str]:
     if experiment.mode == "trial":
         # Chance spreads everything else over both arms.
         leaks = sum(one.delivered for one in baseline)
@@ -116,11 +110,13 @@ def _warnings(
     old_model, new_model = _main_model(store, baseline), _main_model(store, after)
     if old_model and new_model and old_model != new_model:
         found.append(f"The main model changed from {old_model} to {new_model}.")
-    if others := _rivals(store, proposal, baseline[0].started_at, after[-1].started_at):
+    if others := _rivals(store, experiment, baseline[0].started_at, after[-1].started_at):
         found.append(f"Another experiment on the same command or target began meanwhile: {', '.join(others)}.")
-    if told := len(opportunities.told_by_hooks(_sessions(store, baseline), proposal)):
+    if told := len(opportunities.told_by_hooks(_sessions(store, baseline), experiment.lesson.id)):
         found.append(f"Hooks were already giving this lesson to {told} baseline sessions; a trial would tell more.")
-    if experiment.mode != "guard" and (told := len(opportunities.told_by_hooks(_sessions(store, after), proposal))):
+    if not experiment.is_served_by_hooks and (
+        told := len(opportunities.told_by_hooks(_sessions(store, after), experiment.lesson.id))
+    ):
         found.append(f"Hooks also gave this lesson to {told} of the later sessions.")
     if moved := _other_failures(store, baseline, after):
         found.append(f"All other failures {moved} too, by half or more, so the cause may lie elsewhere.")
@@ -132,21 +128,25 @@ def _main_model(store: Store, side: list[Opportunity]) -> str | None:
     return next((name for (name,), _ in Counter(_sessions(store, side).rows(sql)).most_common(1)), None)
 
 
-def _subject(store: Store, proposal: Proposal) -> str | None:
-    """The command, path or target of correction that a proposal is about."""
-    if mistake := store.value("SELECT mistake FROM lesson WHERE id = ?", (proposal.lesson_id,)):
+def _subject(run: Experiment) -> str | None:
+    """The command, path or target of correction that an experiment is about."""
+    if run.lesson.mistake:
         from axctl.shell.commands import command_norm
 
-        return command_norm(mistake)
-    parts = (proposal.trigger or "").split(":")
-    return parts[1] if len(parts) > 1 else proposal.trigger
+        return command_norm(run.lesson.mistake)
+    trigger = proposals.trigger_of(run.lesson, run.standing)
+    return trigger and trigger.split(":")[:2][-1]
 
 
-def _rivals(store: Store, proposal: Proposal, first: str, last: str) -> list[str]:
-    known = {"proposal": proposal.id, "repository": proposal.repository_id, "first": first, "last": last}
-    subject = _subject(store, proposal)
-    others = store.column(_OTHER_EXPERIMENTS, known)
-    return [other for other in others if subject and _subject(store, model.proposal(store, other)) == subject]
+def _rivals(store: Store, experiment: Experiment, first: str, last: str) -> list[str]:
+    subject, place = _subject(experiment), experiment.decision.place
+    rivals = {
+        other.lesson.id
+        for other in experiments.every(store)
+        if subject and first <= (other.applied_at or "") <= last and _subject(other) == subject
+        if not place or other.decision.place in (place, EVERYWHERE)
+    }
+    return sorted(rivals - {experiment.lesson.id})
 
 
 def _other_failures(store: Store, baseline: list[Opportunity], after: list[Opportunity]) -> str | None:
@@ -164,15 +164,19 @@ def _other_failures(store: Store, baseline: list[Opportunity], after: list[Oppor
     return "fell" if change < 0 and new <= old / 2 else "rose" if change > 0 and new >= old * 1.5 else None
 
 
-def suggestion(store: Store, proposal: Proposal, experiment: Experiment) -> tuple[str | None, str]:
+def suggestion(store: Store, experiment: Experiment) -> tuple[str | None, str]:
     """What ax suggests now, and why."""
-    latest = next(reversed(model.checkpoints(store, experiment.id)), None)
-    if experiment.locked_verdict:
-        return experiment.locked_suggestion, latest.reason if latest else "It was locked before any checkpoint."
+    latest = next(reversed(experiments.checkpoints(store, experiment.id)), None)
+    if experiment.judgment:
+        return experiment.judgment.suggestion, latest.reason if latest else "It was locked before any checkpoint."
     if experiment.state == "task_emitted":
         return None, "The task is not applied yet. Make the edit, then run `ax improve lint`."
     if experiment.state == "removed":
-        return latest.suggestion if latest else None, "The marker was removed, so measuring has stopped."
+        why = "The marker was removed" if experiment.is_written else "The decision no longer stands"
+        return latest.suggestion if latest else None, f"{why}, so measuring has stopped."
+    if experiment.state == "paused":
+        return latest.suggestion if latest else None, "The lesson is muted or retired. Restoring it resumes this."
+    proposal = proposals.of_experiment(store, experiment)
     if proposal.trigger and not exposure.is_measurable(store, proposal.trigger):
         why = "can no longer recognise its mistake" if latest and latest.rate is not None else "has nothing to count"
         return (

@@ -1,191 +1,246 @@
-"""Accepting, rejecting, locking and undoing. A file and its record change together or not at all."""
+"""Making a decision and taking one back. Every face calls these, and the log and the files change together."""
 
-import json
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 
 from axctl.base import clock
-from axctl.base.errors import RefusedError
-from axctl.base.records import content_id
-from axctl.improve import checkpoints, model, targets, transitions, verdicts, writing
-from axctl.improve.model import Experiment, Proposal
-from axctl.improve.writing import Change
-from axctl.lessons import decisions as of_lessons
-from axctl.lessons import table
+from axctl.base.errors import NotFoundError, RefusedError
+from axctl.improve import experiments, opportunities, writing
+from axctl.improve.experiments import Experiment
+from axctl.improve.file_edits import Changes
+from axctl.improve.verbs import VERBS, Case, Choice
+from axctl.lessons import decisions as log
+from axctl.lessons import delivery, listing, table
+from axctl.lessons.decisions import EVERYWHERE, Decision, Entry
+from axctl.lessons.learning import links
+from axctl.lessons.listing import LessonView
+from axctl.lessons.model import Lesson, home_of
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
-from axctl.userfiles import markers
-
-_LOCKED_AS = "locked as "
 
 
-class Undone(NamedTuple):
-    # rejection, verdict, acceptance or writing.
-    step: str
-    files: list[str]
+@dataclass(frozen=True)
+class Decided(LessonView):
+    """The lesson as it stands afterwards, and what was done."""
+
+    # Null when there was nothing to change.
+    decision_id: str | None
+    verb: str
+    message: str
+    # What else it brought about, and any file that was left.
+    notes: list[str]
+    # The file or task that holds the lesson, if this decision writes one.
+    target: str | None
+    diff: str
+    changed_files: list[str]
 
 
-def begin(store: Store, proposal: Proposal, mode: str) -> Experiment:
-    """A new experiment, for the caller to fill in and `record`."""
-    now = clock.now()
-    earlier = store.value("SELECT count(*) FROM experiment WHERE proposal_id = ?", (proposal.id,))
-    return Experiment(f"exp-{content_id(proposal.id, now, earlier)[:10]}", proposal.id, mode, "task_emitted", now)
+class _Draft:
+    """The log as it will be. `settle` works out what that means for files, and `commit` stores it all."""
+
+    def __init__(self, store: Store, directory: str | None, *, force: bool = False) -> None:
+        self.store, self.directory = store, directory or os.getcwd()
+        self.before = self.after = Policy(store)
+        self.changes = Changes(store, force=force)
+        self.changed: list[Decision] = []
+        self.runs: list[Experiment] = []
+
+    def add(
+        self, lesson_id: str, place: str, entries: Iterable[Entry], cause: Decision | None = None
+    ) -> Decision | None:
+        """Gives the first, which is the cause of the rest."""
+        first: Decision | None = None
+        for entry in entries:
+            by = first or cause
+            self.changed.append(made := log.following(self.after.log, lesson_id, place, entry, by.id if by else None))
+            self.after, first = Policy(self.store, [*self.after.log, made]), first or made
+        return first
+
+    def take_back(self, decision: Decision) -> None:
+        ids, now = {decision.id}, clock.now()
+        for one in self.before.log:
+            if not one.undone_at and (one.id in ids or one.cause_id in ids):
+                ids.add(one.id)
+                self.changed.append(replace(one, undone_at=now))
+        undone = {one.id: one for one in self.changed}
+        self.after = Policy(self.store, [undone.get(one.id, one) for one in self.before.log])
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        found = (table.get(self.store, one) for one in dict.fromkeys(one.lesson_id for one in self.changed))
+        return [lesson for lesson in found if lesson]
+
+    def settle(self) -> None:
+        """Files follow the standing. What comes out goes first, since something else may take its place."""
+        is_undoing = any(one.undone_at for one in self.changed)
+        pairs = [
+            [experiments.of_decision(self.store, policy, lesson, decision) for policy in (self.before, self.after)]
+            for lesson in self.lessons
+            for decision in self.after.log
+            if decision.lesson_id == lesson.id and decision.is_measured
+        ]
+        for was, now in pairs:
+            if was.is_written and not now.is_written:
+                writing.take_out(self.changes, was)
+        for was, now in pairs:
+            if now.is_written and not was.is_written:
+                writing.put_in(self.changes, now, self.directory)
+            elif now.is_written and was.standing.text != now.standing.text:
+                writing.reword(self.changes, now, is_undoing=is_undoing)
+            if now.is_running and was.standing.check != now.standing.check:
+                # They were counted by the other check, and are counted again from the same sessions.
+                self.changes.later(partial(self.store.run, "DELETE FROM checkpoint WHERE experiment_id = ?", (now.id,)))
+            self.runs.append(now)
+
+    def commit(self) -> None:
+        for decision in self.changed:
+            log.save(self.store, decision)
+        self.changes.commit()
+        for run in self.runs:
+            experiments.save(self.store, run)
+
+    def outcome(self, lesson: Lesson, decision: Decision | None, message: str, notes: list[str]) -> Decided:
+        own = (run.task_path or run.artifact_path for run in self.runs if run.decision == decision)
+        return Decided(
+            **vars(listing.view(self.store, self.after, lesson, decision.place if decision else None)),
+            decision_id=decision.id if decision else None,
+            verb=decision.entry.verb if decision else "",
+            message=message,
+            notes=[*notes, *self.changes.notes],
+            target=next(own, None),
+            diff=self.changes.diff,
+            changed_files=self.changes.paths,
+        )
 
 
-def record(store: Store, experiment: Experiment) -> None:
-    with store.transaction():
-        store.run("UPDATE proposal SET status = 'accepted' WHERE id = ?", (experiment.proposal_id,))
-        model.save(store, experiment)
+@contextmanager
+def _drafting(store: Store, directory: str | None, *, force: bool = False, dry_run: bool = False) -> Iterator[_Draft]:
+    with nullcontext() if dry_run else store.transaction():
+        yield (draft := _Draft(store, directory, force=force))
+        if not dry_run:
+            draft.commit()
+    if not dry_run:
+        for lesson in draft.lessons:
+            opportunities.refresh(store, lesson.id)
+        delivery.refresh_briefing(store)
 
 
-def set_applied(experiment: Experiment, at: str, path: str | None = None, content: str | None = None) -> None:
-    experiment.state, experiment.applied_at = "applied", max(at, experiment.accepted_at)
-    if path:
-        experiment.artifact_path, experiment.readers = path, targets.readers(path)
-        experiment.artifact_hash = None if content is None else content_id(content)
+def decide(
+    store: Store,
+    prefix: str,
+    choice: Choice,
+    *,
+    directory: str | None = None,
+    dry_run: bool = False,
+    shown_diff: str | None = None,
+) -> Decided:
+    """`directory` is where the user is, and picks the checkout. `shown_diff` is the one that they agreed to."""
+    if choice.verb not in VERBS:
+        raise RefusedError(f"A decision is one of {', '.join(VERBS)}, not {choice.verb!r}")
+    with _drafting(store, directory, force=choice.force, dry_run=dry_run) as draft:
+        lesson, verb = table.find(store, prefix), VERBS[choice.verb]
+        entries = verb.entries(Case(store, draft.before, lesson), choice)
+        made = draft.add(lesson.id, home_of(lesson) or EVERYWHERE, entries)
+        ended = _end_overridden(draft, lesson, made) if made else []
+        draft.settle()
+        if shown_diff not in (None, draft.changes.diff):
+            raise RefusedError("The file has changed since that diff was shown. Look at it again")
+    notes = ["Its trial starts again."] if choice.verb == "edit" and len(entries) > 1 else []
+    notes += [f'The earlier wish {one.id} has ended: "{draft.after.standing(one).text}"' for one in ended]
+    return draft.outcome(lesson, made, verb.done if made else "Nothing needed to change.", notes)
 
 
-def is_won_trial(experiment: Experiment | None) -> bool:
-    return experiment is not None and experiment.mode == "trial" and experiment.locked_verdict in verdicts.VERDICTS_FOR
+def _end_overridden(draft: _Draft, lesson: Lesson, cause: Decision) -> list[Lesson]:
+    """Taking a wish ends each that it reverses, wherever the new one holds."""
+    was, now = draft.before.standing(lesson), draft.after.standing(lesson)
+    if not now.is_accepted or now.status != "told" or (was.is_accepted and was.status == "told"):
+        return []
+    ended = []
+    for link in links.of_lesson(draft.store, lesson.id):
+        earlier = table.get(draft.store, link.other_id)
+        if earlier and earlier.id != lesson.id:
+            place = home_of(earlier) or cause.place
+            if (standing := draft.after.standing(earlier, place)).status != "muted":
+                erased = [log.Erase()] if standing.written and standing.written.place == place else []
+                draft.add(earlier.id, place, [log.Mute(f"replaced by {lesson.id}"), *erased], cause)
+                ended.append(earlier)
+    return ended
 
 
-def planned(
-    store: Store, proposal: Proposal, mode: str, directory: str, force: bool
-) -> tuple[Experiment, Change | None]:
-    """What accepting would start and write. It changes nothing."""
-    transitions.check_acceptable(store, proposal, mode)
-    experiment = begin(store, proposal, mode)
-    if experiment.is_served_by_hooks:
-        return experiment, None
-    root = targets.root_of(store, proposal, directory)
-    experiment.artifact_path = targets.target(proposal, root)
-    if mode == "scaffold":
-        return experiment, writing.scaffold(store, proposal, experiment, root, force=force)
-    change = writing.task(proposal, experiment, root, directory, force=force)
-    experiment.task_path = change.path
-    return experiment, change
+def adopt(store: Store, lesson: Lesson, entry: log.Write, made_at: str) -> Experiment:
+    """The experiment of a change that someone has already put into a file. `writing.record_found` stores it."""
+    policy = Policy(store)
+    made = replace(log.following(policy.log, lesson.id, home_of(lesson) or EVERYWHERE, entry), made_at=made_at)
+    return experiments.of_decision(store, Policy(store, [*policy.log, made]), lesson, made)
 
 
-def accept(store: Store, proposal_id: str, mode: str, directory: str, *, force: bool = False) -> Experiment:
-    with store.transaction():
-        proposal = model.proposal(store, proposal_id)
-        experiment, change = planned(store, proposal, mode, directory, force)
-        earlier = transitions.in_force(store, proposal.id)
-        if change:
-            writing.apply(store, change, is_task=mode == "task")
-        if change and mode == "scaffold":
-            marked = next(one.content for one in markers.scan(change.after)[0] if one.id == proposal.id)
-            set_applied(experiment, experiment.accepted_at, change.path, marked)
-        elif not change:
-            set_applied(experiment, experiment.accepted_at)
-        if "task" in earlier and mode != "guard":
-            _withdraw(store, proposal, earlier["task"])
-        if "guard" in earlier and mode == "trial":
-            end(store, earlier["guard"])
-        if mode == "guard" and (standing := transitions.standing_of(store, proposal)) and standing.check:
-            _decide(store, proposal, "enforced", json.dumps(standing.check))
-        record(store, experiment)
-    return experiment
+def mend(store: Store, entry: log.Mend, texts: dict[str, str], lesson: Lesson | None, choices: list[Choice]) -> None:
+    """Rewrite files for a finding of the instruction audit, and make the choices on its lesson that go with that."""
+    place = (lesson and home_of(lesson)) or EVERYWHERE
+    with _drafting(store, entry.root) as draft:
+        made = draft.add(lesson.id if lesson else "", place, [entry])
+        assert made
+        # New files first, so that no text is ever in neither.
+        for path in sorted(texts, key=os.path.exists):
+            draft.changes.put_stretch(made.id, path, texts[path])
+        for choice in choices if lesson else ():
+            assert lesson
+            draft.add(lesson.id, place, VERBS[choice.verb].entries(Case(store, draft.after, lesson), choice), made)
+        draft.settle()
 
 
-def end(store: Store, experiment: Experiment) -> None:
-    """Stop a trial or a guard, and keep what it measured."""
-    experiment.state = "removed"
-    model.save(store, experiment)
+def undo_mend(store: Store, decision: Decision) -> list[str]:
+    with _drafting(store, None) as draft:
+        _take_back(draft, decision)
+    return draft.changes.paths
 
 
-def _decide(store: Store, proposal: Proposal, name: of_lessons.Name, value: str | None) -> None:
-    """Carry a decision on a proposal over to its lesson, for the proposal's scope alone. None takes it back."""
-    place = proposal.repository_id or of_lessons.EVERYWHERE
-    if lesson := table.get(store, proposal.lesson_id):
-        if value:
-            of_lessons.record(store, lesson, name, value, place)
-        else:
-            of_lessons.withdraw(store, lesson, name, place)
+def undo(
+    store: Store,
+    prefix: str,
+    decision_id: str | None = None,
+    *,
+    directory: str | None = None,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Decided:
+    """The decision named, or else the lesson's last, with all that it caused. What was measured is kept."""
+    with _drafting(store, directory, force=force, dry_run=dry_run) as draft:
+        lesson = table.find(store, prefix)
+        _take_back(draft, decision := _to_undo(draft.before, lesson, decision_id))
+    notes = [f"{one.id} is {draft.after.standing(one).status} again." for one in draft.lessons if one.id != lesson.id]
+    return draft.outcome(lesson, decision, f"Took back the {log.NOUNS[decision.entry.verb]}.", notes)
 
 
-def _mute(store: Store, proposal: Proposal, reason: str | None) -> None:
-    """To turn down a guard for a lesson is not to turn down the lesson."""
-    if proposal.pattern != "escalation":
-        _decide(store, proposal, "muted", reason)
+def _take_back(draft: _Draft, decision: Decision) -> None:
+    draft.take_back(decision)
+    if isinstance(decision.entry, log.Mend):
+        draft.changes.take_back(decision.id)
+    draft.settle()
 
 
-def _withdraw(store: Store, proposal: Proposal, experiment: Experiment) -> list[str]:
-    changed = writing.take_back(store, proposal, experiment)
-    store.run("DELETE FROM experiment WHERE id = ?", (experiment.id,))
-    for measured in ("checkpoint", "opportunity"):
-        store.run(f"DELETE FROM {measured} WHERE experiment_id = ?", (experiment.id,))
-    return changed
-
-
-def reject(store: Store, proposal_id: str, reason: str) -> str | None:
-    """Gives the task file that was removed, if there was one."""
-    with store.transaction():
-        proposal, running = model.proposal(store, proposal_id), transitions.in_force(store, proposal_id)
-        if proposal.status in ("rejected", "superseded") or running.keys() - {"task"}:
-            advice = f" Take that back first with `ax improve undo {proposal.id}`." if running else ""
-            raise RefusedError(f"{proposal.id} is {proposal.status}, so it cannot be rejected.{advice}")
-        store.run("UPDATE proposal SET status = 'rejected', reject_reason = ? WHERE id = ?", (reason, proposal_id))
-        _mute(store, proposal, of_lessons.REJECTED)
-        return next(iter(_withdraw(store, proposal, running["task"])), None) if running else None
-
-
-def lock(store: Store, experiment_id: str, verdict: str, note: str | None, *, force: bool) -> None:
-    if verdict not in verdicts.VERDICTS:
-        raise RefusedError(f"A verdict is one of {', '.join(verdicts.VERDICTS)}, not {verdict!r}")
-    with store.transaction():
-        [experiment] = model.experiments_where(store, "id = ?", (experiment_id,))
-        if experiment.locked_verdict not in (None, verdict) and not force:
-            raise RefusedError(f"{experiment.id} is locked as {experiment.locked_verdict}. --force changes that")
-        proposal = model.proposal(store, experiment.proposal_id)
-        experiment.locked_suggestion = checkpoints.suggestion(store, proposal, experiment)[0]
-        experiment.note = note or experiment.note
-        _set_verdict(store, proposal, experiment, verdict)
-
-
-def _set_verdict(store: Store, proposal: Proposal, experiment: Experiment, verdict: str | None) -> None:
-    if experiment.locked_verdict != verdict:
-        standing = transitions.standing_of(store, proposal)
-        # A mute that the user made by hand outlasts any verdict.
-        if standing and (standing.status != "muted" or (standing.reason or "").startswith(_LOCKED_AS)):
-            is_against = verdict in verdicts.VERDICTS_THAT_MUTE
-            if is_against or experiment.locked_verdict in verdicts.VERDICTS_THAT_MUTE:
-                _mute(store, proposal, f"{_LOCKED_AS}{verdict}" if is_against else None)
-        experiment.locked_verdict, experiment.locked_at = verdict, verdict and clock.now()
-    model.save(store, experiment)
-
-
-def undo(store: Store, proposal_id: str, experiment: Experiment | None) -> Undone:
-    """Take back the last decision: a rejection, else the experiment's verdict, else the experiment."""
-    with store.transaction():
-        proposal = model.proposal(store, proposal_id)
-        if proposal.status == "rejected":
-            _mute(store, proposal, None)
-            _reopen(store, proposal)
-            return Undone("rejection", [])
-        if not experiment:
-            raise RefusedError(f"{proposal.id} is {proposal.status}, and there is nothing to undo")
-        if experiment.locked_verdict:
-            if experiment.is_served_by_hooks and experiment != model.latest_experiment(store, proposal.id):
-                raise RefusedError(f"A later experiment followed {experiment.id}. Undo that one first")
-            experiment.locked_suggestion = experiment.note = None
-            _set_verdict(store, proposal, experiment, None)
-            return Undone("verdict", [])
-        changed = _withdraw(store, proposal, experiment)
-        if experiment.is_served_by_hooks:
-            _decide(store, proposal, "enforced", None)
-        _reopen(store, proposal)
-        return Undone("acceptance", changed)
-
-
-def remove_files(store: Store, experiment: Experiment) -> Undone:
-    """Take out what was written, and keep the experiment with its verdict."""
-    with store.transaction():
-        changed = writing.take_back(store, model.proposal(store, experiment.proposal_id), experiment)
-        if not changed:
-            raise RefusedError(f"{experiment.id} has nothing in any file that ax can take out")
-        end(store, experiment)
-    return Undone("writing", changed)
-
-
-def _reopen(store: Store, proposal: Proposal) -> None:
-    status = "accepted" if model.latest_experiment(store, proposal.id) else "open"
-    store.run("UPDATE proposal SET status = ?, reject_reason = NULL WHERE id = ?", (status, proposal.id))
+def _to_undo(policy: Policy, lesson: Lesson, decision_id: str | None) -> Decision:
+    """A page may be stale, so one that is named must still be the last, or be in force on its own."""
+    made = policy.made_by_user(lesson.id)
+    if not decision_id:
+        if not made:
+            raise RefusedError(
+                f"{lesson.id} is {policy.standing(lesson).proposal_status}, and there is nothing to undo"
+            )
+        return made[-1]
+    by_id = {one.id: one for one in policy.log if one.lesson_id == lesson.id}
+    if not (named := by_id.get(decision_id)):
+        raise NotFoundError(f"{lesson.id} has no decision {decision_id}")
+    while named.cause_id in by_id:
+        named = by_id[named.cause_id]
+    noun, standing = log.NOUNS[named.entry.verb], policy.standing(lesson, named.place)
+    if named.undone_at:
+        raise RefusedError(f"That {noun} was already taken back, so nothing was changed")
+    stands_alone = named in (standing.written, standing.enforcing) and not policy.verdict_on(named)
+    if named != made[-1] and not stands_alone:
+        later = f"{log.NOUNS[made[-1].entry.verb]} {made[-1].id}"
+        raise RefusedError(f"A later decision followed that {noun}, so nothing was changed. Undo the {later} first")
+    return named

@@ -1,21 +1,32 @@
 """Small digests of recent evidence, for scripts and scheduled jobs."""
 
+import shlex
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, partial
 
 from axctl.base import clock
+from axctl.base.safety import risk
 from axctl.base.text import counted, one_line
 from axctl.improve import exposure
 from axctl.improve import listing as improve
-from axctl.improve.model import Evidence
+from axctl.improve.proposals import Cited
 from axctl.improve.verdicts import BASELINE_SESSIONS
 from axctl.lessons import policy
-from axctl.lessons.kinds import unchecked_edits
+from axctl.shell.commands import check_kind_of, check_segments
 from axctl.store.database import Store
 
 _SHOWN = 5
 _WEEK_DAYS = 7
 _REPEATS = 3
+_LONGEST_COMMAND = 100
+_WHOLE_PROJECT = (".", "./...", "...")
+# A run with any other flag may leave tests out, or run none.
+_PLAIN_FLAGS = ("-m", "-q", "-v", "--quiet", "--verbose", "--all", "--workspace", "--run")
+_PASSED_CHECKS = """
+    SELECT DISTINCT root_id, command FROM session JOIN tool_call ON session_id = session.id
+    WHERE repository_id = ? AND check_kind NOT NULL AND status = 'ok' AND NOT is_failure
+    ORDER BY started_at DESC LIMIT 200"""
 _LATEST = """
     SELECT session.id, repository.name AS project, cwd, started_at, ended_at, tool_calls, failed_tool_calls AS failures
     FROM session LEFT JOIN repository ON repository.id = repository_id
@@ -85,7 +96,7 @@ class Guidance:
     text: str
     scope: str
     project: str | None
-    evidence: list[Evidence]
+    evidence: list[Cited]
     baseline: Baseline | None
 
 
@@ -98,6 +109,24 @@ def session_summary(store: Store) -> SessionSummaries:
     return SessionSummaries(store.all(SessionSummary, _LATEST, (_SHOWN,)))
 
 
+def _checks_everything(words: list[str]) -> bool:
+    """Not one file, one folder, one named test or one part such as `test:unit`."""
+    narrowing = (word for word in words[1:] if word.startswith("-") or any(mark in word for mark in "./:="))
+    return all(word in (*_WHOLE_PROJECT, *_PLAIN_FLAGS) for word in narrowing)
+
+
+def _check_command(store: Store, repository_id: str | None) -> str | None:
+    """The check of the whole project that passed in most of its recent sessions, as they typed it. Tests come first."""
+    runs: dict[tuple[bool, str], set[str]] = defaultdict(set)
+    for root_id, line in store.rows(_PASSED_CHECKS, (repository_id,)):
+        for words in (segment.words for segment in check_segments(line)):
+            command = shlex.join(words)
+            if _checks_everything(words) and len(command) <= _LONGEST_COMMAND and not risk(command):
+                runs[check_kind_of(words) == "test", command].add(root_id)
+    ranked = sorted(runs, key=lambda run: (not run[0], -len(runs[run]), len(run[1]), run[1]))
+    return ranked[0][1] if ranked else None
+
+
 def weekly(store: Store) -> Weekly:
     since, signals = clock.days_ago(_WEEK_DAYS), []
     tellable = cache(partial(policy.tellable, store))
@@ -107,10 +136,11 @@ def weekly(store: Store) -> Weekly:
         draft = lesson or f"When `{command}` fails twice, read the error and find its cause before running it again."
         signals.append(Signal("repeated_command_failure", session_id, project, ts, count, evidence, draft))
     gaps = store.rows(_UNCHECKED, (since,))
-    commands = {owner: unchecked_edits.check_command(store, owner) for owner in {row[3] for row in gaps}}
+    commands = {owner: _check_command(store, owner) for owner in {row[3] for row in gaps}}
     for session_id, project, ts, owner, edits in gaps:
         evidence = f"No check ran after the last of {counted(edits, 'edit')} to code."
-        draft = unchecked_edits.advice(commands[owner])
+        check = f"`{commands[owner]}`" if commands[owner] else "the project's tests"
+        draft = f"After your last edit to code, run {check} and fix what fails before you say that the work is done."
         signals.append(Signal("missing_verification", session_id, project, ts, edits, evidence, draft))
     return Weekly(since, signals)
 

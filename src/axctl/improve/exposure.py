@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from axctl.base import clock
+from axctl.base.file_kinds import is_documentation
 from axctl.lessons import directions, measuring
-from axctl.lessons.kinds import default_branch, unchecked_edits
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Measure
 from axctl.store.database import Store
@@ -29,6 +29,15 @@ _COMMITTED_FILES = """
     JOIN session ON session.id = member.id JOIN repository ON repository.id = session.repository_id
     JOIN file_use AS use ON use.session_id = member.id AND use.relation = 'edited' AND use.ts <= made.ts
     WHERE NOT EXISTS (SELECT 1 FROM git_commit WHERE repository_id = repository.id)"""
+_EDITS_BY_BRANCH = """
+    SELECT DISTINCT root_id, coalesce(branch = default_branch, branch IN ('main', 'master', 'trunk')) FROM (
+        SELECT member.root_id, coalesce(turn.branch, session.branch) AS branch, default_branch
+        FROM member JOIN session ON session.id = member.id JOIN repository ON repository.id = session.repository_id
+        CROSS JOIN file_use AS use ON use.session_id = member.id AND use.relation = 'edited'
+            AND +use.repository_id = session.repository_id
+        CROSS JOIN tool_call AS call ON call.id = call_id AND call.session_id = member.id
+        LEFT JOIN turn ON turn.session_id = member.id AND turn.seq = call.turn_seq)
+    WHERE branch NOT NULL"""
 
 
 def idle_since(minutes: int = IDLE_MINUTES) -> str:
@@ -93,12 +102,26 @@ def _fix_chain(sessions: Sessions, directory: str) -> Measure:
     return _measure(sessions.counted(commits, **known), sessions.counted(fixed, **known))
 
 
+def _unchecked_edits(sessions: Sessions, _: str) -> Measure:
+    edited = sessions.rows(
+        "SELECT DISTINCT root_id, path FROM member JOIN file_use ON session_id = member.id AND relation = 'edited'"
+    )
+    unchecked = sessions.store.column("SELECT session_id FROM verification_gap WHERE gap != 'last_check_red'")
+    editors = (root for root, path in edited if not is_documentation(path))
+    return _measure(editors, Counter(set(unchecked).intersection(sessions.roots)))
+
+
+def _default_branch_edits(sessions: Sessions, _: str) -> Measure:
+    edits = sessions.rows(_EDITS_BY_BRANCH)
+    return _measure((root for root, _ in edits), Counter(root for root, is_default in edits if is_default))
+
+
 _READERS: dict[str, Callable[[Sessions, str], Measure]] = {
     "": _unmeasured,
     "lesson": _lesson,
     "failure": _failure,
     "correction": directions.repeats,
-    "verification-gap": lambda sessions, _: unchecked_edits.KIND.read(sessions.store, sessions.roots),
+    "verification-gap": _unchecked_edits,
     "fix-chain": _fix_chain,
-    "default-branch-edit": lambda sessions, _: default_branch.KIND.read(sessions.store, sessions.roots),
+    "default-branch-edit": _default_branch_edits,
 }

@@ -1,29 +1,30 @@
-"""Proposals, and the experiments that they became."""
+"""Lessons as `ax improve` shows them: as proposals, with their experiments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from axctl.base import clock
 from axctl.base import proposal_forms as rules
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.base.steps import NextStep, step
-from axctl.improve import artifacts, checkpoints, exposure, model, opportunities, targets, transitions
-from axctl.improve.model import Checkpoint, Evidence, Experiment, Proposal
-from axctl.improve.verdicts import CHECKPOINTS, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
-from axctl.lessons import table as lesson_table
+from axctl.improve import artifacts, checkpoints, experiments, exposure, opportunities, proposals, targets
+from axctl.improve.experiments import Checkpoint, Experiment
+from axctl.improve.proposals import Cited, Proposal
+from axctl.improve.verdicts import CHECKPOINTS
+from axctl.lessons import table
+from axctl.lessons.decisions import EVERYWHERE, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
 from axctl.lessons.kinds.long_results import tokens_per_session
+from axctl.lessons.listing import DecisionView
+from axctl.lessons.listing import view as lesson_view
+from axctl.lessons.model import Lesson
+from axctl.lessons.policy import Policy
+from axctl.lessons.ranking import Ranking
 from axctl.store.database import Store
-from axctl.store.lookup import by_prefix
 from axctl.store.scope import (
     EVERYTHING,
     Scope,
 )
 
-_NAMES = """(SELECT id AS name, id FROM proposal UNION SELECT id, proposal_id FROM experiment
-    UNION SELECT substr(id, length(form) + 2), id FROM proposal
-    UNION SELECT name, proposal.id FROM proposal
-    JOIN (SELECT id AS name, id AS lesson_id FROM lesson UNION SELECT * FROM lesson_alias)
-        ON trigger = 'lesson:' || lesson_id WHERE pattern != 'escalation' AND status != 'superseded')"""
 _DESIGNS = {
     "before_after": "Before-and-after comparison: it shows whether the problem became rarer, but only a trial shows "
     "why.",
@@ -64,7 +65,8 @@ class ProposalView:
     standing: list[str]
     payload: dict[str, str]
     harnesses: list[str]
-    evidence: list[Evidence]
+    evidence: list[Cited]
+    last_decision: DecisionView | None
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Verdict:
     locked_at: str | None
     locked_early: bool
     note: str | None
+    # The decision that undo would take back: the verdict, or else the one that is measured.
+    undo_id: str | None
     # What to take out again, after a verdict against the change.
     cleanup: str | None
     next: list[NextStep]
@@ -128,62 +132,76 @@ class ProposalDetail:
     next: list[NextStep]
 
 
-def proposal_id(store: Store, prefix: str) -> str:
-    """The proposal that the start of its id or hash, or of its experiment's or lesson's id, stands for."""
-    name = by_prefix(store, _NAMES, prefix, "proposal", column="name")
-    sql = f"SELECT id FROM {_NAMES} JOIN proposal USING (id) WHERE name = ? ORDER BY status != 'accepted', id"
-    return str(store.value(sql, (name,)))
-
-
 def experiment(store: Store, prefix: str) -> Experiment:
-    """The experiment named, or the latest of the proposal named."""
-    found = model.experiments_where(store, "proposal_id = ?", (owner := proposal_id(store, prefix),))
-    if not found:
-        raise NotFoundError(f"{owner} has no experiment. `ax improve accept {owner}` starts one.")
+    """The experiment named, or the latest of the lesson named."""
+    lesson = table.find(store, prefix)
+    if not (found := experiments.every(store, lesson.id)):
+        raise NotFoundError(f"{lesson.id} has no experiment. `ax improve accept {lesson.id}` starts one.")
     return next((one for one in found if one.id.startswith(prefix)), found[0])
 
 
-def _score(proposal: Proposal) -> float:
-    days = clock.seconds_between(proposal.last_seen, clock.now()) // 86400 if proposal.last_seen else 365
-    return rules.score(proposal.confidence, days, proposal.frequency)
+class _Listed(NamedTuple):
+    lesson: Lesson
+    proposal: Proposal
+    score: float
 
 
-def view(store: Store, proposal: Proposal, directory: str | None = None) -> ProposalView:
+def _listed(store: Store, policy: Policy, ranking: Ranking, lesson: Lesson) -> _Listed:
+    proposal = proposals.shown(store, policy, lesson)
+    if proposal.status == "open" and proposal.pattern != "escalation" and targets.is_in_place(store, proposal):
+        proposal = replace(proposal, status="superseded")
+    return _Listed(lesson, proposal, ranking.weight(lesson))
+
+
+def _view(store: Store, policy: Policy, listed: _Listed, directory: str | None) -> ProposalView:
+    lesson, proposal, score = listed
     is_guard = proposal.pattern == "escalation"
     accept = f"ax improve accept {proposal.id}{' --guard' if is_guard else ''}"
+    shown, runs = (
+        lesson_view(store, policy, lesson, proposal.repository_id),
+        experiments.every(store, lesson.id, policy),
+    )
     return ProposalView(
         **vars(proposal),
         dedupe_sig=proposal.id,
         scope="repository" if proposal.repository_id else "global",
         project=store.value("SELECT name FROM repository WHERE id = ?", (proposal.repository_id,)),
-        origin="agent" if proposal.pattern in model.AGENT_PATTERNS else "derived",
-        score=_score(proposal),
+        origin="agent" if proposal.pattern in ("retro_entry", "plan") else "derived",
+        score=score,
         warning=proposal.payload.get("warning"),
         target=None if is_guard else targets.target(proposal, targets.root_of(store, proposal, directory)),
         marked_text=proposal.text if is_guard else artifacts.marked_content(proposal),
         accept_command=accept if proposal.status == "open" else None,
-        standing=transitions.standing_in_words(store, proposal),
+        standing=shown.standing[1:] + [f"judged {run.locked_verdict}" for run in runs[:1] if run.verdict],
+        last_decision=shown.last_decision,
     )
 
 
-def _matching(store: Store, status: str, forms: Sequence[str], repository_id: str | None) -> list[Proposal]:
+def view(store: Store, lesson: Lesson, directory: str | None = None) -> ProposalView:
+    policy = Policy(store)
+    return _view(store, policy, _listed(store, policy, Ranking(store), lesson), directory)
+
+
+def _matching(
+    store: Store, status: str, forms: Sequence[str], repository_id: str | None, for_agent: bool
+) -> list[_Listed]:
+    """In the one order of lessons."""
     if status not in (*rules.STATUSES, "all"):
         raise RefusedError(f"Unknown status {status}. The statuses are: {', '.join(rules.STATUSES)}, all")
     if unknown := [form for form in forms if form not in rules.FORMS]:
         raise RefusedError(f"Unknown form {unknown[0]}. The forms are: {', '.join(rules.FORMS)}")
-    condition = "?1 IN (status, 'all') AND coalesce(repository_id = ?2, true)"
+    policy, ranking = Policy(store), Ranking(store)
+    stored = table.where(store, "?1 IS NULL OR scope != 'repository' OR repository_id = ?1", (repository_id,))
+    readable = (lesson for lesson in ranking.ranked(stored) if not for_agent or is_for_agents(policy, lesson))
+    found = (_listed(store, policy, ranking, lesson) for lesson in readable)
     return [
-        one
-        for one in model.proposals_where(store, condition, (status, repository_id))
-        if one.form in forms or not forms
+        one for one in found if status in (one.proposal.status, "all") and (not forms or one.proposal.form in forms)
     ]
 
 
-def is_for_agents(store: Store, proposal: Proposal) -> bool:
+def is_for_agents(policy: Policy, lesson: Lesson) -> bool:
     """An agent may help to decide on a suggestion, but must not read what is muted or on trial."""
-    standing = transitions.standing_of(store, proposal)
-    is_kept_back = bool(standing and (standing.status == "muted" or standing.trial))
-    return not is_kept_back and "trial" not in transitions.in_force(store, proposal.id)
+    return not any(one.status == "muted" or one.trial for one in policy.standings(lesson).values())
 
 
 def _steps(proposal: ProposalView) -> list[NextStep]:
@@ -195,8 +213,9 @@ def _steps(proposal: ProposalView) -> list[NextStep]:
     return [*steps, step("Turn it down", "improve reject", proposal.id)]
 
 
-def _page(store: Store, found: list[Proposal], limit: int, directory: str | None) -> Proposals:
-    shown = [view(store, one, directory) for one in found[:limit]]
+def _page(store: Store, found: list[_Listed], limit: int, directory: str | None) -> Proposals:
+    policy = Policy(store)
+    shown = [_view(store, policy, one, directory) for one in found[:limit]]
     if not shown:
         steps = [step("Derive proposals from new sessions", "ingest")]
         return Proposals([], 0, [*steps, step("See every proposal", "improve list", status="all")])
@@ -214,10 +233,9 @@ def list_proposals(
     for_agent: bool = False,
     of_lessons: bool = True,
 ) -> Proposals:
-    """Most frequent first. A repository's include the global ones. `directory` picks the checkout of a target."""
-    matching = (one for one in _matching(store, status, forms, repository_id) if of_lessons or one.pattern != "lesson")
-    found = sorted(matching, key=lambda one: (-one.frequency, one.id))
-    return _page(store, [one for one in found if not for_agent or is_for_agents(store, one)], limit, directory)
+    """A repository's include the global ones. `directory` picks the checkout of a target."""
+    found = _matching(store, status, forms, repository_id, for_agent)
+    return _page(store, [one for one in found if of_lessons or one.proposal.pattern != "lesson"], limit, directory)
 
 
 def recommend(
@@ -232,34 +250,37 @@ def recommend(
     directory: str | None = None,
     for_agent: bool = False,
 ) -> Proposals:
-    """Best score first. `agent` keeps those with evidence from that harness."""
-    found = [
-        one
-        for one in _matching(store, status, forms, None)
-        if not one.repository_id or scope.has_repository(one.repository_id)
-        if scope.period.holds(one.last_seen) and (not agent or agent in one.harnesses)
-        if not from_retros or any(item.kind == "retro" for item in one.evidence)
-        if not for_agent or is_for_agents(store, one)
-    ]
-    return _page(store, sorted(found, key=lambda one: (-_score(one), one.id)), limit, directory)
+    """`agent` keeps those with evidence from that harness."""
+
+    def is_wanted(one: Proposal) -> bool:
+        return (
+            (not one.repository_id or scope.has_repository(one.repository_id))
+            and scope.period.holds(one.last_seen)
+            and (not agent or agent in one.harnesses)
+            and (not from_retros or any(item.kind == "retro" for item in one.evidence))
+        )
+
+    found = _matching(store, status, forms, None, for_agent)
+    return _page(store, [one for one in found if is_wanted(one.proposal)], limit, directory)
 
 
 def show(store: Store, prefix: str, directory: str | None = None, *, for_agent: bool = False) -> ProposalDetail:
-    proposal = model.proposal(store, proposal_id(store, prefix))
-    if for_agent and not is_for_agents(store, proposal):
-        raise RefusedError(f"{proposal.id} is muted or on trial, so only the user can see it, with `ax improve show`")
-    found = view(store, proposal, directory)
-    runs = [verdict_of(store, one) for one in model.experiments_where(store, "proposal_id = ?", (found.id,))]
+    lesson = table.find(store, prefix)
+    if for_agent and not is_for_agents(Policy(store), lesson):
+        raise RefusedError(f"{lesson.id} is muted or on trial, so only the user can see it, with `ax improve show`")
+    found = view(store, lesson, directory)
+    runs = [verdict_of(store, one) for one in experiments.every(store, lesson.id)]
     sessions = [item.session_id for item in found.evidence if item.session_id]
     steps = [step("Open the latest session", "sessions show", session) for session in sessions[:1]]
-    return ProposalDetail(found, runs[0] if runs else None, runs[1:], (runs[0].next if runs else _steps(found)) + steps)
+    steps = (_steps(found) or (runs[0].next if runs else [])) + steps
+    return ProposalDetail(found, runs[0] if runs else None, runs[1:], steps)
 
 
 def _cleanup(proposal: Proposal, run: Experiment) -> str | None:
     if run.locked_verdict not in VERDICTS_AGAINST or run.state != "applied":
         return None
     if run.is_served_by_hooks:
-        return f"The {run.mode} has ended. It wrote no file, so there is nothing to remove."
+        return "It wrote no file, so there is nothing to remove."
     if "blame_text" in proposal.payload:
         old = proposal.payload["blame_text"]
         return f"Remove the marker ax:{proposal.id} from {run.artifact_path}. The line used to read: {old}"
@@ -267,12 +288,12 @@ def _cleanup(proposal: Proposal, run: Experiment) -> str | None:
     return f"Remove {f'the {part} marked ax:{proposal.id} from ' if part else ''}{run.artifact_path}"
 
 
-def _verdict_steps(run: Experiment, suggestion: str | None, is_latest: bool) -> list[NextStep]:
-    if run.mode == "trial" and run.locked_verdict in VERDICTS_FOR and is_latest:
-        return [step("Write it down", "improve accept", run.proposal_id, auto_scaffold=True)]
-    if run.locked_verdict in VERDICTS_AGAINST and transitions.phase(run) == "written":
+def _verdict_steps(run: Experiment, suggestion: str | None) -> list[NextStep]:
+    if run.mode == "trial" and run.locked_verdict in VERDICTS_FOR and not (run.standing.written or run.standing.trying):
+        return [step("Write it down", "improve accept", run.lesson.id, auto_scaffold=True)]
+    if run.locked_verdict in VERDICTS_AGAINST and run.is_written and run.state == "applied":
         return [step("Take it out of the file", "improve undo", run.id, files_only=True)]
-    if run.locked_verdict:
+    if run.locked_verdict or run.state in ("paused", "removed"):
         return []
     if run.state == "task_emitted":
         return [step("After the edit", "improve lint")]
@@ -280,26 +301,25 @@ def _verdict_steps(run: Experiment, suggestion: str | None, is_latest: bool) -> 
     return [lock] if suggestion in VERDICTS else []
 
 
-def _tokens_compared(store: Store, proposal: Proposal, run: Experiment) -> str:
-    lesson = lesson_table.get(store, proposal.lesson_id)
+def _tokens_compared(store: Store, run: Experiment) -> str:
     sides = ([one.session_id for one in opportunities.stored(store, run.id, side)] for side in ("baseline", "after"))
-    before, now = (tokens_per_session(store, lesson, root_ids) for root_ids in sides)
+    before, now = (tokens_per_session(store, run.lesson, root_ids) for root_ids in sides)
     if before is None or now is None:
         return ""
     return f" Its long results took {now:,} tokens per session with the lesson, and {before:,} without."
 
 
 def verdict_of(store: Store, run: Experiment) -> Verdict:
-    proposal, done = model.proposal(store, run.proposal_id), model.checkpoints(store, run.id)
+    proposal, done = proposals.of_experiment(store, run), experiments.checkpoints(store, run.id)
     before, now = (checkpoints.rate(opportunities.stored(store, run.id, side)) for side in ("baseline", "after"))
-    suggestion, reason = checkpoints.suggestion(store, proposal, run)
-    reason += _tokens_compared(store, proposal, run)
+    suggestion, reason = checkpoints.suggestion(store, run)
+    reason += _tokens_compared(store, run)
     is_complete = any(one.size == CHECKPOINTS[-1] for one in done)
     is_measured = exposure.is_measurable(store, proposal.trigger)
     edited = ["The change was edited after it was applied."] if run.is_edited else []
     return Verdict(
         experiment_id=run.id,
-        proposal_id=proposal.id,
+        proposal_id=run.lesson.id,
         title=proposal.title,
         form=proposal.form,
         trigger=proposal.trigger,
@@ -307,7 +327,7 @@ def verdict_of(store: Store, run: Experiment) -> Verdict:
         state=run.state,
         design=run.design,
         design_note=_DESIGNS[run.design],
-        accepted_at=run.accepted_at,
+        accepted_at=run.decision.made_at,
         applied_at=run.applied_at,
         artifact_path=run.artifact_path,
         task_path=run.task_path,
@@ -324,11 +344,12 @@ def verdict_of(store: Store, run: Experiment) -> Verdict:
         is_due=not run.locked_verdict and run.state == "applied" and (suggestion in VERDICTS or is_complete),
         warnings=[*(done[-1].warnings if done else []), *edited],
         locked_verdict=run.locked_verdict,
-        locked_at=run.locked_at,
+        locked_at=run.verdict.made_at if run.verdict else None,
         locked_early=bool(run.locked_verdict) and not is_complete,
-        note=run.note,
+        note=run.judgment.note if run.judgment else None,
+        undo_id=None if run.decision.undone_at else (run.verdict or run.decision).id,
         cleanup=_cleanup(proposal, run),
-        next=_verdict_steps(run, suggestion, run == model.latest_experiment(store, proposal.id)),
+        next=_verdict_steps(run, suggestion),
     )
 
 
@@ -338,6 +359,9 @@ def verdict(store: Store, prefix: str) -> Verdict:
 
 def verdicts(store: Store, *, repository_id: str | None = None, limit: int = 30) -> Verdicts:
     """Newest first."""
-    in_scope = "proposal_id IN (SELECT id FROM proposal WHERE coalesce(repository_id = ?, true))"
-    found = model.experiments_where(store, in_scope, (repository_id,))
+    found = [
+        run
+        for run in experiments.every(store)
+        if not repository_id or run.decision.place in (repository_id, EVERYWHERE)
+    ]
     return Verdicts([verdict_of(store, one) for one in found[:limit]])

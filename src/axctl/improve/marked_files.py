@@ -8,9 +8,9 @@ from typing import NamedTuple
 from axctl import harnesses
 from axctl.base import paths
 from axctl.base.errors import RefusedError
-from axctl.base.proposal_forms import is_proposal_id
-from axctl.improve import model, targets
-from axctl.improve.model import Experiment
+from axctl.base.proposal_forms import is_lesson_marker
+from axctl.improve import targets
+from axctl.improve.experiments import Experiment
 from axctl.store.database import Store
 from axctl.userfiles import markers
 from axctl.userfiles.files import LARGEST_FILE
@@ -49,7 +49,7 @@ def files_in(roots: Iterable[str | None]) -> list[str]:
 
 def files_of(store: Store, experiment: Experiment) -> list[str]:
     """Its target, and the other files where whoever applied it may have put it."""
-    scope = model.proposal(store, experiment.proposal_id).repository_id
+    scope = experiment.decision.place
     roots = [targets.repository_root(store, scope) if scope else None]
     roots += filter(None, [experiment.task_path and paths.checkout_root(os.path.dirname(experiment.task_path))])
     return [*filter(None, [experiment.artifact_path]), *files_in(roots)]
@@ -88,6 +88,6 @@ def _scan_settings(path: str, text: str) -> tuple[list[Marker], list[Fault]]:
         value = pending.pop()
         pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         # `ax install` and `ax hooks add` mark commands too, with ids of another shape.
-        if isinstance(value, str) and (marker_id := markers.command_id(value)) and is_proposal_id(marker_id):
+        if isinstance(value, str) and (marker_id := markers.command_id(value)) and is_lesson_marker(marker_id):
             found.append(Marker(marker_id, text.count("\n", 0, text.find(f"ax:{marker_id}")) + 1, value))
     return found, markers.repeats(found)

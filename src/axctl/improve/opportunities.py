@@ -1,19 +1,21 @@
 """The sessions that count for each running experiment, on either side of the comparison."""
 
 import json
+from collections import Counter
 from datetime import timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
 from axctl.base import clock
-from axctl.improve import exposure, model
+from axctl.improve import experiments, exposure, proposals
+from axctl.improve.experiments import Experiment
 from axctl.improve.exposure import HAS_ENDED, IS_STARTED_BY_AX
-from axctl.improve.model import Experiment, Proposal
+from axctl.improve.proposals import Proposal
 from axctl.improve.verdicts import BASELINE_DAYS, BASELINE_SESSIONS, CHECKPOINTS
 from axctl.lessons.members import Sessions
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
-RUNNING = "state = 'applied' AND locked_verdict IS NULL"
 _COLUMNS = f"session.id, started_at, coalesce(ended_at, started_at) <= :idle OR {HAS_ENDED} AS is_finished"
 _IN_SCOPE = f"""
     SELECT {_COLUMNS} FROM session
@@ -47,14 +49,14 @@ def stored(store: Store, experiment_id: str, side: str) -> list[Opportunity]:
     return store.all(Opportunity, sql, (experiment_id, side))
 
 
-def refresh(store: Store, *, force: bool = False) -> int:
+def refresh(store: Store, lesson_id: str | None = None, *, force: bool = False) -> int:
     """Without `force`, an experiment past its last checkpoint is left alone, and a baseline once used stays."""
     total = 0
-    for experiment in model.experiments_where(store, RUNNING):
+    for experiment in experiments.running(store, lesson_id):
         done = [] if force else store.column("SELECT size FROM checkpoint WHERE experiment_id = ?", (experiment.id,))
         if CHECKPOINTS[-1] in done:
             continue
-        proposal = model.proposal(store, experiment.proposal_id)
+        proposal = proposals.of_experiment(store, experiment)
         found = (_arms if experiment.mode == "trial" else _before_and_after)(store, proposal, experiment)
         if done and experiment.mode != "trial":
             found = stored(store, experiment.id, "baseline") + [one for one in found if one.side == "after"]
@@ -67,7 +69,7 @@ def refresh(store: Store, *, force: bool = False) -> int:
 
 
 def _in_scope(store: Store, proposal: Proposal, experiment: Experiment, oldest: str) -> list[_Candidate]:
-    own_harness = store.column("SELECT harness FROM lesson WHERE id = ? AND harness NOT NULL", (proposal.lesson_id,))
+    own_harness = [experiment.lesson.harness] if experiment.lesson.harness else []
     known = {"oldest": oldest, "now": clock.now(), "idle": exposure.idle_since()}
     known["readers"] = json.dumps(own_harness or experiment.readers)
     return store.all(_Candidate, _IN_SCOPE, known | {"repository": proposal.repository_id})
@@ -83,18 +85,45 @@ def _settled(candidates: list[_Candidate]) -> list[_Candidate]:
     return list(takewhile(lambda one: one.is_finished, candidates))
 
 
+def _unpaused(store: Store, experiment: Experiment, candidates: list[_Candidate]) -> list[_Candidate]:
+    """A session that began while the lesson was muted says nothing about it."""
+    policy, lesson, place = Policy(store), experiment.lesson, experiment.decision.place
+    if all(one.lesson_id != lesson.id or one.made_at <= experiment.decision.made_at for one in policy.log):
+        return candidates
+    return [
+        one
+        for one in candidates
+        if experiment.id in policy.as_of(one.started_at, lesson.id).standing(lesson, place).measured
+    ]
+
+
+def _first_exposed(
+    store: Store, proposal: Proposal, candidates: list[_Candidate], wanted: int, occurrences: Counter[str]
+) -> list[_Candidate]:
+    """It reads no more of a long history than it must, and adds what it finds to `occurrences`."""
+    found: list[_Candidate] = []
+    for start in range(0, len(candidates), 2 * wanted):
+        some = candidates[start : start + 2 * wanted]
+        measure = exposure.observe(store, proposal.trigger, [one.id for one in some])
+        occurrences.update(measure.occurrences)
+        if len(found := found + [one for one in some if one.id in measure.exposed]) >= wanted:
+            break
+    return found[:wanted]
+
+
 def _before_and_after(store: Store, proposal: Proposal, experiment: Experiment) -> list[Opportunity]:
-    applied_at = experiment.applied_at or experiment.accepted_at
+    applied_at = experiment.applied_at or experiment.decision.made_at
     oldest = clock.stamp(clock.parse(applied_at) - timedelta(days=BASELINE_DAYS))
     candidates = _in_scope(store, proposal, experiment, oldest)
-    exposed, occurrences = exposure.observe(store, proposal.trigger, [one.id for one in candidates])
-    before = [one for one in candidates if one.started_at < applied_at and one.is_finished and one.id in exposed]
-    later = _settled([one for one in candidates if one.started_at >= applied_at])
-    after = [one for one in later if one.id in exposed][: CHECKPOINTS[-1]]
+    earlier = [one for one in reversed(candidates) if one.started_at < applied_at and one.is_finished]
+    later = _unpaused(store, experiment, _settled([one for one in candidates if one.started_at >= applied_at]))
+    occurrences: Counter[str] = Counter()
+    before = _first_exposed(store, proposal, earlier, BASELINE_SESSIONS, occurrences)[::-1]
+    after = _first_exposed(store, proposal, later, CHECKPOINTS[-1], occurrences)
     reached = _reached(Sessions(store, [one.id for one in after]), proposal, experiment)
     return [
         Opportunity(one.id, side, one.started_at, occurrences[one.id], one.id in reached)
-        for side, members in (("baseline", before[-BASELINE_SESSIONS:]), ("after", after))
+        for side, members in (("baseline", before), ("after", after))
         for one in members
     ]
 
@@ -110,15 +139,15 @@ def _arms(store: Store, proposal: Proposal, experiment: Experiment) -> list[Oppo
         members = members[: CHECKPOINTS[-1]]
         roots = [one.id for one in members]
         occurrences = exposure.observe(store, proposal.trigger, roots).occurrences
-        reached = told_by_hooks(Sessions(store, roots), proposal)
+        reached = told_by_hooks(Sessions(store, roots), experiment.lesson.id)
         found += [Opportunity(one.id, side, one.started_at, occurrences[one.id], one.id in reached) for one in members]
     return found
 
 
-def told_by_hooks(sessions: Sessions, proposal: Proposal) -> set[str]:
-    source = "FROM member JOIN delivery ON session_id = member.id WHERE item_id IN (:lesson, :proposal)"
+def told_by_hooks(sessions: Sessions, lesson_id: str) -> set[str]:
+    source = "FROM member JOIN delivery ON session_id = member.id WHERE item_id = :lesson"
     source += " OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = :lesson)"
-    return set(sessions.counted(source, lesson=proposal.lesson_id, proposal=proposal.id))
+    return set(sessions.counted(source, lesson=lesson_id))
 
 
 def _reached(sessions: Sessions, proposal: Proposal, experiment: Experiment) -> set[str]:

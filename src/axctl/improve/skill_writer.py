@@ -13,8 +13,8 @@ from contextlib import suppress
 from axctl.base import clock
 from axctl.base.errors import RefusedError
 from axctl.briefing import journal
-from axctl.improve import artifacts, decisions, model, writing
-from axctl.improve.model import Experiment, Proposal
+from axctl.improve import artifacts, experiments, file_edits, proposals, writing
+from axctl.improve.experiments import Experiment
 from axctl.store.database import Store
 from axctl.userfiles import files, frontmatter
 
@@ -85,9 +85,9 @@ def _with_marker(text: str, stub: str) -> str:
     return text
 
 
-def rewrite(store: Store, proposal: Proposal, experiment: Experiment, tell: Callable[[str], None]) -> str | None:
+def rewrite(store: Store, experiment: Experiment, tell: Callable[[str], None]) -> str | None:
     """Why the stub stayed, if it did."""
-    path = experiment.artifact_path or ""
+    path, proposal = experiment.artifact_path or "", proposals.of_experiment(store, experiment)
     if not (program := shutil.which("claude")):
         return "claude is not on the PATH"
     stub, siblings = files.read_text(path), os.path.dirname(os.path.dirname(path))
@@ -108,7 +108,10 @@ def rewrite(store: Store, proposal: Proposal, experiment: Experiment, tell: Call
     # The latest copy must stay that of the skill which --force replaced.
     files.write_text(path, content, backup=False)
     if plan.strip() and not os.path.lexists(plan_path := os.path.join(os.path.dirname(path), "PLAN.md")):
-        writing.apply(store, writing.Change(plan_path, "", plan))
-    decisions.set_applied(experiment, clock.now(), path, content)
-    model.save(store, experiment)
+        changes = file_edits.Changes(store)
+        changes.write(plan_path, plan)
+        changes.commit()
+    writing.set_applied(experiment, clock.now(), path, content)
+    experiments.save(store, experiment)
+    file_edits.record(store, file_edits.FileEdit(experiment.id, path, None, "", digest=experiment.artifact_hash))
     return None

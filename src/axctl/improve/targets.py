@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
 from axctl import harnesses
 from axctl.base import paths
-from axctl.base.errors import RefusedError
 from axctl.briefing import files as briefing
+from axctl.briefing import notes
 from axctl.harnesses import instruction_files as loading
 from axctl.harnesses import settings
 from axctl.harnesses.wiring import Wiring
-from axctl.improve.model import Proposal
+from axctl.improve.proposals import Proposal
+from axctl.lessons.adding import says_the_same
 from axctl.store.database import Store
 from axctl.store.repositories import known_places
 from axctl.userfiles import files
@@ -55,13 +55,6 @@ def root_of(store: Store, proposal: Proposal, directory: str | None = None) -> s
     return paths.current_root(directory or paths.home())
 
 
-def readable_text(path: str) -> str:
-    """Empty for a file that cannot be read; whoever writes to it reports why."""
-    with suppress(OSError, RefusedError):
-        return files.read_text(path)
-    return ""
-
-
 def _hides_another(path: str, root: str | None) -> bool:
     """Whether making this file would stop some harness from loading one that it loads now."""
     groups = (group for name in harnesses.HARNESSES for group in _choices(name, root) if path in group)
@@ -82,7 +75,7 @@ def _in_this_checkout(path: str, line: str, root: str) -> str:
     """A line that was found in another worktree is corrected here, if it is here too."""
     other = paths.checkout_root(os.path.dirname(path))
     own = os.path.join(root, os.path.relpath(path, other)) if other else path
-    return own if line in readable_text(own) else path
+    return own if line in files.readable_text(own) else path
 
 
 def _instruction_file(proposal: Proposal, root: str) -> str:
@@ -172,3 +165,18 @@ def _reads(wiring: Wiring, root: str | None, path: str) -> bool:
 
 def _is_same(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
+
+
+def is_in_place(store: Store, proposal: Proposal) -> bool:
+    """Whether the target already says it, or a skill of that name is installed."""
+    if proposal.form == "skill":
+        sql = "SELECT 1 FROM skill WHERE name = ? AND status = 'live' AND coalesce(repository_id = ?, true)"
+        return bool(store.value(sql, (proposal.slug, proposal.repository_id)))
+    if proposal.form != "guidance" or "blame_path" in proposal.payload:
+        return False
+    content = files.readable_text(target(proposal, root_of(store, proposal)))
+    # With its marker there it was pasted, and `lint` will accept it.
+    if not content or f"ax:{proposal.id}" in content:
+        return False
+    text, lines = proposal.payload.get("rule", proposal.text), (line.lstrip("-*> ") for line in content.split("\n"))
+    return notes.states(notes.folded(content), text) or any(says_the_same(text, line) for line in lines)

@@ -8,11 +8,11 @@ from axctl.base.output import day, lines, next_steps, table, wrapped
 from axctl.base.text import counted
 from axctl.improve import verdicts_text
 from axctl.improve.listing import ProposalDetail, Proposals, ProposalView
-from axctl.improve.model import Evidence
+from axctl.improve.proposals import Cited
 
 if TYPE_CHECKING:
     from axctl.improve.actions import Accepted, GuardBacktest, Preview, Rejected, Reset, Undone
-    from axctl.improve.lint import Report
+    from axctl.improve.lint import Linted
 
 NONE_FOUND = "No proposals match. They come from what recurs in 2 or more sessions."
 _WITHOUT_FILE = {
@@ -35,7 +35,7 @@ def _warning(warning: str | None, indent: str = "") -> str | None:
     return f"{indent}Warning: this {warning}." if warning else None
 
 
-def evidence(items: list[Evidence], indent: str = "  ") -> str | None:
+def evidence(items: list[Cited], indent: str = "  ") -> str | None:
     quotes = (
         wrapped(f"{one.quote} ({one.kind}, {day(one.ts)}, {one.session_id or one.ref})", f"{indent}  ", f"{indent}- ")
         for one in items
@@ -122,7 +122,7 @@ def undone(done: "Undone") -> str:
     return lines(
         f"Took back the {done.undone} of {done.proposal_id}, which is now {done.status}.",
         *(f"Took it out of {path}" if os.path.exists(path) else f"Removed {path}" for path in done.changed_files),
-        done.left_file and f"{done.left_file} was left as it is.",
+        *done.notes,
         next_steps(done.next),
     )
 
@@ -139,6 +139,7 @@ def accepted(done: "Accepted") -> str:
         f"Accepted {done.proposal_id} as experiment {done.experiment_id}.",
         _warning(done.warning),
         said[done.mode],
+        *done.notes,
         f"Warning: {NO_HOOKS}" if done.lacks_hooks else None,
         f"The stub stays: {done.agent_failure}." if done.agent_failure else None,
         next_steps(done.next),
@@ -159,7 +160,7 @@ def reset(done: "Reset") -> str:
     return f"Deleted {deleted}. The store as it was: {done.backup}"
 
 
-def lint(report: "Report") -> str:
+def lint(report: "Linted") -> str:
     levels = {"error": report.errors, "warning": report.warnings, "info": report.infos}
     findings = [
         f"{level}: {one.path}{f':{one.line}' if one.line else ''}: {one.message} [{one.rule}]"

@@ -4,11 +4,6 @@ from math import comb, hypot, sqrt
 from typing import NamedTuple
 
 CHECKPOINTS = (3, 10, 30)
-VERDICTS = ("adopted", "ignored", "regressed", "partial", "no_longer_needed")
-VERDICTS_FOR = ("adopted", "partial")
-# After one of these the change has no reason to stay.
-VERDICTS_AGAINST = ("ignored", "regressed", "no_longer_needed")
-VERDICTS_THAT_MUTE = ("regressed", "no_longer_needed")
 BASELINE_SESSIONS = 30
 BASELINE_DAYS = 90
 SMALLEST_BASELINE = 5

@@ -2,8 +2,8 @@
 
 from axctl.base.output import day, dollars, lines, next_steps, table, wrapped
 from axctl.improve.checkpoints import Computed
+from axctl.improve.experiments import Checkpoint
 from axctl.improve.listing import Verdict, Verdicts
-from axctl.improve.model import Checkpoint
 from axctl.improve.verdicts import CHECKPOINTS
 
 

@@ -1,85 +1,135 @@
-"""What accepting a proposal writes into the user's files, and taking exactly that out again."""
+"""Keeping the user's files in step with a lesson: putting it in, rewording it, and taking it out."""
 
-import difflib
 import os
-import shutil
-from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
 from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.base.records import content_id
-from axctl.improve import artifacts, targets
-from axctl.improve.model import Experiment, Proposal
+from axctl.improve import artifacts, experiments, file_edits, proposals, targets
+from axctl.improve.experiments import Experiment
+from axctl.improve.file_edits import SECTION, Changes, FileEdit
+from axctl.improve.proposals import Proposal
+from axctl.lessons import decisions
 from axctl.store.database import Store
-from axctl.userfiles import files, markers, section, text
+from axctl.userfiles import markers, section, text
 
 _BY_TASK = "Accept it without --auto-scaffold to get a task file"
-_SECTION = ""
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    before: str
-    after: str
-    # What goes in besides the marked text, by marker.
-    insertions: tuple[tuple[str, str], ...] = ()
-    # Links to the file's folder, for harnesses that look elsewhere.
-    links: tuple[str, ...] = ()
-
-    @property
-    def diff(self) -> str:
-        old = self.path if os.path.exists(self.path) else os.devnull
-        sides = (self.before.splitlines(), self.after.splitlines())
-        return "\n".join(difflib.unified_diff(*sides, old, self.path, lineterm=""))
-
-
-def task(proposal: Proposal, experiment: Experiment, root: str, directory: str, *, force: bool) -> Change:
-    # A history can outlive its checkout, or come from another machine.
-    folder = paths.task_directory(root if os.path.isdir(root) else paths.current_root(directory))
-    _refuse_existing(path := os.path.join(folder, f"{proposal.id}.md"), force)
-    return Change(path, targets.readable_text(path), artifacts.task(proposal, experiment))
+def put_in(changes: Changes, run: Experiment, directory: str) -> None:
+    """The change itself, or a task that asks for it. One that was taken out goes back where it was."""
+    store = changes.store
+    proposal = proposals.of_experiment(store, run)
+    root = targets.root_of(store, proposal, directory)
+    is_again = run.artifact_path is not None
+    run.artifact_path = path = run.artifact_path or targets.target(proposal, root)
+    if run.mode == "scaffold" or (is_again and run.artifact_hash and proposal.form == "guidance"):
+        _scaffold(changes, run, proposal, root, path)
+    elif not is_again or run.observed == "task_emitted":
+        # A history can outlive its checkout, or come from another machine.
+        folder = paths.task_directory(root if os.path.isdir(root) else paths.current_root(directory))
+        run.task_path = run.task_path or os.path.join(folder, f"{proposal.id}.md")
+        run.observed, run.applied_at = "task_emitted", None
+        _refuse_existing(changes, run.task_path)
+        changes.write(run.task_path, artifacts.task(proposal, run), is_private=True)
 
 
-def scaffold(store: Store, proposal: Proposal, experiment: Experiment, root: str, *, force: bool) -> Change:
-    path = targets.target(proposal, root)
+def reword(changes: Changes, run: Experiment, *, is_undoing: bool) -> None:
+    proposal = proposals.of_experiment(changes.store, run)
+    if run.observed == "task_emitted" and run.task_path and changes.exists(run.task_path):
+        changes.write(run.task_path, artifacts.task(proposal, run), is_private=True)
+    for edit in file_edits.stored(changes.store, run.id):
+        if edit.marker and (marked := changes.reword(edit, artifacts.guidance_text(proposal))):
+            run.artifact_hash = content_id(marked)
+        elif run.marker in changes.read(edit.path):
+            why = f"{edit.path} states it in other words than the lesson's"
+            if not is_undoing:
+                raise RefusedError(f"{why}. Change them there, or run `ax lessons erase {run.lesson.id}` first")
+            changes.notes.append(f"{why}, and was left as it is.")
+
+
+def take_out(changes: Changes, run: Experiment) -> None:
+    """A hook or any other file that someone else made from a task is left to them."""
+    # A lint deletes the task once it is applied, and leaves its folder.
+    sql = "SELECT path FROM made_path WHERE path GLOB '*/' || ? || '.md'"
+    deleted = [path for path in changes.store.column(sql, (run.marker,)) if not os.path.lexists(path)]
+    for path in dict.fromkeys(filter(None, [run.task_path, *deleted])):
+        changes.remove(path)
+    if run.observed == "applied" and not file_edits.stored(changes.store, run.id):
+        changes.notes.append(f"{run.artifact_path} was left as it is.")
+    changes.take_back(run.id)
+
+
+def set_applied(run: Experiment, at: str, path: str, content: str | None) -> None:
+    run.observed, run.applied_at = "applied", max(at, run.decision.made_at)
+    run.artifact_path, run.readers = path, targets.readers(path)
+    run.artifact_hash = None if content is None else content_id(content)
+
+
+def record_found(store: Store, run: Experiment) -> None:
+    """Save where its marker has been found, so that undo looks there."""
+    decisions.save(store, run.decision)
+    experiments.save(store, run)
+    proposal = proposals.of_experiment(store, run)
+    if file_edits.stored(store, run.id):
+        store.run("UPDATE file_edit SET path = ? WHERE decision_id = ?", (run.artifact_path, run.id))
+    elif run.observed == "applied" and run.artifact_hash and proposal.form == "guidance":
+        file_edits.record(store, _edit_of(run, proposal))
+
+
+def _edit_of(run: Experiment, proposal: Proposal) -> FileEdit:
+    edit, payload = partial(FileEdit, run.id, run.artifact_path or "", digest=run.artifact_hash), proposal.payload
+    if proposal.form != "guidance":
+        return edit(None, "")
+    return edit(payload.get("blame_text"), payload.get("corrected_line", artifacts.guidance_text(proposal)), run.marker)
+
+
+def _scaffold(changes: Changes, run: Experiment, proposal: Proposal, root: str, path: str) -> None:
     if path.startswith(root + os.sep) and not os.path.isdir(root):
         raise RefusedError(f"The repository is no longer at {root}. Run this in a checkout of it, or use --trial")
+    links: tuple[str, ...] = ()
     if proposal.form == "skill":
-        _refuse_existing(path, force)
-        content = artifacts.marked_content(proposal, experiment.id) + "\n"
-        change = Change(path, targets.readable_text(path), content, links=targets.skill_links(store, proposal, root))
+        _refuse_existing(changes, path)
+        content, links = (
+            artifacts.marked_content(proposal, run.id) + "\n",
+            targets.skill_links(changes.store, proposal, root),
+        )
     else:
-        change = _guidance(proposal, root, path)
-    found, faults = markers.scan(change.after)
-    if faults or all(marker.id != proposal.id for marker in found):
+        content = _guidance(changes, proposal, root, path)
+    found, faults = markers.scan(content)
+    marked = next((marker.content for marker in found if marker.id == proposal.id), None)
+    if faults or marked is None:
         why = f"line {faults[0].line}: {faults[0].message}" if faults else "a code fence is never closed"
         raise RefusedError(f"{path} was left alone, since its markers would not parse ({why})")
-    return change
+    set_applied(run, run.applied_at or "", path, marked)
+    changes.put(_edit_of(run, proposal), content, links)
 
 
-def _refuse_existing(path: str, force: bool) -> None:
-    if os.path.lexists(path) and not force:
+def _refuse_existing(changes: Changes, path: str) -> None:
+    if changes.exists(path) and not changes.force:
         raise RefusedError(f"{path} already exists. --force replaces it and keeps a copy in the data directory")
 
 
-def _guidance(proposal: Proposal, root: str, path: str) -> Change:
+def _guidance(changes: Changes, proposal: Proposal, root: str, path: str) -> str:
     payload = proposal.payload
     homes = tuple(home + os.sep for home in (root, *targets.user_folders()))
     if "file" in payload and not (path.endswith(".md") and path.startswith(homes)):
         raise RefusedError(f"{path} is not a Markdown file of this repository or of a harness. {_BY_TASK}")
-    old = files.read_text(path)
+    old = changes.read(path)
     if any(marker.id == proposal.id for marker in markers.scan(old)[0]):
-        return Change(path, old, old)
+        return old
     if "blame_path" in payload:
-        return Change(path, old, _corrected(proposal, path, old))
+        return _corrected(proposal, path, old)
     if "section" in payload or "\n" in proposal.text:
         new = text.with_block(old, artifacts.marked_content(proposal), payload.get("section"))
         start = next((index for index, (was, now) in enumerate(zip(old, new, strict=False)) if was != now), len(old))
-        return Change(path, old, new, ((proposal.id, new[start : start + len(new) - len(old)]),))
+        changes.note_insertion(path, proposal.id, new[start : start + len(new) - len(old)])
+        return new
     new, frame = section.with_item(old, proposal.id, artifacts.guidance_text(proposal))
-    return Change(path, old, new, ((_SECTION, frame),) if frame else ())
+    if frame:
+        changes.note_insertion(path, SECTION, frame)
+    return new
 
 
 def _corrected(proposal: Proposal, path: str, old: str) -> str:
@@ -90,106 +140,3 @@ def _corrected(proposal: Proposal, path: str, old: str) -> str:
     if (new := text.with_corrected_line(old, proposal.id, *line)) is None:
         raise RefusedError(f"Line {payload['blame_line']} of {path} has changed. Run `ax ingest` and try again")
     return new
-
-
-def apply(store: Store, change: Change, *, is_task: bool = False) -> None:
-    """Call it in a transaction, which takes the records back if the file cannot be written."""
-    path = change.path
-    ignore = os.path.join(os.path.dirname(path), ".gitignore")
-    wanted = [path, *change.links, *([ignore] if is_task else [])]
-    missing = {above for one in wanted for above in paths.ancestors(one) if not os.path.lexists(above)}
-    store.run_many("INSERT OR REPLACE INTO insertion VALUES (?, ?, ?)", [(path, *row) for row in change.insertions])
-    if is_task:
-        keep_out_of_git(os.path.dirname(path))
-    files.write_text(path, change.after)
-    for link in change.links:
-        os.makedirs(os.path.dirname(link), exist_ok=True)
-        os.symlink(os.path.relpath(os.path.dirname(path), os.path.dirname(link)), link)
-    store.run_many("INSERT OR IGNORE INTO made_path VALUES (?)", [(one,) for one in missing if os.path.lexists(one)])
-
-
-def keep_out_of_git(folder: str) -> None:
-    """Tasks and briefs quote the user. A folder that holds other files too is the user's to ignore."""
-    is_ours = f"{os.sep}.ax{os.sep}" in folder or not os.path.isdir(folder) or not os.listdir(folder)
-    if is_ours and not os.path.lexists(ignore := os.path.join(folder, ".gitignore")):
-        files.write_text(ignore, "*\n")
-
-
-def take_back(store: Store, proposal: Proposal, experiment: Experiment) -> list[str]:
-    """Gives the files that changed. A hook or any other file that someone else made from a task is left to them."""
-    changed = [path for path in [experiment.task_path] if path and _remove_file(store, path)]
-    # A lint deletes the task once it is applied, and leaves its folder.
-    for made in store.column("SELECT path FROM made_path WHERE path GLOB '*/' || ? || '.md'", (proposal.id,)):
-        if not os.path.lexists(made):
-            _forget(store, made)
-    path = experiment.artifact_path or ""
-    if experiment.state != "task_emitted" and proposal.id in targets.readable_text(path):
-        if proposal.form == "guidance":
-            changed += [path] if _remove_guidance(store, proposal, path) else []
-        elif experiment.mode == "scaffold":
-            changed += [path] if _remove_skill(store, experiment, path) else []
-    return changed
-
-
-def _is_made(store: Store, path: str) -> bool:
-    return bool(store.value("SELECT 1 FROM made_path WHERE path = ?", (path,)))
-
-
-def _remove_guidance(store: Store, proposal: Proposal, path: str) -> bool:
-    old, payload = files.read_text(path), proposal.payload
-    if faults := markers.scan(old)[1]:
-        raise RefusedError(f"{path} was left alone. Mend line {faults[0].line} first: {faults[0].message}")
-    inserted = dict(store.rows("SELECT marker, text FROM insertion WHERE path = ?", (path,)))
-    if "blame_text" in payload:
-        new = text.with_line_restored(old, proposal.id, payload["blame_text"], payload.get("corrected_line"))
-    elif proposal.id in inserted and inserted[proposal.id] in old:
-        new = old.replace(inserted[proposal.id], "", 1)
-    else:
-        new = section.without_if_empty(text.without_marked(old, proposal.id), inserted.get(_SECTION))
-    store.run("DELETE FROM insertion WHERE path = ? AND marker = ?", (path, proposal.id))
-    if not new.strip() and _is_made(store, path):
-        _remove_if_made(store, path)
-    else:
-        files.write_text(path, new, backup=False)
-    return new != old
-
-
-def _remove_skill(store: Store, experiment: Experiment, path: str) -> bool:
-    folder = os.path.dirname(path)
-    if content_id(targets.readable_text(path)) != experiment.artifact_hash:
-        raise RefusedError(f"{path} was edited after ax wrote it, so it was left alone. Delete it, then undo again")
-    for link in store.column("SELECT path FROM made_path"):
-        if os.path.islink(link) and os.path.realpath(link) == os.path.realpath(folder):
-            _remove_if_made(store, link)
-    _remove_if_made(store, os.path.join(folder, "PLAN.md"))
-    return _remove_file(store, path)
-
-
-def _remove_file(store: Store, path: str) -> bool:
-    """A file that is all ax's. What --force replaced comes back."""
-    if not os.path.exists(path):
-        return False
-    if not _is_made(store, path) and (copies := files.copies_of(path)):
-        shutil.copyfile(copies[-1], path)
-        return True
-    os.remove(path)
-    _forget(store, path)
-    return True
-
-
-def _remove_if_made(store: Store, path: str) -> None:
-    if _is_made(store, path):
-        with suppress(FileNotFoundError):
-            os.remove(path)
-        _forget(store, path)
-
-
-def _forget(store: Store, path: str) -> None:
-    """The folders that were made for a removed file go too, once nothing else is in them."""
-    store.run("DELETE FROM made_path WHERE path = :path; DELETE FROM insertion WHERE path = :path", {"path": path})
-    folder = os.path.dirname(path)
-    if os.path.isdir(folder) and os.listdir(folder) == [".gitignore"]:
-        _remove_if_made(store, os.path.join(folder, ".gitignore"))
-    elif os.path.isdir(folder) and not os.listdir(folder) and _is_made(store, folder):
-        os.rmdir(folder)
-        _forget(store, folder)

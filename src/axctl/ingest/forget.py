@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from axctl.base.errors import NotFoundError
 from axctl.ingest import pipeline
 from axctl.ingest.stage_list import STAGES
-from axctl.lessons import levelling as lessons
+from axctl.lessons import refreshing as lessons
 from axctl.store import database, forgetting
 from axctl.store import lookup as common
 from axctl.store.stages import Request

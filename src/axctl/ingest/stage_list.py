@@ -4,10 +4,7 @@ from axctl.costs.stage import STAGE as PRICING
 from axctl.feedback.classifiers_stage import STAGE as CLASSIFIERS
 from axctl.feedback.reactions_stage import STAGE as REACTIONS
 from axctl.feedback.turns_stage import STAGE as TURNS
-from axctl.improve.checkpoints_stage import STAGE as CHECKPOINTS
-from axctl.improve.opportunities_stage import STAGE as OPPORTUNITIES
-from axctl.improve.proposals_stage import STAGE as PROPOSALS
-from axctl.improve.retro_proposals_stage import STAGE as RETRO_PROPOSALS
+from axctl.improve.stages import EXPERIMENTS, RETRO_LESSONS
 from axctl.ingest.outcomes_stage import STAGE as OUTCOMES
 from axctl.ingest.signals_stage import STAGE as SIGNALS
 from axctl.insights.health_stage import STAGE as HEALTH
@@ -33,9 +30,7 @@ STAGES = [
     TURNS,
     LESSONS,
     HEALTH,
-    PROPOSALS,
-    RETRO_PROPOSALS,
-    OPPORTUNITIES,
-    CHECKPOINTS,
+    RETRO_LESSONS,
+    EXPERIMENTS,
     BRIEFING,
 ]

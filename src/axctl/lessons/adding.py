@@ -1,13 +1,11 @@
-"""The one door for a lesson that ax did not mine: the user's, a model's, an agent's or an instruction file's."""
-
-from typing import Literal
+"""Storing a lesson that ax did not mine: the user's, a model's, an agent's or an instruction file's."""
 
 from msgspec.structs import replace
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.safety import risk
-from axctl.lessons import decisions, table
-from axctl.lessons.model import Candidate, Lesson, home_of, totals
+from axctl.lessons import table
+from axctl.lessons.model import Candidate, Lesson, home_of, sentence, totals
 from axctl.lessons.policy import Policy
 from axctl.shell.similarity import overlap, stems
 from axctl.store.database import Store
@@ -38,30 +36,25 @@ def _order_words(text: str) -> list[str]:
     return [word for word in _TURNS_ROUND.findall(text.lower()) if word in ("before", "after")]
 
 
-def add(
-    store: Store, candidate: Candidate, status: Literal["told", "suggested"] = "suggested", *, joins: str | None = None
-) -> Lesson:
+def add(store: Store, candidate: Candidate, *, joins: str | None = None) -> Lesson:
     """Store it, or add its evidence to the lesson that has its key, says the same, or has the id `joins`.
 
-    `told` counts as the user's acceptance, but a muted lesson stays muted. The caller has verified the evidence and
-    the check, and refreshes the briefing afterwards.
+    It decides nothing. The caller has verified the evidence and the check, and refreshes the briefing afterwards.
     """
-    text = decisions.sentence(candidate.text)
+    text = sentence(candidate.text)
     key = candidate.key or f"said:{_plain(text)}"
     candidate = replace(candidate, text=text, key=key, warning=candidate.warning or risk(text))
     with store.transaction():
-        lesson = table.get(store, joins) or _twin(store, candidate)
+        lesson = table.get(store, joins) or twin(store, candidate)
         if not lesson:
             lesson = table.lesson_from(candidate, table.new_id(store, candidate))
             table.save(store, lesson, candidate.evidence)
         elif not lesson.mined_by:
             lesson = _joined(store, lesson, candidate)
-        if status == "told" and Policy(store).standing(lesson, home_of(candidate)).status != "muted":
-            _accept_as_said(store, lesson, candidate)
     return lesson
 
 
-def _twin(store: Store, candidate: Candidate) -> Lesson | None:
+def twin(store: Store, candidate: Candidate) -> Lesson | None:
     reaching = table.where(store, "scope != 'repository' OR repository_id = ?", (home_of(candidate),))
     policy, keys = Policy(store), {candidate.key, *candidate.former_keys}
     alike = (
@@ -85,15 +78,6 @@ def _joined(store: Store, lesson: Lesson, candidate: Candidate) -> Lesson:
         lesson = replace(lesson, check=lesson.check or candidate.check, **counted)
     table.save(store, lesson)
     return lesson
-
-
-def _accept_as_said(store: Store, lesson: Lesson, candidate: Candidate) -> None:
-    place = home_of(candidate) or decisions.EVERYWHERE
-    decisions.record(store, lesson, "accepted", candidate.text, place)
-    if lesson.retired_reason:
-        decisions.record(store, lesson, "kept", lesson.retired_reason, place)
-    if candidate.check and candidate.check != Policy(store).standing(lesson, place).check:
-        decisions.edit_check(store, lesson, candidate.check)
 
 
 def retire(store: Store, lesson: Lesson, reason: str | None) -> None:

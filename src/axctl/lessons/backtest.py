@@ -8,10 +8,12 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from axctl.briefing import notes
+from axctl.briefing.items import LessonItem
 from axctl.lessons import kinds, table
-from axctl.lessons.delivery import Ranking, lesson_line
+from axctl.lessons.delivery import lesson_line
 from axctl.lessons.mining import LEAST_SESSIONS
 from axctl.lessons.model import Evidence, History, Lesson, home_of, total
+from axctl.lessons.ranking import Ranking
 from axctl.lessons.use import WorkingCall, working_calls
 from axctl.store.database import Store
 
@@ -89,15 +91,15 @@ class _Past:
 
     def _likelihood_in(self, owner: str, now: str) -> float:
         value, ts = self._likelihood.get(owner, (0, now))
-        return value * self._ranking.weight([(owner, ts)], now)
+        return value * self._ranking.decayed([(owner, ts)], now)
 
-    def item(self, session: _Session) -> "notes.Item | None":
+    def item(self, session: _Session) -> LessonItem | None:
         known = self.told.get(session.repository_id) or self.told.get(None)
         if not known or known.harness not in (None, session.harness):
             return None
         owners = [session.repository_id] if home_of(known) else self._likelihood
         weight = known.saving * sum(self._likelihood_in(owner, session.started_at) for owner in owners)
-        return {"id": known.id, "line": lesson_line(known.text, known.sessions), "weight": weight}
+        return LessonItem(known.id, lesson_line(known.text, known.sessions), weight=weight)
 
 
 def _observations(store: Store, lessons: Sequence[Lesson]) -> dict[str, dict[str, list[Evidence]]]:
@@ -127,8 +129,8 @@ def _replayed(store: Store, lessons: Sequence[Lesson]) -> Iterator[tuple[str, _S
                 for place in pasts[lesson_id].told:
                     known[place][lesson_id] = pasts[lesson_id]
         items = filter(None, (past.item(session) for past in (known[None] | known[session.repository_id]).values()))
-        likeliest = nlargest(2 * notes.MOST_ITEMS, items, key=lambda item: item["weight"])
-        told = {item["id"] for item in notes.start_items(likeliest, [], "")}
+        likeliest = nlargest(2 * notes.MOST_ITEMS, items, key=lambda item: item.weight)
+        told = {item.id for item in notes.start_items(likeliest, [], "")}
         for lesson_id, seen in made[session.id].items():
             yield lesson_id, session, seen, lesson_id in told
 

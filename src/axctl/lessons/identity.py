@@ -5,21 +5,15 @@ from collections.abc import Sequence
 
 from axctl.lessons import decisions, table
 from axctl.lessons.model import Candidate, Lesson, home_of
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
 _MERGE = """
     UPDATE lesson_alias SET lesson_id = :heir WHERE lesson_id = :old;
     INSERT OR REPLACE INTO lesson_alias VALUES (:old, :heir);
-    UPDATE OR IGNORE lesson_decision SET lesson_id = :heir WHERE lesson_id = :old;
-    UPDATE proposal SET trigger = 'lesson:' || :heir WHERE trigger = 'lesson:' || :old"""
-
-# Before these patterns were kinds, a proposal had the lesson's key as its trigger, or cited the same turns.
-_EARLIER_PROPOSALS = """
-    SELECT id, coalesce(repository_id, ''), status = 'rejected' FROM proposal
-    WHERE pattern IN ('correction', 'verification_gap', 'default_branch') AND status IN ('accepted', 'rejected')
-        AND coalesce(repository_id = :home, true)
-        AND (trigger = :key OR EXISTS (SELECT 1 FROM json_each(evidence) JOIN lesson_hit ON ref = value ->> 'ref'
-            WHERE lesson_id = :lesson))"""
+    UPDATE OR IGNORE lesson_retro SET lesson_id = :heir WHERE lesson_id = :old;
+    UPDATE lesson SET measured_by = 'lesson:' || :heir WHERE measured_by = 'lesson:' || :old;
+    UPDATE decision SET lesson_id = :heir WHERE lesson_id = :old"""
 
 
 class Lineage:
@@ -70,13 +64,8 @@ def merge(store: Store, old_id: str, heir_id: str) -> None:
     table.remove(store, old_id)
 
 
-def take_over_proposals(store: Store, lesson: Lesson) -> None:
-    """What was decided on a proposal of the last release holds for the lesson, and its experiment goes on."""
-    known = {"lesson": lesson.id, "key": lesson.key, "home": home_of(lesson)}
-    for proposal_id, place, is_rejected in store.rows(_EARLIER_PROPOSALS, known):
-        if is_rejected:
-            decisions.record(store, lesson, "muted", decisions.REJECTED, place)
-        # One for all repositories has a lesson in each to answer for.
-        if place or not home_of(lesson):
-            sql = "UPDATE proposal SET pattern = 'lesson', trigger = 'lesson:' || ? WHERE id = ?"
-            store.run(sql, (lesson.id, proposal_id))
+def keep_muted(store: Store, lesson: Lesson, muted: dict[str, str]) -> None:
+    """`muted` has the reason, by place, for which a lesson that this one continues was muted."""
+    for place, reason in muted.items():
+        if Policy(store).standing(lesson, place).status != "muted":
+            decisions.carry(store, lesson.id, place, decisions.Mute(reason))

@@ -8,12 +8,24 @@ from axctl.base.text import counted
 from axctl.briefing import triggers
 from axctl.harnesses.instruction_files import text_of
 from axctl.lessons import delivery, model, table
+from axctl.lessons.decisions import NOUNS, Decision
 from axctl.lessons.learning.restating import restated
 from axctl.lessons.model import Author, Json, Status, home_of
 from axctl.lessons.policy import Policy
+from axctl.lessons.ranking import Ranking
 from axctl.store.database import Store
 
 _SOURCES = {"user": "you", "model": "a model", "agent": "an agent", "instructions": "your instructions"}
+
+
+@dataclass(frozen=True)
+class DecisionView:
+    id: str
+    verb: str
+    # In words, such as "rejection".
+    name: str
+    made_at: str
+    undone_at: str | None
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class LessonView:
     fix: str | None
     error: str
     check: Json | None
+    moment: Json | None
     # Why the user should look twice.
     warning: str | None
     sessions: int
@@ -45,18 +58,25 @@ class LessonView:
     blame_path: str | None
     blame_line: int | None
     blame_text: str | None
-    proposal_id: str | None
-    proposal_status: str | None
+    # The same id.
+    proposal_id: str
+    proposal_status: str
     is_accepted: bool
     is_edited: bool
     is_enforced: bool
+    can_enforce: bool
     is_on_trial: bool
+    is_task_waiting: bool
     # The files that ax wrote it into, and that still hold it.
     written_in: list[str]
     # It was written down, and no file holds it any more.
     is_gone_from_file: bool
     # For a lesson of all repositories, those in which it is muted.
     muted_in: list[str]
+    # A verdict found that telling it does not work, and the user has not yet said whether to enforce it.
+    is_ignored: bool
+    # What undo would take back.
+    last_decision: DecisionView | None
 
     @property
     def source(self) -> str | None:
@@ -67,7 +87,7 @@ class LessonView:
     def standing(self) -> list[str]:
         """Its status and what has been made of it, in words."""
         uses = {"written down": self.written_in, "on trial": self.is_on_trial, "enforced": self.is_enforced}
-        uses["gone from the file"] = self.is_gone_from_file
+        uses |= {"waiting as a task": self.is_task_waiting, "gone from the file": self.is_gone_from_file}
         return [self.status, *(name for name, is_so in uses.items() if is_so)]
 
 
@@ -82,7 +102,7 @@ class Lessons:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Hit:
     session_id: str
     source: str
     ts: str | None
@@ -108,20 +128,17 @@ class Delivery:
 @dataclass(frozen=True)
 class LessonDetail:
     lesson: LessonView
-    evidence: list[Evidence]
+    evidence: list[Hit]
     deliveries: list[Delivery]
+    # Oldest first, with those that were undone.
+    decisions: list[DecisionView]
     # For an accepted wish, how often it was said before and since.
     restated: str | None
     next: list[NextStep]
 
 
 _ENDED = ("muted", "retired")
-_PROPOSAL = """
-    SELECT id, status FROM proposal WHERE trigger = 'lesson:' || ?1
-    ORDER BY status = 'superseded', coalesce(repository_id != ?2, false), status = 'rejected', status != 'open', id"""
-_WRITTEN = """
-    SELECT proposal_id, artifact_path FROM experiment JOIN proposal ON proposal.id = proposal_id
-    WHERE trigger = 'lesson:' || ? AND artifact_hash NOT NULL"""
+_WRITTEN = "SELECT state, artifact_path, artifact_hash FROM experiment WHERE id = ?"
 _EVIDENCE = """
     SELECT hit.session_id, coalesce(source, '') AS source, hit.ts, cites, ref, hit.turn_seq, hit.fix_turn_seq,
         quote AS mistake, coalesce(error, '') AS error, hidden, fix, cost_usd
@@ -136,11 +153,18 @@ _DELIVERIES = """
 
 def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str | None = None) -> LessonView:
     standing = policy.standing(lesson, repository_id)
-    proposal_id, proposal_status = next(iter(store.rows(_PROPOSAL, (lesson.id, repository_id))), (None, None))
     muted_in = [place for place in policy.exceptions(lesson) if policy.standing(lesson, place).status == "muted"]
-    written = store.rows(_WRITTEN, (lesson.id,)) if standing.written_as else []
+    rows = store.rows(_WRITTEN, (standing.written.id,)) if standing.written else []
+    applied = [(path, digest) for state, path, digest in rows if state != "task_emitted"]
+    # A plan's file may never have had a marker.
+    held = [
+        path
+        for path, digest in applied
+        if (standing.written_as[0] in text_of(path) if digest else os.path.exists(path))
+    ]
+    made = policy.made_by_user(lesson.id)
     stored = {name: getattr(lesson, name) for name in LessonView.__dataclass_fields__ if hasattr(lesson, name)}
-    derived = {
+    derived: Json = {
         "status": standing.status,
         "project": _project(store, home_of(lesson)),
         "text": standing.text,
@@ -148,17 +172,26 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
         "cost_seconds": lesson.cost_seconds and round(lesson.cost_seconds, 1),
         "cost_usd": lesson.cost_usd and round(lesson.cost_usd, 4),
         "retired_reason": standing.reason,
-        "proposal_id": proposal_id,
-        "proposal_status": proposal_status,
+        "moment": standing.moment,
+        "proposal_id": lesson.id,
+        "proposal_status": standing.proposal_status,
+        "is_ignored": bool(standing.ignored),
+        "can_enforce": bool(standing.check) or lesson.can_guard,
+        "is_task_waiting": len(rows) > len(applied),
+        "last_decision": _decision(made[-1]) if made else None,
         "is_accepted": standing.is_accepted,
         "is_edited": standing.is_edited,
-        "is_enforced": standing.is_enforced or bool(standing.guard),
+        "is_enforced": standing.is_enforced,
         "is_on_trial": bool(standing.trial),
-        "written_in": sorted({path for marker, path in written if marker in text_of(path)}),
-        "is_gone_from_file": bool(written) and not any(marker in text_of(path) for marker, path in written),
+        "written_in": held,
+        "is_gone_from_file": bool(applied) and not held,
         "muted_in": [_project(store, place) for place in muted_in if standing.status != "muted"],
     }
     return LessonView(**stored | derived)
+
+
+def _decision(one: Decision) -> DecisionView:
+    return DecisionView(one.id, one.entry.verb, NOUNS[one.entry.verb], one.made_at, one.undone_at)
 
 
 def _project(store: Store, repository_id: str | None) -> str | None:
@@ -178,7 +211,7 @@ def lessons(
     for_agent: bool = False,
     seen_from: str | None = None,
 ) -> Lessons:
-    """What is told first, led by what the user asked to remember; then by sessions.
+    """What is told first, led by what the user asked to remember; then in the one order of lessons.
 
     `for_agent` keeps only what any session may be told.
     A lesson for all repositories is shown as it stands in the one chosen, or else in the one that it is `seen_from`.
@@ -189,8 +222,7 @@ def lessons(
         for one in table.where(store, "?1 IS NULL OR scope != 'repository' OR repository_id = ?1", (repository_id,))
         if (not error or _explains(one, error)) and (not for_agent or policy.may_tell(one, repository_id))
     ]
-    stored.sort(key=lambda one: (one.sessions, one.last_seen or ""), reverse=True)
-    found = [view(store, policy, one, repository_id or seen_from) for one in stored]
+    found = [view(store, policy, one, repository_id or seen_from) for one in Ranking(store).ranked(stored)]
     found = [one for one in found if (one.status == status if status else include_retired or one.status not in _ENDED)]
     found.sort(key=lambda one: (one.status != "told", not (one.author == "user" and one.is_accepted)))
     steps = [one for lesson in found[:1] for one in _steps(lesson, is_shown=False)]
@@ -215,21 +247,22 @@ def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
         return [*steps, step("Bring it back", "lessons restore", lesson.id)]
     if lesson.status == "suggested":
         steps.append(step("Have sessions told", "lessons accept", lesson.id))
-    if lesson.proposal_id and lesson.proposal_status == "open":
-        steps.append(step("Write it into the instructions", "improve accept", lesson.proposal_id, auto_scaffold=True))
-        if lesson.mistake or lesson.check:
-            steps.append(step("Test whether it helps", "improve accept", lesson.proposal_id, trial=True))
+    if not (lesson.written_in or lesson.is_on_trial or lesson.author == "instructions"):
+        steps.append(step("Write it into the instructions", "lessons write", lesson.id))
+        if (lesson.mistake or lesson.check) and not lesson.is_enforced:
+            steps.append(step("Test whether it helps", "lessons trial", lesson.id))
     steps += [step("Stop telling it", "lessons mute", lesson.id)] if is_shown else []
     return steps
 
 
 def lesson(store: Store, prefix: str, repository_id: str | None = None) -> LessonDetail:
     stored = table.find(store, prefix)
-    found = view(store, Policy(store), stored, repository_id)
-    evidence = [Evidence(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
+    found = view(store, policy := Policy(store), stored, repository_id)
+    evidence = [Hit(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
     steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1] if hit.session_id]
     deliveries = store.all(Delivery, _DELIVERIES, (found.id,))
     again = restated(store, stored)
+    made = [_decision(one) for one in policy.log if one.lesson_id == found.id]
     return LessonDetail(
-        found, evidence, deliveries, again.text if again else None, steps + _steps(found, is_shown=True)
+        found, evidence, deliveries, made, again.text if again else None, steps + _steps(found, is_shown=True)
     )

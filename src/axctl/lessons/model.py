@@ -6,6 +6,9 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
+from axctl.base.errors import RefusedError
+from axctl.base.redaction import storable
+from axctl.base.text import printable
 from axctl.store.database import Store
 
 Author = Literal["mined", "user", "model", "agent", "instructions"]
@@ -16,6 +19,7 @@ Json = dict[str, Any]
 # Why a lesson is retired when no kind finds it any more.
 UNSUPPORTED = "the history no longer shows it"
 
+LONGEST_TEXT = 600
 T = TypeVar("T")
 
 
@@ -33,7 +37,7 @@ class Occurrence(Struct):
 class Evidence(Occurrence, kw_only=True):
     """One time that something went wrong or was said. A kind that needs more to group by subclasses it."""
 
-    cites: Literal["call", "turn", "commit", "line", "session"] = "call"
+    cites: Literal["call", "turn", "commit", "line", "session", "retro"] = "call"
     # The id of the call or turn, the commit's hash, or `path:number`. A whole session needs none.
     ref: str | None = None
     turn_seq: int | None = None
@@ -55,6 +59,18 @@ class Totals(Struct):
     cost_usd: float | None
     first_seen: str | None
     last_seen: str | None
+
+
+class Artifact(Struct, frozen=True):
+    """How a lesson is put into files, when that takes more than its sentence in the usual list."""
+
+    # guidance, skill, subagent, hook, automation or harness_check.
+    form: str
+    title: str
+    hypothesis: str
+    body: str
+    confidence: str = "low"
+    payload: dict[str, str] = {}
 
 
 class Claim(Struct, kw_only=True):
@@ -81,6 +97,11 @@ class Claim(Struct, kw_only=True):
     # How a hook recognises the failure (briefing/triggers.py).
     trigger: Json = {}
     check: Json | None = None
+    # When a session is reminded of it.
+    moment: Json | None = None
+    artifact: Artifact | None = None
+    # What an agent named to measure it by, such as `failure:pytest` (improve/exposure.py).
+    measured_by: str | None = None
     # Only a lesson of a known harmless class is told before the user accepts it.
     is_harmless: bool = False
     # Completes "this fix ...", and goes wherever the text does.
@@ -121,6 +142,11 @@ class Lesson(Claim, kw_only=True):
     blame_path: str | None = None
     blame_line: int | None = None
     blame_text: str | None = None
+
+    @property
+    def can_guard(self) -> bool:
+        """With no check, a guard must recognise the failing call before it runs."""
+        return self.kind in ("command", "path") and bool({"words", "path"} & set(self.trigger))
 
 
 class Measure(NamedTuple):
@@ -167,6 +193,16 @@ class Kind(Protocol[Seen, Group]):
 
     def why_ended(self, store: Store, lesson: Lesson) -> str | None:
         """None while the lesson holds."""
+
+
+def sentence(text: str) -> str:
+    """A lesson's text as it is stored: one line, with no secret in it."""
+    line = printable(" ".join(text.removeprefix("\ufeff").split()))
+    if not line:
+        raise RefusedError("A lesson needs some text")
+    if len(line) > LONGEST_TEXT:
+        raise RefusedError(f"A lesson is at most {LONGEST_TEXT} characters, and this one has {len(line):,}")
+    return storable(line)
 
 
 def total(values: Iterable[float | None]) -> float | None:

@@ -12,8 +12,9 @@ from axctl.lessons.model import Candidate, Claim, Evidence, Lesson, totals
 from axctl.store.database import Parameters, Store
 from axctl.store.lookup import by_prefix
 
-_JSON_COLUMNS = ("trigger", "check", "former_keys")
-_IDS = "(SELECT id FROM lesson UNION SELECT id FROM lesson_alias)"
+_JSON_COLUMNS = ("trigger", "check", "moment", "artifact", "former_keys")
+_NAMES = """(SELECT id AS name, id FROM lesson UNION SELECT id, lesson_id FROM lesson_alias
+    UNION SELECT id, lesson_id FROM decision WHERE lesson_id != '')"""
 _COLUMNS = Lesson.__struct_fields__
 _SAVE = "INSERT OR REPLACE INTO lesson ({}) VALUES ({})".format(
     ", ".join(f'"{name}"' for name in _COLUMNS), ", ".join(f":{name}" for name in _COLUMNS)
@@ -44,8 +45,9 @@ def get(store: Store, lesson_id: str | None) -> Lesson | None:
 
 
 def find(store: Store, prefix: str) -> Lesson:
-    """By what the user typed."""
-    found = get(store, by_prefix(store, _IDS, prefix, "lesson"))
+    """By the start of its id, of one that it had, or of the id of a decision on it."""
+    name = by_prefix(store, _NAMES, prefix, "lesson", column="name")
+    found = get(store, store.value(f"SELECT id FROM {_NAMES} WHERE name = ?", (name,)))
     assert found, "an alias goes when its lesson does"
     return found
 
@@ -71,12 +73,12 @@ def lesson_from(candidate: Candidate, lesson_id: str, mined_by: str | None = Non
 
 
 def save(store: Store, lesson: Lesson, more_evidence: Iterable[Evidence] = ()) -> None:
-    row = asdict(lesson)
+    row = msgspec.to_builtins(lesson)
     store.run(_SAVE, row | {name: json.dumps(row[name]) for name in _JSON_COLUMNS if row[name] is not None})
     store.run_many(_SAVE_EVIDENCE, [asdict(one) | {"lesson": lesson.id} for one in more_evidence])
 
 
 def remove(store: Store, lesson_id: str) -> None:
     store.run("DELETE FROM lesson WHERE id = ?", (lesson_id,))
-    for table in ("lesson_hit", "lesson_alias", "lesson_decision"):
+    for table in ("lesson_hit", "lesson_alias", "lesson_retro", "decision"):
         store.run(f"DELETE FROM {table} WHERE lesson_id = ?", (lesson_id,))

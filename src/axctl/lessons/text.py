@@ -26,14 +26,14 @@ def _facts(lesson: LessonView) -> str | None:
 
 def _notes(lesson: LessonView) -> list[str]:
     files = ", ".join(lesson.written_in)
-    is_unwanted = files and (lesson.status == "muted" or lesson.is_edited)
+    is_unwanted = files and lesson.status == "muted"
     notes = [
         lesson.warning and f"Warning: this fix {lesson.warning}.",
         lesson.status == "suggested" and "Agents are told only once you accept it.",
         lesson.blame_path and f"{lesson.blame_path}:{lesson.blame_line} recommends the failing form.",
         lesson.retired_reason and f"{lesson.status.capitalize()}: {lesson.retired_reason}.",
         bool(lesson.muted_in) and f"Muted in {', '.join(lesson.muted_in)}.",
-        is_unwanted and f"{files} holds it as it was written. `ax improve undo {lesson.id}` takes it out.",
+        is_unwanted and f"{files} still states it. `ax lessons erase {lesson.id}` takes it out.",
     ]
     return [note for note in notes if isinstance(note, str) and note]
 
@@ -42,8 +42,8 @@ def _entry(lesson: LessonView, first: str) -> str:
     about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
     about += [f"from {lesson.source}"] if lesson.source else []
     about += lesson.standing
-    if lesson.proposal_status == "open" and not lesson.is_accepted:
-        about.append(f"ax improve accept {lesson.proposal_id}")
+    if lesson.status == "suggested":
+        about.append(f"ax lessons accept {lesson.id}")
     return lines(
         wrapped(lesson.text, _INDENT, first.ljust(len(_INDENT))),
         *(wrapped(note, _INDENT) for note in _notes(lesson)),
@@ -90,6 +90,7 @@ def lesson(detail: LessonDetail) -> str:
         f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
         detail.restated,
+        *(f"{day(one.made_at)}: {one.name}{', taken back' if one.undone_at else ''}." for one in detail.decisions),
         f"Delivered to {counted(len({one.session_id for one in detail.deliveries}), 'session')}.\n",
         table(("time", "session", *what), [row[: 2 + len(what)] for row in rows], shrink=what) if rows else None,
         next_steps(detail.next),

@@ -7,10 +7,11 @@ from axctl.base import clock, config, safety
 from axctl.base.text import counted, one_line
 from axctl.briefing import notes
 from axctl.briefing.served import Served
-from axctl.improve.listing import is_for_agents
-from axctl.improve.model import proposal
+from axctl.improve import experiments, proposals
+from axctl.improve.listing import is_for_agents, list_proposals
 from axctl.instructions import guidance
-from axctl.lessons.policy import tellable
+from axctl.lessons.decisions import EVERYWHERE
+from axctl.lessons.policy import Policy, tellable
 from axctl.project import layers
 from axctl.project.changes import GitState, default_branch, git_state
 from axctl.project.checks import Check, checks_for
@@ -36,11 +37,6 @@ _FIXES = """
     WHERE call_id IN (SELECT value FROM json_each(?1)) AND fix IS NOT NULL AND id NOT IN (
         SELECT mistake_id FROM lesson_hit WHERE lesson_id NOT IN (SELECT value FROM json_each(?2)))
     GROUP BY fix ORDER BY count(*) DESC, max(ts) DESC"""
-_EXPERIMENTS = """
-    SELECT experiment.id, proposal_id, mode, state, title
-    FROM experiment JOIN proposal ON proposal.id = proposal_id
-    WHERE locked_verdict IS NULL AND state != 'removed' AND coalesce(repository_id, ?1) = ?1
-    ORDER BY accepted_at DESC LIMIT 10"""
 _COMMANDS = """
     SELECT command_norm, count(*) FROM tool_call JOIN session ON session.id = session_id
     WHERE repository_id = ? AND ts >= ? AND command_norm IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 25"""
@@ -55,9 +51,6 @@ _COMMITS_ON_BRANCH = """
     WHERE made.repository_id = ? AND confidence != 'low' AND coalesce((
         SELECT branch FROM turn WHERE turn.session_id = session.id AND turn.ts <= made.ts AND branch IS NOT NULL
         ORDER BY seq DESC LIMIT 1), session.branch) = ?"""
-_PROPOSALS = """
-    SELECT id, form, title FROM proposal WHERE status = 'open' AND repository_id = ?
-    ORDER BY frequency DESC, id LIMIT 20"""
 
 
 @dataclass(frozen=True)
@@ -134,10 +127,6 @@ def project_context(store: Store, directory: str) -> Context:
     root = root_of(directory)
     state, settings, repository_id = git_state(root), config.load(root), repository_at(store, root)
     items = Served(root).start_items(clock.days_ago(notes.NOTE_DAYS))
-    experiments = [
-        run if _is_readable(store, run.proposal_id) else replace(run, title=None)
-        for run in store.all(OpenExperiment, _EXPERIMENTS, (repository_id,))
-    ]
     return Context(
         "ax.project.context",
         clock.now(),
@@ -146,13 +135,18 @@ def project_context(store: Store, directory: str) -> Context:
         guidance.instructions(root, directory),
         checks_for(root, [change.path for change in state.changes]),
         _friction(store, repository_id),
-        Learned([Note(item["id"], item["line"]) for item in items], experiments),
+        Learned([Note(item.id, item.line) for item in items], _open_experiments(store, repository_id)),
         diagnostics(settings.diagnostics_health_url, settings.diagnostics_timeout_ms),
     )
 
 
-def _is_readable(store: Store, proposal_id: str) -> bool:
-    return is_for_agents(store, proposal(store, proposal_id))
+def _open_experiments(store: Store, repository_id: str) -> list[OpenExperiment]:
+    policy, found = Policy(store), []
+    for run in experiments.every(store, policy=policy):
+        if not run.verdict and run.state != "removed" and run.decision.place in (repository_id, EVERYWHERE):
+            title = proposals.of_experiment(store, run).title if is_for_agents(policy, run.lesson) else None
+            found.append(OpenExperiment(run.id, run.lesson.id, run.mode, run.state, title))
+    return found[:10]
 
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
@@ -175,13 +169,14 @@ def project_harness(store: Store, directory: str) -> HarnessReport:
         *(layers.Tool(command, "history", counted(count, "run")) for command, count in used),
     ]
     counts = (store.value(sql, (repository_id, branch)) for sql in (_EDITS_ON_BRANCH, _COMMITS_ON_BRANCH))
+    waiting = list_proposals(store, repository_id=repository_id, limit=20, for_agent=True).proposals
     return HarnessReport(
         "ax.project.harness",
         clock.now(),
         root,
         [*guidance.local_sources(root), *guidance.global_sources()],
         tools,
-        layers.layers(root, tools, guards=sum(bool(lesson["guard"]) for lesson in Served(root).lessons)),
+        layers.layers(root, tools, guards=sum(bool(lesson.guard) for lesson in Served(root).lessons)),
         DefaultBranch(branch, *counts),
-        [one for one in store.all(OpenProposal, _PROPOSALS, (repository_id,)) if _is_readable(store, one.id)],
+        [OpenProposal(one.id, one.form, one.title) for one in waiting if one.repository_id],
     )

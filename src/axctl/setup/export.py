@@ -17,7 +17,7 @@ from axctl.store.database import Store
 TABLES = (
     "repository checkout session turn tool_call file_use usage_cost plan compaction hook_run pull_request mistake "
     "git_commit commit_file produced skill skill_invocation skill_role skill_decision agent insight friction "
-    "fix_chain skill_candidate verification_gap classifier_result retro lesson lesson_hit proposal experiment "
+    "fix_chain skill_candidate verification_gap classifier_result retro lesson lesson_hit decision experiment "
     "opportunity checkpoint delivery trial_assignment"
 ).split()
 _INTERNAL_COLUMNS = ("row", "copied", "is_settled", "revision")

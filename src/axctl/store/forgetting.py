@@ -29,6 +29,9 @@ _DROP_QUOTES = f"""
     UPDATE proposal SET evidence = (
         SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
     WHERE {_HAS_CHOSEN_QUOTE}"""
+_DROP_UNDECIDED_DRAFTS = f"""
+    DELETE FROM lesson WHERE kind IN ('retro', 'retro_entry') AND id NOT IN (SELECT lesson_id FROM decision)
+    AND id IN (SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"""
 _DROP_LESSONS = f"DELETE FROM lesson WHERE id IN (SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"
 _SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
@@ -74,8 +77,9 @@ def _remove_rows(store: Store, session_ids: list[str]) -> None:
     )
     sql = f"DELETE FROM turn_title WHERE native_id IN (SELECT native_id FROM turn WHERE session_id IN {_CHOSEN})"
     store.run(sql, chosen)
-    store.run(_DROP_UNDECIDED_PROPOSALS, chosen)
-    store.run(_DROP_QUOTES, chosen)
+    has_proposals = store.value("SELECT 1 FROM sqlite_schema WHERE name = 'proposal'")
+    for sql in (_DROP_UNDECIDED_PROPOSALS, _DROP_QUOTES) if has_proposals else (_DROP_UNDECIDED_DRAFTS,):
+        store.run(sql, chosen)
     for table in store.column(_TABLES_OF_SESSIONS):
         store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
     store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)

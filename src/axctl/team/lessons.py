@@ -14,8 +14,8 @@ from axctl.base.text import one_line
 from axctl.lessons import pooled
 from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, recurrences
 from axctl.lessons.model import Totals
-from axctl.lessons.policy import team_trial_id
 from axctl.lessons.pooled import TeamLesson
+from axctl.lessons.team_trials import trial_id
 from axctl.team.forms import COMMAND_NOUNS, Form, is_shareable
 from axctl.team.membership import Membership
 from axctl.team.server import Server
@@ -84,7 +84,7 @@ def fetch(server: Server, member: Membership, on_trial: set[str]) -> list[TeamLe
     lessons: list[TeamLesson] = []
     for row in server.rows(_TOTALS, repository=member.key, least=LEAST_SESSIONS, lessons=json.dumps(wanted)):
         key, senders = row.pop("key"), [one_line(name, 63) for name in row.pop("senders")]
-        if len(lessons) < MOST_LESSONS or team_trial_id(key) in on_trial:
+        if len(lessons) < MOST_LESSONS or trial_id(key) in on_trial:
             row |= {name: clock.stamp(row[name]) for name in ("first_seen", "last_seen") if row[name]}
             # Facts that no ax would have sent may have no wording.
             with suppress(LookupError, ValueError):

@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
+from axctl.improve import experiments
 from axctl.lessons import table
+from axctl.lessons.decisions import EVERYWHERE
 from axctl.lessons.model import Lesson
-from axctl.lessons.policy import team_trial_ids
+from axctl.lessons.team_trials import trial_ids
 from axctl.store.database import Store
 
 # Any other lesson may quote the user, so its trial stays here.
 _SHARED = "author = 'mined' AND mistake != '' AND (scope != 'repository' OR repository_id = ?)"
-_STARTED_HERE = """
-    SELECT substr(trigger, 8), experiment.id, state = 'applied', locked_verdict FROM experiment
-    JOIN proposal ON proposal.id = proposal_id
-    WHERE mode = 'trial' AND trigger GLOB 'lesson:*' AND coalesce(repository_id = ?, true) ORDER BY accepted_at"""
 
 
 class OwnTrial(NamedTuple):
@@ -28,15 +26,18 @@ def lessons(store: Store, repository_id: str) -> list[Lesson]:
 
 
 def lessons_by_trial(store: Store, repository_id: str) -> dict[str, Lesson]:
-    return {trial: lesson for lesson in lessons(store, repository_id) for trial in team_trial_ids(lesson)}
+    return {trial: lesson for lesson in lessons(store, repository_id) for trial in trial_ids(lesson)}
 
 
 def own_trials(store: Store, repository_id: str) -> list[OwnTrial]:
     """Oldest first. A trial that the server knows keeps its id, though its lesson's key has changed."""
     known = store.column("SELECT id FROM team_trial WHERE repository_id = ?", (repository_id,))
     names = {
-        lesson.id: min(team_trial_ids(lesson), key=lambda trial: trial not in known)
+        lesson.id: min(trial_ids(lesson), key=lambda trial: trial not in known)
         for lesson in lessons(store, repository_id)
     }
-    started = store.rows(_STARTED_HERE, (repository_id,))
-    return [OwnTrial(names[lesson_id], *rest) for lesson_id, *rest in started if lesson_id in names]
+    return [
+        OwnTrial(names[run.lesson.id], run.id, run.state == "applied", run.locked_verdict)
+        for run in reversed(experiments.every(store))
+        if run.mode == "trial" and run.lesson.id in names and run.decision.place in (repository_id, EVERYWHERE)
+    ]

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import msgspec
 
 from axctl.base import clock
-from axctl.improve import actions
-from axctl.improve.verdicts import VERDICTS_THAT_MUTE
-from axctl.lessons import decisions
-from axctl.lessons import levelling as lessons
+from axctl.lessons import decisions, delivery, team_trials
+from axctl.lessons import refreshing as lessons
 from axctl.store.database import Store
 from axctl.team import facts, local, membership, push, server, trials
 from axctl.team import lessons as pooled
@@ -90,7 +88,7 @@ def leave(store: Store, repository_id: str, *, purge: bool) -> Left:
     with store.transaction():
         store.run("UPDATE team_membership SET is_joined = 0 WHERE repository_id = ?", (repository_id,))
         _replace(store, repository_id, [], [])
-    actions.publish(store)
+    delivery.refresh_briefing(store)
     if not purge:
         return Left(None)
     with server.connected() as team:
@@ -117,7 +115,7 @@ def _pull(store: Store, team: Server, member: Membership) -> bool:
         heard = store.column(sql, (member.repository_id,))
         has_news = _replace(store, member.repository_id, found, running)
         _heed(store, member.repository_id, {trial: verdict for trial, verdict in locked.items() if trial not in heard})
-    actions.publish(store)
+    delivery.refresh_briefing(store)
     return has_news
 
 
@@ -125,13 +123,14 @@ def _heed(store: Store, repository_id: str, new_verdicts: dict[str, str | None])
     """A lesson that lost the team's trial is muted here too, once, so that the user can still restore it."""
     own = {one.id for one in local.own_trials(store, repository_id) if one.locked_verdict}
     for trial, lesson in local.lessons_by_trial(store, repository_id).items():
-        if (verdict := new_verdicts.get(trial)) in VERDICTS_THAT_MUTE and trial not in own:
-            decisions.record(store, lesson, "muted", f"the team's trial was locked as {verdict}", repository_id)
+        if (verdict := new_verdicts.get(trial)) in decisions.VERDICTS_THAT_MUTE and trial not in own:
+            decisions.carry(
+                store, lesson.id, repository_id, decisions.Mute(f"the team's trial was locked as {verdict}")
+            )
 
 
 def _replace(store: Store, repository_id: str, found: list[tuple[str, str]], running: list[tuple[str, bool]]) -> bool:
-    store.run("DELETE FROM team_trial WHERE repository_id = ?", (repository_id,))
-    store.run_many("INSERT INTO team_trial VALUES (?, ?, ?)", [(repository_id, *row) for row in running])
+    team_trials.replace(store, repository_id, running)
     old = dict(store.rows("SELECT key, data FROM team_lesson WHERE repository_id = ?", (repository_id,)))
     if old != dict(found):
         store.run("DELETE FROM team_lesson WHERE repository_id = ?", (repository_id,))

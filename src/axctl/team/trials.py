@@ -6,11 +6,12 @@ from typing import Any
 
 from axctl.improve import verdicts
 from axctl.improve.verdicts import Rate
-from axctl.lessons.policy import TEAM_TRIAL_PREFIX
+from axctl.lessons import team_trials
+from axctl.lessons.decisions import VERDICTS
 from axctl.team.membership import Membership
 from axctl.team.server import Server
 
-_ID = re.compile(rf"{TEAM_TRIAL_PREFIX}[0-9a-f]{{12}}")
+_ID = re.compile(rf"{team_trials.PREFIX}[0-9a-f]{{12}}")
 _TRIALS = (
     "SELECT id, min(locked_verdict) AS verdict FROM ax.trial WHERE repository = %(repository)s GROUP BY id ORDER BY id"
 )
@@ -55,9 +56,7 @@ def locked_verdicts(server: Server, member: Membership) -> dict[str, str | None]
     """Every trial, with None while it runs. A lock on any machine that started it ends it for all."""
     rows = server.rows(_TRIALS, repository=member.key)
     return {
-        row["id"]: row["verdict"]
-        for row in rows
-        if _ID.fullmatch(row["id"]) and row["verdict"] in (None, *verdicts.VERDICTS)
+        row["id"]: row["verdict"] for row in rows if _ID.fullmatch(row["id"]) and row["verdict"] in (None, *VERDICTS)
     }
 
 

@@ -1,7 +1,6 @@
 """Lessons, and the review of those that wait."""
 
 import json
-import os
 from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
@@ -12,7 +11,9 @@ from textual.binding import Binding, BindingType
 from axctl.base.errors import AxError
 from axctl.base.output import lines
 from axctl.base.text import one_line, printable
-from axctl.improve import actions, lesson_actions
+from axctl.improve import decisions
+from axctl.improve.decisions import Decided
+from axctl.improve.verbs import Choice, edit_as_typed, offered
 from axctl.lessons import listing
 from axctl.lessons import text as lessons_text
 from axctl.lessons.listing import LessonView
@@ -31,16 +32,17 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 class LessonsPane(ListPane[LessonView]):
     TITLE = "Lessons"
-    KEYS = "a accept  r reject  e edit  c check  w write  n enforce  u undo  v review"
+    KEYS = "a accept  r mute  e edit  c check  w write  t trial  n enforce  u undo  v review"
     COLUMNS: ClassVar[dict[str, int]] = {"lesson": 0, "status": 9, "sessions": 8, "project": 14}
     PROMPT = "Filter by text, kind, status or project"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "accept"),
-        Binding("r", "reject"),
+        Binding("a", "decide('accept')"),
+        Binding("r", "decide('mute', 'restore')"),
         Binding("e", "edit_text"),
         Binding("c", "edit_check"),
-        Binding("w", "write_down"),
-        Binding("n", "enforce"),
+        Binding("w", "decide('write', 'erase')"),
+        Binding("t", "decide('trial')"),
+        Binding("n", "decide('enforce', 'stop-enforcing')"),
         Binding("u", "undo"),
         Binding("v", "toggle_review"),
     ]
@@ -89,33 +91,47 @@ class LessonsPane(ListPane[LessonView]):
             self.notify(printable(str(error)), severity="error", markup=False)
             return None
 
-    def _decide(self, done: str, action: Callable[[Store, str], object], lesson: LessonView | None = None) -> None:
-        if not (chosen := lesson or self.selected):
-            return
-        if self._attempt(lambda store: action(store, chosen.id)):
-            self._last_decided = chosen
-            self.notify(f"{done}: {one_line(chosen.text, 80)}", markup=False, timeout=2)
+    def _carry_out(self, action: Callable[[Store], Decided]) -> None:
+        if done := self._attempt(action):
+            self._last_decided = done
+            self.notify(printable(" ".join([done.message, *done.notes])), markup=False, timeout=4)
             self.reload()
 
-    def action_accept(self) -> None:
-        self._decide("Accepted", lesson_actions.accept)
+    def _decide(self, choice: Choice, lesson: LessonView | None = None) -> None:
+        """A change to a file is shown first."""
+        if not (chosen := lesson or self.selected):
+            return
+        if not (plan := self._attempt(lambda store: decisions.decide(store, chosen.id, choice, dry_run=True))):
+            return
 
-    def action_reject(self) -> None:
-        self._decide("Rejected", lesson_actions.mute)
+        def make(is_wanted: bool | None) -> None:
+            if is_wanted:
+                self._carry_out(lambda store: decisions.decide(store, chosen.id, choice, shown_diff=plan.diff))
 
-    def action_enforce(self) -> None:
-        on = not (self.selected and self.selected.is_enforced)
-        self._decide(
-            "Enforced" if on else "No longer enforced", lambda store, id: lesson_actions.enforce(store, id, on=on)
-        )
+        if plan.diff:
+            diff = Text("\n").join(plain(line, _DIFF_STYLES.get(line[:1], "")) for line in plan.diff.split("\n"))
+            self.app.push_screen(Confirm("Make this change?", diff), make)
+        else:
+            make(True)
+
+    def action_decide(self, verb: str, opposite: str = "") -> None:
+        """One key serves a verb and its opposite, whichever applies."""
+        if lesson := self.selected:
+            self._decide(Choice(opposite if opposite in offered(lesson) else verb))
 
     def action_undo(self) -> None:
-        self._decide("Undone", actions.undo, self._last_decided if self._is_reviewing else None)
+        if lesson := self._last_decided if self._is_reviewing else self.selected:
+            named = lesson.last_decision.id if lesson.last_decision else None
+            self._carry_out(lambda store: decisions.undo(store, lesson.id, named))
 
     def _edit(self, lesson: LessonView, part: str, question: str, value: str) -> None:
         def save(typed: str | None) -> None:
-            if typed is not None and typed != value:
-                self._decide("Saved", lambda store, id: lesson_actions.edit(store, id, **{part: typed}), lesson)
+            if (
+                typed is not None
+                and typed != value
+                and (choice := self._attempt(lambda _: edit_as_typed(**{part: typed})))
+            ):
+                self._decide(choice, lesson)
 
         self.app.push_screen(Ask(question, value), save)
 
@@ -126,23 +142,6 @@ class LessonsPane(ListPane[LessonView]):
     def action_edit_check(self) -> None:
         if lesson := self.selected:
             self._edit(lesson, "check", "Its check, as JSON", json.dumps(lesson.check) if lesson.check else "")
-
-    def action_write_down(self) -> None:
-        if not (lesson := self.selected):
-            return
-        directory = os.getcwd()
-
-        def write(is_wanted: bool | None) -> None:
-            if is_wanted:
-                self._decide("Written down", lambda store, id: lesson_actions.write_down(store, id, directory), lesson)
-
-        if found := self._attempt(
-            lambda store: actions.preview(store, lesson.id, mode="scaffold", directory=directory)
-        ):
-            diff = Text("\n").join(
-                plain(line, _DIFF_STYLES.get(line[:1], "")) for line in (found.diff or "").split("\n")
-            )
-            self.app.push_screen(Confirm("Make this change?", diff), write)
 
     def action_toggle_review(self) -> None:
         self._is_reviewing, self._last_decided = not self._is_reviewing, None

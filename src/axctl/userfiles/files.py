@@ -19,6 +19,13 @@ def read_text(path: str) -> str:
     return _decoded(path, _content(path) or b"").replace("\r\n", "\n")
 
 
+def readable_text(path: str) -> str:
+    """Empty for a file that cannot be read; whoever writes to it reports why."""
+    with suppress(OSError, RefusedError):
+        return read_text(path)
+    return ""
+
+
 def write_text(path: str, text: str, *, backup: bool = True) -> bool:
     """Replace the text atomically, keeping the old in the data directory. False when there was nothing to change."""
     before = _content(path)

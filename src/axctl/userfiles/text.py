@@ -1,5 +1,7 @@
 """Adding a marked block to a user's Markdown, correcting a line, and undoing either. All other text stays as it is."""
 
+import re
+
 from axctl.userfiles import markers
 
 
@@ -58,6 +60,42 @@ def _marked(text: str, marker_id: str) -> tuple[list[str], int, int] | None:
     return found and (text.split("\n"), found.line - 1, found.line + found.content.count("\n"))
 
 
+def _item_start(lines: list[str], index: int) -> int:
+    """A formatter may have wrapped a list item."""
+    while index and lines[index].startswith("  ") and not lines[index].lstrip().startswith("- "):
+        index -= 1
+    return index
+
+
+def is_continued(text: str, marker_id: str) -> bool:
+    """Whether the list item that an empty pair of markers stands for goes on below them."""
+    if not (place := _marked(text, marker_id)):
+        return False
+    lines, start, end = place
+    is_item = not markers.split("\n".join(lines[start:end]), marker_id)[1]
+    return is_item and "".join(lines[end : end + 1]).startswith("  ")
+
+
+def says_only(text: str, marker_id: str, words: str) -> bool:
+    """Whether what a marker stands for is these words, however they are wrapped."""
+    if not (place := _marked(text, marker_id)) or is_continued(text, marker_id):
+        return False
+    lines, start, end = place
+    before, inside, after = markers.split("\n".join(lines[_item_start(lines, start) : end]), marker_id)
+    return (inside or f"{before} {after}".strip()[1:]).split() == markers.defused(words).split()
+
+
+def reworded(text: str, marker_id: str, old: str, new: str) -> str | None:
+    """The text with other words at a marker; None when it does not hold the old ones."""
+    if not (place := _marked(text, marker_id)):
+        return None
+    lines, start, end = place
+    start = _item_start(lines, start)
+    wrapped_any_way = r"\s+".join(map(re.escape, markers.defused(old).split()))
+    item, count = re.subn(wrapped_any_way, lambda _: markers.defused(new), "\n".join(lines[start:end]), count=1)
+    return "\n".join([*lines[:start], item, *lines[end:]]) if count else None
+
+
 def without_marked(text: str, marker_id: str) -> str:
     """An empty pair of markers stands for its list item. Any other takes only what is between them."""
     if not (place := _marked(text, marker_id)):
@@ -66,8 +104,7 @@ def without_marked(text: str, marker_id: str) -> str:
     before, inside, after = markers.split("\n".join(lines[start:end]), marker_id)
     if inside and any(character.isalnum() for character in before + after):
         return "\n".join([*lines[:start], before + after, *lines[end:]])
-    while not inside and start and lines[start].startswith("  ") and not lines[start].lstrip().startswith("- "):
-        start -= 1
+    start = start if inside else _item_start(lines, start)
     is_own_paragraph = inside and start and not lines[start - 1] and not "".join(lines[end : end + 1])
     return "\n".join([*lines[: start - bool(is_own_paragraph)], *lines[end:]])
 

@@ -10,8 +10,10 @@ from axctl import __version__
 from axctl.base import clock, output
 from axctl.base.text import counted, one_line, printable
 from axctl.costs import text as costs
-from axctl.improve.verdicts import VERDICTS, Rate, wilson
+from axctl.improve.verbs import VERBS, offered
+from axctl.improve.verdicts import Rate, wilson
 from axctl.insights.views.wording import heading
+from axctl.lessons.decisions import VERDICTS
 from axctl.web import charts, filters
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked
@@ -85,6 +87,8 @@ _TEMPLATES.filters.update(
 _TEMPLATES.globals.update(
     version=__version__,
     verdict_names=VERDICTS,
+    verbs=VERBS,
+    offered=offered,
     interval=lambda hits, size: wilson(Rate(hits, size)),
     geometry=charts,
     zip=zip,

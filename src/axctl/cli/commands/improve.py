@@ -12,7 +12,7 @@ from axctl.cli.options import DAYS, comma_list, emit, here_flag, json_flag, limi
 from axctl.improve import listing as queries
 from axctl.improve import text as present
 from axctl.improve import verdicts_text as present_verdicts
-from axctl.improve.verdicts import VERDICTS
+from axctl.lessons.decisions import VERDICTS
 from axctl.store import database
 from axctl.store.lookup import repository_here
 from axctl.store.scope import Scope
@@ -32,7 +32,7 @@ def command() -> None:
 @limit_flag(30)
 @json_flag
 def list_(status: str, form: str | None, here: bool, limit: int, as_json: bool) -> None:
-    """Proposals, most frequent first."""
+    """Lessons as proposals, the most useful first."""
     with database.reading() as store:
         scope = repository_here(store) if here else None
         found = queries.list_proposals(
@@ -134,13 +134,14 @@ def accept(
 @command.command()
 @click.argument("proposal_id")
 @click.option("--files-only", is_flag=True, help="Only take out what ax wrote. The experiment and its verdict stay.")
+@click.option("--force", is_flag=True, help="Leave a line that is only on another branch.")
 @json_flag
-def undo(proposal_id: str, files_only: bool, as_json: bool) -> None:
+def undo(proposal_id: str, files_only: bool, force: bool, as_json: bool) -> None:
     """Take back the last decision: a rejection, a verdict, or an accept with all that it wrote."""
     from axctl.improve import actions
 
     with database.writing() as store:
-        emit(actions.undo(store, proposal_id, files_only=files_only), as_json, present.undone)
+        emit(actions.undo(store, proposal_id, files_only=files_only, force=force), as_json, present.undone)
 
 
 @command.command()

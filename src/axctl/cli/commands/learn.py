@@ -38,8 +38,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Have your own agent read what you typed, and suggest what you keep saying."""
-    from axctl.improve.lesson_actions import publish
     from axctl.ingest.freshness import freshness
+    from axctl.lessons.delivery import refresh_briefing
     from axctl.lessons.learning import choosing, outcome, text
     from axctl.lessons.learning.packets import Packets
     from axctl.lessons.learning.run import Learning
@@ -66,7 +66,7 @@ def command(
             raise AxError(f"{error}\n{text.kept(learning.progress.answered)}") from error
         finally:
             if learning.progress.answered:
-                publish(store)
+                refresh_briefing(store)
         done = outcome.of(learning, repositories)
     emit(done, as_json, text.learned)
     if done.problems:

@@ -21,9 +21,11 @@ from axctl.store.lookup import repository_here
 def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: bool, as_json: bool) -> None:
     """Say something once, and have every later session told."""
     from axctl.harnesses.settings import has_hooks
-    from axctl.improve import lesson_actions
+    from axctl.improve import decisions
+    from axctl.improve.remembering import remember
+    from axctl.improve.verbs import Choice
     from axctl.instructions.drafts import check_for
-    from axctl.lessons.learning import door, door_text
+    from axctl.lessons.learning import proposing_text
 
     with database.writing() as store:
         try:
@@ -31,16 +33,15 @@ def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: b
         except RefusedError as error:
             raise RefusedError(f"{error}. Add --global to have it told everywhere.") from error
         said, root = " ".join(text), repository_id and paths.checkout_root(os.getcwd())
-        done = door.remember(store, said, repository_id, check)
+        done = remember(store, said, repository_id, check)
         # A draft never replaces a check that the wish already has.
         if not done.check and (drafted := check_for(said, root)):
-            done = replace(door.remember(store, said, repository_id, drafted), is_joined=done.is_joined)
-        lesson_actions.publish(store)
+            done = replace(remember(store, said, repository_id, drafted), is_joined=done.is_joined)
         if write and done.status == "told":
             try:
-                done = replace(done, written_in=lesson_actions.write_down(store, done.id, os.getcwd()).artifact_path)
+                done = replace(done, written_in=decisions.decide(store, done.id, Choice("write")).target)
             except AxError as error:
                 raise AxError(f"It is remembered as {done.id}, but was not written down. {error}") from error
-    emit(done, as_json, door_text.added)
+    emit(done, as_json, proposing_text.added)
     if not (write or has_hooks()):
         warn("The hooks that tell it are not installed. Run `ax install`, or add --write.")

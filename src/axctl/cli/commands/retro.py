@@ -232,11 +232,10 @@ def meta(period: Period, limit_retros: int, pretty: bool) -> None:
 @json_flag
 def plan(evidence_retros: str | None, as_json: bool, **given: Any) -> None:
     """Register and accept an improvement that an agent drafted. A duplicate exits 3."""
-    from axctl.improve.plan_action import register_plan
-    from axctl.improve.plans import Plan
+    from axctl.improve.plans import AgentPlan, register
     from axctl.improve.review.text import registered
 
     safety = {part: text.strip() for part in SAFETY_CONTRACT if (text := given.pop(part))}
     with database.writing() as store:
-        done = register_plan(store, Plan(**given, safety=safety), comma_list(evidence_retros), os.getcwd())
+        done = register(store, AgentPlan(**given, safety=safety), comma_list(evidence_retros), os.getcwd())
     emit(done, as_json, registered)

@@ -11,7 +11,7 @@ from axctl.base.proposal_forms import FORMS
 from axctl.base.text import printable
 from axctl.briefing import journal
 from axctl.briefing.notes import RETRO_FIELDS
-from axctl.improve import artifacts, writing
+from axctl.improve import artifacts, file_edits
 from axctl.improve.review import pending
 from axctl.retros.saving import heuristic
 from axctl.store import evidence
@@ -90,7 +90,7 @@ def write_brief(store: Store, prefix: str, out_directory: str | None, directory:
     )
     tasks = paths.task_directory(paths.current_root(directory))
     folder = os.path.abspath(out_directory) if out_directory else os.path.join(tasks, "retro")
-    writing.keep_out_of_git(folder if out_directory else tasks)
+    file_edits.keep_out_of_git(folder if out_directory else tasks)
     path = os.path.join(folder, f"{journal.file_name(session.session_id)}.md")
     files.write_text(path, frontmatter.render(fields, printable(body)))
     store.run("INSERT OR IGNORE INTO retro_brief VALUES (?, ?)", (session.session_id, path))

@@ -5,14 +5,17 @@ from msgspec import Struct, field, structs
 from axctl.base import clock
 from axctl.base.errors import NotFoundError
 from axctl.base.records import Retro, RetroSource, Session
-from axctl.improve import actions, derivation, model
+from axctl.improve import listing, retro_lessons
 from axctl.improve.review import briefs
-from axctl.lessons import delivery
+from axctl.lessons import delivery, table
 from axctl.retros import blocks
 from axctl.retros import table as retros
 from axctl.retros.saving import heuristic, save_authored, stored_session
 from axctl.store import lookup as common
 from axctl.store.database import Store
+
+_CITING = """id IN (SELECT lesson_id FROM lesson_retro WHERE session_id = ?1
+    UNION SELECT lesson_id FROM lesson_hit WHERE cites = 'retro' AND ref = ?1)"""
 
 
 class FedProposal(Struct):
@@ -46,11 +49,7 @@ def emit_retro(store: Store, content: object, session_id: str | None, source: Re
     if content is not None:
         retro = blocks.authored(content, session, source, clock.now())
         save_authored(store, retro)
-        derivation.from_retros(store)
-        if any("quote" in proposal for proposal in retro.proposals):
-            # It has become a lesson, whose proposal can cite the retro only once it exists.
-            actions.publish(store)
-            derivation.from_retros(store)
+        retro_lessons.refresh(store)
         briefs.complete(store, session.id)
     elif session.source:
         retro = heuristic(store, session)
@@ -62,9 +61,7 @@ def emit_retro(store: Store, content: object, session_id: str | None, source: Re
 
 
 def with_fed_proposals(store: Store, retro: Retro) -> Emitted:
-    fed = [
-        FedProposal(proposal.id, proposal.status, proposal.title)
-        for proposal in model.proposals_where(store, "status != 'superseded' ORDER BY id")
-        if any(item.kind == "retro" and item.ref == retro.session_id for item in proposal.evidence)
-    ]
+    citing = table.where(store, _CITING, (retro.session_id,))
+    shown = (listing.view(store, lesson) for lesson in citing)
+    fed = [FedProposal(one.id, one.status, one.title) for one in shown if one.status != "superseded"]
     return Emitted(**structs.asdict(retro), fed=fed)

@@ -1,24 +1,26 @@
-"""The lessons that wait for the user, with all that it takes to decide each, and the decisions."""
+"""The lessons that wait for the user, with all that it takes to decide each."""
 
 from dataclasses import dataclass
-from typing import Literal
+from itertools import islice
 
 from axctl.base import paths
 from axctl.base.steps import NextStep, step
-from axctl.improve import lesson_actions
+from axctl.improve import verbs
 from axctl.lessons import listing, table
 from axctl.lessons.learning import links
 from axctl.lessons.learning.links import Link
 from axctl.lessons.listing import LessonView
 from axctl.lessons.model import Evidence, Lesson, home_of
 from axctl.lessons.policy import Policy
+from axctl.lessons.ranking import Ranking
 from axctl.lessons.replay import Replay, replay
 from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 from axctl.store.scope import of_repository
 
-Decision = Literal["accept", "write", "enforce", "reject"]
+_REVIEW_VERBS = ("accept", "write", "enforce", "mute")
 
+_DECIDED_SHOWN = 5
 _QUOTES = 2
 _SAMPLE_BREACHES = 3
 
@@ -41,7 +43,7 @@ class Suggestion:
     links: list[Link]
     # Of its check.
     replay: Replay | None
-    decisions: list[Decision]
+    decisions: list[str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def repository_meant(store: Store, directory: str) -> str | None:
 
 
 def waiting_ids(store: Store, repository_id: str | None) -> list[str]:
-    """The person's own wishes first, and the most sessions first."""
+    """The person's own wishes first."""
     policy = Policy(store)
     found = [
         lesson
@@ -66,7 +68,16 @@ def waiting_ids(store: Store, repository_id: str | None) -> list[str]:
         if home_of(lesson) in (None, repository_id or home_of(lesson))
         and policy.standing(lesson, repository_id).status == "suggested"
     ]
-    return [lesson.id for lesson in sorted(found, key=lambda one: (one.kind != "wish", -one.sessions))]
+    return [lesson.id for lesson in sorted(Ranking(store).ranked(found), key=lambda one: one.kind != "wish")]
+
+
+def decided_lately(store: Store, repository_id: str | None) -> list[LessonView]:
+    """Newest first, so that a person who changes their mind finds the decision where they made it."""
+    policy = Policy(store)
+    ids = dict.fromkeys(one.lesson_id for one in reversed(policy.log) if not one.undone_at)
+    found = (table.get(store, one) for one in ids)
+    here = (one for one in found if one and home_of(one) in (None, repository_id or home_of(one)))
+    return [listing.view(store, policy, one, repository_id) for one in islice(here, _DECIDED_SHOWN)]
 
 
 def waiting(store: Store, repository_id: str | None) -> Suggestions:
@@ -83,14 +94,10 @@ def suggestion(store: Store, prefix: str, repository_id: str | None = None) -> S
     scope = of_repository(home_of(lesson))
     replayed = replay(store, view.check, scope, examples=_SAMPLE_BREACHES) if view.check else None
     linked = links.of_lesson(store, lesson.id)
-    is_written = lesson.author == "instructions" or any(link.relation == "states" for link in linked)
-    possible: dict[Decision, bool] = {
-        "accept": True,
-        "write": not is_written,
-        "enforce": bool(replayed),
-        "reject": True,
-    }
-    return Suggestion(view, _quotes(store, lesson), linked, replayed, [name for name in possible if possible[name]])
+    is_written = any(link.relation == "states" for link in linked)
+    offered = [name for name in verbs.offered(view) if name != "write" or not is_written]
+    choices = ["reject" if name == "mute" else name for name in offered if name in _REVIEW_VERBS]
+    return Suggestion(view, _quotes(store, lesson), linked, replayed, choices)
 
 
 def _quotes(store: Store, lesson: Lesson) -> list[Quote]:
@@ -101,23 +108,3 @@ def _quotes(store: Store, lesson: Lesson) -> list[Quote]:
         chosen.setdefault(one.quote.casefold(), one)
     shown = sorted(list(chosen.values())[:_QUOTES], key=lambda one: one.ts)
     return [Quote(one.quote, one.cites, one.session_id, one.turn_seq, one.ts, one.ref) for one in shown]
-
-
-def decide(store: Store, lesson_id: str, decision: Decision, directory: str | None = None) -> str:
-    """Gives what happened, in a sentence. Taking a wish mutes the one that it overrides."""
-    if decision == "reject":
-        lesson_actions.mute(store, lesson_id)
-        return "Rejected. It will not be suggested again."
-    if decision == "write":
-        done = f"Written in {lesson_actions.write_down(store, lesson_id, directory).artifact_path}."
-    elif decision == "enforce":
-        lesson_actions.enforce(store, lesson_id)
-        done = "Enforced. A call that breaches it is denied once."
-    else:
-        lesson_actions.accept(store, lesson_id)
-        done = "Accepted. New sessions are told."
-    for link in links.of_lesson(store, table.find(store, lesson_id).id):
-        if earlier := table.get(store, link.other_id):
-            lesson_actions.mute(store, earlier.id)
-            done += f" The earlier wish, {earlier.id}, is muted."
-    return done

@@ -8,7 +8,7 @@ from axctl.improve.review.pending import Pending
 from axctl.retros import text as retros
 
 if TYPE_CHECKING:
-    from axctl.improve.plan_action import Registered
+    from axctl.improve.plans import Registered
     from axctl.improve.review.emit import Emitted
 
 

@@ -18,9 +18,7 @@ _FIXES = f"""
     ORDER BY overlap_count DESC, days_between, fix_sha LIMIT :limit"""
 
 _SKILL_CANDIDATES = f"""
-    SELECT *, coalesce((SELECT status FROM proposal
-        WHERE trigger = 'fix-chain:' || directory AND repository_id = skill_candidate.repository_id
-        ORDER BY status = 'superseded'), 'candidate') AS status
+    SELECT *, 'candidate' AS status
     FROM skill_candidate WHERE {in_repositories()} AND {during("last_seen")}
     ORDER BY fix_chain_count DESC, id LIMIT :limit"""
 

@@ -77,7 +77,7 @@ def _broken(store: Store, scope: Scope, policy: Policy) -> Iterator[tuple[Lesson
 
 
 def _repeat(kind: Sort, lesson: Lesson, standing: Standing, *counts: Any) -> Repeated:
-    is_in_hand = bool(standing.is_enforced or standing.guard or standing.trial)
+    is_in_hand = bool(standing.is_enforced or standing.trial)
     return Repeated(kind, lesson.id, standing.text, standing.status, bool(standing.written_as), is_in_hand, *counts)
 
 

@@ -22,13 +22,10 @@ KINDS = [
     "path",
     "command",
     "rules",
-    "default_branch",
-    "unchecked_edits",
     "lasting",
     "written_down",
     "corrections",
     "absolutes",
-    "additions",
     "long_results",
 ]
 

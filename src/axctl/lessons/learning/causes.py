@@ -9,11 +9,10 @@ from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.base.text import head_and_tail, one_line
 from axctl.lessons import adding
-from axctl.lessons.decisions import LONGEST_TEXT
 from axctl.lessons.learning import quotes
-from axctl.lessons.learning.door import with_trigger
+from axctl.lessons.learning.proposing import with_trigger
 from axctl.lessons.learning.step import Project
-from axctl.lessons.model import Candidate, Json
+from axctl.lessons.model import LONGEST_TEXT, Candidate, Json
 
 _LEAST_SESSIONS = 3
 _EXAMPLES = 3

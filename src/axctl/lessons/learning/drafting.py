@@ -12,11 +12,10 @@ from axctl.base.redaction import redact
 from axctl.base.text import one_line
 from axctl.checks.language import GRAMMAR, parse
 from axctl.lessons import adding, decisions, table
-from axctl.lessons.decisions import LONGEST_TEXT
 from axctl.lessons.learning import rule_files, task_files
 from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.step import Project
-from axctl.lessons.model import Candidate, Evidence, Json, Lesson
+from axctl.lessons.model import LONGEST_TEXT, Candidate, Evidence, Json, Lesson, home_of
 from axctl.lessons.policy import Policy
 from axctl.lessons.replay import Example, Replay, replay
 from axctl.store.database import Store
@@ -210,7 +209,7 @@ def _give_check(store: Store, lesson: Lesson, check: Json | None) -> None:
     if not lesson.mined_by:
         table.save(store, replace(lesson, check=lesson.check or check))
     elif not Policy(store).standing(lesson).check:
-        decisions.edit_check(store, lesson, check)
+        decisions.carry(store, lesson.id, home_of(lesson) or decisions.EVERYWHERE, decisions.Edit(check=check))
 
 
 def _sample(project: Project, example: Example) -> Sample:

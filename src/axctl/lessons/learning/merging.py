@@ -6,10 +6,10 @@ from pydantic import BaseModel, Field
 
 from axctl.base.text import one_line
 from axctl.lessons import adding, decisions, table
-from axctl.lessons.decisions import LONGEST_TEXT
+from axctl.lessons.decisions import EVERYWHERE
 from axctl.lessons.learning import links, notes, restating, rule_files, task_files
 from axctl.lessons.learning.step import REPLACED, Project
-from axctl.lessons.model import Candidate, Json, Lesson
+from axctl.lessons.model import LONGEST_TEXT, Candidate, Json, Lesson, home_of
 
 _QUOTES_SHOWN = 4
 _CHARACTERS_PER_NOTE = 300
@@ -140,5 +140,5 @@ def _suggest(project: Project, text: str, own: list[notes.Note], twin: Lesson | 
     for raw in project.raw_wishes():
         cited = {one.id for one in table.evidence(project.store, raw.id)}
         if raw.id != lesson.id and 2 * len(cited & said) >= len(cited):
-            decisions.mute(project.store, raw, REPLACED + lesson.id)
+            decisions.carry(project.store, raw.id, home_of(raw) or EVERYWHERE, decisions.Mute(REPLACED + lesson.id))
     return lesson

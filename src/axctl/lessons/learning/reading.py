@@ -5,10 +5,9 @@ from itertools import groupby
 from pydantic import BaseModel, Field
 
 from axctl.base.text import one_line
-from axctl.lessons.decisions import LONGEST_TEXT
 from axctl.lessons.learning import notes, quotes, restating, turns
 from axctl.lessons.learning.step import Project, batches
-from axctl.lessons.model import Evidence, Json
+from axctl.lessons.model import LONGEST_TEXT, Evidence, Json
 
 _MOST_KNOWN = 200
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from axctl.base.text import counted
 from axctl.lessons import adding
 from axctl.lessons.model import Candidate, Evidence, Lesson, home_of
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
 _SAID = """
     SELECT root_id, ref FROM lesson_hit WHERE lesson_id = ?1 AND cites = 'turn'
     UNION SELECT root_id, turn_id FROM wish_restatement JOIN session ON session.id = session_id WHERE lesson_id = ?1"""
-_ACCEPTED_AT = "SELECT min(made_at) FROM lesson_decision WHERE lesson_id = ? AND name = 'accepted'"
 # Only a session that a model has read could have shown a restatement.
 _READ = """
     SELECT DISTINCT root_id, started_at FROM session JOIN turn ON session_id = session.id
@@ -39,7 +39,7 @@ def record(store: Store, lesson: Lesson, evidence: list[Evidence]) -> None:
 
 def restated(store: Store, lesson: Lesson) -> Restated | None:
     """None unless it is a wish that is told, and `ax learn` has read a session that began since."""
-    accepted_at = lesson.first_seen if lesson.is_harmless else store.value(_ACCEPTED_AT, (lesson.id,))
+    accepted_at = lesson.first_seen if lesson.is_harmless else Policy(store).accepted_at(lesson)
     if lesson.kind != "wish" or not accepted_at:
         return None
     read = dict(store.rows(_READ, (home_of(lesson),)))

@@ -6,7 +6,7 @@ import apsw
 
 from axctl.base.errors import AxError
 
-VERSION = 2
+VERSION = 3
 
 
 def _script(version: int) -> str:

@@ -5,13 +5,20 @@ import json
 from fastapi import Request
 from pydantic import Field
 
+from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.checks.language import GRAMMAR
 from axctl.checks.wording import describe
-from axctl.improve import lesson_actions
+from axctl.improve import decisions
+from axctl.improve.decisions import Decided
 from axctl.improve.review import suggestions
+from axctl.improve.verbs import VERBS, Choice, edit_as_typed
 from axctl.insights.projects import projects
 from axctl.lessons import listing as queries
+from axctl.lessons import table
+from axctl.lessons.model import home_of
+from axctl.lessons.replay import replay
+from axctl.store.scope import of_repository
 from axctl.web.rendering import render
 from axctl.web.routing import Body, Count, Filter, Reading, Router, Writing
 
@@ -21,6 +28,7 @@ router = Router("lessons")
 class EditRequest(Body):
     text: str
     check: str = Field(default="", description="The check as JSON text. With none, the lesson has no check")
+    diff: str | None = Field(default=None, description="The diff that was shown. Any other change to a file is refused")
 
 
 @router.api("GET", "/lessons")
@@ -37,35 +45,32 @@ def lesson(store: Reading, lesson_id: str) -> queries.LessonDetail:
     return queries.lesson(store, lesson_id)
 
 
-@router.api("POST", "/lessons/{lesson_id}/accept")
-def accept(store: Writing, lesson_id: str) -> queries.LessonView:
-    """As accepting in `ax lessons review`, which mutes an earlier wish that this one overrides."""
-    suggestions.decide(store, lesson_id, "accept")
-    return queries.lesson(store, lesson_id).lesson
-
-
-@router.api("POST", "/lessons/{lesson_id}/mute")
-def mute(store: Writing, lesson_id: str) -> queries.LessonView:
-    """As `ax lessons mute`."""
-    return lesson_actions.mute(store, lesson_id)
-
-
-@router.api("POST", "/lessons/{lesson_id}/restore")
-def restore(store: Writing, lesson_id: str) -> queries.LessonView:
-    """As `ax lessons restore`."""
-    return lesson_actions.restore(store, lesson_id)
-
-
-@router.api("POST", "/lessons/{lesson_id}/stop-enforcing")
-def stop_enforcing(store: Writing, lesson_id: str) -> queries.LessonView:
-    """As `ax lessons enforce --off`."""
-    return lesson_actions.enforce(store, lesson_id, on=False)
-
-
 @router.api("POST", "/lessons/{lesson_id}/edit")
-def edit(store: Writing, lesson_id: str, body: EditRequest) -> queries.LessonView:
+def edit(store: Writing, lesson_id: str, body: EditRequest) -> Decided:
     """As `ax lessons edit`, with both the text and the check."""
-    return lesson_actions.edit(store, lesson_id, text=body.text, check=body.check)
+    shown = body.diff.replace("\r\n", "\n") if body.diff is not None else None
+    return decisions.decide(store, lesson_id, edit_as_typed(body.text, body.check), shown_diff=shown)
+
+
+@router.api("POST", "/lessons/{lesson_id}/undo")
+def undo(store: Writing, lesson_id: str, decision: Filter = None, force: bool = False) -> Decided:
+    """As `ax lessons undo`. A `decision` that is no longer the last is refused."""
+    return decisions.undo(store, lesson_id, decision, directory=paths.home(), force=force)
+
+
+def _add_route(verb: str) -> None:
+    def decide(store: Writing, lesson_id: str, force: bool = False) -> Decided:
+        return decisions.decide(store, lesson_id, Choice(verb, force=force), directory=paths.home())
+
+    decide.__name__, decide.__doc__ = (
+        verb.replace("-", "_"),
+        f"{VERBS[verb].label}. Files go to the lesson's own repository.",
+    )
+    router.api("POST", f"/lessons/{{lesson_id}}/{verb}")(decide)
+
+
+for _verb in [name for name in VERBS if name not in ("edit", "verdict")]:
+    _add_route(_verb)
 
 
 @router.page("/lessons")
@@ -87,7 +92,8 @@ def list_page(
 def review_page(request: Request, store: Reading, repository: Filter = None, limit: Count = 10) -> str:
     waiting = suggestions.waiting_ids(store, repository)
     shown = [suggestions.suggestion(store, one, repository) for one in waiting[:limit]]
-    return render("lessons_review", request, suggestions=shown, total=len(waiting), projects=projects(store).projects)
+    lists = {"suggestions": shown, "decided": suggestions.decided_lately(store, repository)}
+    return render("lessons_review", request, total=len(waiting), projects=projects(store).projects, **lists)
 
 
 @router.page("/lessons/{lesson_id}")
@@ -105,9 +111,13 @@ def edit_page(request: Request, store: Reading, lesson_id: str) -> str:
 
 
 @router.page("/lessons/{lesson_id}/replay")
-def replay_part(request: Request, store: Reading, lesson_id: str, check: str = "") -> str:
+def replay_part(request: Request, store: Reading, lesson_id: str, check: str = "", text: str = "") -> str:
+    """What an edit would do. Nothing is stored."""
     try:
-        replay = lesson_actions.try_check(store, lesson_id, check)
+        plan = decisions.decide(store, lesson_id, edit_as_typed(text.strip() or None, check), dry_run=True)
+        replayed = (
+            replay(store, plan.check, of_repository(home_of(table.find(store, lesson_id)))) if plan.check else None
+        )
     except RefusedError as error:
         return render("lesson_replay", request, fault=str(error))
-    return render("lesson_replay", request, fault=None, replay=replay)
+    return render("lesson_replay", request, fault=None, replay=replayed, plan=plan)

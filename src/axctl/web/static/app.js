@@ -35,7 +35,7 @@ async function submitToApi(form, button) {
   button.disabled = true;
   try {
     const answer = await callApi(form.dataset.method ?? "POST", form.dataset.api, body);
-    sessionStorage.notice = answer.task_path && body.mode ? `Accepted. Give this task to your agent:\n${answer.task_path}` : (button.dataset.done ?? "Saved.");
+    sessionStorage.notice = answer.task_path && body.mode ? `Accepted. Give this task to your agent:\n${answer.task_path}` : [button.dataset.done ?? "Saved.", ...(answer.notes ?? [])].join(" ");
     location.reload();
   } catch (error) {
     notify(error.message, true);

@@ -1,9 +1,10 @@
-// While a check is being edited, show what it would have found in past sessions.
+// While a lesson is being edited, show the change to its file, and what its check would have found in past sessions.
 
 const PAUSE_MS = 400;
 
 document.addEventListener("DOMContentLoaded", () => {
-  const field = document.querySelector(".editor [name=check]");
+  const form = document.querySelector(".editor");
+  const { text, check, diff } = form.elements;
   const result = document.querySelector("[data-replay]");
   let timer, request;
 
@@ -12,10 +13,11 @@ document.addEventListener("DOMContentLoaded", () => {
     request = new AbortController();
     result.ariaBusy = "true";
     try {
-      const address = `${result.dataset.replay}?${new URLSearchParams({ check: field.value })}`;
+      const address = `${result.dataset.replay}?${new URLSearchParams({ text: text.value, check: check.value })}`;
       const response = await fetch(address, { signal: request.signal });
       if (response.ok) result.innerHTML = await response.text();
       else result.textContent = "This check could not be replayed.";
+      diff.value = result.querySelector("[data-diff]")?.textContent ?? "";
     } catch (error) {
       if (error.name === "AbortError") return;
       result.textContent = "The server does not answer. Is ax serve still running?";
@@ -23,7 +25,7 @@ document.addEventListener("DOMContentLoaded", () => {
     result.ariaBusy = "false";
   }
 
-  field.addEventListener("input", () => {
+  form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(replay, PAUSE_MS);
   });

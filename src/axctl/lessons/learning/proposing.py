@@ -1,4 +1,4 @@
-"""`ax remember` and `ax lessons add`. The user is believed; anyone else proposes, and ax verifies."""
+"""`ax lessons add`: an agent or a model proposes a lesson, and ax verifies its quotes and its check."""
 
 import json
 from collections import Counter
@@ -69,19 +69,6 @@ class Added:
     written_in: str | None = None
 
 
-def remember(store: Store, text: str, repository_id: str | None, check: str | Json | None = None) -> Added:
-    """With no repository it is for all of them."""
-    candidate = Candidate(
-        text=text,
-        kind="wish",
-        author="user",
-        scope="repository" if repository_id else "global",
-        repository_id=repository_id,
-        check=None if check is None else parse(check),
-    )
-    return _stored(store, candidate, "told", [])
-
-
 def read(content: bytes) -> Proposed:
     if len(content) > LARGEST_INPUT:
         raise RefusedError("The lesson is larger than 1 MB")
@@ -116,7 +103,7 @@ def add(store: Store, proposed: Proposed) -> Added:
         if not store.value(_PRINTS, (home_of(candidate), error)):
             raise RefusedError(f"The trigger matches nothing: no failed call printed {one_line(error, 100)!r}")
         candidate = with_trigger(candidate, error)
-    return _stored(store, candidate, "suggested", dropped)
+    return added(store, candidate, adding.twin(store, candidate), adding.add(store, candidate), dropped)
 
 
 def with_trigger(candidate: Candidate, error: str) -> Candidate:
@@ -143,11 +130,9 @@ def _verified(store: Store, citation: Citation, kind: str) -> Evidence | Dropped
     return seen if kind == "cause" else dropped('no person typed this; it can support only a `"kind": "cause"`')
 
 
-def _stored(store: Store, candidate: Candidate, status: Literal["told", "suggested"], dropped: list[Dropped]) -> Added:
+def added(store: Store, candidate: Candidate, twin: Lesson | None, lesson: Lesson, dropped: list[Dropped]) -> Added:
+    """`twin` is the lesson that said the same before the candidate was stored."""
     replayed = replay(store, candidate.check, of_repository(home_of(candidate))) if candidate.check else None
-    with store.transaction():
-        known = set(store.column("SELECT id FROM lesson"))
-        lesson = adding.add(store, candidate, status)
     standing = Policy(store).standing(lesson, home_of(candidate))
     return Added(
         lesson.id,
@@ -155,7 +140,7 @@ def _stored(store: Store, candidate: Candidate, status: Literal["told", "suggest
         standing.text,
         lesson.scope,
         lesson.sessions,
-        lesson.id in known,
+        twin is not None,
         lesson.warning,
         standing.check,
         replayed,

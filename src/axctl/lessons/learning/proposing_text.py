@@ -3,7 +3,7 @@
 from axctl.base.output import lines, next_steps, wrapped
 from axctl.base.text import counted
 from axctl.lessons import replay_text
-from axctl.lessons.learning.door import Added, described
+from axctl.lessons.learning.proposing import Added, described
 
 
 def _verdict(done: Added) -> str:

@@ -1,19 +1,13 @@
-"""Keeping the stored lessons level with what the kinds find. Mining never undoes a decision."""
+"""Bringing the stored lessons up to date with what the kinds find. Mining never undoes a decision."""
 
 from msgspec.structs import replace
 
 from axctl.lessons import identity, kinds, table, upkeep
 from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
+from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
-VERSION = 3
-_IS_DECIDED = """
-    SELECT 1 FROM lesson_decision WHERE lesson_id = :id
-    UNION SELECT 1 FROM proposal WHERE trigger = 'lesson:' || :id AND status IN ('accepted', 'rejected')"""
-_INHERIT_MUTES = """
-    INSERT OR IGNORE INTO lesson_decision
-    SELECT :part, repository_id, name, value, made_at FROM lesson_decision
-    WHERE lesson_id = :whole AND name = 'muted'"""
+VERSION = 4
 
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:
@@ -25,7 +19,7 @@ def refresh(store: Store, *, has_new_evidence: bool) -> int:
         found += pooled.candidates(history, [candidate for _, candidate in found])
         lessons = [_judged(store, name, candidate) for name, candidate in found]
         with store.transaction():
-            _level(store, lessons, [candidate for _, candidate in found])
+            _store(store, lessons, [candidate for _, candidate in found])
     upkeep.check_files(store)
     return int(store.value("SELECT count(*) FROM lesson WHERE retired_reason IS NULL"))
 
@@ -35,14 +29,14 @@ def _judged(store: Store, name: str, candidate: Candidate) -> Lesson:
     return replace(lesson, retired_reason=kinds.kind(name).why_ended(store, lesson))
 
 
-def _level(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> None:
+def _store(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> None:
     stored = table.where(store, "mined_by NOT NULL")
     lineage = identity.Lineage(store, stored, candidates)
-    forebears = lineage.forebears()
+    forebears, policy = lineage.forebears(), Policy(store)
     store.run("DELETE FROM lesson_hit WHERE lesson_id IN (SELECT id FROM lesson WHERE mined_by NOT NULL)")
     for old in stored:
         if lineage.heir(old) is None:
-            _drop(store, old)
+            drop(store, old)
     for index, lesson in enumerate(lessons):
         if index in forebears:
             eldest, *others = forebears[index]
@@ -54,20 +48,17 @@ def _level(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> 
         else:
             lesson.id = table.new_id(store, lesson)
         table.save(store, lesson, candidates[index].evidence)
-        if index not in forebears:
-            identity.take_over_proposals(store, lesson)
-    # A rejected lesson must not come back as a part that split off from it.
+    # A rejected lesson must not come back as what it merged into, or as a part that split off from it.
     for old in stored:
-        heir = lineage.heir(old)
-        if heir is None:
-            continue
-        for part in set(lineage.relatives(old)) - forebears.keys():
-            store.run(_INHERIT_MUTES, {"part": lessons[part].id, "whole": lessons[heir].id})
+        muted = {place: one.reason or "" for place, one in policy.standings(old).items() if one.status == "muted"}
+        if muted and (heir := lineage.heir(old)) is not None:
+            for index in {heir, *(set(lineage.relatives(old)) - forebears.keys())}:
+                identity.keep_muted(store, lessons[index], muted)
 
 
-def _drop(store: Store, lesson: Lesson) -> None:
+def drop(store: Store, lesson: Lesson) -> None:
     """One that the user has decided on is kept, so that the decision holds if it is found again."""
-    if store.value(_IS_DECIDED, {"id": lesson.id}):
+    if store.value("SELECT 1 FROM decision WHERE lesson_id = ?", (lesson.id,)):
         table.save(store, replace(lesson, retired_reason=UNSUPPORTED))
     else:
         table.remove(store, lesson.id)

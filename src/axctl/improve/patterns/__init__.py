@@ -1,1 +1,0 @@
-"""The patterns that give proposals. `loop.derivation` runs them."""
