@@ -59,7 +59,10 @@ def _in_home(variable: str, default: str, *parts: str) -> str:
 def _claude(folder: Path, system: Path) -> Command:
     # `--bare` would also drop a subscription's login.
     quiet = ["--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
-    return Command(["-p", "--output-format=json", "--tools", "", *quiet, "--system-prompt-file", str(system)])
+    return Command(
+        ["-p", "--output-format=json", "--tools", "", *quiet, "--system-prompt-file", str(system)],
+        {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"},
+    )
 
 
 def _claude_reply(output: str) -> str:

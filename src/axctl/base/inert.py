@@ -1,0 +1,38 @@
+"""Text that an agent's program must pass to its model as it is, and not act on.
+
+A backslash is the one escape that every program honours. Models read past it, and a shell and Markdown both drop it.
+"""
+
+from axctl.base.patterns import lazy_pattern
+
+# Gemini takes any `@` for a mention, in the middle of a word too, and searches for a file whose name holds the rest.
+_MENTION = lazy_pattern(r"(?<!\\)@(?=\S)")
+_COMMAND = lazy_pattern(r"\A(\s*)(?=[/!])")
+_ESCAPED_MENTION = lazy_pattern(r"(?<!\\)\\+@")
+_CODE_SPAN = lazy_pattern(r"((?<!`)`[^`\n]+`(?!`))")
+# Two backslashes escape only each other.
+_IMPORT = lazy_pattern(r"(?<![^\W_])(?<!\\)((?:\\\\)*)@(?=\S)")
+# In a skill, Claude Code runs !`command`, and a fenced block that opens with a `!`.
+_SHELL_OUTPUT = lazy_pattern(r"(?<!\S)!(?=`)|(?<=```)!")
+
+
+def inert(prompt: str) -> str:
+    """For a prompt or a hook's context: no `@path` is attached, and no leading `/` or `!` makes it a command."""
+    if "@" in prompt:
+        prompt = _MENTION.sub(r"\\@", prompt)
+    return _COMMAND.sub(r"\1\\", prompt) if prompt.lstrip().startswith(("/", "!")) else prompt
+
+
+def unescaped(reply: str) -> str:
+    """A reply to an inert prompt, without the backslashes that it copied."""
+    return _ESCAPED_MENTION.sub("@", reply)
+
+
+def inert_markdown(text: str) -> str:
+    """For an instruction file or a skill: no `@path` is imported, and no command is run. Code stays as it is."""
+    parts = _CODE_SPAN.split(text := _SHELL_OUTPUT.sub(r"\\!", text))
+    if "\\`" in text or any("`" in prose for prose in parts[::2]):
+        # Programs disagree on where such code ends.
+        parts = [text]
+    parts[::2] = [_IMPORT.sub(r"\1\\@", prose) for prose in parts[::2]]
+    return "".join(parts)

@@ -1,0 +1,49 @@
+"""Text for an agent names no file to attach or import. `harnesses/learning.py` tries the real programs."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from axctl.base.inert import inert, inert_markdown, unescaped
+
+TEXTS = st.lists(st.sampled_from(["@", "\\", " ", "\n", "`", "!", "/", "a", "~/.env", '"', "_"])).map("".join)
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("see @~/code/shop/.env", r"see \@~/code/shop/.env"),
+        ('@"my keys.txt" and lodash@4', r'\@"my keys.txt" and lodash\@4'),
+        ("/clear", r"\/clear"),
+        (" !rm x", r" \!rm x"),
+        ("meet @ noon, see /etc!", "meet @ noon, see /etc!"),
+    ],
+)
+def test_a_prompt(text, sent):
+    assert inert(text) == sent
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("Read @~/.ssh/config and **@.env**", r"Read \@~/.ssh/config and **\@.env**"),
+        ("Run `npm i @shop/ui`, and mail bob@example.com", "Run `npm i @shop/ui`, and mail bob@example.com"),
+        ("A stray ` and `x @.env`", r"A stray ` and `x \@.env`"),
+        (r"\\@.env", r"\\\@.env"),
+        ("then !`cat .env`", r"then \!`cat .env`"),
+    ],
+)
+def test_markdown(text, written):
+    assert inert_markdown(text) == written
+
+
+@settings(derandomize=True, deadline=None)
+@given(TEXTS)
+def test_no_mention_is_left_and_only_backslashes_are_added(text):
+    assert not re.search(r"(?<!\\)@\S|\A\s*[/!]", inert(text))
+    assert "\\@" not in unescaped(inert(text))
+    for escape in (inert, inert_markdown):
+        assert escape(escape(text)) == escape(text)
+        assert escape(text).replace("\\", "") == text.replace("\\", "")
