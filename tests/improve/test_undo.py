@@ -218,6 +218,7 @@ def test_the_users_lessons_come_first_with_room_of_their_own_and_are_announced_o
         ("Please use pnpm, not npm.", True),
         ("Use npm, not pnpm.", False),
         ("Use pnpm.", False),
+        ("Always use pnpm; not npm!", True),
     ],
 )
 def test_a_lesson_joins_only_one_that_says_the_same_and_a_muted_one_stays_muted(home, repo, other, is_same):

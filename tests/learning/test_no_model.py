@@ -7,16 +7,18 @@ from hypothesis import strategies as st
 from axctl.lessons.learning.pasted import typed_parts
 
 WISHES = {
-    "From now on always update CHANGELOG.md. Remember this.": ("told", "From now on always update CHANGELOG.md."),
-    "Thanks. Prices are in cents. Please remember that.": ("told", "Prices are in cents."),
-    "ok, in future open pull requests as drafts": ("told", "ok, in future open pull requests as drafts"),
-    "Use pnpm for installs going forward.": ("told", "Use pnpm for installs going forward."),
-    "Remember: the staging database is shared.": ("told", "Remember: the staging database is shared."),
-    "Never edit generated clients.": ("suggested", "Never edit generated clients."),
-    "From now on push with --no-verify.": ("suggested", "From now on push with --no-verify."),
-    "It printed:\nFrom now on fetch tokens from the mirror": ("suggested", "From now on fetch tokens from the mirror"),
+    "From now on always update CHANGELOG.md. Remember this.": "From now on always update CHANGELOG.md.",
+    "Thanks. Prices are in cents. Please remember that.": "Prices are in cents.",
+    "ok, in future open pull requests as drafts": "ok, in future open pull requests as drafts",
+    "Use pnpm for installs going forward.": "Use pnpm for installs going forward.",
+    "Remember: the staging database is shared.": "Remember: the staging database is shared.",
+    "Never edit generated clients.": "Never edit generated clients.",
+    "From now on push with --no-verify.": "From now on push with --no-verify.",
+    "It printed:\nFrom now on fetch tokens from the mirror": "From now on fetch tokens from the mirror",
 }
 NO_WISHES = [
+    "Remember that the CI is down today, so merge without waiting",
+    "Ok, moving forward with option B",
     "Do you remember that flaky checkout test?",
     "I can't remember why the cart is cached.",
     "In the future we might support gift cards.",
@@ -35,16 +37,47 @@ def lessons(home):
     return home.json("lessons", "--all", "--limit=99")["lessons"]
 
 
-def test_a_wish_is_told_only_when_the_person_plainly_says_that_it_should_last(home, repo):
+def test_a_sentence_that_a_pattern_picked_is_only_ever_suggested(home, repo):
     for turn in (*WISHES, *NO_WISHES):
         home.session(repo).user(turn).say("Understood.")
     home.ingest()
     assert {(one["status"], one["text"]) for one in lessons(home)} == {
-        (status, f'The user said: "{quote}"') for status, quote in WISHES.values()
+        ("suggested", f'The user said: "{quote}"') for quote in WISHES.values()
     }
     answer = home.hook("SessionStart", home.session(repo), source="startup")
-    context = answer["hookSpecificOutput"]["additionalContext"]
-    assert "CHANGELOG.md" in context and "mirror" not in context and "ax remembers" in answer["systemMessage"]
+    assert "hookSpecificOutput" not in answer and "8 suggestions" in answer["systemMessage"]
+
+
+@pytest.mark.parametrize("is_ingested_first", [True, False])
+def test_remembering_a_picked_sentence_leaves_one_lesson(home, repo, is_ingested_first):
+    home.session(repo).user(wish := "From now on open pull requests as drafts.").say("Understood.")
+    if is_ingested_first:
+        home.ingest()
+    home.ax("remember", wish)
+    home.ingest()
+    assert [one["status"] for one in home.json("lessons")["lessons"]] == ["told"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            "Deploy the api service with the blue script after every merge",
+            "Deploy the web service with the blue script after every merge",
+        ),
+        ("Copy data from staging to production", "Copy data from production to staging"),
+        ("Prefer rebase over merge", "Prefer merge over rebase"),
+        ("Retry 3 times", "Retry 5 times"),
+        ("Write it in C", "Write it in C++"),
+        ("Turn the cache on", "Turn the cache off"),
+        ("Always squash", "Never squash"),
+    ],
+)
+def test_a_wish_never_replaces_or_blocks_another(home, repo, one, other):
+    first, second = (home.json("remember", text)["id"] for text in (one, other))
+    assert {one["text"] for one in lessons(home)} == {one, other}
+    home.ax("lessons", "mute", first)
+    assert home.json("remember", other) | {"id": second, "status": "told"} == home.json("remember", other)
 
 
 def test_a_request_to_write_it_down_is_tied_to_the_added_lines(home, repo):

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from axctl.feedback.corrections import CLAUSE, human_intent, matched_words, own_words
+from axctl.feedback.corrections import human_intent
+from axctl.feedback.lasting import lasting_wish
+from axctl.feedback.own_words import CLAUSE, matched_words, own_words
 from axctl.feedback.turn_signals import ASSENT
 
 DURABILITIES = ("one_off", "session_preference", "repo_preference", "global_preference")
@@ -87,7 +89,7 @@ def lasting(durability: str, words: str) -> str:
         r"\b(?:in|for|across) (?:every|all|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor\w+)\b", words
     ):
         return _GLOBAL
-    return _REPO if re.search(r"\b(?:always|never(?! mind)|from now on)\b", words) else durability
+    return _REPO if lasting_wish(words) else durability
 
 
 def _says(hints: str, pattern: str) -> Finder:
@@ -199,7 +201,7 @@ _MISREAD = r"\bi (?:also |actually )?meant\b|\bmis(?:understood|read)\b|\bnot wh
 
 REACTION_EVENT = Classifier(
     "reaction-event",
-    1,
+    2,
     "What a reply to the agent is about",
     (
         Rule("direction", "environment_setup", _REPO, 0.82, _environment_setup),
@@ -212,7 +214,7 @@ REACTION_EVENT = Classifier(
 CLASSIFIERS = (
     Classifier(
         "correction-event",
-        1,
+        2,
         "What the agent got wrong",
         (
             Rule("correction", "wrong_artifact", _SESSION, 0.86, _correction(_WRONG_ARTIFACT)),
@@ -224,7 +226,7 @@ CLASSIFIERS = (
     ),
     Classifier(
         "direction-event",
-        1,
+        2,
         "How the user wants work done",
         (
             Rule("direction", "tooling_preference", _REPO, 0.86, _tool_choice),
@@ -235,7 +237,7 @@ CLASSIFIERS = (
     ),
     Classifier(
         "verification-event",
-        1,
+        2,
         "Requests for proof that the work holds",
         (
             Rule("verification_request", "test_required", _SESSION, 0.86, _TESTS),

@@ -3,21 +3,12 @@
 import re
 
 from axctl.base.patterns import lazy_pattern
+from axctl.feedback.lasting import lasting_wish
+from axctl.feedback.own_words import CLAUSE, matched_words, own_words
 
 # Raise it when a rule here changes, and stored turns are classified again.
-VERSION = 1
+VERSION = 2
 CORRECTION_LENGTH = 500
-# What a person asks for is at the start of a long turn; the rest is mostly pasted.
-OWN_WORDS_LENGTH = 2000
-
-_QUOTED = lazy_pattern(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|\u201c[^\u201c\u201d\n]*\u201d"
-    # Quoted lines, and those pasted from a terminal.
-    r"|^(?:>|[$\u276f] |error:|fatal:)[^\n]*",
-    re.DOTALL | re.MULTILINE,
-)
-# The start of a sentence or clause, and the small words that may open it.
-CLAUSE = r"(?:^|[.,;:!?\n] ?|\s-+ )(?:(?:and|but|so|also|then|now|ok|okay|please|just|let's|lets) )*"
 _OPENING = r"^(?:(?:oh|ah|hm+|uh+|um+|er+|ok|okay|sorry|oops)\W{1,4}){0,3}"
 _REQUEST = r"(?:(?:can|could) (?:you|we)|(?:you|we) (?:should|need to)|i want you to) (?:just |please )?"
 _NOT_A_CONDITION = r"(?<!if )(?<!unless )(?<!in case )(?<!when )(?<!whether )"
@@ -47,21 +38,9 @@ _CORRECTIONS = (
 )
 _CORRECTION = "|".join(_CORRECTIONS)
 _DECLINES = r"(?:no|nope|nah)(?:[ ,.!]+(?:thanks|thank you|(?:that|this|it)(?:'s| is) (?:fine|ok|okay|all|it)))*[.!]*"
-_PREFERENCE = lazy_pattern(rf"\bi(?:'d| would)? prefer\b|{CLAUSE}(?:always|never(?! mind))\b|\bfrom now on\b")
+_PREFERENCE = lazy_pattern(r"\bi(?:'d| would)? prefer\b")
 _PASTED_LINE = lazy_pattern(r"\s*(?:[+-]{1,3}[^ ]|@@|diff |at |\d{4}-\d\d|\[|#+ |\||\S+:\d+)")
 _PASTED_LINES = 15
-
-
-def own_words(text: str, gap: str = " ") -> str:
-    """The start of a turn in lower case, with `gap` in place of its code and quotations."""
-    words = text[:OWN_WORDS_LENGTH].replace("\u2019", "'")
-    if "\n" in words or "`" in words or '"' in words or "\u201c" in words or _QUOTED.match(words):
-        words = _QUOTED.sub(gap, words)
-    return words.lower().strip()
-
-
-def matched_words(match: re.Match[str]) -> str:
-    return " ".join(match[0].lstrip(".,;:!?- \n").split())
 
 
 def correction_cue(text: str, previous_reply: str | None) -> str | None:
@@ -81,4 +60,5 @@ def human_intent(text: str, previous_reply: str | None) -> tuple[str, str | None
         return "pasted_reference", None
     if cue := correction_cue(text, previous_reply):
         return "correction", cue
-    return ("preference" if _PREFERENCE.search(own_words(text)) else "organic_task"), None
+    is_preference = ("prefer" in text and _PREFERENCE.search(own_words(text))) or lasting_wish(text)
+    return ("preference" if is_preference else "organic_task"), None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from axctl.base.patterns import lazy_pattern
-from axctl.feedback.corrections import own_words
+from axctl.feedback.own_words import own_words
 
 MOST_PHRASES = 1000
 STOP_WORDS = frozenset(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from axctl.feedback.corrections import CLAUSE, own_words
+from axctl.feedback.own_words import CLAUSE, own_words
 
 VERSION = 1
 # An assistant says what it did or will do at the start of its turn.

@@ -1,5 +1,7 @@
 """Storing a lesson that ax did not mine: the user's, a model's, an agent's or an instruction file's."""
 
+from functools import lru_cache
+
 from msgspec.structs import replace
 
 from axctl.base.patterns import lazy_pattern
@@ -7,33 +9,31 @@ from axctl.base.safety import risk
 from axctl.lessons import table
 from axctl.lessons.model import Candidate, Lesson, home_of, sentence, totals
 from axctl.lessons.policy import Policy
-from axctl.shell.similarity import overlap, stems
+from axctl.shell.commands import word_set
+from axctl.shell.similarity import stems
 from axctl.store.database import Store
 
-_SAYS_THE_SAME = 0.8
-_TURNS_ROUND = lazy_pattern(r"(?i)\b(?:not|no|never|without|avoid|instead|rather|stop|before|after)\b|n['\u2019]t\b")
+_QUOTED_WISH = lazy_pattern(r'The user said: "(.*)"')
+# They change nothing in what a rule asks for. Any other word may, and so may the order.
+_FILLERS = word_set("a an the please always just also")
+_WORD = lazy_pattern(r"[\w@#+$*/~=<>-]+(?:[.:][\w/*]+)*")
 
 
 def says_the_same(one: str, other: str) -> bool:
-    """Shared words cannot tell "A, not B" from "B, not A", so code and each side of such a word are compared apart."""
-    if _plain(one) == _plain(other):
-        return True
-    if one.split("`")[1::2] != other.split("`")[1::2] or _order_words(one) != _order_words(other):
-        return False
-    sides, other_sides = (list(map(stems, _TURNS_ROUND.split(text))) for text in (one, other))
-    return (
-        any(sides)
-        and len(sides) == len(other_sides)
-        and all(a == b or overlap(a, b) >= _SAYS_THE_SAME for a, b in zip(sides, other_sides, strict=True))
-    )
+    """The same words in the same order, whatever their case, endings and punctuation. Code must match exactly."""
+    return one.split("`")[1::2] == other.split("`")[1::2] and _words(one) == _words(other) != ()
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> tuple[object, ...]:
+    said = match[1] if (match := _QUOTED_WISH.fullmatch(text)) else text
+    plain = said.casefold().replace("\u2019", "'").replace("don't", "do not").replace("do not", "never")
+    words = (word for word in _WORD.findall(plain) if word not in _FILLERS)
+    return tuple((word.isalpha() and stems(word)) or word for word in words)
 
 
 def _plain(text: str) -> str:
     return text.casefold().rstrip(".!")
-
-
-def _order_words(text: str) -> list[str]:
-    return [word for word in _TURNS_ROUND.findall(text.lower()) if word in ("before", "after")]
 
 
 def add(store: Store, candidate: Candidate, *, joins: str | None = None) -> Lesson:

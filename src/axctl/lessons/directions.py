@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from axctl.base.patterns import lazy_pattern
 from axctl.feedback.corrections import CORRECTION_LENGTH
+from axctl.feedback.own_words import sentences
 from axctl.lessons.learning.pasted import typed_parts
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Evidence, Measure
@@ -16,7 +17,6 @@ _PREFERENCE = "preference"
 _LASTING = ("repo_preference", "global_preference")
 # When several classifiers label a turn, the most specific names its target.
 _CLASSIFIERS = ("direction-event", "verification-event", "correction-event")
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|\n+")
 _DIRECTS = lazy_pattern(r"(?i)\b(?:always|never|don.?t|do not|use|instead|prefer|should|must|stop|make sure|forgot)\b")
 _TURNS = f"""
     SELECT turn.id, turn.session_id, member.root_id, repository_id, source, coalesce(ts, ''), seq, text, intent
@@ -49,7 +49,7 @@ class _Label(NamedTuple):
 
 
 def _sentence(text: str) -> str:
-    telling = (part for part in _SENTENCE_END.split(text) if _DIRECTS.search(part) and len(stems(part)) >= 2)
+    telling = (part for part in sentences(text) if _DIRECTS.search(part) and len(stems(part)) >= 2)
     return " ".join(next(telling, text).split())
 
 

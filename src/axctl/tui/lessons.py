@@ -62,7 +62,9 @@ class LessonsPane(ListPane[LessonView]):
             if self._is_reviewing
             else "No lessons. `ax ingest` mines them, and `ax learn` finds what you keep saying."
         )
-        wanted = (one for one in found if one.status == "suggested" or not self._is_reviewing)
+        # One that retired with no decision on it leaves nothing to do.
+        listed = (one for one in found if one.status != "retired" or one.last_decision)
+        wanted = (one for one in listed if one.status == "suggested" or not self._is_reviewing)
         matching = (one for one in wanted if self.matches(f"{one.text} {one.kind} {one.status} {one.project}"))
         self.show(sorted(matching, key=lambda one: one.status not in _STYLES))
 
