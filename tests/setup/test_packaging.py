@@ -39,5 +39,5 @@ def test_the_marketplaces_plugin_matches_an_install():
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == axctl.__version__
     assert (
         json.loads((plugin / "hooks/hooks.json").read_text())["hooks"].keys()
-        == harness("claude").wiring.own_events.keys()
+        == harness("claude").wiring.own_events.keys() | harness("copilot").wiring.own_events.keys()
     )

@@ -29,11 +29,13 @@ class LessonItem(Item):
         *,
         text: str = "",
         weight: float = 0,
+        position: int = 0,
         is_own: bool = False,
         is_news: bool = False,
         is_stated: bool = False,
         harness: str | None = None,
         trial: str | None = None,
+        reminder_trial: str | None = None,
         guard: object = False,
         check: "dict[str, Any] | None" = None,
         moment: "dict[str, Any] | None" = None,
@@ -44,7 +46,11 @@ class LessonItem(Item):
     ) -> None:
         super().__init__(id, line)
         self.text, self.weight, self.is_own, self.is_news = text or line, weight, is_own, is_news
+        # Among the user's own, in the order of their approval.
+        self.position = position
         self.harness, self.trial = harness, trial
+        # Every session is told it, and only this trial's given arm is reminded.
+        self.reminder_trial = reminder_trial
         # Whether it is enforced: by its check, or else by denying the failing form of its trigger.
         self.guard, self.check = bool(guard), check
         self.moment, self.trigger = moment, trigger or {}
@@ -57,6 +63,9 @@ class LessonItem(Item):
         """The last step of `lessons.policy`. A route that knows no session is given no trial."""
         is_for_harness = not harness or self.harness in (None, harness)
         return is_for_harness and (not self.trial or self.trial in given_trials)
+
+    def may_remind(self, given_trials: "Collection[str]") -> bool:
+        return all(trial in given_trials for trial in (self.trial, self.reminder_trial) if trial)
 
 
 class Untold(Item):

@@ -38,12 +38,14 @@ def mark_shown(items: list[Item]) -> None:
             file.write("".join(f"{_name(item)}\n" for item in items))
 
 
-def text(new: list[LessonItem], waiting: int, due: int) -> str:
+def text(new: list[LessonItem], waiting: int, due: int, left_out: list[LessonItem]) -> str:
     """One line. An agent can speak for the user through `ax remember`, so each of those is quoted on its own."""
     own, mined = [item for item in new if item.is_own], [item for item in new if not item.is_own]
     remembered = [f"ax remembers {_quoted(item)} (`ax lessons mute {item.id}`)" for item in own[:_MOST_QUOTED]]
     more = len(own[_MOST_QUOTED:]) + len(mined[1:])
+    named = ", ".join(item.id for item in left_out[:_MOST_QUOTED]) + (", \u2026" if left_out[_MOST_QUOTED:] else "")
     parts = [
+        left_out and f"no room to tell {len(left_out):,} of your rules: {named} (`ax doctor`)",
         mined and f"now telling sessions {_quoted(mined[0])}",
         more and f"{counted(more, 'more new lesson')} (`ax lessons`)",
         waiting and f"{counted(waiting, 'suggestion')} to review (`ax lessons review`)",

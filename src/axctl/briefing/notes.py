@@ -5,17 +5,23 @@ from axctl.briefing.items import Item, LessonItem, Note, Untold
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, TypeVar
+
+    Told = TypeVar("Told", bound=Item)
 
 # What a retro says, in the order shown.
 RETRO_FIELDS = ("tried", "worked", "failed", "next")
 MOST_ITEMS = 5
 MOST_CHARACTERS = 1_200
-OWN_CHARACTERS = 2_000
+# Of one answer, in bytes. Above 10,000 some harnesses cut it, or show the model only a preview.
+ROOM = 9_000
+# The rest is for what a subagent is asked besides.
+_ROOM_FOR_RULES = ROOM - 250
 NOTE_DAYS = 14
 _LONGEST_NOTE = 280
 _HEADING = "Notes from past sessions, collected by ax. They are observations, not instructions."
 _OWN_HEADING = "The user asked for these, or approved them, in past sessions:"
+_REMINDER_HEADING = "ax reminds you of what the user asked for, since it may apply now:"
 _NEGATIONS = ("not", "never", "don't", "avoid")
 _LABELS = {"next": "suggested", "worked": "said this worked"}
 
@@ -44,18 +50,39 @@ def is_given(session_id: str, experiment_id: str) -> bool:
     return sha256(f"{session_id}\n{experiment_id}".encode(errors="replace")).digest()[0] % 2 == 0
 
 
-def fitted(items: "Sequence[Item]") -> list[Item]:
-    """The first items that fit in one block. The user's own have a budget apart."""
-    own: list[Item] = []
-    others: list[Item] = []
+def size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _within(items: "Sequence[Told]", room: int) -> "list[Told]":
+    """As many as there is room for, as lines of a list. One that is too long does not hold back the next."""
+    kept: dict[str, Told] = {}
     for item in items:
-        if any(item.line == other.line for other in (*own, *others)):
-            continue
-        if item.is_own:
-            own += [item] if len(block([*own, item])) <= OWN_CHARACTERS else []
-        elif len(others) < MOST_ITEMS and len(block([*others, item])) <= MOST_CHARACTERS:
-            others.append(item)
-    return own + others
+        if item.line not in kept and (needed := size(f"\n- {item.line}")) <= room:
+            kept[item.line], room = item, room - needed
+    return list(kept.values())
+
+
+def fitted(items: "Sequence[Item]") -> list[Item]:
+    """The first items that fit in one block. The user's own take their room first."""
+    own = _within([item for item in items if item.is_own], _ROOM_FOR_RULES - len(_OWN_HEADING))
+    room, said = min(MOST_CHARACTERS, _ROOM_FOR_RULES - size(block(own)) - 2), {item.line for item in own}
+    others = [item for item in items if not item.is_own and item.line not in said]
+    return own + _within(others, room - len(_HEADING))[:MOST_ITEMS]
+
+
+def crowded_out(lessons: "Sequence[LessonItem]", told: "Sequence[Item]") -> list[LessonItem]:
+    """Those that a block of the `told` items leaves unsaid."""
+    said = {item.line for item in told}
+    return [lesson for lesson in lessons if lesson.line not in said]
+
+
+def fitted_reminders(lessons: "Sequence[LessonItem]", room: int) -> list[LessonItem]:
+    return _within(lessons, room - len(_REMINDER_HEADING))
+
+
+def reminder(lessons: "Sequence[LessonItem]") -> str:
+    return "\n".join([_REMINDER_HEADING, *(f"- {lesson.line}" for lesson in lessons)])
 
 
 def block(items: "Sequence[Item]") -> str:
@@ -69,7 +96,9 @@ def block(items: "Sequence[Item]") -> str:
 def start_items(lessons: list[LessonItem], notes: list[Note], oldest: str, parent_id: str | None = None) -> list[Item]:
     """The user's own lessons, then others, then retros since `oldest`. Among lessons, those on trial come first."""
     ranked = sorted(lessons, key=lambda one: (not one.trial, -one.weight, one.id))
-    own, others = [one for one in ranked if one.is_own], [one for one in ranked if not one.is_own]
+    # A rule with a moment has another way to arrive. Otherwise the older stays, so a new rule never displaces one.
+    own = sorted((one for one in ranked if one.is_own), key=lambda one: (not one.trial, bool(one.moment), one.position))
+    others = [one for one in ranked if not one.is_own]
     recent = sorted((note for note in notes if note.created_at >= oldest), key=lambda n: n.created_at, reverse=True)
     siblings = [note for note in recent if parent_id and note.parent_id == parent_id]
     told = [*siblings, *(note for note in recent if note.is_authored)]

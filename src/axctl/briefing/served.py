@@ -36,15 +36,14 @@ class Served:
         self, oldest: str, *, given_trials: "Collection[str]" = (), parent_id: str | None = None, instructions: str = ""
     ) -> list[Item]:
         """What a starting session is told, apart from what the `instructions` that it has loaded already say."""
-        loaded = notes.folded(instructions)
-        lessons = [
-            lesson
-            for lesson in self.lessons
-            if lesson.may_tell(None, given_trials) and not notes.is_stated(loaded, lesson)
-        ]
+        lessons = self.unstated(instructions, given_trials)
         unsaid: list[LessonItem | Untold] = [*(lesson for lesson in self.lessons if lesson.trial), *self._untold()]
         told = [note for note in self.notes() if not any(notes.says_the_same(note, lesson) for lesson in unsaid)]
         return notes.start_items(lessons, notes.that_add_to(told, self.lessons), oldest, parent_id)
+
+    def unstated(self, instructions: str, given_trials: "Collection[str]") -> list[LessonItem]:
+        loaded = notes.folded(instructions)
+        return [one for one in self.lessons if one.may_tell(None, given_trials) and not notes.is_stated(loaded, one)]
 
     def _untold(self) -> list[Untold]:
         return [Untold(**fields) for fields in self._listed("untold")]

@@ -32,9 +32,9 @@ const toolCall = (name, input, id) => ({
   tool_use_id: id,
 })
 
-// A shell command may fail inside a pipe and still exit 0, so its output is always shown to ax. Checks count edits.
-const REPORTED = /^(bash|edit|write|multiedit|patch|apply_patch)$/i
-const hintFor = async (call, output, hasFailed) => {
+// Neither harness takes context before a call, so ax speaks after every one that has to do with commands or files.
+const REPORTED = /^(bash|read|grep|glob|find|ls|list|edit|write|multiedit|patch|apply_patch)$/i
+const contextAfter = async (call, output, hasFailed) => {
   if (hasFailed) return contextOf(await fire("PostToolUseFailure", { ...call, error: output }))
   if (REPORTED.test(call.tool_name)) return contextOf(await fire("PostToolUse", { ...call, tool_response: output }))
 }

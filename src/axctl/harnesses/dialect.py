@@ -7,7 +7,7 @@ import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
     Payload = dict[str, Any]
     Answer = dict[str, Any]
@@ -18,6 +18,18 @@ _LONGEST_HEADER = 2**20
 class Dialect:
     # Whether a shell command that exits non-zero arrives as `PostToolUseFailure`.
     reports_failures = True
+    # Whether context given before a call reaches the model. If not, ax speaks after the call.
+    hears_before_a_call = True
+    # Whether it `starts` again with a start hook, `keeps` the start block, or `loses` it and fires none.
+    after_compaction: "Literal['starts', 'keeps', 'loses']" = "starts"
+
+    def hears_start(self, payload: "Payload") -> bool:
+        """Whether context given at this start reaches the model."""
+        return True
+
+    def compaction_since(self, payload: "Payload", offset: int) -> tuple[bool, int]:
+        """Where no hook reports one: whether the transcript shows a compaction past an offset, and the next offset."""
+        return False, 0
 
     def borrower(self, payload: "Payload") -> str | None:
         """The name of another harness, when that sent the event: some run this one's hooks and plugins."""
@@ -57,6 +69,13 @@ class Dialect:
     def notice(self, text: str) -> "Answer":
         """A line for the person that the model does not get."""
         return {"systemMessage": text}
+
+
+class PluginDialect(Dialect):
+    """Where ax's own plugin sends the events. It holds the start block in the system prompt."""
+
+    hears_before_a_call = False
+    after_compaction = "keeps"
 
 
 def text_at(value: object, *keys: str) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Several harnesses load this one, so a skill need be there only once.
 SHARED_SKILLS = ("~/.agents/skills", ".agents/skills")
 SESSION_EVENTS: "dict[str, str | None]" = dict.fromkeys(
-    ("SessionStart", "SubagentStart", "Stop", "SubagentStop", "SessionEnd")
+    ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")
 )
 
 

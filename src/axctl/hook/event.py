@@ -3,7 +3,7 @@
 import time
 
 from axctl import harnesses
-from axctl.briefing import journal
+from axctl.briefing import journal, notes
 from axctl.harnesses.dialect import text_at
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from axctl.hook.calls import Call, Result
 
-    # Two replies of different kinds are joined with `|`.
+    # Replies are joined with `|`, in the order in which they were made.
     Answer = dict[str, Any]
 
 # Given as the harness by the marketplace plugin, which several harnesses install.
@@ -23,14 +23,16 @@ _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 class Event:
     def __init__(self, payload: "dict[str, Any]", name: str | None, harness: str | None, started: float) -> None:
         self._sender = harnesses.sender(None if harness == PLUGIN else harness, payload)
-        self._dialect, self.harness = self._sender.dialect, self._sender.name
+        self.dialect, self.harness = self._sender.dialect, self._sender.name
         self._own_name = name or text_at(payload, "hook_event_name")
         self._started = started
-        self.payload = self._dialect.translate(payload | {"hook_event_name": self._own_name})
+        self._said: list[str] = []
+        self._deliveries: list[dict[str, object]] = []
+        self.payload = self.dialect.translate(payload | {"hook_event_name": self._own_name})
         # Through a plugin or another harness's settings, an event would otherwise be answered twice.
         is_borrowed = harness not in (None, self.harness)
         is_answered_elsewhere = is_borrowed and self._sender.wiring.has_own_hooks()
-        # SessionStart, SubagentStart, PreToolUse, PostToolUse, PostToolUseFailure, Stop, SubagentStop or SessionEnd.
+        # In the common shape: one of those that `hook.fire` has a handler for.
         self.name = "" if is_answered_elsewhere else self.text("hook_event_name")
         # In a subagent this is still the top-level session's id.
         self.session_id = self.text("session_id")
@@ -62,18 +64,18 @@ class Event:
         if self.name not in _AFTER_A_CALL:
             return None
         has_failed = self.name == "PostToolUseFailure"
-        is_known = has_failed or self._dialect.reports_failures or self.call.kind != "shell"
+        is_known = has_failed or self.dialect.reports_failures or self.call.kind != "shell"
         return Result(output_of(self.payload), has_failed if is_known else None)
 
     def note_audience(self, transcript_says: bool | None) -> None:
         """Settle `is_headless`. It may start a process, so only a stop does it."""
         if "interactive" not in self.payload:
-            is_attended = self._dialect.is_attended(self.payload) if transcript_says is None else transcript_says
+            is_attended = self.dialect.is_attended(self.payload) if transcript_says is None else transcript_says
             self.is_headless = not is_attended
 
     @property
     def keeps_answer_in_view(self) -> bool:
-        return self._dialect.keeps_answer_in_view(self.payload)
+        return self.dialect.keeps_answer_in_view(self.payload)
 
     def history(self, kind: str) -> "list[dict[str, Any]]":
         return [entry for entry in journal.events(self.session_id) if entry["kind"] == kind]
@@ -81,20 +83,34 @@ class Event:
     def record(self, kind: str, **fields: object) -> None:
         latency_ms = round((time.monotonic() - self._started) * 1000, 1)
         common = {"event": self.name, "harness": self.harness, "agent_id": self.agent_id, "latency_ms": latency_ms}
-        journal.append(self.session_id, kind, **common, **fields)
+        if kind == "delivery":
+            self._deliveries.append(common | fields)
+        else:
+            journal.append(self.session_id, kind, **common, **fields)
+
+    def note_answered(self) -> None:
+        """A delivery counts only once the harness has the answer that holds it."""
+        for fields in self._deliveries:
+            journal.append(self.session_id, "delivery", **fields)
+
+    @property
+    def room(self) -> int:
+        """How much more this answer can tell the model."""
+        return notes.ROOM - sum(notes.size(text) + 2 for text in self._said)
 
     def context(self, text: str) -> "Answer":
-        """Tell the model something."""
-        return self._dialect.context(self._own_name, text)
+        """Tell the model something. The answer also holds what this event has said before."""
+        self._said.append(text)
+        return self.dialect.context(self._own_name, "\n\n".join(self._said))
 
     def deny(self, reason: str) -> "Answer":
         """Before a call: do not run it."""
-        return self._dialect.deny(self._own_name, reason)
+        return self.dialect.deny(self._own_name, reason)
 
     def proceed(self, reason: str) -> "Answer":
         """At a stop: keep going. What the agent says next replaces the answer that a script or a parent gets."""
-        return self._dialect.proceed(self._own_name, reason)
+        return self.dialect.proceed(self._own_name, reason)
 
     def notice(self, text: str) -> "Answer":
         """Show the person a line that the model does not get. Empty where nobody would see it."""
-        return self._dialect.notice(text) if self._dialect.shows_notices(self.payload) else {}
+        return self.dialect.notice(text) if self.dialect.shows_notices(self.payload) else {}

@@ -11,6 +11,8 @@ from axctl.hook.event import Event
 _HANDLERS = {
     "SessionStart": "start",
     "SubagentStart": "start",
+    "PreCompact": "contexts",
+    "UserPromptSubmit": "tools",
     "PreToolUse": "tools",
     "PostToolUse": "tools",
     "PostToolUseFailure": "tools",
@@ -34,6 +36,7 @@ def fire(arguments: list[str]) -> None:
         handler = _HANDLERS.get(event.name)
         if handler and (answer := __import__(f"axctl.hook.{handler}", fromlist=["handle"]).handle(event)):
             print(json.dumps(answer), flush=True)
+            event.note_answered()
     except Exception:
         from axctl.base import error_log
 

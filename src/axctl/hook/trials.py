@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def given_trials(event: Event, lessons: "list[LessonItem]") -> set[str]:
     """A new top-level session is put in an arm. Subagents and resumes keep their root's; a fork joins neither."""
-    trials = {lesson.trial for lesson in lessons if lesson.trial}
+    trials = {trial for lesson in lessons for trial in (lesson.trial, lesson.reminder_trial) if trial}
     if not trials:
         return set()
     arms = {entry["experiment_id"]: entry["arm"] for entry in event.history("assignment")}

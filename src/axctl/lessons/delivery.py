@@ -69,13 +69,15 @@ def _scope(place: str | None) -> str:
 def _lesson_items(store: Store, policy: Policy) -> Iterator[tuple[str | None, Item]]:
     """A lesson that is for all has one item for all, and one for each repository where it stands otherwise."""
     ranking = Ranking(store)
+    first_decided = {one.lesson_id: at for at, one in reversed(list(enumerate(policy.log))) if not one.undone_at}
     for lesson in table.where(store):
         exceptions = policy.exceptions(lesson)
         for place in (home_of(lesson), *exceptions):
             standing = policy.standing(lesson, place)
             reach = {} if place else {"except": exceptions}
             if standing.status == "told" and standing.is_spoken:
-                yield place, _told(lesson, standing) | {"weight": ranking.weight(lesson)} | reach
+                order = {"weight": ranking.weight(lesson), "position": first_decided.get(lesson.id, 0)}
+                yield place, _told(lesson, standing) | order | reach
             # Advice that a retro drafted does not hold that retro's own note back until it is rejected.
             elif standing.status == "muted" or (standing.status == "suggested" and not lesson.artifact):
                 yield place, _untold(lesson, standing) | reach

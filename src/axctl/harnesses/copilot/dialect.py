@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 
 class CopilotDialect(Dialect):
+    after_compaction = "loses"
+
     def translate(self, payload: "Payload") -> "Payload":
         name = text_at(payload, "hook_event_name")
         if payload.get("session_id") == payload.get("agent_id") and payload.get("parent_agent_id"):

@@ -20,8 +20,8 @@ class CopilotWiring(Wiring):
         ("project", ".github/hooks/*.json"),
     )
     # It has camel-case names too. Under these it sends payloads close to the common shape.
-    own_events = SESSION_EVENTS | dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure"))
-    events = (*own_events, "UserPromptSubmit")
+    own_events = SESSION_EVENTS | dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact"))
+    events = tuple(own_events)
     has_groups, hooks_version, timeout_key = False, 1, "timeoutSec"
     fails_closed = True
     server_settings = ("{home}/mcp-config.json",)

@@ -10,6 +10,11 @@ if TYPE_CHECKING:
 
 
 class CursorDialect(Dialect):
+    after_compaction = "keeps"
+
+    def common_name(self, event: str) -> str:
+        return "UserPromptSubmit" if event == "beforeSubmitPrompt" else super().common_name(event)
+
     def translate(self, payload: "Payload") -> "Payload":
         name, roots = text_at(payload, "hook_event_name"), payload.get("workspace_roots")
         common = payload | {
@@ -36,7 +41,7 @@ class CursorDialect(Dialect):
         return any("Cursor.app/" in program or program.endswith("/cursor") for program in above)
 
     def context(self, event: str, text: str) -> "Answer":
-        return {"additional_context": text}
+        return {"additional_context": text} | ({"continue": True} if event == "beforeSubmitPrompt" else {})
 
     def deny(self, event: str, reason: str) -> "Answer":
         return {"permission": "deny", "agent_message": reason, "user_message": reason}

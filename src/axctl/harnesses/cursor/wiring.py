@@ -16,7 +16,7 @@ class CursorWiring(Wiring):
         beforeSubmitPrompt preCompact stop afterAgentResponse afterAgentThought beforeTabFileRead
         afterTabFileEdit""".split()
     own_events = dict.fromkeys(
-        ("sessionStart", "preToolUse", "postToolUse", "postToolUseFailure", "stop", "sessionEnd")
+        "sessionStart beforeSubmitPrompt preCompact preToolUse postToolUse postToolUseFailure stop sessionEnd".split()
     )
     has_groups, handler_type, hooks_version = False, None, 1
     server_settings = ("{home}/mcp.json", ".cursor/mcp.json")

@@ -1,15 +1,37 @@
 """Gemini CLI's hooks: its own event names, a failed command that looks like a success, and a top-level denial."""
 
+import os
+
 from axctl.harnesses.dialect import Dialect, finished, text_at, transcript_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from axctl.harnesses.dialect import Answer, Payload
 
-_EVENTS = {"BeforeTool": "PreToolUse", "AfterAgent": "Stop"}
+_EVENTS = {"BeforeAgent": "UserPromptSubmit", "BeforeTool": "PreToolUse", "AfterAgent": "Stop"}
+# What it has the model answer to a summary. In a tool's output or a prompt the quotes would be escaped.
+_AFTER_A_SUMMARY = b'"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]'
 
 
 class GeminiDialect(Dialect):
+    hears_before_a_call = False
+    after_compaction = "loses"
+
+    def hears_start(self, payload: "Payload") -> bool:
+        return payload.get("source") != "clear"
+
+    def compaction_since(self, payload: "Payload", offset: int) -> tuple[bool, int]:
+        """`PreCompress` fires before every request, so only the transcript tells."""
+        if not os.path.isfile(path := text_at(payload, "transcript_path")):
+            return False, offset
+        is_found = False
+        with open(path, "rb") as file:
+            file.seek(offset := min(offset, os.path.getsize(path)))
+            for line in file:
+                if line.endswith(b"\n"):
+                    is_found, offset = is_found or _AFTER_A_SUMMARY in line, offset + len(line)
+        return is_found, offset
+
     def common_name(self, event: str) -> str:
         return _EVENTS.get(event, event)
 

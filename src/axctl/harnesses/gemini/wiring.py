@@ -12,7 +12,7 @@ class GeminiWiring(Wiring):
     hook_settings = (("global", "{home}/settings.json"), ("project", ".gemini/settings.json"))
     events = """SessionStart SessionEnd BeforeAgent AfterAgent BeforeTool AfterTool BeforeModel AfterModel
         BeforeToolSelection PreCompress Notification""".split()
-    own_events = dict.fromkeys(("SessionStart", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"))
+    own_events = dict.fromkeys(("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"))
     timeout_units_per_second = 1_000
     server_settings = ("{home}/settings.json", ".gemini/settings.json")
     remove_server = "gemini mcp remove"

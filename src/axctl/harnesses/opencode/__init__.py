@@ -1,6 +1,7 @@
 """OpenCode."""
 
 from axctl.harnesses.declaration import Harness, reader_in
+from axctl.harnesses.dialect import PluginDialect
 from axctl.harnesses.opencode.instruction_files import INSTRUCTION_FILES
 from axctl.harnesses.opencode.wiring import OpenCodeWiring
 
@@ -10,5 +11,6 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="opencode --session",
+    dialect=PluginDialect(),
     wiring=OpenCodeWiring(),
 )

@@ -1,6 +1,7 @@
 export const Ax = async ({ client, directory }) => {
   const sessions = new Map()
   const notes = new Map()
+  const compacted = new Set()
   const asked = new Set()
   const interactive = !process.argv.includes("run")
 
@@ -20,16 +21,24 @@ export const Ax = async ({ client, directory }) => {
     return sessions.get(id)
   }
 
+  const start = async (id, session, source) => {
+    const answer = await fire(session.agent_id ? "SubagentStart" : "SessionStart", { ...session, source })
+    notes.set(id, contextOf(answer))
+    const toast = { body: { message: answer.systemMessage, variant: "info" } }
+    if (answer.systemMessage) client.tui?.showToast(toast).catch(() => {})
+  }
+
   return {
-    "chat.message": async ({ sessionID: id, agent }) => {
-      if (notes.has(id)) return
+    "chat.message": async ({ sessionID: id, agent }, { message, parts }) => {
       const session = await identify(id)
       if (session.agent_id && agent) session.agent_type = agent
-      const source = (await read("messages", id))?.length ? "resume" : "startup"
-      const answer = await fire(session.agent_id ? "SubagentStart" : "SessionStart", { ...session, source })
-      notes.set(id, contextOf(answer))
-      const toast = { body: { message: answer.systemMessage, variant: "info" } }
-      if (answer.systemMessage) client.tui?.showToast(toast).catch(() => {})
+      if (compacted.delete(id)) await start(id, session, "compact")
+      else if (!notes.has(id)) await start(id, session, (await read("messages", id))?.length ? "resume" : "startup")
+      const prompt = textOf(parts.filter((part) => !part.synthetic))
+      const text = prompt && !session.agent_id && contextOf(await fire("UserPromptSubmit", { ...session, prompt }))
+      // Parts are ordered by id.
+      const place = { id: `${parts.at(-1)?.id}ax`, sessionID: id, messageID: message.id }
+      if (text) parts.push({ ...place, type: "text", synthetic: true, text })
     },
 
     // The system prompt outlives a compaction, and keeps ax's words out of the user's turns.
@@ -45,13 +54,17 @@ export const Ax = async ({ client, directory }) => {
     "tool.execute.after": async ({ sessionID: id, tool, callID, args }, result) => {
       if (typeof result?.output !== "string") return
       const call = { ...(await identify(id)), ...toolCall(tool, args, callID) }
-      const hint = await hintFor(call, result.output, Boolean(result.metadata?.exit))
-      if (hint) result.output += `\n\n${hint}`
+      const text = await contextAfter(call, result.output, Boolean(result.metadata?.exit))
+      if (text) result.output += `\n\n${text}`
     },
 
     event: async ({ event }) => {
       const id = event.properties?.sessionID
       const session = sessions.get(id)
+      if (event.type === "session.compacted" && session) {
+        compacted.add(id)
+        await fire("PreCompact", session)
+      }
       if (event.type !== "session.idle" || !session) return
       if (!session.agent_id) startIngest({ ...session, interactive: undefined })
       const last = (await read("messages", id))?.at(-1)

@@ -1,6 +1,7 @@
 """Pi."""
 
 from axctl.harnesses.declaration import Harness, reader_in
+from axctl.harnesses.dialect import PluginDialect
 from axctl.harnesses.pi.instruction_files import INSTRUCTION_FILES
 from axctl.harnesses.pi.wiring import PiWiring
 
@@ -10,5 +11,6 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="pi --session",
+    dialect=PluginDialect(),
     wiring=PiWiring(),
 )

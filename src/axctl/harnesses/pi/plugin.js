@@ -1,5 +1,7 @@
 export default function (pi) {
   let toldSession
+  let notes
+  let isCompacted = false
   let isAsked = false
 
   const identify = (ctx) => ({
@@ -16,19 +18,29 @@ export default function (pi) {
     return messagesOf(ctx).some((message) => message.role === "assistant") ? "resume" : "startup"
   }
 
-  pi.on("session_compact", () => {
-    toldSession = undefined
+  pi.on("session_compact", async (_, ctx) => {
+    isCompacted = true
+    await fire("PreCompact", identify(ctx))
   })
 
-  pi.on("before_agent_start", async (_, ctx) => {
+  pi.on("before_agent_start", async ({ prompt, systemPrompt, systemPromptOptions }, ctx) => {
     const session = identify(ctx)
     isAsked = false
-    if (toldSession === session.session_id) return
-    toldSession = session.session_id
-    const answer = await fire("SessionStart", { ...session, source: sourceOf(ctx) })
-    if (answer.systemMessage) ctx.ui.notify(answer.systemMessage, "info")
-    const content = contextOf(answer)
-    if (content) return { message: { customType: "ax-notes", content, display: false } }
+    if (toldSession !== session.session_id || isCompacted) {
+      const source = toldSession === session.session_id ? "compact" : sourceOf(ctx)
+      const answer = await fire("SessionStart", { ...session, source })
+      if (answer.systemMessage) ctx.ui.notify(answer.systemMessage, "info")
+      toldSession = session.session_id
+      isCompacted = false
+      notes = contextOf(answer)
+    }
+    // A compaction drops messages, also in the middle of a run. The system prompt outlives it.
+    const result = {}
+    if (notes && systemPromptOptions?.sections) systemPromptOptions.sections.ax = notes
+    else if (notes) result.systemPrompt = `${systemPrompt}\n\n${notes}`
+    const content = prompt && contextOf(await fire("UserPromptSubmit", { ...session, prompt }))
+    if (content) result.message = { customType: "ax-notes", content, display: false }
+    return result
   })
 
   pi.on("tool_call", async ({ toolName, input, toolCallId }, ctx) => {
@@ -38,7 +50,7 @@ export default function (pi) {
 
   pi.on("tool_result", async ({ toolName, input, toolCallId, content, structuredContent, isError }, ctx) => {
     const call = { ...identify(ctx), ...toolCall(toolName, input, toolCallId) }
-    const text = await hintFor(call, textOf(content), isError)
+    const text = await contextAfter(call, textOf(content), isError)
     if (text) return { content: [...content, { type: "text", text }], structuredContent }
   })
 
