@@ -25,7 +25,7 @@ _BOILERPLATE = lazy_pattern(
 )
 # What a task runner puts before each line of a task: `[lint:go] `, `@app/web:test: `, `packages/web build: `.
 _TASK_LABEL = lazy_pattern(
-    r"(?m)^(?:\[(?!(?i:err|fatal|info|warn))[a-zA-Z][\w:.@/-]{0,60}\]|(?!\S*sh:)[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
+    r"(?m)^(?:\[(?!(?i:err|fatal|info|warn|elifecycle))[a-zA-Z][\w:.@/-]{0,60}\]|(?!\S*sh:)[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
     r"|[\w@.-]{1,40}(?:/[\w.-]{1,40}){0,3} (?:build|test|lint|typecheck)[\w:-]{0,20}:)(?: |$)"
 )
 # An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.
@@ -36,7 +36,7 @@ _NOT_SAID = lazy_pattern(
 )
 # A runner's last words say only that something before them failed.
 _EPILOGUE = lazy_pattern(
-    r"ERROR +(?:task|run) failed|ERROR: command finished|ELIFECYCLE|error: script \"|error Command failed|FAIL$"
+    r"ERROR +(?:task|run) failed|ERROR: command finished|\[?ELIFECYCLE|error: script \"|error Command failed|FAIL$"
     r"|\d+ (?:fail|errors?|issues?:)$|FAIL\s\S+\s\S+s$"
     r"|g?make(?:\[\d+\])?: \*\*\* \[|error: (?:Recipe|could not compile)|npm (?:error|ERR!) (?:code|path|Lifecycle)"
     r"|husky - \S+ (?:script failed|hook exited)"

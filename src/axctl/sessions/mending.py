@@ -12,7 +12,7 @@ from axctl.store import evidence, search_index
 from axctl.store.database import Store
 
 # Raise it with a rule in `speech`, or in a source's `mend`, that stored rows can answer.
-VERSION = 2
+VERSION = 3
 _SESSIONS_PER_TRANSACTION = 50
 
 

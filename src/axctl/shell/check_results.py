@@ -3,6 +3,7 @@
 from typing import Literal
 
 from axctl.base.patterns import lazy_pattern
+from axctl.base.signatures import output_lines
 from axctl.shell import commands
 from axctl.shell.blame import blamed, decides_exit
 from axctl.shell.error_forms import complaining_lines, complaint
@@ -16,9 +17,12 @@ _TIMED_OUT = lazy_pattern(r"(?im)^\W*command (?:timed out|was (?:killed|interrup
 _KILLED = (124, 130, 137, 143)
 # Filters that let an error through. After any other, silence proves nothing.
 _KEEPING = commands.word_set("tail head tee cat")
-_ALARMING = lazy_pattern(
-    r"(?i)\b(?<!\b0 )(?:errors?|fail(?:ed|ures?)?|fatal|panic|cannot|not found|no such|denied|invalid)\b"
+# Checkers that say nothing when they pass, and always something when they fail.
+_SILENT = commands.word_set(
+    "tsc vue-tsc tsgo go eslint stylelint flake8 staticcheck shellcheck actionlint yamllint gcc g++ clang javac rustc"
 )
+# A runner's echo of the script that it starts, or a harness's word for no output.
+_BANNER = lazy_pattern(r"[$>] |\(.{0,30}no (?:output|content)\)$")
 
 
 def check_result(line: str, status: str, exit_code: int | None, output: str) -> Result:
@@ -67,7 +71,7 @@ def _from_output(line: str, checks: list[Segment], output: str) -> Result:
         return "red" if int(said[1]) else "green"
     if report.shows_pass:
         return "green"
-    return "green" if _would_show_errors(line, checks) and not _ALARMING.search(report.text) else "unknown"
+    return "green" if _passed_in_silence(line, checks, output) else "unknown"
 
 
 def _could_not_start(checks: list[Segment], output: str) -> bool:
@@ -76,10 +80,15 @@ def _could_not_start(checks: list[Segment], output: str) -> bool:
     return any(form in ("program", "word") and word in check.words for form, word in complaints for check in checks)
 
 
-def _would_show_errors(line: str, checks: list[Segment]) -> bool:
-    """Builds and linters say nothing when they pass. Tests always sum up, so their silence means output was lost."""
-    parts = segments(line)
-    filters = {commands.name_of(part.words) for part in parts if part.is_piped_to}
+def _passed_in_silence(line: str, checks: list[Segment], output: str) -> bool:
+    """Any other program may fail without a word, or in words that are not known here."""
+    said = output_lines(output)
+    filters = {commands.name_of(part.words) for part in segments(line) if part.is_piped_to}
     is_shown = not any(check.writes or check.is_substituted or check.then == "&" for check in checks)
-    kinds = {commands.check_kind_of(check.words) for check in checks}
-    return is_shown and filters <= _KEEPING and "test" not in kinds
+    if not is_shown or not filters <= _KEEPING or not all(map(_BANNER.match, said)):
+        return False
+    script = said[-1].split()[1:2] if said and len(checks) == 1 else []
+    return all(
+        commands.check_kind_of(check.words) != "test" and not _SILENT.isdisjoint([*check.words[:4], *script])
+        for check in checks
+    )

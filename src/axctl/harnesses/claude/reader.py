@@ -344,4 +344,4 @@ def mend(facts: Facts) -> None:
             use.created = edit.output.startswith(_CREATED)
 
 
-SOURCE = Source("claude", 3, discover, read, mend)
+SOURCE = Source("claude", 4, discover, read, mend)

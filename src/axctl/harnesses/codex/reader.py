@@ -295,4 +295,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("codex", 3, discover, read)
+SOURCE = Source("codex", 4, discover, read)

@@ -32,4 +32,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("omp", 2, discover, read)
+SOURCE = Source("omp", 3, discover, read)

@@ -74,7 +74,7 @@ class _Conversation:
         elif role in ("synthetic", "system"):
             recorder.turn(key, "system_context", _text(parts))
         elif role == "shell":
-            recorder.turn(key, "control", f"!{data.get('command')}")
+            recorder.turn(key, "control", f"!{data.get('command')}\n{text_of(data.get('output')) or ''}".rstrip())
         elif role == "skill" and (name := text_of(data.get("name"))):
             recorder.skill(key, name, "user", "injected")
         elif role == "compaction":

@@ -52,6 +52,14 @@ def _record_usage(recorder: Recorder, key: str, holder: dict[str, Any]) -> None:
     )
 
 
+def _own_command(message: dict[str, Any]) -> str:
+    """What a person ran with `!`, and what came of it."""
+    code = message.get("exitCode")
+    ending = "Cancelled" if message.get("cancelled") else f"Exit code {code}" if code else None
+    said = (f"!{message.get('command') or message.get('code') or ''}", text_of(message.get("output")), ending)
+    return "\n".join(part.rstrip() for part in said if part)
+
+
 class PiParser(LineParser, kw_only=True):
     """Entry ids are unique only within a file, and a migration adds them, so keys come from times and content."""
 
@@ -119,7 +127,7 @@ class PiParser(LineParser, kw_only=True):
         elif role in ("bashExecution", "pythonExecution"):
             # Only the terminal interface lets a person run a command of their own.
             recorder.session.interactive = True
-            recorder.turn(key, "control", f"!{message.get('command') or message.get('code') or ''}")
+            recorder.turn(key, "control", _own_command(message))
         elif role in _INJECTED_ROLES and text:
             recorder.turn(key, "system_context", text)
 
@@ -147,6 +155,9 @@ class PiParser(LineParser, kw_only=True):
                 tools.open_call(recorder, key, native_id, name, arguments)
         if message.get("stopReason") == "aborted":
             recorder.interruption(f"{key}/aborted")
+        elif message.get("stopReason") == "error":
+            reason = text_of(message.get("errorMessage")) or "no reason was given"
+            recorder.turn(f"{key}/error", "system_context", f"API error: {reason}")
 
     def _tool_result(self, recorder: Recorder, message: dict[str, Any], text: str) -> None:
         native_id, details = str(message.get("toolCallId")), json_object(message.get("details"))
@@ -221,4 +232,4 @@ def discover() -> Iterator[Unit]:
     return session_files("pi", roots())
 
 
-SOURCE = Source("pi", 2, discover, partial(read_lines, PiParser))
+SOURCE = Source("pi", 3, discover, partial(read_lines, PiParser))

@@ -31,6 +31,8 @@ from axctl.base.records import (
 )
 from axctl.base.redaction import may_hold_secret, storable
 from axctl.harnesses.reading import speech
+from axctl.shell.commands import check_kind
+from axctl.shell.failure_names import lost_lines
 
 COMMAND_LIMIT = 8_000
 INPUT_LIMIT = 4_000
@@ -40,6 +42,7 @@ OUTPUT_LIMIT = 2_000
 FAILED_OUTPUT_LIMIT = 6_000
 INJECTED_TEXT_LIMIT = 8_000
 LABEL_LIMIT = 500
+_CUT = "\n[…]\n"
 _MOST_TOKENS = 2**40
 _MOST_DOLLARS = 1e6
 # No harness is older.
@@ -107,6 +110,12 @@ def storable_json(value: Any, limit: int = INPUT_LIMIT) -> str:
     if len(whole) <= limit and "\\u0000" not in whole and not may_hold_secret(whole):
         return whole
     return msgspec.json.encode(_storable_value(value, limit)).decode()
+
+
+def _with_failure_names(output: str, cut: str) -> str:
+    """The lines that name what failed are kept from the middle too, so that every later rule can read them."""
+    lost = lost_lines(output, cut)
+    return cut.replace(_CUT, f"{_CUT}{storable(lost)}{_CUT}", 1) if lost else cut
 
 
 class Recorder(Struct):
@@ -313,6 +322,8 @@ class Recorder(Struct):
     def keep_output(self, call: ToolCall, status: CallStatus, output: str) -> None:
         call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
         call.output_length = len(output)
+        if call.command and _CUT in call.output and (status == "error" or check_kind(call.command)):
+            call.output = _with_failure_names(output, call.output)
         if watcher := OUTPUT_WATCHER.get():
             watcher(output)
         self.facts.calls[call.id] = call

@@ -34,7 +34,7 @@ _FROM_AN_AGENT = lazy_pattern(
 # Elements are known by their names. One that a person pasted, such as `<my-button>`, has no such name.
 _WRAPPER_NAME = r"""(?:system|hook|ide|environment|harness)(?:[-_][a-z]+){1,3}
     | (?:[a-z]+[-_]){1,3}(?:instructions?|reminders?|notification|hook)
-    | (?:session|editor|workspace|additional|memory|app)[-_](?:context|data)
+    | (?:session|editor|workspace|additional|memory|app|goal|codex_internal)[-_](?:context|data)
     | user_info | attached_files | current_datetime | teammate-message"""
 _WRAPPER = lazy_pattern(rf"(?x)<({_WRAPPER_NAME})(?:\s[^<>\n]{{0,500}})?>")
 _AROUND_OWN_WORDS = lazy_pattern(r"<(user[-_](?:query|request|message|prompt|memory-input))>")
