@@ -12,7 +12,7 @@ from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
 # Raise it when a rule here changes its results, and it is replayed over the stored rows.
-FOLD_VERSION = 7
+FOLD_VERSION = 8
 _REPLY_TAIL = 300
 
 
