@@ -1,0 +1,1 @@
+"""Threads of work, and the handoff that says where one stands."""

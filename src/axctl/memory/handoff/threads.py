@@ -1,0 +1,95 @@
+"""A thread is the sessions of one piece of work: those on one topic branch, or a session and its continuations."""
+
+from axctl.base import branches
+from axctl.base.patterns import lazy_pattern
+from axctl.base.voice import VOICE
+from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
+from axctl.store.database import Store
+from axctl.store.stages import CHANGED
+
+# A branch that is in use for so long, by so many sessions, is someone's trunk whatever its name.
+_TRUNK_DAYS, _TRUNK_SESSIONS = 45, 20
+_LONGEST_CHAIN = 50
+# A plan that is carried into a new session names the old one's transcript, and ax's own prompt names its session.
+_EARLIER_SESSION = lazy_pattern(r"transcript at: \S*?([\w-]+)\.jsonl|`ax handoff ([\w.:-]+)`")
+
+_CHANGED_SESSIONS = f"SELECT id, cwd, branch FROM session WHERE id IN {CHANGED} AND is_top_level"
+_TURNS = """
+    SELECT seq, ts, branch, kind IN ('human', 'wrapper_instruction') AND replies_to IS NULL FROM turn_row
+    WHERE session_id = ? ORDER BY seq"""
+_COMMITS = "SELECT ts, branch FROM reported_commit WHERE session_id = ? AND subject NOT NULL AND ts NOT NULL"
+_BRANCH_COMMANDS = """
+    SELECT turn_seq, command FROM tool_call_row
+    WHERE session_id = ? AND status = 'ok' AND command LIKE '%git branch -%'"""
+_OPENINGS = f"""
+    SELECT substr(text, -1000) FROM turn_row WHERE session_id = ? AND seq < 10
+    AND (kind = 'wrapper_instruction' OR text GLOB '{VOICE.replace("[", "[[]")}*') ORDER BY seq"""
+_BUSY_BRANCHES = f"""
+    SELECT stretch.branch FROM session JOIN stretch ON session_id = id WHERE repository_id IS ? GROUP BY 1
+    HAVING count(DISTINCT id) >= {_TRUNK_SESSIONS}
+        AND julianday(max(stretch.ended_at)) - julianday(min(stretch.started_at)) > {_TRUNK_DAYS}"""
+
+
+def refresh(store: Store, changed: dict[str, str]) -> int:
+    """Work out the stretches of some sessions."""
+    sessions = store.rows(_CHANGED_SESSIONS, changed)
+    for session_id, directory, branch in sessions:
+        key = (session_id,)
+        turns = [Position(*row) for row in store.rows(_TURNS, key)]
+        if not any(turn.branch for turn in turns):
+            # The reflog goes with a deleted worktree, and what it said still holds.
+            known = store.value("SELECT branch FROM stretch WHERE session_id = ? ORDER BY first_seq", key)
+            turns = [turn._replace(branch=branch or known) for turn in turns]
+        has_moved = len({turn.branch for turn in turns}) > 1
+        commands = store.rows(_BRANCH_COMMANDS, key) if has_moved else ()
+        renames = [seq for seq, command in commands if RENAMES_BRANCH.search(command)]
+        continues = _continued(store, session_id)
+        store.run("DELETE FROM stretch WHERE session_id = ?", key)
+        store.run_many(
+            "INSERT INTO stretch VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [
+                (session_id, one.first_seq, one.last_seq, one.branch, one.started_at, one.ended_at, continues)
+                for one in split(turns, directory, store.rows(_COMMITS, key), renames)
+            ],
+        )
+    return len(sessions)
+
+
+def _continued(store: Store, session_id: str) -> str | None:
+    key = (session_id,)
+    named = (found[1] or found[2] for text in store.column(_OPENINGS, key) for found in _EARLIER_SESSION.finditer(text))
+    parent: str | None = store.value("SELECT parent_id FROM session WHERE id = ?", key)
+    return parent or next((other for other in named if other != session_id), None)
+
+
+def trunks(store: Store, repository_id: str | None) -> set[str | None]:
+    """The branches of a repository that are no one piece of work's."""
+    default = store.value("SELECT default_branch FROM repository WHERE id = ?", (repository_id,))
+    return {None, default, *branches.LONG_LIVED, *store.column(_BUSY_BRANCHES, (repository_id,))}
+
+
+def branch_of(store: Store, session_id: str, excluded: set[str | None] | None = None) -> str | None:
+    """The last topic branch that a top-level session worked on. `excluded` saves asking for the `trunks`."""
+    key = (session_id,)
+    excluded = excluded or trunks(store, store.value("SELECT repository_id FROM session WHERE id = ?", key))
+    worked_on = store.column("SELECT branch FROM stretch WHERE session_id = ? ORDER BY first_seq DESC", key)
+    return next((branch for branch in worked_on if branch not in excluded), None)
+
+
+def lineage(store: Store, session_id: str) -> list[str]:
+    """A session and those that it continues, oldest first."""
+    sql = "SELECT continues FROM stretch JOIN session ON id = continues WHERE session_id = ?"
+    found = [session_id]
+    while len(found) < _LONGEST_CHAIN and (earlier := store.value(sql, (found[0],))) and earlier not in found:
+        found.insert(0, earlier)
+    return found
+
+
+def thread_of(store: Store, session_id: str, excluded: set[str | None] | None = None) -> str:
+    """A name that the sessions of one thread share, within a repository. A subagent is in its root's thread.
+
+    On a topic branch it is `branch:NAME`, which a hook can tell from `base.branches`.
+    """
+    root = store.value("SELECT root_id FROM session WHERE id = ?", (session_id,)) or session_id
+    branch = branch_of(store, root, excluded)
+    return f"branch:{branch}" if branch else f"session:{lineage(store, root)[0]}"
