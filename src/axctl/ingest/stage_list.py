@@ -10,6 +10,7 @@ from axctl.ingest.signals_stage import STAGE as SIGNALS
 from axctl.insights.health_stage import STAGE as HEALTH
 from axctl.lessons.briefing_stage import STAGE as BRIEFING
 from axctl.lessons.stage import STAGE as LESSONS
+from axctl.memory.handoff.stage import STAGE as THREADS
 from axctl.retros.stage import STAGE as RETROS
 from axctl.sessions.commits.closure_stage import STAGE as CLOSURE
 from axctl.sessions.commits.hotspots_stage import STAGE as HOTSPOTS
@@ -20,6 +21,7 @@ STAGES = [
     *DISCOVERY,
     PRICING,
     GIT,
+    THREADS,
     OUTCOMES,
     SIGNALS,
     CLOSURE,
