@@ -79,3 +79,56 @@ def test_ordinary_text_survives(text):
 )
 def test_a_home_is_found_in_each_spelling(home, text, expected):
     assert home_pattern([home]).sub("~", text) == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "password"),
+    [
+        ("From now on log in with password @@ on staging.", "S3cretPass99"),
+        ("use password @@, then go on", "p@ssword"),
+        ('sign in with the password "@@" please', "open sesame"),
+        ("user bob, pw @@", "hunter22"),
+        ("Always test as bob@example.com / @@", "Winter2026!"),
+        ("test as bob@example.com / @@ and report", "winter2026!"),
+        ("(bob@example.co.uk:@@)", "Winter2026!"),
+        ("try `bob@example.com` / `@@`.", "Winter2026!"),
+        ("log in as admin / @@.", "hunter22"),
+        ("creds: admin/@@", "Winter2026"),
+        ("Remember, the passphrase is @@.", "correct horse battery staple"),
+        ("the passphrase is @@ and the host is db", "purple monkey dishwasher"),
+        ("the passphrase is @@", "blue-otter-lamp"),
+        ("The password for the staging database is @@.", "swordfish"),
+        ("the password is '@@'", "let me in"),
+        ("my passcode is @@", "482913"),
+        ("I changed the password to @@", "Zq7Lm2Xw"),
+        ("postgres://app:@@@db.internal:5432/shop", "ab/cd+Ef=="),
+        ("postgres://app:@@@db:5432/shop", "12/cdEf"),
+        ("redis://:@@@10.0.0.5", "/abcd/"),
+    ],
+)
+def test_a_password_in_a_sentence_or_a_url_goes_and_nothing_else(form, password):
+    text, expected = (form.replace("@@", value, 1) for value in (password, "[REDACTED_SECRET]"))
+    assert redact(text) == redact(expected) == expected
+    assert json.loads(redact(json.dumps(f"{text}\nnext"))) == f"{expected}\nnext"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'grep "password=" src && echo "x"',
+        "rg 'api_key:' config | grep -v 'test'",
+        'url = base + "?token=" + token + "&page=1"',
+        'print("password:", value, "is set"); input("Password: "); say("done")',
+        "The password is wrong. The passphrase is stored in the keychain, and the password is required.",
+        "if the passphrase is correct then go on; the password is too short; the password is case-sensitive",
+        "Send the password to stdin. Hash the password sha256 first, see password reset2.ts:14",
+        "log in with password authentication, or with the password $DB_PASSWORD",
+        "Author: bob@example.com / alice2@example.com, bob@example.com 2026-01-05T10:00:00Z",
+        "git@github.com:Acme2026/Shop.git and deploy@host.example.com:Releases2026/app",
+        "http://localhost:5173/@vite/client http://localhost:3000/users/bob@example.com",
+        "file://C:/Users/bob@corp/x https://unpkg.com:443/react@18.2.0/index.js",
+    ],
+)
+def test_talk_of_passwords_survives(text):
+    assert redact(text) == text
+    assert redact(json.dumps(text)) == json.dumps(text)

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 
 from axctl.base.needles import Needles
-from axctl.base.redaction import names
-from axctl.base.redaction.forms import FORMS
+from axctl.base.redaction import forms, names, sentences
 from axctl.base.text import head_and_tail
 
 # Raise it when the rules find more, and what is stored is cleaned again.
-VERSION = 2
+VERSION = 3
 PLACEHOLDER = "[REDACTED_SECRET]"
 # Longer than any one secret, so that text can be cut before it is searched and no secret is halved.
 _LONGEST_SECRET = 4096
 
+FORMS = [*forms.FORMS, *sentences.FORMS]
 _NEEDLES = Needles([*(needle for form in FORMS for needle in form.needles), *names.NEEDLES])
 _FORMS_BY_NEEDLE: dict[str, list[int]] = {}
 for _index, _form in enumerate(FORMS):

@@ -81,6 +81,13 @@ _WEB = [
     Form("webhook", "hooks.slack.com/", r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})"),
     Form("webhook", "/api/webhooks/", r"/api/webhooks/\d{6,30}/(?P<secret>[\w-]{20,})"),
     Form("url_password", "://", r"://[^\s/:@\"']{0,200}+:(?![$<{])(?P<secret>[^\s/\"']{1,200})@"),
+    # With a slash in it. A port, a drive or a package's scope starts a path, which may hold an `@` too.
+    Form(
+        "url_password",
+        "://",
+        r"://(?![A-Za-z]:[/\\])[\w.%+~-]{0,200}+:(?![$<{%*\[]|(?:PORT|port|\.{1,2})/|\d{1,5}[/?#](?![^\s@/]*+@[\w.-]++:\d))"
+        r"(?P<secret>(?:(?!://)[^\s\"'`\\,<>()]){1,200})@(?<!node_modules/@)(?=[A-Za-z\[]|\d++(?:\.\d++){3})",
+    ),
     Form("url_password", "://", r"://(?=[A-Za-z_-]{0,200}+\d)(?P<secret>[\w-]{20,200}+)@"),
     Form(
         "signed_url",

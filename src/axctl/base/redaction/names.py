@@ -1,7 +1,7 @@
 """Secrets that are known only by the name that they are given: `DB_PASS=…`, `"apiKey": "…"`, `--token …`."""
 
 from collections.abc import Callable, Iterator
-from re import Pattern
+from re import Match, Pattern
 from string import ascii_letters, digits
 
 from axctl.base.patterns import lazy_pattern
@@ -51,7 +51,7 @@ _PAIRED = lazy_pattern(
 _SECOND_ARGUMENT = lazy_pattern(rf"""\\?["'], ?{_QUOTED}""")
 _ONLY_ARGUMENT = lazy_pattern(rf"\({_QUOTED}")
 _ELEMENT = lazy_pattern(r"""(?:\\?")?>(?:<!\[CDATA\[)?(?P<quoted>[^<\n\]]{1,4096}+)(?:\]\]>)?</""")
-_STATED = lazy_pattern(rf" (?:is|was|to):? (?:{_QUOTED}|{_BARE})")
+_AFTER_A_STRING = lazy_pattern(r"\s|[,;|&+)\]}]{1,3}(?:\s|\Z|[\w.]++[\s+,)])|\\n")
 _SETTER = lazy_pattern(r"""(?i)(?:define|setenv|putenv|setproperty|setdefault|setEnvironmentVariable)\( ?\\?["']\Z""")
 _SETS_VARIABLE = lazy_pattern(r"(?:\bENV|\bsetenv|\bsetx?(?: -\w{1,4})?) (?:\S*[:/])?\Z")
 
@@ -108,12 +108,20 @@ class _Name:
         return is_variable or qualifiers[-1] in _SECRET_KEYS or bool(_LOOKS_RANDOM.fullmatch(value))
 
 
+def _closes_a_string(name: _Name, match: Match[str]) -> bool:
+    """In `grep "password=" src && echo "x"`, what stands between the middle quotes is no value."""
+    if not (quote := match.groupdict().get("quote")):
+        return False
+    before = name.before + name.text[name.end : match.start("quote")]
+    return bool(_AFTER_A_STRING.match(match["quoted"])) and before.count(quote) % 2 == 1
+
+
 def _value(name: _Name, pattern: Pattern[str]) -> tuple[Span, str, bool] | None:
     """Where the value after a name is, its text, and whether it is quoted."""
     if not (match := pattern.match(name.text, name.end)):
         return None
     if match["quoted"]:
-        return match.span("quoted"), match["quoted"], True
+        return None if _closes_a_string(name, match) else (match.span("quoted"), match["quoted"], True)
     text = match["bare"].rstrip(";,)}]")
     return (match.start("bare"), match.start("bare") + len(text)), text, False
 
@@ -174,20 +182,14 @@ def _element(name: _Name) -> Span | None:
     return _held(name, _ELEMENT) if name.before.endswith(("<", 'name="', 'name=\\"')) else None
 
 
-def _sentence(name: _Name) -> Span | None:
-    """`the password is hunter2`"""
-    found = _value(name, _STATED) if name.parts[-1] in ("password", "passphrase") else None
-    return _held(name, _STATED) if found and _HAS_DIGIT_AND_LETTER.match(found[1]) else None
-
-
 _WAYS: tuple[Callable[[_Name], Span | None], ...] = (
-    *(_assignment, _option, _setting, _name_and_value, _call, _element, _sentence),
+    *(_assignment, _option, _setting, _name_and_value, _call, _element),
 )
 # What can follow a name in any of those ways. Most mentions of a word fail this, and cost no more.
 _MAY_BE_GIVEN = lazy_pattern(
     r"(?<!-- PASS)(?!(?<=oken)(?:s\b|iz|_?[Uu]sage))"
     r"""[\w-]{0,40}+(?:\\?["']|[ \t]{0,40}[=:]|[(>]|\r?(?:\n"""
-    r"""|\\n)[\s\d→]{1,60}value| (?:is|was|to|string)\b| ++\\?["']|"""
+    r"""|\\n)[\s\d→]{1,60}value| string\b| ++\\?["']|"""
     r""" ++\S{0,200}\d|(?<=[A-Z]) )"""
 )
 
