@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from axctl.base import clock
 from axctl.base.errors import RefusedError
+from axctl.base.inert import inert
 from axctl.briefing import journal
 from axctl.improve import artifacts, experiments, file_edits, proposals, writing
 from axctl.improve.experiments import Experiment
@@ -42,7 +43,7 @@ def _run(program: str, folder: str, siblings: str, prompt: str, tell: Callable[[
     with subprocess.Popen(
         command,
         cwd=folder,
-        env=os.environ | {"AX_STARTED": "1"},
+        env=os.environ | {"AX_STARTED": "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -96,7 +97,7 @@ def rewrite(store: Store, experiment: Experiment, tell: Callable[[str], None]) -
     with tempfile.TemporaryDirectory(prefix="ax-skill-") as scratch:
         draft = os.path.join(folder := os.path.realpath(scratch), "SKILL.md")
         files.write_text(draft, stub)
-        prompt = _PROMPT.format(path=draft, siblings=siblings, evidence=evidence)
+        prompt = _PROMPT.format(path=draft, siblings=siblings, evidence=inert(evidence))
         try:
             if failure := _run(program, folder, siblings, prompt, tell):
                 return failure

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from axctl.base.inert import inert_markdown
 from axctl.base.patterns import lazy_pattern
 
 _ID = r"[a-z0-9_-]+"
@@ -59,8 +60,8 @@ def command_id(text: str) -> str | None:
 
 
 def defused(text: str) -> str:
-    """Quoted text must not open a comment or forge a marker."""
-    return _COMMENT.sub(lambda match: match[0].replace(":", ": "), text.replace("<!--", "&lt;!--"))
+    """Quoted text must not open a comment, forge a marker or import a file."""
+    return inert_markdown(_COMMENT.sub(lambda match: match[0].replace(":", ": "), text.replace("<!--", "&lt;!--")))
 
 
 def frontmatter_lines(lines: list[str]) -> range:
