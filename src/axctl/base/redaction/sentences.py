@@ -77,7 +77,8 @@ def _stated(text: str, lead: re.Match[str]) -> Span | None:
         return span
     if lead["verb"].lower() == "to":
         return None
-    words, end = [], start
+    words: list[str] = []
+    end = start
     while (word := _PLAIN_WORD.match(text, end + bool(words))) and word[0].lower() not in _FUNCTION_WORDS:
         words.append(word[0])
         if text[(end := word.end()) : end + 1] != " " or len(words) == 24:
