@@ -23,7 +23,8 @@ READS = """
     project harness; recall cart; retro list; retro meta; retro pending; retro reflect; roles; sessions list;
     sessions here --days=999; sessions around 2026-03-03; sessions near HEAD~3; sessions show beta-session;
     sessions compare alpha-session beta-session; skills config; skills pairs tidy; skills recent; skills recovery;
-    skills roles tidy; skills search tidy; skills stats tidy; skills taste; skills unused; skills weighted; version"""
+    skills roles tidy; skills search tidy; skills stats tidy; skills taste; skills unused; skills weighted; version;
+    instructions; week --since=30; costs why; lessons replay WISH"""
 _PATH_VALUES = {"session": story.BETA, "skill": "tidy"}
 
 
@@ -89,6 +90,15 @@ def _keys(value, path=""):
             yield from _keys(value[key], f"{path}.{key}")
 
 
+def _wish(home):
+    return home.json(
+        "remember",
+        "Run the tests through uv.",
+        "--check",
+        '{"when": {"run": "pytest"}, "must": {"run": "uv run pytest"}}',
+    )
+
+
 def _history(home, repo):
     """The story, with a lesson on trial, a skill and a retro. Gives the ids that commands take."""
     story.tell(home, repo)
@@ -98,12 +108,15 @@ def _history(home, repo):
         session = home.session(repo, f"session-{day}", f"2026-03-{day}T09:00:00Z").user("Fix the cart")
         session.tool("Skill", {"skill": "tidy"}, "Launching skill: tidy").read("compose.yml", None).read("compose.yaml")
         session.run("pytest", "ModuleNotFoundError: No module named 'app'", 2).run("uv run pytest").say("Done.")
+    (repo / "CLAUDE.md").write_text(
+        "Run `pytest` before a commit.\n" + "Keep the cart's totals in cents, as the shop does.\n" * 600
+    )
     home.ingest()
     home.ax("retro", "emit", "--session=session-11", "--tried=Fix the cart", "--next=Keep prices in cents")
     lesson = next(one for one in home.json("lessons")["lessons"] if "uv run" in one["text"])
     home.ax("improve", "accept", lesson["proposal_id"], "--trial")
     home.hook("SessionStart", home.session(repo, "session-14", "2026-03-14T09:00:00Z"), source="startup")
-    return {"LESSON": lesson["id"], "PROPOSAL": lesson["proposal_id"]}
+    return {"WISH": _wish(home)["id"], "LESSON": lesson["id"], "PROPOSAL": lesson["proposal_id"]}
 
 
 def json_keys(home, repo):
@@ -112,6 +125,7 @@ def json_keys(home, repo):
         done = home.run(*(ids.get(word, word) for word in line.split()), "--json")
         assert done.out, f"{line}: {done.err}"
         yield from (f"json {line} {key}" for key in _keys(json.loads(done.out)))
+    yield from (f"json remember {key}" for key in _keys(_wish(home)))
     yield from _api_keys(ids)
 
 
