@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     # The checkout that holds an absolute path, and the path inside it. None outside the repository.
     Locate = Callable[[str], tuple[str, str] | None]
 
-_NAMES_OF_THE_CHECKOUT = ("--show-toplevel", "PWD", "(pwd)", "PROJECT_DIR")
+_SIGNS_OF_SCRATCH = ("tmp", "temp")
+_MOST_RUNNERS = 3
 
 
 class Action:
@@ -30,16 +31,30 @@ class Run(Action):
     def __init__(self, root: str, words: list[str]) -> None:
         self.root, self.words = root, words
         self.label = self.identity = " ".join(words)
-        self._command: Command | None = None
+        self._commands: dict[bool, list[Command]] = {}
 
     def runs(self, pattern: str, *, through_runners: bool) -> bool:
         if needle(pattern) not in self.label:
             return False
-        if not self._command:
-            from axctl.checks.words import Command
+        from axctl.shell.commands import only_pretends
 
-            self._command = Command(self.words)
-        return self._command.matches(pattern, through_runners=through_runners)
+        if through_runners not in self._commands:
+            self._commands[through_runners] = self._readings(through_runners=through_runners)
+        if not any(one.matches(pattern, through_runners=through_runners) for one in self._commands[through_runners]):
+            return False
+        return not only_pretends(self.words) or only_pretends(pattern.split())
+
+    def _readings(self, *, through_runners: bool) -> "list[Command]":
+        """No rule is about how `git` is started, nor does `find` change what it runs."""
+        from axctl.checks.words import Command
+        from axctl.shell.commands import launched, readings
+
+        found, words = readings(self.words), self.words
+        for _ in range(_MOST_RUNNERS):
+            outer, words = words, launched(words)
+            if words and (through_runners or words[0] in ("git", "gh") or outer[0] == "find"):
+                found += readings(words)
+        return [Command(one) for one in found]
 
 
 @lru_cache(maxsize=1024)
@@ -81,16 +96,26 @@ def of_call(command: str | None, target: str | None, cwd: str, locate: "Locate")
     found: list[Action] = [Call(place[0], command, target, cwd)] if (place := locate(cwd)) else []
     if not command:
         return found
-    from axctl.shell.directories import located, resolved
+    from axctl.shell.commands import own_directories
+    from axctl.shell.directories import Variables, located, resolved
 
+    variables = Variables()
     for segment, directory in located(command, cwd):
-        if segment.words[:2] == ["git", "-C"] and segment.words[2:]:
-            directory = resolved(segment.words[2], directory)
-        if directory and "$" in directory.removeprefix(cwd):
-            directory = cwd if any(name in directory for name in _NAMES_OF_THE_CHECKOUT) else None
-        if directory and (place := locate(directory)):
+        variables.note(segment.words)
+        for own in own_directories(segment.words):
+            directory = resolved(variables.filled(own), directory)
+        if directory and (known := _known_part(directory, cwd)) and (place := locate(known)):
             found.append(Run(place[0], segment.words))
     return found
+
+
+def _known_part(directory: str, cwd: str) -> str | None:
+    """A directory whose name the line does not give is taken to be where the line stood, unless it is a scratch one."""
+    own = directory.removeprefix(cwd).replace("`", "$")
+    if "$" not in own:
+        return directory
+    unknown = own[own.index("$") :]
+    return None if any(sign in unknown.lower() for sign in _SIGNS_OF_SCRATCH) else directory[: -len(unknown)]
 
 
 def of_changes(changes: "Iterable[Change]", locate: "Locate") -> list[Action]:

@@ -55,11 +55,16 @@ def expanded(pattern: str) -> list[str]:
     return done
 
 
+def _is_a_bare_name(pattern: str) -> bool:
+    """`board.json`, `.env`, `Makefile` or `*.py`. A plain word such as `src` is a folder at the top."""
+    return "/" not in pattern and pattern != "." and ("*" in pattern or "." in pattern or pattern.endswith("file"))
+
+
 @lru_cache(maxsize=1024)
 def _alternatives(pattern: str) -> list[list[str]]:
-    """Each as its parts. As in .gitignore, a bare wildcard name is found in any folder."""
+    """Each as its parts. As in .gitignore, a bare file name is found in any folder."""
     return [
-        ["**", one] if "/" not in one and "*" in one else [part for part in one.split("/") if part not in ("", ".")]
+        ["**", one] if _is_a_bare_name(one) else [part for part in one.split("/") if part not in ("", ".")]
         for one in expanded(pattern.removeprefix("!"))
     ]
 

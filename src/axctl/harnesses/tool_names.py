@@ -11,7 +11,7 @@ def kinds(**names: str) -> "dict[str, CallKind]":
 
 
 COMMON = kinds(
-    shell="bash shell powershell",
+    shell="bash shell powershell monitor",
     read="read read_file",
     search="grep glob find ls list",
     edit="edit write multiedit patch apply_patch",

@@ -1,6 +1,6 @@
 """The kinds of check, and the names of the programs and scripts that run each."""
 
-import re
+from functools import lru_cache
 
 PROGRAMS = {
     kind: frozenset(names.split())
@@ -29,16 +29,24 @@ SCRIPT_NAMES = {
 # Words that give the kind of a longer name, such as `e2e:smoke`, or of a tool's subcommand.
 _WORDS = {
     "test": {"test", "tests", "nextest", "spec", "e2e"},
-    "typecheck": {"typecheck", "tsc", "mypy", "dialyzer"},
-    "lint": {"lint", "clippy", "vet", "check", "verify", "credo", "analyze"},
+    "typecheck": {"typecheck", "tsc", "mypy", "dialyzer", "pyright"},
+    "lint": {"lint", "clippy", "vet", "check", "verify", "credo", "analyze", "checkstyle", "detekt", "ktlint"},
     "build": {"build", "compile", "assemble"},
 }
+_SEPARATORS = str.maketrans(":._#-", "     ")
 
 
+@lru_cache(maxsize=1024)
 def script_kind(name: str) -> str | None:
     """The kind of check that a script, task or subcommand of this name runs."""
     for kind, names in SCRIPT_NAMES.items():
         if name in names:
             return kind
-    parts = set(re.split(r"[:._#-]", name))
+    # `testDebugUnitTest` has four words.
+    spaced = "".join(
+        f" {one}" if one.isupper() and before.islower() else one for before, one in zip(f" {name}", name, strict=False)
+    )
+    parts = set((spaced if name[:1].isupper() else spaced.lower()).translate(_SEPARATORS).split())
+    if name.rpartition(":")[2].startswith(("compile", "assemble")):
+        return "build"  # `compileTestKotlin` runs no test.
     return next((kind for kind, words in _WORDS.items() if parts & words), None)

@@ -1,47 +1,38 @@
 """What a shell line is about: its program, whether it checks the work, and the files that it reads."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, dropwhile, pairwise
 
 from axctl.base.patterns import lazy_pattern
 from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
 from axctl.shell.tokens import Segment, segments
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from axctl.shell.tools import ARGUMENT, COMMAND, TASKS, TOOLS, Tool, is_assignment
+from axctl.shell.tools import WRAPPERS as WRAPPERS
+from axctl.shell.tools import program_start as program_start
+from axctl.shell.tools import word_set as word_set
 
 ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
-WRAPPERS = word_set("env time sudo nohup exec command timeout gtimeout nice stdbuf")
 SETUP_COMMANDS = word_set("cd pushd popd export set unset source . for case")
-WITH_SUBCOMMANDS = word_set(
-    "git gh npm pnpm yarn bun deno uv poetry pip pip3 cargo go make just docker kubectl brew mise task rake "
-    "mvn mvnw gradle gradlew dotnet bundle composer mix swift terraform helm podman pipenv pdm hatch conda "
-    "flutter dart bazel bazelisk zig rails cabal stack sbt nx turbo"
+WITH_SUBCOMMANDS = frozenset(
+    name for name, tool in TOOLS.items() if tool.takes not in (ARGUMENT, COMMAND) and " " not in name
 )
 _FRAMEWORK_SCRIPTS = ("manage.py", "artisan")
 # Commands whose next word is the thing that they run.
-RUNNERS = frozenset(
-    {
-        *(f"{tool} run" for tool in word_set("npm pnpm yarn bun uv poetry pipenv pdm hatch mise conda composer")),
-        *(f"{tool} exec" for tool in word_set("npm pnpm yarn bundle mise")),
-        *("npx", "bunx", "uvx", "pnpm dlx", "deno task", "python -m", "python3 -m", "docker compose"),
-    }
-)
+RUNNERS = frozenset(name for name, tool in TOOLS.items() if tool.takes == COMMAND)
 SEARCH_PROGRAMS = word_set("rg grep egrep fgrep find fd ag")
 READ_PROGRAMS = word_set("cat sed head tail nl bat less")
 PATH_PROGRAMS = READ_PROGRAMS | SEARCH_PROGRAMS | word_set("cd pushd ls wc source .")
-_WRAPPER_OPTIONS_WITH_VALUE = word_set("-u -k -s -n -g")
-_OPTIONS_WITH_VALUE = word_set(
-    "-C -c -R -f -F -n --repo --prefix --filter --cwd --dir --directory --project --with --extra"
-)
 _MOST_HEAD_WORDS = 40
-_SUBCOMMAND = lazy_pattern(r"[A-Za-z@][\w:.@/-]*")
+_SUBCOMMAND = lazy_pattern(r":?[A-Za-z@][\w:.@/-]*")
 
 _NOT_CHECKERS = PATH_PROGRAMS | word_set("git gh kubectl brew pip pip3 echo printf man which sort awk jq")
-_ASKS_ABOUT_ITSELF = word_set("--help --version --collect-only --listTests --showConfig --print-config")
+# They take a program's name and do not run it.
+_NOT_LAUNCHERS = _NOT_CHECKERS | word_set("type whereis tldr help pgrep pkill killall cp mv rm mkdir touch ln chmod")
+_PYTHON_OPTIONS_WITH_VALUE = ("-W", "-X")
+_ALWAYS_DRY = ("--help", "--dry-run", "--dryrun")
+_EVER_DRY = {*_ALWAYS_DRY, "-h", "--version", *(flag for tool in TOOLS.values() for flag in tool.dry)}
+# After these, `-h` is no call for help.
+_H_IS_NOT_HELP = ("git grep", "git ls-remote", "docker run", "docker create", "podman run", "rsync")
 _NOT_CHECKING = word_set("version help linters cache config clean init rule migrate autoupdate")
 _ONLY_REPORTS = word_set("--check --check-only --list-different --verify-no-changes --dry-run")
 _LAUNCHING = word_set("run exec x")
@@ -50,55 +41,152 @@ _WELL_KNOWN = WITH_SUBCOMMANDS.union(*PROGRAMS.values(), ("python", "python3", "
 _MOST_LAUNCHERS = 3
 # They pass time or label the output, and say nothing of what a line is for.
 FILLERS = word_set("echo printf sleep true : exit pwd")
-
-
-def program_start(words: Sequence[str]) -> int:
-    """The index of the program, after variable assignments and wrappers such as `timeout 30`."""
-    if words and words[0] not in WRAPPERS and "=" not in words[0]:
-        return 0
-    index, is_wrapped = 0, False
-    while index < len(words):
-        word = words[index]
-        if word in WRAPPERS:
-            if list(words[index : index + 2]) == ["command", "-v"]:
-                break
-            is_wrapped = True
-        elif is_wrapped and word in _WRAPPER_OPTIONS_WITH_VALUE:
-            index += 1
-        elif not (ASSIGNMENT.match(word) or (is_wrapped and (word[:1] == "-" or word[:1].isdigit()))):
-            break
-        index += 1
-    return index
+_PLAIN = PATH_PROGRAMS | FILLERS
 
 
 def head(words: list[str]) -> list[str]:
-    """The program, with its subcommand and the target of a runner: `npm run test`."""
-    return _head(tuple(words[:_MOST_HEAD_WORDS]))
+    """The program, with its subcommand and the target of a runner: `npm run test`. Of many tasks, the first check."""
+    if words and words[0] in _PLAIN:
+        return words[:1]
+    return _read(tuple(words[:_MOST_HEAD_WORDS]))[0]
+
+
+def tasks(words: list[str]) -> list[str]:
+    """All that a build tool is told to do: `fmt` and `lint` of `make -j 4 V=1 fmt lint`."""
+    _, places, first_task = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    return [words[at] for at in places[first_task:]]
 
 
 @lru_cache(maxsize=1024)
-def _head(written: tuple[str, ...]) -> list[str]:
-    words = list(written[program_start(written) :])
-    if not words:
-        return []
-    found = [words[0].rpartition("/")[2] or words[0]]
-    if found[0].startswith("python") and words[1:2] == ["-m"]:
-        return [found[0], *words[1:3]]
-    for index, word in enumerate(words[: 2 if found[0].startswith(("python", "php")) else 1]):
-        if (script := word.rpartition("/")[2]) in _FRAMEWORK_SCRIPTS:
-            return [*found[:index], script, *filter(_SUBCOMMAND.fullmatch, words[index + 1 : index + 2])]
-    rest = iter(words[1:])
-    for word in rest:
-        name = " ".join(found)
-        if name not in WITH_SUBCOMMANDS and name not in RUNNERS:
+def _read(words: tuple[str, ...]) -> tuple[list[str], list[int], int]:
+    """The head; where the program, its subcommands and its tasks stand; and how many of those are not tasks."""
+    start = program_start(words)
+    if start == len(words):
+        return [], [], 0
+    found, places = [words[start].rpartition("/")[2] or words[start]], [start]
+    if not (tool := TOOLS.get(found[0])):
+        return _read_script(words, start, found[0])
+    valued, is_value = tool.valued, False
+    for at, word in enumerate(words[start + 1 :], start + 1):
+        if not tool or tool.takes == ARGUMENT or (word == "--" and tool.takes == TASKS):
             break
-        if word in _OPTIONS_WITH_VALUE:
-            next(rest, None)
+        if is_value or word in valued:
+            is_value = not is_value
         elif _SUBCOMMAND.fullmatch(word):
-            found.append(word)
-        elif word[:1] != "-" and not ASSIGNMENT.match(word):
+            places.append(at)
+            if tool.takes != TASKS:
+                found.append(word)
+                if (tool := TOOLS.get(" ".join(found))) and tool.takes != ARGUMENT:
+                    valued |= tool.valued
+        elif tool.takes != TASKS and word[:1] not in "-+" and not is_assignment(word):
             break
+    if len(places) == len(found):
+        return found, places, len(found)
+    named = [words[at] for at in places[len(found) :]]
+    chosen = [task for task in named if _task_kind(found[0], task)] or named
+    return found + chosen[:1], places, len(found)
+
+
+def _read_script(words: tuple[str, ...], start: int, program: str) -> tuple[list[str], list[int], int]:
+    """An interpreter goes by its module, and a framework's script by its subcommand."""
+    at = start + 1 if program.startswith(("python", "php")) else start
+    while at > start and at < len(words) and words[at][:1] == "-" and words[at] not in ("-m", "-c", "-"):
+        at += 2 if words[at] in _PYTHON_OPTIONS_WITH_VALUE else 1
+    if at > start and words[at : at + 1] == ("-m",):
+        places = [start, *range(at, len(words))[:2]]
+        return [program, *words[at : at + 2]], places, len(places)
+    if at < len(words) and (script := words[at].rpartition("/")[2]) in _FRAMEWORK_SCRIPTS:
+        return [program] * (at > start) + [script, *filter(_SUBCOMMAND.fullmatch, words[at + 1 : at + 2])], [start], 1
+    return [program], [start], 1
+
+
+def _task_kind(program: str, task: str) -> str | None:
+    own = (kind for name, _, kind in (one.partition("=") for one in TOOLS[program].checks) if name == task)
+    return next(own, None) or script_kind(task)
+
+
+def _tools_of(words: list[str]) -> list[Tool]:
+    """The rows of the table for a command: those of its program, and of each of its subcommands."""
+    name, places, _ = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    name = [*name, *words[places[-1] + 1 : places[-1] + 2]] if places else name
+    return [tool for length in range(len(name)) if (tool := TOOLS.get(" ".join(name[: length + 1])))]
+
+
+def _flags(words: list[str], tools: list[Tool]) -> list[str]:
+    """Without the values of options, and with `-fn` as `-f` and `-n` too."""
+    found, is_value = [], False
+    for word in words[program_start(words) + 1 :]:
+        if is_value or word[:1] != "-":
+            is_value = False
+            continue
+        found.append(word)
+        # Maven, Go and their like have long flags with one dash.
+        if word[1:].isalpha() and head(words)[0] in ("git", "gh", "rm", "make", "rsync"):
+            for letter in word[1:]:
+                found.append(f"-{letter}")
+                if any(found[-1] in tool.valued for tool in tools):
+                    break
+        is_value = found[-1][-1] == word[-1] and any(found[-1] in tool.valued for tool in tools)
     return found
+
+
+def only_pretends(words: list[str]) -> bool:
+    """Whether a command asks for help or a version, or is a dry run."""
+    if not any(map(_may_pretend, words)):
+        return False
+    for _ in range(_MOST_LAUNCHERS):
+        tools, name = _tools_of(words), name_of(words)
+        dry = {*_ALWAYS_DRY, *(flag for tool in tools for flag in tool.dry)}
+        if (tools or name in _WELL_KNOWN) and name not in _H_IS_NOT_HELP and not _is_a_runner(head(words)):
+            dry.add("-h")
+        flags = (flag.partition("=") for flag in _flags(words, tools))
+        if words[-1:] == ["--version"] or any(
+            flag in dry and value not in ("false", "none") for flag, _, value in flags
+        ):
+            return True
+        words = launched(words)
+    return False
+
+
+def _may_pretend(word: str) -> bool:
+    return word[:1] == "-" and (word.partition("=")[0] in _EVER_DRY or (word[1:2] != "-" and "n" in word[:5]))
+
+
+def _is_a_runner(name: list[str]) -> bool:
+    return " ".join(name[:-1]) in RUNNERS
+
+
+def readings(words: list[str]) -> list[list[str]]:
+    """The command as it was written, and as a rule may name it.
+
+    That is with its subcommand, or any one of its tasks, straight after the program, and each flag in both spellings.
+    """
+    name, places, first_task = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    if not places:
+        return [words]
+    tools = _tools_of(words)
+    flags = {flag.partition("=")[0] for flag in _flags(words, tools)}
+    pairs = [pair.split("=") for tool in tools for pair in tool.same]
+    others = [one for pair in pairs if not flags.isdisjoint(pair) for one in pair if one not in words]
+    # What stood before the subcommand goes last, where it leads nothing.
+    rest = [*words[places[-1] + 1 :], *(words[at] for at in range(places[0], places[-1]) if at not in places), *others]
+    lead = [*words[: places[0]], *(words[at] for at in places[:first_task])]
+    named = [words[at] for at in places[first_task:]]
+    choices = [named[at:] for at in range(len(named))] or [[]]
+    if name[0].startswith("gradle"):  # `:app:test` is the task `test` of one project.
+        choices += [[task.rpartition(":")[2]] for task in named if ":" in task]
+    return [words, *(one for choice in choices if (one := [*lead, *choice, *rest]) != words)]
+
+
+def own_directories(words: list[str]) -> list[str]:
+    """Where a command's own options send it, in order: `web` of `git -C web status`."""
+    name, places, _ = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    if not name or not (tool := TOOLS.get(name[0])) or not tool.directory:
+        return []
+    # After a subcommand, the same letter may mean something else.
+    own = words[places[0] + 1 : None if tool.takes == TASKS else places[-1]]
+    given = (word.split("=", 1) if "=" in word else (word, after) for word, after in pairwise([*own, ""]))
+    return [value for option, value in given if option in tool.directory and value]
 
 
 def name_of(words: list[str]) -> str:
@@ -131,20 +219,33 @@ def command_norm(line: str) -> str | None:
 
 def installs(words: list[str]) -> bool:
     """Whether a program is told to fetch what it needs, as in `npx playwright install`."""
-    return "install" in words and words[words.index("install") - 1 : words.index("install")] == head(words)[-1:]
+    at = words.index("install") if "install" in words else 0
+    return bool(at) and [words[at - 1]] == head(words)[-1:] and not tasks(words)
 
 
 def launched(words: list[str]) -> list[str]:
     """The command that a runner or launcher starts: `pytest -q` of `uv run pytest -q`. Empty when there is none."""
-    words, name = words[program_start(words) :], head(words) or [""]
-    if "--" in words and not _LAUNCHING.isdisjoint(words[1:2]) and not script_kind(name[-1]):
+    name, places, _ = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    if not name:
+        return []
+    last, words = words[places[-1] :], words[places[0] :]
+    if name == ["find"]:
+        action = list(dropwhile(lambda word: word not in ("-exec", "-execdir"), words))[1:]
+        return action[: next((at for at, word in enumerate(action) if word in (";", "+")), len(action))]
+    if name[0] in _NOT_LAUNCHERS:
+        return []
+    is_launching = "--" in words and not _LAUNCHING.isdisjoint(words[1:2]) and not script_kind(name[-1])
+    # In `uv run pytest -- tests`, what follows is no command.
+    if is_launching and (not _is_a_runner(name) or name[0] == "mise" or "--" not in last):
         return words[words.index("--") + 1 :]
     if name[0] in _CONTAINERS and not _LAUNCHING.isdisjoint(words[1:5]):
         return list(dropwhile(lambda word: word not in _WELL_KNOWN or word in _CONTAINERS, words))
-    if len(name) == 1 and not WITH_SUBCOMMANDS.isdisjoint(words[1:2]):  # An unknown wrapper, as in `xvfb-run npm test`.
+    if name == ["direnv"] and words[1:2] == ["exec"]:
+        return words[3:]
+    if len(name) == 1 and not WITH_SUBCOMMANDS.isdisjoint(words[1:2]):  # An unknown wrapper, as in `chrt npm test`.
         return words[1:]
-    starts_another = " ".join(name[:-1]) in RUNNERS or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun"))
-    return words[words.index(name[-1], 1) :] if starts_another and name[-1] in words[1:] else []
+    starts_another = _is_a_runner(name) or name[1:-1] == ["-m"]
+    return last if starts_another or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun")) else []
 
 
 def check_kind_of(words: list[str]) -> str | None:
@@ -157,10 +258,12 @@ def _check_kind(written: tuple[str, ...]) -> str | None:
     words = list(written)
     for _ in range(_MOST_LAUNCHERS):
         name = head(words)
-        if not name or name[0] in _NOT_CHECKERS or installs(words) or not _ASKS_ABOUT_ITSELF.isdisjoint(words):
+        if not name or name[0] in _NOT_CHECKERS or ("install" in words and installs(words)):
             return None
         if kind := _own_kind(name, words[program_start(words) :]):
-            return kind
+            # A formatter's dry run is its way to check.
+            is_formatter = "--dry-run" in words and not FORMATTERS.isdisjoint([name[-1], *words[1:2]])
+            return None if not is_formatter and only_pretends(list(written)) else kind
         words = launched(words)
     return None
 
@@ -174,10 +277,13 @@ def _own_kind(name: list[str], words: list[str]) -> str | None:
             return None if subcommand in _NOT_CHECKING else kind
     if name == ["node"] and "--test" in words:
         return "test"
-    if name[0] in ("turbo", "nx", "next", "vite", "astro") and subcommand:  # `turbo run test`, `vite build`
-        return script_kind(subcommand) or script_kind(name[-1])
-    is_script = len(name) > 1 or "/" in words[0]
-    return script_kind(name[-1]) if is_script and name != ["test"] and "/" not in name[-1] else None
+    if name[-1] in ("next", "vite", "astro"):
+        return script_kind(subcommand)
+    if name[0] in TOOLS and TOOLS[name[0]].takes == TASKS:
+        task = "".join(name[1:])
+        return None if "/" in task else _task_kind(name[0], task)
+    is_script = len(name) > 1 or ("/" in words[0] and not words[0].endswith(("/bin/test", "/bin/[")))
+    return script_kind(name[-1]) if is_script and "/" not in name[-1] else None
 
 
 def check_segments(line: str) -> list[Segment]:

@@ -43,7 +43,9 @@ _LOOKING_FLAGS = lazy_pattern(
     r"-[a-np-zA-NP-Z]{1,4}|-\d+|--(?:stat|oneline|name-only|name-status|cached|staged|short|porcelain|json|type|glob"
     r"|include|files|color|no-pager|all|limit)?"
 )
-_RUNNERS = {*(commands.RUNNERS - {"docker compose", "pnpm dlx", "uvx"}), "command", "timeout", "gtimeout", "bundle"}
+# These fetch what they run.
+_FETCHING = {"docker compose", "pnpm dlx", "yarn dlx", "bun x", "uvx", "uv tool run", "pipx run"}
+_RUNNERS = {*(commands.RUNNERS - _FETCHING), "command", "timeout", "gtimeout", "bundle"}
 
 
 def is_harmless_command(line: str) -> bool:
@@ -54,7 +56,7 @@ def is_harmless_command(line: str) -> bool:
 
 
 def _is_known(words: list[str]) -> bool:
-    if commands.program_start(words) and words[0] not in ("timeout", "command"):
+    if not all(word in ("timeout", "command") or word[:1].isdigit() for word in words[: commands.program_start(words)]):
         return False
     if looks(words):
         return all(_LOOKING_FLAGS.fullmatch(word.partition("=")[0]) for word in words if word[:1] == "-")
@@ -104,16 +106,18 @@ def _runs_only_known(words: list[str]) -> bool:
     """It is a well-known tool, or a task whose name holds only well-known words, with at most a runner before it."""
     name = commands.head(words)
     if any(name[-1] in programs for programs in (*PROGRAMS.values(), FORMATTERS)):
-        return len(name) < 3 or " ".join(name[:-1]) in _RUNNERS
+        return len(commands.tasks(words)) < 2 and (len(name) < 3 or " ".join(name[:-1]) in _RUNNERS)
     inner = commands.launched(words) if " ".join(name[:2]) in _RUNNERS else []
     if commands.check_kind_of(inner) and "/" not in inner[0]:
         return _runs_only_known(inner)
     is_tool = len(name) > 1 and name[0] not in ("docker", "podman", "npx", "bunx", "uvx")
-    if not is_tool or not _SCRIPT_WORDS.issuperset(_name_parts(name[-1])):
+    is_tool = is_tool and " ".join(name[:-1]) not in _FETCHING
+    if not is_tool or not _SCRIPT_WORDS.issuperset(_name_parts(name[-1].lstrip(":"))):
         return False
     # `make build deploy` runs both.
-    later = words[words.index(name[-1]) + 1 :] if name[0] in ("make", "just", "task", "rake", "mvn", "gradle") else []
-    return all(word[:1] == "-" or _SCRIPT_WORDS.issuperset(_name_parts(word)) for word in later)
+    named = commands.tasks(words)
+    later = words[words.index(named[0]) :] if named else []
+    return all(word[:1] == "-" or _SCRIPT_WORDS.issuperset(_name_parts(word.lstrip(":"))) for word in later)
 
 
 def _is_plain(words: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from axctl.base.patterns import lazy_pattern
+from axctl.shell.tools import program_start
 
 _ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"
 # The parts of a word that hold no command.
@@ -74,6 +75,8 @@ def segments(line: str) -> tuple[Segment, ...]:
 
 def shell_script(words: list[str]) -> str | None:
     """The script of `bash -lc SCRIPT`, `sh -eu -o pipefail -c SCRIPT` and the like."""
+    if len(words) == 2 and words[0] == "eval" and words[1][:1] not in "$`":
+        return words[1]
     if len(words) < 3 or words[0].rpartition("/")[2] not in _SHELLS:
         return None
     for index, word in enumerate(words[2:_MOST_SHELL_OPTIONS], 2):
@@ -168,10 +171,17 @@ class _Reader:
         if current.raw:
             current.is_piped_to = previous is not None and previous.then in ("|", "|&")
             before = len(self._found)
-            if (script := shell_script(current.words)) and len(self._subshells) < _MOST_NESTING:
+            start = program_start(current.words)
+            script = shell_script(current.words[start:] if start else current.words)
+            if script and len(self._subshells) < _MOST_NESTING:
                 self._inner(script, -before - 1, is_substituted=self._is_substituted).read(0)
             if len(self._found) == before:
                 self._found.append(current)
+            else:
+                self._found[-1].writes += current.writes
+                if start:  # What `sudo sh -c SCRIPT` has before the shell stays in sight.
+                    current.raw, current.words, current.then = current.raw[:start], current.words[:start], "&&"
+                    self._found.insert(before, current)
             self._previous = self._found[-1]
             self._previous.then = operator
             self._current = Segment(self._subshells, is_substituted=self._is_substituted)

@@ -1,0 +1,153 @@
+"""What a command does, whatever stands around its task."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from axctl.checks.actions import of_call
+from axctl.checks.engine import Check
+from axctl.shell import commands
+from axctl.shell.harmless import is_harmless_command
+from axctl.shell.tools import TOOLS, WRAPPERS
+
+
+def runs(line):
+    return of_call(line, None, "/shop", lambda path: ("/shop", "") if f"{path}/".startswith("/shop/") else None)
+
+
+def is_occasion(pattern, line):
+    return any(map(Check({"when": {"run": pattern}}).when, runs(line)))
+
+
+def is_step(pattern, line):
+    return any(map(Check({"when": "stop", "after": [{"run": pattern}]}).steps[0], runs(line)))
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "kind", "step"),
+    [
+        ("mvn clean test", "mvn test", "test", "mvn test"),
+        ("mvn -q -pl core clean install", "mvn install", "build", "mvn install"),
+        ("./gradlew :app:test --tests Cart", "gradlew :app:test", "test", "./gradlew test"),
+        ("./gradlew clean testDebugUnitTest", "gradlew testDebugUnitTest", "test", "./gradlew test*"),
+        ("./gradlew compileTestKotlin", "gradlew compileTestKotlin", "build", "./gradlew compile*"),
+        ("make -j 4 V=1 fmt lint", "make lint", "lint", "make lint"),
+        ("make -j 4 V=1 fmt lint", "make lint", "lint", "make fmt lint"),
+        ("make -j8", "make", "build", "make"),
+        ("just fmt test", "just test", "test", "just test"),
+        ("npm -w web test", "npm test", "test", "npm test"),
+        ("npm run -w web lint", "npm run lint", "lint", "npm run lint"),
+        ("pnpm -w test", "pnpm test", "test", "pnpm test"),
+        ("yarn workspace web test", "yarn test", "test", "yarn test"),
+        ("turbo run clean test --filter web", "turbo run test", "test", "turbo run test"),
+        ("cargo +nightly test", "cargo test", "test", "cargo test"),
+        ("uv run --group test pytest -x", "uv run pytest", "test", "pytest"),
+        ("uv run -p 3.12 pytest -- tests", "uv run pytest", "test", "uv run pytest"),
+        ("uv run --with x make -j 2 fmt lint", "uv run make", "lint", "make lint"),
+        ("python3.12 -X dev -m pytest", "python3.12 -m pytest", "test", "pytest"),
+        ("coverage run --source shop -m pytest", "coverage run pytest", "test", "pytest"),
+        ("npx -p typescript tsc", "npx tsc", "typecheck", "tsc"),
+        ("mise exec go@1.22 -- go vet ./...", "mise exec go@1.22", "lint", "go vet"),
+        ("script/test", "test", "test", "script/test"),
+        ("rtk pytest", "pytest", "test", "pytest"),
+        ("rtk test bun run test", "bun run test", "test", "bun run test"),
+        ("git ls-files | xargs -n 9 -P 2 ruff check", "ruff", "lint", "ruff check"),
+        ("timeout 9 bash -c 'make lint'", "make lint", "lint", "make lint"),
+        ("clang-format --dry-run a.c", "clang-format", "lint", "clang-format --dry-run"),
+    ],
+)
+def test_a_command_is_seen_as_its_task(line, name, kind, step):
+    assert (commands.command_norm(line), commands.check_kind(line)) == (name, kind)
+    assert is_step(step, line)
+
+
+@pytest.mark.parametrize(
+    ("line", "step"),
+    [
+        ("make -n lint", "make lint"),
+        ("make -kn lint", "make lint"),
+        ("make -C lint clean", "make lint"),
+        ("just --show lint", "just lint"),
+        ("./gradlew clean -x test", "./gradlew test"),
+        ("./gradlew test --dry-run", "./gradlew test"),
+        ("uv run pytest --co -q", "pytest"),
+        ("uv run pytest -h", "pytest"),
+        ("uv run --group pytest python a.py", "pytest"),
+        ("npm test -- --help", "npm test"),
+        ("go test -list . ./...", "go test"),
+        ("ruff --version", "ruff"),
+        ("echo make lint", "make lint"),
+        ("/bin/test -f a", "make test"),
+    ],
+)
+def test_what_only_names_a_check_is_none(line, step):
+    assert commands.check_kind(line) is None
+    assert not is_step(step, line)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "expected"),
+    [
+        ("git commit", "git commit -h", False),
+        ("git commit", "git commit --dry-run", False),
+        ("git commit", "git commit -m --help", True),
+        ("git commit", "git commit -am -h", True),
+        ("git commit --no-verify", "git commit -nm a", True),
+        ("git commit --no-verify", "git commit -m -n", False),
+        ("git push --force", "git push -uf origin a", True),
+        ("git push -f", "git push --force", True),
+        ("git push -f", "git push --force-with-lease", False),
+        ("git push --force", "git push -fn", False),
+        ("git push ** main", "git --no-pager -c a=b push origin main", True),
+        ("git add -A", "git add --all", True),
+        ("gh pr create --draft", "gh pr create -d --fill", True),
+        ("kubectl apply", "kubectl apply --dry-run=client -f a", False),
+        ("kubectl apply", "kubectl -n shop apply --dry-run=none -f a", True),
+        ("git push", "rtk git push", True),
+        ("rtk bun", "rtk bun test", True),
+        ("rtk bun", "bun test", False),
+        ("git push", "op run -- git push", True),
+        ("git push", "eval 'git push'", True),
+        ("git push", "/usr/bin/env git push", True),
+        ("git push", "man git push", False),
+        ("gh pr merge", "echo 7 | xargs -I {} sh -c 'gh pr merge {}'", True),
+        ("rm -rf", r"find . -name a -exec rm -rf {} \;", True),
+        ("pytest", "uv run pytest", False),
+        ("git push", 'D=/shop/web; cd "$D" && git push', True),
+        ("git push", 'D=/shop; cd /; git -C "${D}" push', True),
+        ("git push", 'cd "$REPO" && git push', True),
+        ("git push", "for d in web api; do (cd $d; git push); done", True),
+        ("git push", "D=/other; git -C $D push", False),
+        ("git push", 'd=$(mktemp -d); cd "$d"; git push', False),
+        ("make lint", "make -C ../other lint", False),
+    ],
+)
+def test_an_occasion_is_what_really_runs(pattern, line, expected):
+    assert is_occasion(pattern, line) == expected
+
+
+@pytest.mark.parametrize(
+    "line", ["make deploy test", "make deploy tsc", "sudo sh -c 'ls'", "sh -c 'ls' > a", "xargs cat", "pipx run pytest"]
+)
+def test_seeing_through_a_command_does_not_make_it_harmless(line):
+    assert not is_harmless_command(line)
+
+
+_WORDS = sorted(
+    {*" ".join(TOOLS).split(), *WRAPPERS, *"-- -m -C -n -h -exec find python A=1 :a:test $D = - ''".split()}
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(_WORDS), min_size=1, max_size=6))
+def test_a_wrapper_changes_nothing_that_a_command_does(words):
+    line = " ".join(words)
+    assert commands.check_kind(f"timeout 5 {line}") == commands.check_kind(line)
+    assert is_step("make test", f"timeout 5 {line}") == is_step("make test", line)
+    assert all(commands.head(one)[:1] == commands.head(words)[:1] for one in commands.readings(words))
+
+
+def test_a_monitor_runs_a_shell_line(home, repo):
+    home.session(repo).user("Merge").tool("Monitor", {"command": "gh pr checks 7 && gh pr merge 7"}, "Monitor started")
+    home.ingest()
+    assert home.json("lessons", "replay", "--check", '{"when": {"run": "gh pr merge"}}')["breaches"] == 1
