@@ -31,7 +31,7 @@ def test_the_server_survives_bad_calls_and_sees_new_data(home, repo):
             assert len(listed) == len(tools.ALL)
             assert all(tool.annotations.read_only_hint for tool in listed)
             assert "ax ingest" in (await client.call_tool("recall", {"q": "pelican"})).structured_content["hint"]
-            for tool, bad in [("recall", {}), ("recall", {"q": "a", "limit": 201}), ("lessons", {"cwd": "nowhere"})]:
+            for tool, bad in [("recall", {}), ("recall", {"q": "a", "limit": 0}), ("lessons", {"cwd": "nowhere"})]:
                 assert (await client.call_tool(tool, bad)).is_error
             unknown = await client.call_tool("session_show", {"sessionId": "ffffff"})
             assert "No session has an id" in unknown.content[0].text

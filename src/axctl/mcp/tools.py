@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from axctl.base.errors import NotFoundError
 from axctl.base.period import Period, last_days
+from axctl.base.questions import asked, constraints
 from axctl.checks.language import GRAMMAR
 from axctl.costs import why
 from axctl.costs.summary import Grouping, cost_summary
 from axctl.harnesses import known_source
 from axctl.improve import listing as improve
-from axctl.insights.recall.search import recall as search
-from axctl.insights.recall.sources import SOURCES
 from axctl.insights.sessions import detail
 from axctl.insights.views import INSIGHTS, insight
 from axctl.insights.week import digest
@@ -22,6 +22,7 @@ from axctl.instructions.audit import audit
 from axctl.lessons.listing import lessons as find_lessons
 from axctl.lessons.replay import replay_either
 from axctl.mcp.scopes import Project
+from axctl.memory.recall import search
 from axctl.project import context as project_queries
 from axctl.sessions import windows
 from axctl.skills import roles as role_queries
@@ -40,15 +41,30 @@ def _directory(cwd: str | None) -> str:
     return path
 
 
-def recall(
-    store: Store,
-    scope: Scope,
-    q: str,
-    limit: Annotated[int, Field(ge=1, le=200)] = 10,
-    sources: Annotated[list[str] | None, Field(description=f"Of {', '.join(SOURCES)}; by default, turn.")] = None,
-) -> object:
-    """Search the text of past sessions, in all projects."""
-    return search(store, q, scope, sources=sources or ["turn"], limit=limit)
+def offered(question: Callable[..., object], description: str, **defaults: object) -> Callable[..., object]:
+    """A question as a tool, with the parameters that it declares. A `directory` is asked for as `cwd`."""
+    own = signature(question).parameters
+
+    def tool(store: Store, cwd: str | None = None, **arguments: object) -> object:
+        return question(store, **arguments, **({"directory": _directory(cwd)} if "directory" in own else {}))
+
+    parameters = [own["store"]]
+    for one, mark in asked(question):
+        described = Annotated[one.annotation, Field(**constraints(one, mark))]  # type: ignore[name-defined]
+        parameters.append(one.replace(annotation=described, default=defaults.get(one.name, one.default)))
+    if "scope" in own:
+        parameters.append(own["scope"].replace(kind=Parameter.KEYWORD_ONLY))
+    if "directory" in own:
+        parameters.append(Parameter("cwd", Parameter.KEYWORD_ONLY, default=None, annotation=Directory))
+    tool.__name__, tool.__doc__, vars(tool)["__signature__"] = question.__name__, description, Signature(parameters)
+    return tool
+
+
+recall = offered(
+    search.recall,
+    "Before you investigate something that may have come up before: past sessions that answer, in all projects.",
+    limit=5,
+)
 
 
 def sessions_around(store: Store, date: str, days: Count = 3, project: Project = None, limit: Count = 10) -> object:

@@ -2,16 +2,18 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 import click
 
 from axctl.base import clock, paths
 from axctl.base.errors import RefusedError
 from axctl.base.period import Period, chosen_period
-from axctl.cli.options import DAYS, calendar_flags, comma_list, emit, json_flag, limit_flag
-from axctl.insights.recall import text as present
-from axctl.insights.recall.search import recall
-from axctl.insights.recall.sources import SOURCES
+from axctl.cli.asking import flags
+from axctl.cli.options import DAYS, calendar_flags, emit, json_flag
+from axctl.memory.recall import text as present
+from axctl.memory.recall.answers import MOST_ANSWERS
+from axctl.memory.recall.search import recall
 from axctl.store import database
 from axctl.store.scope import Scope, chosen_repositories
 
@@ -29,43 +31,33 @@ def _period(since: str | None, start: str | None, end: str | None, month: str | 
 
 @click.command("recall")
 @click.argument("words", nargs=-1, required=True)
-@click.option("--sources", default="turn", help=f"Any of {','.join(SOURCES)} (turn).")
+@flags(recall)
 @click.option("--scope", type=click.Choice(["here", "all"]), help="The default is here inside a repository.")
 @click.option("--project", help="Only this project, by name or part of it. ? lists them.")
-@click.option("--skill", help="Only sessions that invoked this skill. ? lists them.")
 @click.option("--since", metavar="DAYS|DATE", help="Only the last so many days, or from this date on.")
 @calendar_flags
-@limit_flag(50)
-@click.option("--offset", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Skip N results of each source.")
 @json_flag
 def command(
     words: tuple[str, ...],
-    sources: str,
     scope: str | None,
     project: str | None,
-    skill: str | None,
     since: str | None,
     start: str | None,
     end: str | None,
     month: str | None,
-    limit: int,
-    offset: int,
     as_json: bool,
+    **asked: Any,
 ) -> None:
-    """Search everything that was said.
+    """Find the sessions that answer a question.
 
-    Put a phrase in double quotes that reach ax, as in '"exact words"'. At most 200 results of a source are shown.
+    Give a question, some words or a session's id. Put a phrase in double quotes that reach ax, as in '"exact words"'.
     """
     is_here = not project and (scope == "here" if scope else bool(paths.checkout_root(os.getcwd())))
+    has_limit = click.get_current_context().get_parameter_source("limit") != click.core.ParameterSource.DEFAULT
+    if not (as_json or has_limit or asked["offset"]) and asked["sources"] == ("turn",):
+        # Only the sessions will be shown.
+        asked["limit"] = MOST_ANSWERS
     with database.reading() as store:
-        found = recall(
-            store,
-            " ".join(words),
-            Scope(_period(since, start, end, month), chosen_repositories(store, project, here=is_here)),
-            sources=comma_list(sources),
-            is_here=is_here,
-            skill=skill or None,
-            limit=limit,
-            offset=offset,
-        )
-    emit(found, as_json, present.recall)
+        chosen = Scope(_period(since, start, end, month), chosen_repositories(store, project, here=is_here))
+        found = recall(store, " ".join(words), chosen, is_here=is_here, **asked)
+    emit(found, as_json, lambda result: present.recall(result, lists_turns=has_limit))

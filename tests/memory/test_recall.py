@@ -1,5 +1,6 @@
 import json
 import shlex
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -9,8 +10,9 @@ from support.subagents import subagent
 from axctl.base import clock
 from axctl.base.errors import RefusedError
 from axctl.briefing import journal
-from axctl.insights.recall.search import recall
-from axctl.insights.recall.sources import SOURCES
+from axctl.memory.passages import passage, with_opening
+from axctl.memory.recall.search import recall
+from axctl.memory.recall.sources import SOURCES
 from axctl.store import database
 
 PADDING = "and so on " * 60
@@ -136,3 +138,110 @@ def test_only_each_sessions_current_retro_is_found_before_and_after_an_ingest(ho
         home.ingest()
     home.ax("forget", first.id, "--yes")
     assert home.sql("SELECT count(*) FROM retro_search WHERE retro_search MATCH 'numbat'") == [(1,)]
+
+
+def decomposed(text):
+    return unicodedata.normalize("NFD", text)
+
+
+# ruff: noqa: RUF001
+FORMS = {
+    "회의록": decomposed("어제 회의록.txt"),
+    "таймер": decomposed("сломан таймер"),
+    "ошибка еще": "ошибка ещё здесь",
+    "データ": "ﾃﾞｰﾀを消す",
+    "Redis": "Ｒｅｄｉｓの設定",
+    "ΕΛΕΓΧΟΣ": "ο έλεγχος απέτυχε",
+    "كتاب": "كِتَاب جديد",
+    "שלום": "שָׁלוֹם לכולם",
+    "strasse": "die Straße ist lang",
+    "दिन": "आज का दिन",
+    "दान": "दान करो",
+    "ไม้": "ไม้ ยาว",
+    "ไม่": "ไม่ ยาว",
+    "Warning": "⚠️Warning für alle",
+}
+
+
+def test_text_is_folded_in_every_script_and_vowels_still_count(home, repo):
+    ids = {query: home.session(repo).user(f"{PADDING}{text} {PADDING}").id for query, text in FORMS.items()}
+    home.ingest()
+    for query, text in FORMS.items():
+        [hit] = home.json("recall", query)["hits"]
+        assert hit["session_id"] == ids[query] and text in hit["snippet"], query
+
+
+def test_an_index_from_before_the_folding_is_made_again(home, repo):
+    home.session(repo).user("ошибка ещё здесь").run("echo ещё")
+    home.ingest()
+    with database.writing() as store:
+        store.run(
+            "UPDATE turn_search SET text = 'ошибка ещё здесь'; UPDATE call_search SET command = 'ещё', error = ''"
+        )
+        store.run("INSERT INTO stage_mark VALUES ('folding', 0, 0)")
+    assert home.json("recall", "еще", "--sources=turn,command")["total_count"] == 0
+    home.ingest()
+    assert home.json("recall", "еще", "--sources=turn,command")["total_count"] == 2
+
+
+def test_the_exchange_that_holds_the_question_beats_a_turn_that_repeats_one_word(home, repo):
+    home.session(repo).user("Rename it").say("Invoice, invoice, invoice.")
+    for topic in ("footer", "header", "menu", "logo"):
+        home.session(repo).user(f"Restyle the {topic}").say(f"The {topic} is restyled.")
+    right = home.session(repo).user("Tidy up").say("Tidied.").user("The invoice arrives twice").say("Is it the mailer?")
+    right.run("grep retry").say(
+        "The queue retries after a timeout, so each job now carries a key that makes it run once."
+    )
+    right.say("Done.").user("commit").say("Committed.")
+    home.ingest()
+    question = "why did the mailer's queue send an invoice twice?"
+    first = home.json("recall", question)["sessions"][0]
+    assert (first["session_id"], first["turn_seq"]) == (right.id, 3)
+    assert first["text"].startswith("Asked: The invoice arrives twice\nConcluded: The queue retries after a timeout")
+    shown = home.ax("recall", question)
+    assert f"ax sessions show {right.id} --turn=3" in shown and "  assistant  " not in shown
+    assert "  assistant  " in home.ax("recall", question, "--limit=9")
+
+
+def test_a_session_id_finds_its_session_from_anywhere(home, repo):
+    other = home.session(home.repository("blog"), "3f2a9c1e-77aa-4bbb-8ccc-0123456789ab").user("Draft a post").say("Ok")
+    home.session(repo).user("See 3f2a9c1e for the post")
+    home.ingest()
+    for query in (other.id, "3f2a9c1e", "3f2a", "what did 3f2a9c1e do?"):
+        first = home.json("recall", query)["sessions"][0]
+        assert first["session_id"] == other.id and "Draft a post" in first["text"]
+    assert "No matches" not in home.ax("recall", other.id)
+
+
+REPORT = f"Report on the cache. {PADDING * 9}The stale entries come from the axolotl table. {PADDING * 9}"
+
+
+@pytest.mark.parametrize(
+    ("tool", "output"),
+    [("Task", REPORT), ("TaskOutput", f"<task_type>local_agent</task_type>\n<output>{REPORT}</output>")],
+)
+def test_a_report_that_only_the_parent_holds_is_whole_and_found(home, repo, tool, output):
+    parent = home.session(repo).user("Look into the cache").tool(tool, {"prompt": "Explore"}, output).say("Fine.")
+    home.ingest()
+    assert home.sql("SELECT output FROM tool_call") == [(output,)]
+    found = home.json("recall", "axolotl")
+    assert [(hit["session_id"], hit["turn_seq"]) for hit in found["hits"]] == [(parent.id, 2)]
+    assert "come from the axolotl table" in found["sessions"][0]["text"]
+    home.ax("forget", parent.id, "--yes")
+    assert home.sql("SELECT count(*) FROM turn_search WHERE turn_search MATCH 'axolotl'") == [(0,)]
+
+
+def test_a_report_is_found_once_when_the_subagents_transcript_arrives(home, repo):
+    parent = home.session(repo).user("Look into the cache").tool("Task", {"prompt": "Explore"}, REPORT)
+    home.ingest()
+    subagent(home, parent, "a1b2c3").user("Explore").say(REPORT)
+    home.ingest()
+    assert [hit["parent_id"] for hit in home.json("recall", "axolotl")["hits"]] == [parent.id]
+
+
+@given(st.text("ab .\n*`é", max_size=900), st.integers(20, 300))
+def test_a_quote_fits_its_room(text, limit):
+    for quote in (passage, with_opening):
+        quoted = quote(text, {"ab": 1, "ba": 2}, limit)
+        assert len(quoted) <= limit and "\n" not in quoted
+        assert quoted or not any(letter.isalpha() for letter in text.replace("`", " ")) or "```" in text

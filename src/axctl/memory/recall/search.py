@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from axctl.base import search
 from axctl.base.errors import RefusedError
+from axctl.base.questions import Asked
 from axctl.base.steps import NextStep, step
-from axctl.insights.recall.sources import SOURCES, Sources
+from axctl.memory.recall.answers import MOST_ANSWERS, Answer, answer, named_sessions
+from axctl.memory.recall.ranking import Ranked, ranked, rarities
+from axctl.memory.recall.sources import SOURCES, Sources
 from axctl.store.database import Store
 from axctl.store.lookup import one_name
 from axctl.store.scope import (
@@ -15,6 +19,9 @@ from axctl.store.scope import (
 )
 
 MOST_HITS = 200
+_CANDIDATES = 30
+# Turns that hold every word are a good guide, so fewer sessions need a closer look.
+_CANDIDATES_FOR_KEYWORDS = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Hit:
 @dataclass(frozen=True)
 class CommitHit:
     sha: str
+    repository_id: str
     project: str | None
     ts: str
     snippet: str
@@ -53,6 +61,8 @@ class Recall:
     q: str
     # here, project or all.
     scope: str
+    # The sessions that answer, best first. `hits` are single matches.
+    sessions: list[Answer]
     hits: list[Hit]
     commits: list[CommitHit]
     skills: list[SkillHit]
@@ -73,34 +83,53 @@ def _skill_name(store: Store, text: str) -> str:
     return one_name(text, store.column("SELECT DISTINCT name FROM skill_invocation ORDER BY 1"), "skill")
 
 
+def _answers(store: Store, scoped: Sources, scope: Scope, terms: list[str], need_all: bool, most: int) -> list[Answer]:
+    """One for each top-level session with its subagents."""
+    telling = search.telling_terms(terms)
+    weights = rarities(store, telling)
+    # A question may have all of its words in some long paste, and its answer elsewhere.
+    if need_all and len(telling) == len(terms):
+        candidates = scoped.sessions(search.match_expression(terms))[:_CANDIDATES_FOR_KEYWORDS]
+    else:
+        candidates = scoped.sessions(search.match_expression(telling, need_all=False))[:_CANDIDATES]
+    best: dict[str, Ranked] = {}
+    for one in ranked(store, candidates, weights, scope.period.parameters) if candidates else ():
+        best.setdefault(store.value("SELECT coalesce(root_id, id) FROM session WHERE id = ?", (one.session_id,)), one)
+    return [answer(store, one, weights, place) for place, one in enumerate(list(best.values())[:most])]
+
+
 def recall(
     store: Store,
-    query: str,
+    q: Annotated[str, Asked("A question, some words, or a session's id.")],
     scope: Scope = EVERYTHING,
     *,
-    sources: Sequence[str] = ("turn",),
+    sources: Annotated[Sequence[str], Asked(f"Any of {', '.join(SOURCES)}.")] = ("turn",),
+    skill: Annotated[str | None, Asked("Only sessions that invoked this skill. ? lists them.")] = None,
+    limit: Annotated[int, Asked(f"Single matches of each source, up to {MOST_HITS}.")] = 50,
+    offset: Annotated[int, Asked("Skip so many of them.", least=0)] = 0,
     is_here: bool = False,
-    skill: str | None = None,
-    limit: int = 50,
-    offset: int = 0,
 ) -> Recall:
-    """`is_here` says that the scope is the current repository. The limit and offset hold for each source."""
+    """`is_here` says that the scope is the current repository."""
     if not sources or set(sources) - set(SOURCES):
         raise RefusedError(f"Unknown sources {','.join(sources)!r}. The sources are: {', '.join(SOURCES)}")
-    if not (terms := search.terms(query)):
+    if not (terms := search.terms(q)):
         raise RefusedError("The query has no word to search for")
     chosen, limit = list(dict.fromkeys(sources)), min(limit, MOST_HITS)
-    filters = scope.parameters | {"skill": skill and _skill_name(store, skill)}
+    filters = scope.parameters | {"skill": _skill_name(store, skill) if skill else None}
+    # Matches are spread over the whole file, and mapping it saves a read for each.
+    store.run("PRAGMA mmap_size = 2000000000")
     scoped = Sources(store, filters)
 
+    named = [answer(store, one, {}, 0) for one in named_sessions(store, terms)]
+    all_terms = terms
     match = exact = search.match_expression(terms)
-    counts = {source: scoped.count(source, exact) for source in SOURCES}
+    counts = {source: scoped.count(source, exact, is_shown=source in chosen) for source in SOURCES}
     others = {source: counts.pop(source) for source in SOURCES if source not in chosen}
     elsewhere = None
     if not any(counts.values()):
         terms = search.telling_terms(terms)
         match = search.match_expression(terms, need_all=False)
-        counts = {source: scoped.count(source, match) for source in chosen}
+        counts = {source: scoped.count(source, match, is_shown=True) for source in chosen}
         if scope.repository_ids:
             everywhere, missed = (
                 Sources(store, filters | {"repositories": None}),
@@ -119,10 +148,15 @@ def recall(
             else:
                 summary = store.value("SELECT label FROM session WHERE id = ?", (row["session_id"],))
                 hits.append(Hit(source, **row, snippet=snippet, summary=summary))
+    answers = []
+    if "turn" in chosen and counts["turn"] and not offset:
+        answers = _answers(store, scoped, scope, all_terms, match is exact, min(limit, MOST_ANSWERS))
+    sessions = [*named, *(one for one in answers if all(one.session_id != other.session_id for other in named))]
     reach, total = "here" if is_here else "project" if scope.repository_ids else "all", sum(counts.values())
     return Recall(
-        q=query,
+        q=q,
         scope=reach,
+        sessions=sessions,
         hits=hits,
         commits=commits,
         skills=skills,
@@ -133,14 +167,27 @@ def recall(
         offset=offset,
         truncated=any(count > offset + limit for count in counts.values()),
         matched_all_words=match is exact or not total,
-        next=_next_steps(query, reach, hits, chosen, [source for source, count in others.items() if count]),
+        next=_next_steps(q, reach, [*sessions, *hits], chosen, [source for source, count in others.items() if count]),
     )
 
 
-def _next_steps(query: str, scope: str, hits: list[Hit], chosen: list[str], left_out: list[str]) -> list[NextStep]:
+def opened_count(store: Store, found: Recall, scope: Scope, source: str) -> tuple[int, bool]:
+    """How many matches a search of one source alone gives, and whether they hold every word."""
+    if source in found.total_counts:
+        return found.total_counts[source], found.matched_all_words
+    if count := found.other_counts[source]:
+        return count, True
+    match = search.match_expression(search.telling_terms(search.terms(found.q)), need_all=False)
+    count = Sources(store, scope.parameters | {"skill": None}).count(source, match)
+    return count, not count
+
+
+def _next_steps(
+    query: str, scope: str, hits: list[Answer | Hit], chosen: list[str], left_out: list[str]
+) -> list[NextStep]:
     steps = []
     for hit in hits[:1]:
-        steps.append(step("Open the session", "sessions show", hit.session_id))
+        steps.append(step("Open the session", "sessions show", hit.session_id, turn=hit.turn_seq))
         if hit.parent_id:
             steps.append(step("Open its parent", "sessions show", hit.parent_id))
     if left_out:

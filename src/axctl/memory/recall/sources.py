@@ -38,16 +38,21 @@ _RETROS = f"""
     WHERE retro_search MATCH :match AND {_OF_SESSION} AND {_RECENT}
     AND session.id NOT IN (SELECT value FROM json_each(:replaced))"""
 _RETRO = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, NULL AS turn_seq"
-_CALL = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, turn_seq"
-# For each indexed source: its matches, the columns of a hit, and the table and expression that give its text.
+_WITH_SESSION = "JOIN session ON session.id = session_id"
+_TURN_HIT = f"""{_SESSION}, role, turn.id AS turn_id, seq AS turn_seq, turn_words.text
+    FROM turn JOIN turn_words USING (row) {_WITH_SESSION}"""
+_CALL_HIT = f"{_SESSION}, 'assistant' AS role, NULL AS turn_id, turn_seq, {{}} AS text FROM tool_call {_WITH_SESSION}"
+_COMMIT_HIT = f"sha, repository_id, {_PROJECT.format('git_commit')}, ts, subject || ' ' || body AS text FROM git_commit"
+_RETRO_HIT = f"""{_RETRO}, concat_ws(' | ', {", ".join(RETRO_FIELDS)}) AS text
+    FROM (SELECT *, created_at AS ts FROM retro) AS retro {_WITH_SESSION}"""
+# For each indexed source: its matches, their table and key, and how to read one as a hit.
 _INDEXED = {
-    "turn": (_TURNS, f"{_SESSION}, role, turn.id AS turn_id, seq AS turn_seq", "turn", "row", "text"),
-    "command": (_CALLS, _CALL, "tool_call", "row", "command"),
-    "error": (_CALLS, _CALL, "tool_call", "row", "output"),
-    "commit": (_COMMITS, f"sha, {_PROJECT.format('git_commit')}, ts", "git_commit", "rowid", "subject || ' ' || body"),
-    "retro": (_RETROS, _RETRO, "retro", "row", f"concat_ws(' | ', {', '.join(RETRO_FIELDS)})"),
+    "turn": (_TURNS, "turn", "row", _TURN_HIT),
+    "command": (_CALLS, "tool_call", "row", _CALL_HIT.format("coalesce(command, '')")),
+    "error": (_CALLS, "tool_call", "row", _CALL_HIT.format("output")),
+    "commit": (_COMMITS, "git_commit", "rowid", _COMMIT_HIT),
+    "retro": (_RETROS, "retro", "row", _RETRO_HIT),
 }
-_TEXT_VIEWS = {"turn": "turn_words"}
 _SKILLS = f"""
     SELECT name, description, name || ' ' || description AS text FROM skill
     WHERE (repository_id IS NULL OR {in_repositories("repository_id")}) AND (:skill IS NULL OR name = :skill)
@@ -57,8 +62,8 @@ _POSTED_RETRO = f"""
     WHERE session.id = :id AND {_OF_SESSION} AND {_RECENT}"""
 
 
-class _SmallIndex:
-    """Skills, and retros that no ingest has stored, are few. They are indexed for each search."""
+class SmallIndex:
+    """Rows with a `text`, so few that they are indexed for each search."""
 
     def __init__(self, rows: list[dict[str, Any]]) -> None:
         self._rows, self._store = rows, Store(apsw.Connection(":memory:"))
@@ -67,9 +72,12 @@ class _SmallIndex:
             texts = [(index, search.indexed_text(row["text"])) for index, row in enumerate(rows)]
             self._store.run_many("INSERT INTO found (rowid, text) VALUES (?, ?)", texts)
 
+    def scored(self, expression: str) -> list[tuple[dict[str, Any], float]]:
+        sql = "SELECT rowid, -rank FROM found WHERE found MATCH ? ORDER BY rank, rowid"
+        return [(self._rows[index], score) for index, score in self._store.rows(sql, (expression,))]
+
     def matches(self, expression: str) -> list[dict[str, Any]]:
-        sql = "SELECT rowid FROM found WHERE found MATCH ? ORDER BY rank, rowid"
-        return [self._rows[index] for index in self._store.column(sql, (expression,))]
+        return [row for row, _ in self.scored(expression)]
 
 
 def _awaiting_ingest(store: Store) -> list[dict[str, str]]:
@@ -89,43 +97,51 @@ class Sources:
     def __init__(self, store: Store, filters: Filters) -> None:
         self._store, self._posted = store, _awaiting_ingest(store)
         self._filters = filters | {"replaced": json.dumps([one["id"] for one in self._posted])}
+        self._ordered: dict[tuple[str, str], list[tuple[Any, ...]]] = {}
 
     @cached_property
-    def _skills(self) -> _SmallIndex:
-        return _SmallIndex(self._store.dicts(_SKILLS, self._filters))
+    def _skills(self) -> SmallIndex:
+        return SmallIndex(self._store.dicts(_SKILLS, self._filters))
 
     @cached_property
-    def _posted_retros(self) -> _SmallIndex:
+    def _posted_retros(self) -> SmallIndex:
         rows = (row for one in self._posted for row in self._store.dicts(_POSTED_RETRO, self._filters | one))
-        return _SmallIndex(list(rows))
+        return SmallIndex(list(rows))
 
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
         if source == "retro" and self._posted:
             return self._posted_retros.matches(match)
         return self._skills.matches(match) if source == "skill" else []
 
-    def count(self, source: str, match: str) -> int:
+    def _in_order(self, source: str, match: str) -> list[tuple[Any, ...]]:
+        """The key of every match, and for a turn its session. Ties go to the newer."""
+        if (source, match) not in self._ordered:
+            matches, table, key, _ = _INDEXED[source]
+            sql = f"SELECT {table}.{key}{', session_id' * (source == 'turn')} FROM {matches} ORDER BY rank, ts DESC"
+            self._ordered[source, match] = self._store.rows(sql, self._filters | {"match": match, "column": source})
+        return self._ordered[source, match]
+
+    def count(self, source: str, match: str, *, is_shown: bool = False) -> int:
+        """Matches that will be shown are ranked as they are counted, which saves finding them twice."""
         found = len(self._small(source, match))
-        if source in _INDEXED:
-            parameters = self._filters | {"match": match, "column": source}
-            found += self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters)
-        return found
+        if source not in _INDEXED:
+            return found
+        if is_shown:
+            return found + len(self._in_order(source, match))
+        parameters = self._filters | {"match": match, "column": source}
+        return found + int(self._store.value(f"SELECT count(*) FROM {_INDEXED[source][0]}", parameters))
+
+    def sessions(self, match: str) -> list[str]:
+        """Those with a matching turn, in the order of their best."""
+        return list(dict.fromkeys(session_id for _, session_id in self._in_order("turn", match)))
 
     def best(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
-        """The best matches, each with its whole `text`. Ties go to the newer, and retros just posted come first."""
+        """The best matches, each with its whole `text`. Retros just posted come first."""
         small = self._small(source, match)
         found = [dict(row) for row in small[offset : offset + limit]]
         if source in _INDEXED:
-            found += self._indexed(source, match, limit - len(found), max(0, offset - len(small)))
+            _, table, key, hit = _INDEXED[source]
+            start = max(0, offset - len(small))
+            for row, *_ in self._in_order(source, match)[start : start + limit - len(found)]:
+                found += self._store.dicts(f"SELECT {hit} WHERE {table}.{key} = ?", (row,))
         return found
-
-    def _indexed(self, source: str, match: str, limit: int, offset: int) -> list[dict[str, Any]]:
-        matches, columns, table, key, text = _INDEXED[source]
-        # Text is fetched afterwards, so that it is not dragged through the sort.
-        rows = self._store.dicts(
-            f"""SELECT {columns}, {table}.{key} AS text FROM {matches}
-            ORDER BY rank, ts DESC LIMIT :limit OFFSET :offset""",
-            self._filters | {"match": match, "column": source, "limit": limit, "offset": offset},
-        )
-        fetch = f"SELECT {text} FROM {_TEXT_VIEWS.get(table, table)} WHERE {key} = ?"
-        return [row | {"text": self._store.value(fetch, (row["text"],)) or ""} for row in rows]
