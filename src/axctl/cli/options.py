@@ -9,7 +9,6 @@ import click
 
 from axctl.base.period import Period, chosen_period
 from axctl.base.text import printable
-from axctl.harnesses import known_source
 from axctl.store import database
 from axctl.store.scope import Scope, chosen_repositories
 
@@ -82,6 +81,8 @@ def scope_flags(default: int | None = None, *, source: bool = False) -> Callable
         @here_flag
         @wraps(function)
         def command(period: Period, project: str | None, here: bool, source: str | None = None, **others: Any) -> T:
+            from axctl.harnesses import known_source
+
             repository_ids = None
             if project or here:
                 with database.reading() as store:

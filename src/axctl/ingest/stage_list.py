@@ -11,6 +11,7 @@ from axctl.insights.health_stage import STAGE as HEALTH
 from axctl.lessons.briefing_stage import STAGE as BRIEFING
 from axctl.lessons.stage import STAGE as LESSONS
 from axctl.memory.handoff.stage import STAGE as THREADS
+from axctl.memory.recall.stage import STAGE as SEARCH
 from axctl.retros.stage import STAGE as RETROS
 from axctl.sessions.commits.closure_stage import STAGE as CLOSURE
 from axctl.sessions.commits.hotspots_stage import STAGE as HOTSPOTS
@@ -27,6 +28,7 @@ STAGES = [
     CLOSURE,
     HOTSPOTS,
     RETROS,
+    SEARCH,
     CLASSIFIERS,
     REACTIONS,
     TURNS,

@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 from axctl.base import search
 from axctl.base.output import day, dollars
 from axctl.base.text import one_line
-from axctl.insights.recall.search import recall
 from axctl.insights.sessions import detail_text
 from axctl.insights.sessions.detail import show_session
+from axctl.memory.recall.search import recall
 from axctl.sessions.listing import Sort, list_sessions
 from axctl.store.database import Store
 from axctl.tui.panes import ListPane, plain

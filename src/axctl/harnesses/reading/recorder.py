@@ -40,6 +40,7 @@ INPUT_LIMIT = 4_000
 EDIT_LIMIT = 200_000
 OUTPUT_LIMIT = 2_000
 FAILED_OUTPUT_LIMIT = 6_000
+REPORT_LIMIT = 200_000
 INJECTED_TEXT_LIMIT = 8_000
 LABEL_LIMIT = 500
 _CUT = "\n[…]\n"
@@ -320,7 +321,8 @@ class Recorder(Struct):
         return call
 
     def keep_output(self, call: ToolCall, status: CallStatus, output: str) -> None:
-        call.output = storable(output, OUTPUT_LIMIT if status == "ok" else FAILED_OUTPUT_LIMIT)
+        limit = REPORT_LIMIT if speech.is_report(call.kind, output) else OUTPUT_LIMIT
+        call.output = storable(output, limit if status == "ok" else FAILED_OUTPUT_LIMIT)
         call.output_length = len(output)
         if call.command and _CUT in call.output and (status == "error" or check_kind(call.command)):
             call.output = _with_failure_names(output, call.output)

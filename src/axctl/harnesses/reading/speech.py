@@ -63,6 +63,11 @@ def approved_plan(text: str) -> str | None:
     return text.partition("\n")[2].strip() or None if text.startswith(_PLAN_OPENINGS) else None
 
 
+def is_report(call_kind: str, output: str) -> bool:
+    """Whether a call's result is what a subagent wrote. That of one in the background is fetched by a later call."""
+    return call_kind == "spawn" or (call_kind == "other" and "_agent</task_type>" in output[:300])
+
+
 def _by_opening(text: str) -> Speech | None:
     return next((Speech(kind, text) for openings, kind in _KINDS_BY_OPENING if text.startswith(openings)), None)
 
