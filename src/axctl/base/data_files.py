@@ -35,7 +35,7 @@ CONTENTS = (
     Entry("journal", is_original=True, is_quoting=True),
     Entry("logs", is_quoting=True),
     Entry("prices", is_original=True),
-    Entry("progress", is_disposable=True),
+    Entry("progress", is_quoting=True),
     Entry("queue"),
     Entry("report.html", is_disposable=True),
     Entry("reviews", is_original=True, is_quoting=True),

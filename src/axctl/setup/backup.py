@@ -1,19 +1,23 @@
 """Backing up everything that ax has stored, and putting it back."""
 
+import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import apsw
 
 from axctl.base import clock, data_files, paths
 from axctl.base.errors import AxError, NotFoundError, RefusedError
-from axctl.ingest import lock
+from axctl.briefing import journal
+from axctl.ingest import forget, lock
 from axctl.lessons.delivery import refresh_briefing
 from axctl.retros import table as retros
 from axctl.store import cleaning, database, forgetting, journal_events, migrations
+from axctl.store.database import Store
 
 _JOURNAL_SUFFIXES = ("-wal", "-shm")
 # A backup carries the data directory's small files in this table, so that it is one file.
@@ -28,6 +32,9 @@ class Backup:
     bytes: int
     # Where a restore moved the store that it replaced.
     previous_store: str | None = None
+    # The sessions in a restored backup that were forgotten after it was made.
+    left_out: list[str] = field(default_factory=list)
+    brought_back: list[str] = field(default_factory=list)
 
 
 def _new_name(label: str) -> str:
@@ -116,21 +123,71 @@ def _restore_files(copy: apsw.Connection) -> None:
     copy.execute(f"DROP TABLE {_FILES_TABLE}")
 
 
-def restore(path: str) -> Backup:
+def _forgotten() -> set[str]:
+    """A damaged store cannot say, but the markers for the hooks can."""
+    with suppress(AxError, apsw.Error), database.reading() as store:
+        return set(store.column("SELECT id FROM forgotten"))
+    return set(map(os.path.basename, paths.files_in("forgotten")))
+
+
+def _held(connection: apsw.Connection, forgotten: set[str]) -> list[str]:
+    ids = (one for (one,) in connection.execute("SELECT id FROM session ORDER BY id"))
+    return [one for one in ids if one in forgotten or journal.file_name(one) in forgotten]
+
+
+def _leave_out(copy: apsw.Connection, forgotten: set[str]) -> None:
+    store = Store(copy)
+    if held := _held(copy, forgotten):
+        forget.remove(store, forgetting.with_subagents(store, held))
+    store.run("INSERT OR IGNORE INTO forgotten SELECT value FROM json_each(?)", (json.dumps(sorted(forgotten)),))
+    if copy.table_exists(None, _FILES_TABLE):
+        journals = set(map(journal.file_name, store.column("SELECT id FROM forgotten")))
+        names = store.column(f"SELECT name FROM {_FILES_TABLE} WHERE name GLOB 'journal/*'")
+        gone = [(name,) for name in names if os.path.basename(name).partition(".")[0] in journals]
+        store.run_many(f"DELETE FROM {_FILES_TABLE} WHERE name = ?", gone)
+    if held:
+        forgetting.erase_traces(store)
+
+
+def holding_forgotten() -> list[str]:
+    """Those of the backups in the data directory. One that cannot be read is passed over."""
+    forgotten, found = _forgotten(), []
+    for path in sorted(one for one in paths.files_in("backups") if one.endswith(".db")):
+        with suppress(apsw.Error), closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+            found += [path] if _held(connection, forgotten) else []
+    return found
+
+
+def clean(backups: list[str]) -> None:
+    """Each is replaced by a copy in today's format, without the forgotten sessions."""
+    for path in backups:
+        with _checked_copy(path) as copy:
+            _leave_out(copy, _forgotten())
+            copy.execute("VACUUM INTO ?", (draft := f"{copy.filename}.clean",))
+            os.chmod(draft, 0o600)
+            shutil.move(draft, path)
+        for suffix in _JOURNAL_SUFFIXES:
+            paths.remove(path + suffix)
+
+
+def restore(path: str, *, with_forgotten: bool = False) -> Backup:
     with _checked_copy(path) as copy, lock.attempt() as is_held:
         if not is_held:
             raise AxError(f"An ingest is running (pid {lock.holder_pid()}). Restore when it has finished.")
+        forgotten = _forgotten()
+        held = _held(copy, forgotten)
+        _leave_out(copy, forgotten - {*held, *map(journal.file_name, held)} if with_forgotten else forgotten)
         previous = _set_aside()
         _restore_files(copy)
         with database.writing() as store:
             # One transaction, so open readers see the old graph or the new.
             with store.connection.backup("main", copy, "main") as transfer:
                 transfer.step()
-            # The backup decides which sessions are forgotten.
             for marker in paths.files_in("forgotten"):
                 paths.remove(marker)
             forgetting.remove_hook_files(store)
             cleaning.clean_if_outdated(store)
             forgetting.erase_noted_traces(store)
             refresh_briefing(store)
-            return _summary(store.connection, path, previous)
+            done = _summary(store.connection, path, previous)
+    return replace(done, brought_back=held) if with_forgotten else replace(done, left_out=held)

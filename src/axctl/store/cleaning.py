@@ -1,6 +1,7 @@
 """Taking out of what is already stored the secrets that today's rules find and older ones missed."""
 
 import json
+import os
 from contextlib import suppress
 from typing import Any
 
@@ -96,6 +97,10 @@ def _cleaned_column(*values: Any) -> str | None:
 
 def _clean_files(store: Store) -> None:
     data_files.remove_disposable()
+    # The Stop hook's cursors are not text, and only save time. The state of a running session has a suffix.
+    for path in paths.files_in("progress"):
+        if "." not in os.path.basename(path):
+            paths.remove(path)
     for path, entry in data_files.files():
         if entry.is_quoting:
             with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:

@@ -19,20 +19,26 @@ _WITH_SUBAGENTS = f"""
 _TABLES_OF_SESSIONS = """
     SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
     WHERE tables.type = 'table' AND columns.name = 'session_id'"""
+_THEIR_LESSONS = f"(SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"
+_DROP_LESSONS = f"DELETE FROM lesson WHERE id IN {_THEIR_LESSONS}"
 _IS_CHOSEN_QUOTE = f"coalesce(value ->> 'session_id', '') IN {_CHOSEN}"
 _HAS_CHOSEN_QUOTE = f"EXISTS (SELECT 1 FROM json_each(proposal.evidence) WHERE {_IS_CHOSEN_QUOTE})"
-# One that other sessions still support is derived again. One that the user decided on, or an agent wrote, stays.
-_DROP_UNDECIDED_PROPOSALS = f"""
-    DELETE FROM proposal WHERE status IN ('open', 'superseded') AND pattern != 'plan'
-    AND id NOT IN (SELECT proposal_id FROM experiment) AND {_HAS_CHOSEN_QUOTE}"""
-_DROP_QUOTES = f"""
-    UPDATE proposal SET evidence = (
-        SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
-    WHERE {_HAS_CHOSEN_QUOTE}"""
-_DROP_UNDECIDED_DRAFTS = f"""
-    DELETE FROM lesson WHERE kind IN ('retro', 'retro_entry') AND id NOT IN (SELECT lesson_id FROM decision)
-    AND id IN (SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"""
-_DROP_LESSONS = f"DELETE FROM lesson WHERE id IN (SELECT lesson_id FROM lesson_hit WHERE session_id IN {_CHOSEN})"
+# By table, since each format has only some of them.
+_DROP_WORDS = {
+    "proposal": f"""
+        DELETE FROM proposal WHERE id NOT IN (SELECT proposal_id FROM experiment) AND {_HAS_CHOSEN_QUOTE};
+        UPDATE proposal SET evidence = (
+            SELECT json_group_array(json(value)) FROM json_each(proposal.evidence) WHERE NOT {_IS_CHOSEN_QUOTE})
+        WHERE {_HAS_CHOSEN_QUOTE}""",
+    "lesson_decision": f"DELETE FROM lesson_decision WHERE lesson_id IN {_THEIR_LESSONS}",
+    # What a wish overrides may be a lesson that has gone, or a note that is about to.
+    "wish_link": f"""
+        DELETE FROM wish_link WHERE relation = 'overrides' AND iif(other_id NOT NULL,
+            other_id NOT IN (SELECT id FROM lesson),
+            text NOT IN (
+                SELECT text FROM learn_note JOIN learn_note_quote ON note_id = id
+                WHERE session_id NOT IN {_CHOSEN}))""",
+}
 _SEARCH_INDEXES = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5%'"
 
 
@@ -47,10 +53,13 @@ def remove(store: Store, session_ids: list[str]) -> list[str]:
         _remove_rows(store, session_ids)
         copies.release(store, sorted(sharers))
         store.run("UPDATE counter SET value = 1 WHERE name = 'checkouts_changed'")
+    return sorted(sharers)
+
+
+def remove_beside_the_store(store: Store, session_ids: list[str]) -> None:
     _remove_from_earlier_stores(session_ids)
     data_files.remove_disposable()
     remove_hook_files(store)
-    return sorted(sharers)
 
 
 def _remove_from_earlier_stores(session_ids: list[str], *, for_good: bool = True) -> None:
@@ -77,9 +86,9 @@ def _remove_rows(store: Store, session_ids: list[str]) -> None:
     )
     sql = f"DELETE FROM turn_title WHERE native_id IN (SELECT native_id FROM turn WHERE session_id IN {_CHOSEN})"
     store.run(sql, chosen)
-    has_proposals = store.value("SELECT 1 FROM sqlite_schema WHERE name = 'proposal'")
-    for sql in (_DROP_UNDECIDED_PROPOSALS, _DROP_QUOTES) if has_proposals else (_DROP_UNDECIDED_DRAFTS,):
-        store.run(sql, chosen)
+    for table in filter(lambda name: store.connection.table_exists(None, name), _DROP_WORDS):
+        for statement in _DROP_WORDS[table].split(";"):
+            store.run(statement, chosen)
     for table in store.column(_TABLES_OF_SESSIONS):
         store.run(f'DELETE FROM "{table}" WHERE session_id IN {_CHOSEN}', chosen)
     store.run(f"DELETE FROM session WHERE id IN {_CHOSEN}", chosen)
