@@ -12,9 +12,8 @@ with atheris.instrument_imports(include=["axctl"]):
     from axctl.harnesses.reading.source import file_unit
     from axctl.ingest import reader
     from axctl.ingest.fold import Fold
-    from axctl.lessons.fixes.subjects import SHARED
-    from axctl.lessons.mining import Sighting, recurrences
-    from axctl.lessons.wording import worded
+    from axctl.lessons import kinds
+    from axctl.lessons.mining import Sighting
 
     JSONL_HARNESSES = ("claude", "codex", "pi", "copilot", "gemini")
     if sys.argv[1] == "transcript":
@@ -22,6 +21,7 @@ with atheris.instrument_imports(include=["axctl"]):
     if sys.argv[1] == "markers":
         from axctl.userfiles import markers as marker_rules
 
+KINDS_OF_PAIRS = ("environment", "path", "command")
 SCRATCH = tempfile.TemporaryDirectory()
 
 
@@ -52,7 +52,8 @@ def shell(data):
         for one in facts.mistakes.values()
         for root in "ab"
     ]
-    assert all("\n" not in worded(found).text for found in recurrences(one for one in hits if one.about.noun in SHARED))
+    seen = {name: [one for one in hits if one.about.noun in kinds.kind(name).nouns] for name in KINDS_OF_PAIRS}
+    assert all("\n" not in found.text for _, found in kinds.mined(seen))
 
 
 def transcript(data):

@@ -25,11 +25,11 @@ def denied(command):
 HABITS = {
     "rules": (
         [("ruff check | tail", RED_LINT), lambda session: session.edit("cart.py"), ("ruff check",)],
-        "Python lint fails most here on `E501` (3 sessions) and `F401` (3)",
+        "Python lint has failed here on `E501` (3 sessions) and `F401` (3)",
     ),
     "strictness": (
         [("npx tsc", "a.ts(1,1): error TS6133: 'a' is declared\nb.ts(1,1): error TS2322: Type", 2)],
-        "TypeScript fails most here on unused names (3 sessions);",
+        "TypeScript has failed here on unused names (3 sessions).",
     ),
     "variable": ([("pytest", NO_DATABASE, 1)], "Some of what `pytest` runs needs `DATABASE_URL`"),
     "denial": ([denied("cd web && terraform apply")], "One of the user's hooks denies `terraform apply` here; do not"),
@@ -94,7 +94,10 @@ def test_what_only_looks_like_a_sign_is_no_lesson(home, repo, step):
 def test_a_formatter_is_learned_whatever_files_it_is_given(home, repo):
     scripts = [[("make lint", RED_LINT, 2), (f"ruff format {name}.py",), ("make lint",)] for name in "abc"]
     [lesson] = lessons_of(home, [repo] * 3, *scripts)
-    assert (lesson["status"], lesson["text"][:36]) == ("told", "Run `ruff format` before `make lint`")
+    assert (lesson["status"], lesson["text"]) == (
+        "told",
+        "`make lint` has failed here on formatting, which `ruff format` then fixed.",
+    )
 
 
 def test_clearing_leftovers_waits_for_the_user(home, repo):
@@ -111,7 +114,7 @@ def test_new_checkouts_need_one_install_whichever_check_comes_first(home):
     ]
     [lesson] = lessons_of(home, places, *scripts)
     assert lesson["status"] == "told"
-    assert lesson["text"].startswith("In a new checkout or worktree, run `pnpm install` before the first check")
+    assert lesson["text"].endswith("the first check has failed to find its dependencies until `pnpm install` had run.")
 
 
 def test_a_shell_that_stayed_in_a_folder_is_one_lesson_for_all_its_symptoms(home, repo):

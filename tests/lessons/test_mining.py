@@ -149,7 +149,7 @@ SAME_TWICE = {
     "glob in an argument": (
         [("pip install shop[dev]", "(eval):1: no matches found: shop[dev]", 1)],
         "environment",
-        "zsh aborts a command when an unquoted pattern",
+        "zsh rejects an unquoted word with brackets, as in `shop[dev]`",
     ),
 }
 
@@ -259,7 +259,7 @@ def test_a_failure_finds_its_lesson(home, repo):
 
 
 def test_the_backtest_mines_only_from_earlier_sessions(home, repo):
-    play(home, repo, [("pytest",)], PYTEST, PYTEST, PYTEST, PYTEST + PYTEST, [("pytest -x",)])
+    play(home, repo, PYTEST, PYTEST, PYTEST, PYTEST + PYTEST, [("pytest -x",)])
     result = home.json("lessons", "backtest")
     assert (result["mistakes"], result["preventable"], result["false_alarms"]) == (4, 2, 1)
     assert "upper bound" in home.ax("lessons", "backtest")

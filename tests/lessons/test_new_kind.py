@@ -8,8 +8,10 @@ from support.loop import pass_days
 
 from axctl.base import clock
 from axctl.lessons import kinds
+from axctl.lessons.dry_run import Matcher
+from axctl.lessons.gate import Advice
 from axctl.lessons.measuring import MeasuredByEvidence
-from axctl.lessons.model import Candidate, Evidence
+from axctl.lessons.model import Evidence
 
 TEXT = "Wait for the server's health check; do not sleep."
 NAPS = """
@@ -31,8 +33,8 @@ class Naps(MeasuredByEvidence):
         return [naps for naps in by_repository.values() if len({nap.root_id for nap in naps}) >= 2]
 
     def word(self, naps):
-        where = naps[0].repository_id
-        return Candidate(text=TEXT, kind="habit", key="naps", repository_id=where, evidence=naps, is_harmless=True)
+        about = {"kind": "habit", "key": "naps", "repository_id": naps[0].repository_id, "evidence": naps}
+        return Advice(text=TEXT, matcher=Matcher([{"words": ["sleep"]}]), is_harmless=True, **about)
 
     def why_ended(self, store, lesson):
         return store.value("SELECT 'the server is gone' FROM tool_call WHERE command = 'git rm server.py'")
@@ -46,7 +48,7 @@ def lesson(home, repo, monkeypatch):
     monkeypatch.setitem(sys.modules, f"{kinds.__name__}.naps", sys.modules[__name__])
     monkeypatch.setattr(kinds, "KINDS", [*kinds.KINDS, "naps"])
     for _ in range(3):
-        home.session(repo).user("Go").run("sleep 30")
+        home.session(repo).user("Go").run("sleep 30", "Timed out", 1)
     home.ingest()
     [found] = home.json("lessons")["lessons"]
     return found

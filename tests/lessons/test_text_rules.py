@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from axctl.base.records import Facts, Session, ToolCall
 from axctl.base.signatures import signature
 from axctl.ingest.fold import Fold
+from axctl.lessons import kinds
 from axctl.lessons.fixes.attempts import attempts
-from axctl.lessons.fixes.subjects import SHARED
-from axctl.lessons.mining import Sighting, recurrences
-from axctl.lessons.wording import worded
+from axctl.lessons.mining import Sighting
 from axctl.shell.tokens import segments
 
 
@@ -57,6 +56,8 @@ def test_any_variation_of_a_failed_command_gives_one_line_of_advice_or_none(word
         for one in facts.mistakes.values()
         for root in "ab"
     ]
-    texts = [worded(found).text for found in recurrences(hit for hit in hits if hit.about.noun in SHARED)]
+    names = ("environment", "path", "command")
+    seen = {name: [hit for hit in hits if hit.about.noun in kinds.kind(name).nouns] for name in names}
+    texts = [found.text for _, found in kinds.mined(seen)]
     assert len(texts) <= 1
     assert all(text.endswith(".") and "\n" not in text for text in texts)

@@ -1,9 +1,10 @@
 """Recognising a lesson's mistake in a call. A trigger is plain data, so that hooks can read it from JSON.
 
-- `words`: one simple command holds all of these, and begins with the first.
+- `words`: one simple command matches them, as it would a check's `run` pattern.
 - `unless`: but not when the line holds one of these, which means that the fix is there.
 - `with`: and only when it holds all of these settings.
 - `outside`: and not when it runs in this directory.
+- `wrapper`: the wrapper among the words, when that is what breaks the command.
 - `path`: the call reads this path, relative to the checkout.
 - `name`: the call asks for this skill, tool or agent.
 - `error`: the masked signature of the failure; for a sandbox, `refusal` names what was refused.
@@ -44,22 +45,25 @@ def is_attempted(
 
 
 def matching_words(trigger: "Trigger", command: str) -> list[str]:
-    """The first simple command that holds the trigger's words."""
+    """The first simple command that matches the trigger's words."""
+    from axctl.checks.words import Command
     from axctl.shell.tokens import segments
 
-    words = trigger.get("words")
-    return next((segment.words for segment in segments(command) if _holds(segment.words, words)), []) if words else []
+    pattern = trigger.get("words") or []
+    for segment in segments(command) if pattern else ():
+        is_match = Command(segment.words).matches(pattern, through_runners=False)
+        if is_match and not _is_another_use(trigger.get("wrapper", "").split(), pattern, segment.words):
+            return segment.words
+    return []
 
 
-def _holds(written: list[str], words: list[str]) -> bool:
-    from axctl.shell.commands import program_start
-
-    start = written[: program_start(written) + 1]
-    if words[0] not in start and words[0] != posixpath.basename(start[-1]):
+def _is_another_use(wrapper: list[str], pattern: list[str], words: list[str]) -> bool:
+    """`thin proxy deno` is not `thin deno`: with a verb of its own, a wrapper does something else."""
+    wrapped = "".join(pattern[len(wrapper) :][:1])
+    if not (wrapper and wrapped.isalpha() and wrapper[-1] in words):
         return False
-    parts = {part for word in written for part in word.partition("=")[0].split(",")}
-    bundled = {f"-{letter}" for word in written if word[:1] == "-" and word[1:].isalpha() for letter in word[1:]}
-    return set(words[1:]) <= {*written, *parts, *bundled}
+    following = "".join(words[words.index(wrapper[-1]) + 1 :][:1])
+    return following.isalpha() and following != wrapped
 
 
 def _paths(command: str | None, target: str | None, directory: str) -> list[str]:

@@ -1,8 +1,12 @@
-"""Matching a `run` pattern against one simple command."""
+"""Whether one simple command matches a pattern: the `run` of a check or moment, or the `words` of a trigger."""
 
 from axctl.checks.globs import leads, word_matches
 from axctl.shell.commands import WITH_SUBCOMMANDS, launched, program_start
 from axctl.shell.tokens import segments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _OPTIONS_BEFORE_A_SUBCOMMAND = frozenset(
     ("-C", "-c", "-R", "-F", "-f", "--git-dir", "--work-tree", "--repo", "--prefix", "--filter", "--cwd", "--dir")
@@ -19,16 +23,19 @@ class Command:
         while len(self._forms) <= _MOST_RUNNERS and self._forms[-1] and (inner := launched(self._forms[-1])):
             self._forms.append(inner)
 
-    def matches(self, written: str, *, through_runners: bool) -> bool:
+    def matches(self, written: "str | Sequence[str]", *, through_runners: bool) -> bool:
         """With `through_runners`, `uv run pytest` also counts as running `pytest`."""
-        is_plain = not any(character in written for character in "'\"\\<>")
-        pattern = written.split() if is_plain else segments(written)[0].words
+        pattern = _words(written) if isinstance(written, str) else list(written)
         start = program_start(pattern)
         # A pattern that names a wrapper or a variable, as `sudo` or `HUSKY=0 git commit` does, needs it to be there.
         if not all(any(word_matches(wanted, word) for word in self._wrappers) for wanted in pattern[:start]):
             return False
         forms = self._forms if through_runners else self._forms[:1]
         return start == len(pattern) or any(_matches(pattern[start:], words) for words in forms if words)
+
+
+def _words(pattern: str) -> list[str]:
+    return segments(pattern)[0].words if any(character in pattern for character in "'\"\\<>") else pattern.split()
 
 
 def _matches(pattern: list[str], words: list[str]) -> bool:

@@ -31,6 +31,8 @@ class Sighting(Evidence):
     edit: str | None = None
     fix: str | None = None
     checkout_id: str | None = None
+    # What the whole line was run for: `npm run test`.
+    ran: str = ""
     # The error itself listed what the fix added among the valid words.
     is_offered: bool = False
     # From this sighting up to the next of the same mistake.

@@ -5,12 +5,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from axctl.base.safety import reads_as_instruction, risk
-from axctl.lessons import sightings
+from axctl.lessons import kinds, sightings
 from axctl.lessons.fixes.edits import Edit
-from axctl.lessons.fixes.subjects import SHARED
+from axctl.lessons.fixes.subjects import OF_THE_MACHINE, SHARED
 from axctl.lessons.mining import Recurrence, Sighting, recurrences
 from axctl.lessons.model import Candidate, History, Totals, home_of
-from axctl.lessons.wording import worded
 from axctl.shell.plain_values import HIDDEN as HIDDEN
 from axctl.store.database import Store
 
@@ -28,9 +27,16 @@ def stored(store: Store) -> list[TeamLesson]:
     return [msgspec.json.decode(data, type=TeamLesson) for data in rows]
 
 
+def _kind_of(found: Recurrence) -> str:
+    noun = found.hits[0].about.noun
+    return "environment" if noun in OF_THE_MACHINE else "path" if noun == "path" else "command"
+
+
 def wording(found: Recurrence) -> Candidate:
     """As for a local lesson. No agent here ran these tokens, so all of them are judged, not only the fix."""
-    result, edit = worded(found), found.edit or Edit("instead")
+    if not (result := kinds.kind(_kind_of(found)).word(found)):
+        raise ValueError(f"{found.key} says nothing")
+    edit = found.edit or Edit("instead")
     tokens = [result.mistake, result.fix or "", " ".join([edit.of, *edit.drop, *edit.add])]
     is_prose = any(reads_as_instruction(text) for text in tokens if " " in text)
     reason = result.warning or risk("\n".join(tokens)) or ("reads as an instruction" if is_prose else None)
@@ -43,11 +49,14 @@ def candidates(history: History, local: list[Candidate]) -> list[tuple[str, Cand
     known = {(key, home_of(one)) for one in local for key in (one.key, *one.former_keys)}
     found = []
     for lesson in stored(history.store):
-        said = wording(lesson.found)
+        try:
+            said = wording(lesson.found)
+        except ValueError:  # An earlier release stored it.
+            continue
         if not known & {(said.key, said.repository_id), (said.key, None)}:
             hits = _own_hits(lesson.found, sightings.about(history, *SHARED))
             said = replace(said, origin="team", scope="repository", evidence=hits, totals=lesson.totals)
-            found.append((said.kind if said.kind in ("path", "environment") else "command", said))
+            found.append((_kind_of(lesson.found), said))
     return found
 
 

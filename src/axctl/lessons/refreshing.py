@@ -1,4 +1,8 @@
-"""Bringing the stored lessons up to date with what the kinds find. Mining never undoes a decision."""
+"""From a failed command to what a later session is told. `refresh` takes the steps in order.
+
+Before it, while a transcript is read, `fixes.pairs` pairs each failure with what then worked, and stores a mistake.
+After it, `delivery.refresh_briefing` writes the lessons that are told into the files that hooks serve.
+"""
 
 from msgspec.structs import replace
 
@@ -7,29 +11,40 @@ from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
-VERSION = 4
+VERSION = 5
 
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:
+    """Mining never undoes a decision."""
     if has_new_evidence:
-        from axctl.lessons import pooled
-
-        history = History(store)
-        found = list(kinds.mined(kinds.observed(history)))
-        found += pooled.candidates(history, [candidate for _, candidate in found])
-        lessons = [_judged(store, name, candidate) for name, candidate in found]
+        candidates = _mine(store)
+        lessons = _judge(store, candidates)
         with store.transaction():
-            _store(store, lessons, [candidate for _, candidate in found])
+            _store(store, lessons, [candidate for _, candidate in candidates])
     upkeep.check_files(store)
     return int(store.value("SELECT count(*) FROM lesson WHERE retired_reason IS NULL"))
 
 
-def _judged(store: Store, name: str, candidate: Candidate) -> Lesson:
-    lesson = table.lesson_from(candidate, "", name)
-    return replace(lesson, retired_reason=kinds.kind(name).why_ended(store, lesson))
+def _mine(store: Store) -> list[tuple[str, Candidate]]:
+    """Each kind picks its mistakes, groups those that recur, and words a group. A team's evidence adds its own."""
+    from axctl.lessons import pooled
+
+    history = History(store)
+    found = list(kinds.mined(kinds.observed(history)))
+    return found + pooled.candidates(history, [candidate for _, candidate in found])
+
+
+def _judge(store: Store, candidates: list[tuple[str, Candidate]]) -> list[Lesson]:
+    """The gate says whether each may be told unasked, and its kind whether it has ended."""
+    from axctl.lessons.gate import Gate
+
+    gate = Gate(store)
+    lessons = [(name, table.lesson_from(gate.judged(candidate), "", name)) for name, candidate in candidates]
+    return [replace(one, retired_reason=kinds.kind(name).why_ended(store, one)) for name, one in lessons]
 
 
 def _store(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> None:
+    """Each takes the id, and with it the decisions, of the stored lesson that it continues."""
     stored = table.where(store, "mined_by NOT NULL")
     lineage = identity.Lineage(store, stored, candidates)
     forebears, policy = lineage.forebears(), Policy(store)

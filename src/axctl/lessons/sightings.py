@@ -21,6 +21,8 @@ _SIGHTINGS = """
             session.repository_id) AS repository_id,
         coalesce(ts, started_at, '') AS ts, subject, mistake, error, edit, fix, calls,
         call_id AS ref, turn_seq, fix_turn_seq, mistake AS quote,
+        iif(subject GLOB 'rules:*', (SELECT ifnull(command_norm, '') FROM tool_call_row
+            WHERE id = mistake.call_id AND session_id = mistake.session_id), '') AS ran,
         (julianday(fixed_at) - julianday(ts)) * 86400 AS seconds,
         (SELECT sum(cost_usd) FROM usage_cost WHERE usage_cost.session_id = mistake.session_id
             AND turn_seq BETWEEN mistake.turn_seq AND max(mistake.turn_seq, coalesce(fix_turn_seq - 1, 0))) AS cost_usd

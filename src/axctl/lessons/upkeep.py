@@ -11,15 +11,16 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.redaction import redact
 from axctl.briefing import triggers
 from axctl.harnesses import instruction_files
-from axctl.lessons.use import follows_fix, working_calls
+from axctl.lessons.dry_run import Matcher, working_calls
 from axctl.store.database import Store
 
 _SESSIONS_TO_RETIRE = 3
-_LATEST_CALLS = 400
 _PATH_EXISTS = "the path exists now"
 _CODE_SPAN = lazy_pattern(r"`([^`]+)`")
 _PATH_LIKE = lazy_pattern(r"[\w.@-]+(?:/[\w.@-]+)*")
 _WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
+_FOR_ALL = lazy_pattern(r"(?i)\b(?:always|every|all|any|prefix)\b")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])[*_]*\s")
 _LATEST_CHECKOUTS = """
     SELECT path FROM checkout WHERE repository_id = ?
     ORDER BY (SELECT max(ended_at) FROM session WHERE checkout_id = checkout.id) DESC, path"""
@@ -31,9 +32,8 @@ _SKILL_FILES = (
 def why_ended(store: Store, trigger: dict[str, Any], repository_id: str | None, last_seen: str) -> str | None:
     """Following a lesson does not end it; the failing form has to work."""
     sessions = set()
-    for call in working_calls(store, trigger, repository_id, last_seen, latest=_LATEST_CALLS):
-        if not follows_fix(store, call, trigger):
-            sessions.add(call.root_id)
+    for call in working_calls(store, Matcher([trigger], steps=trigger.get("unless", ())), repository_id, last_seen):
+        sessions.add(call.root_id)
         if len(sessions) >= _SESSIONS_TO_RETIRE:
             return f"the failing form has since worked in {_SESSIONS_TO_RETIRE} sessions"
     return None
@@ -54,7 +54,8 @@ def check_files(store: Store) -> None:
         blamed = (
             (path, number, redact(line.strip()))
             for path in files(owner)
-            for number, line in _recommending(read(path), trigger, root)
+            for find in (_demanding_the_wrapper, _recommending)
+            for number, line in find(read(path), trigger, root)
         )
         if (current := [reason, *next(blamed, (None, None, None))]) != stored:
             update = "UPDATE lesson SET retired_reason = ?, blame_path = ?, blame_line = ?, blame_text = ? WHERE id = ?"
@@ -67,9 +68,19 @@ def _instruction_files(store: Store, repository_id: str, root: str | None) -> li
     return [*loaded, *store.column(_SKILL_FILES, (repository_id,))]
 
 
+def _demanding_the_wrapper(lines: list[str], trigger: dict[str, Any], _root: str | None) -> Iterator[tuple[int, str]]:
+    """The lines that want a wrapper before every command, and so before the one that it breaks."""
+    wrapper = f"`{trigger['wrapper']}`" if "wrapper" in trigger else None
+    for number, line in enumerate(lines if wrapper else (), 1):
+        about_it = [said for said in _SENTENCE_END.split(line) if wrapper and wrapper in said]
+        if "<!--ax:" not in line and any(_FOR_ALL.search(said) and not _WARNS.search(said) for said in about_it):
+            yield number, line
+
+
 def _recommending(lines: list[str], trigger: dict[str, Any], root: str | None) -> Iterator[tuple[int, str]]:
     """The lines that tell an agent to use the failing form. A form that only lacks something is not blamed."""
     needle = os.path.basename(trigger.get("path", "")) or trigger.get("name") or trigger.get("words", [""])[-1]
+    needle = needle.strip("*")
     is_fenced = False
     for number, line in enumerate(lines if needle and not trigger.get("unless") else (), 1):
         is_fenced ^= line.lstrip().startswith("```")

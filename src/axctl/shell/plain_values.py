@@ -27,6 +27,8 @@ _SECRET_LETTERS = ("-p", "-P", "-a", "-w", "-u", "-k", "-H")
 _TAKES_NO_PASSWORD = (WITH_SUBCOMMANDS | word_set("pytest tsc mkdir psql env rg grep gofmt")) - word_set(
     "docker podman helm"
 )
+_WORKSPACE_TOOLS = word_set("cargo pnpm bun turbo uv")
+_CHOOSES_A_PACKAGE = word_set("-p --package --filter -F")
 _FLAG = lazy_pattern(
     r"--[a-zA-Z][a-zA-Z.-]{0,40}\d?|-[a-zA-Z]{1,3}|-[b-gi-oqr-tvx-zD][a-zA-Z.-]{1,20}|-\d{1,4}|-[a-z]\d|--?"
 )
@@ -54,7 +56,8 @@ def plain_command(command: str) -> str:
     for before, word in zip(["", *words], words, strict=False):
         is_secret = before[:1] == "-" and "=" not in before and _SECRET_NAME.search(before)
         may_be_password = word[:1] != "-" and (is_secret or (takes_password and before in _SECRET_LETTERS))
-        plain = HIDDEN if may_be_password else _plain_word(word, before)
+        names_a_package = before in _CHOOSES_A_PACKAGE and words[0] in _WORKSPACE_TOOLS and is_identifier(word)
+        plain = HIDDEN if may_be_password else word if names_a_package else _plain_word(word, before)
         shown += [] if shown[-1:] == [plain] == [HIDDEN] else [plain]
     return " ".join(shown)
 

@@ -16,8 +16,8 @@ from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.attempts import Attempt, first_attempt
 from axctl.lessons.fixes.edits import Edit
 from axctl.lessons.fixes.failure import ERROR_LENGTH
-from axctl.lessons.fixes.gate import is_harmless, warning
-from axctl.lessons.fixes.outline import outline
+from axctl.lessons.fixes.fix_classes import is_harmless, warning
+from axctl.lessons.fixes.sentences import outline
 from axctl.lessons.fixes.subjects import OF_A_COMMAND, OF_A_HARNESS, OF_THE_MACHINE, SHARED, subject_of
 from axctl.lessons.mining import Sighting
 from axctl.shell.plain_values import HIDDEN, plain_command, plain_value

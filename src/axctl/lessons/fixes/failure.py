@@ -30,6 +30,8 @@ class Failure(Struct):
     said: str = ""
     # The commands since that could have prepared the way, oldest first.
     steps: list[Attempt] = []
+    # The id and turn of the call that ran each of those, by its text.
+    step_calls: dict[str, tuple[str, int]] = {}
     calls: int = 1
     # When the shell had been left in a subdirectory: where it came from, and the way from there.
     root: str | None = None

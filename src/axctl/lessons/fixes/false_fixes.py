@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from axctl.base.patterns import lazy_pattern
+from axctl.base.records import ToolCall
+from axctl.base.signatures import output_lines
+from axctl.shell.error_forms import complaint
 
 _ONLY_TELLS = lazy_pattern(r"(?i)backtrace|debug|verbose|trace|colou?r|(?:^|_)log(?:_level)?$|pager")
 _FLAG_EXCUSES = lazy_pattern(
@@ -22,6 +25,8 @@ _OF_THE_MOMENT = lazy_pattern(
     r"|rate limit|too many requests|bad gateway|service unavailable|connection reset|econnreset|try again later"
     r"|files were modified by this hook|merge conflict| (?<=\d )vulnerabilit"
 )
+_REFUSAL = lazy_pattern(r"(?i)\bnot (?:found|installed|available)\b|^\W*(?:error|fatal)\W{0,2}: |validation ?error")
+_SHORT_OUTPUT = 600
 
 
 def only_tells(variable: str) -> bool:
@@ -44,6 +49,14 @@ def skips_the_work(name: str, added: Collection[str], output: str) -> bool:
 def stops_judging(name: str, dropped: Iterable[str]) -> bool:
     """Whether a dropped flag was what made the command report a problem, as with `fmt --check` and `curl -f`."""
     return any(_JUDGES.match(flag) or (name == "curl" and flag[1:2] != "-" and "f" in flag) for flag in dropped)
+
+
+def says_it_failed(call: ToolCall) -> bool:
+    """Whether a call that exited well printed little but a refusal, as `tool x || echo "not found"` does."""
+    if call.status != "ok" or call.kind in ("read", "search") or call.check_result or len(call.output) > _SHORT_OUTPUT:
+        return False
+    lines = output_lines(call.output)
+    return any(map(_REFUSAL.search, lines[:1] + lines[-1:])) or any(map(complaint, lines))
 
 
 def is_of_the_moment(error: str) -> bool:

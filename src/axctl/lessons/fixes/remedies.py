@@ -1,7 +1,9 @@
 """Whether a later call fixed a failure, and how. What counts as a fix depends on what failed."""
 
 import posixpath
+import re
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +14,6 @@ from axctl.base.signatures import masked, output_lines
 from axctl.lessons.fixes.attempts import Attempt, working
 from axctl.lessons.fixes.edits import Edit
 from axctl.lessons.fixes.failure import LONGEST_COMMAND, Failure
-from axctl.lessons.fixes.path_likeness import is_nearby_path, is_similar_path
 from axctl.lessons.fixes.signs import short_arguments
 from axctl.lessons.fixes.subjects import OF_A_HARNESS
 from axctl.lessons.fixes.trail import blame_the_directory, works_from_root
@@ -29,12 +30,15 @@ _CHANGES_SOURCE = lazy_pattern(
     r"|(?:^| )(?:python3?|node|ruby) -[ce]?(?: |$)"
     r"|^git (?:stash|checkout|switch|apply|reset|restore|merge|rebase|pull|revert|cherry-pick|add|commit|rm|mv)"
 )
+_FOLDER_ENTRIES = ("index", "__init__", "mod")
 
 
 class Remedy(NamedTuple):
     # Both are None when the trouble ended in no way that could be taught.
     edit: Edit | None = None
     fix: str | None = None
+    # The text of the command that prepared the way, when that was the fix.
+    step: str = ""
 
 
 def remedy(failure: Failure, call: ToolCall, tried: list[Attempt]) -> Remedy | None:
@@ -103,7 +107,7 @@ def _prerequisite(
     step = steps[-1]
     words = [word for word in step.words if not word.startswith("-")]
     loaded = f"source {step.spelled(step.sourced)} && " if step.sourced and step.sourced != suspect.sourced else ""
-    return Remedy(Edit("before", suspect.name, add=(" ".join(words[:3]),)), loaded + step.text)
+    return Remedy(Edit("before", suspect.name, add=(" ".join(words[:3]),)), loaded + step.text, step.text)
 
 
 def _shows_again(failure: Failure, call: ToolCall) -> bool:
@@ -118,13 +122,13 @@ def _installed_or_built(failure: Failure, call: ToolCall, tried: list[Attempt]) 
     index = next((index for index, one in enumerate(tried) if one.name in names), None)
     if index is None or _shows_again(failure, call):
         return None
-    setup = {}
+    setup, first = {}, ""
     for step in (*failure.steps, *steps_in(failure, tried[:index])):
         if harmless.installs_dependencies(step.words):
-            setup["install"] = step.text
+            setup["install"], first = step.text, first or step.text
         elif commands.check_kind_of(step.words) == "build" or harmless.generates(step.words):
-            setup["build"] = step.name
-    return Remedy(Edit("before", add=tuple(setup.values())), " && ".join(setup.values())) if setup else None
+            setup["build"], first = step.name, first or step.text
+    return Remedy(Edit("before", add=tuple(setup.values())), " && ".join(setup.values()), first) if setup else None
 
 
 def _same_check_passed(failure: Failure, call: ToolCall, tried: list[Attempt]) -> Remedy | None:
@@ -172,13 +176,14 @@ def _other_arguments(failure: Failure, call: ToolCall, _tried: list[Attempt]) ->
     """The same tool accepts a call that differs in a parameter which the error names."""
     if call.name != failure.mistake.mistake:
         return None
-    before, after = msgspec.json.decode(failure.said, type=dict[str, str]), short_arguments(call)
+    before, after = msgspec.json.decode(failure.said, type=dict[str, str]), short_arguments(call.input)
     error = failure.mistake.error
     for name in (*before, *after):
         is_named = any(form in error for form in (f"`{name}`", f"'{name}'", f'"{name}"', f"{name}:"))
         if is_named and before.get(name) != after.get(name):
             dropped = (name, before[name]) if name in before else ()
-            return Remedy(Edit("parameter", call.name, dropped, (name,) if name in after else ()), name)
+            fix = f"{call.name} {'without' if name not in after else 'with another' if dropped else 'with'} {name}"
+            return Remedy(Edit("parameter", call.name, dropped, (name,) if name in after else ()), fix)
     return None
 
 
@@ -194,3 +199,40 @@ _RECOGNISERS: dict[str, Callable[[Failure, ToolCall, list[Attempt]], Remedy | No
     **dict.fromkeys(OF_A_HARNESS, _did_the_job),
     **dict.fromkeys(("stayed", "large", "ignored", "known", "denied_file", "denied_tool"), _went_on),
 }
+
+
+def is_similar_path(missing: str, found: str) -> bool:
+    """Whether an agent that wanted the first was plausibly after the second."""
+    (folder, name), (other_folder, other_name) = posixpath.split(missing), posixpath.split(found)
+    if missing == found or missing.startswith(found + "/"):
+        return False
+    if folder != other_folder:
+        if _module(missing) == _module(found):
+            return True
+        return name == other_name and SequenceMatcher(None, folder.split("/"), other_folder.split("/")).ratio() >= 0.6
+    if other_name.rpartition(".")[0] == name and "." not in name:  # A search for files that start so, or for a folder.
+        return False
+    first, second = (
+        posixpath.splitext(text)[0].lower().replace("-", "").replace("_", "") for text in (name, other_name)
+    )
+    return first.strip(".") == second.strip(".") or SequenceMatcher(None, first, second).ratio() >= 0.88
+
+
+def _module(path: str) -> str:
+    """`db.rs` and `db/mod.rs` are one module."""
+    stem = posixpath.splitext(path)[0]
+    return posixpath.dirname(stem) if posixpath.basename(stem) in _FOLDER_ENTRIES else stem
+
+
+def is_nearby_path(missing: str, found: str) -> bool:
+    """Its folder, or a file of like type or name beside it. This is a fix only when sessions agree on it."""
+    folder, extension = posixpath.dirname(missing), posixpath.splitext(missing)[1]
+    if found == missing or posixpath.dirname(found) != folder:
+        return found == folder and not extension
+    return bool(extension and found.endswith(extension)) or _shares_name(missing, found) or _shares_name(found, missing)
+
+
+def _shares_name(path: str, other: str) -> bool:
+    """As `eslint.config.js` does with `.eslintrc`."""
+    opening = re.match(r"\.?([^\W_]{5,})", posixpath.basename(path))
+    return bool(opening and opening[1].lower() in posixpath.basename(other).lower())

@@ -128,14 +128,14 @@ def _refused_arguments(call: ToolCall) -> Iterator[Failure]:
     line = " ".join(output_lines(call.output)[:2])
     if call.kind not in ("edit", "read", "poll") and _BAD_ARGUMENTS.search(line):
         failure = failure_of(call, Subject("arguments", f"{call.name} {masked(line)}"), call.name, line)
-        failure.said = msgspec.json.encode(short_arguments(call)).decode()
+        failure.said = msgspec.json.encode(short_arguments(call.input)).decode()
         yield failure
 
 
-def short_arguments(call: ToolCall) -> dict[str, str]:
+def short_arguments(arguments: str) -> dict[str, str]:
     """A call's parameters, each with the start of its value as JSON."""
     try:
-        given = msgspec.json.decode(call.input, type=dict[str, msgspec.Raw])
+        given = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
     except msgspec.DecodeError:
         return {}
     return {name: bytes(value)[:40].decode(errors="ignore") for name, value in list(given.items())[:30]}

@@ -40,9 +40,11 @@ def _past_something_missing(_failure: Failure, suspect: Attempt, later: Attempt)
     return edits.between(suspect, later, is_missing=True) or edits.other_tool(suspect, later)
 
 
-def _past_an_unset_variable(_failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_an_unset_variable(failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+    """Another variable may only have switched off what needed this one."""
     edit = edits.between(suspect, later)
-    return edit if edit and edit.type in ("variable", "source", "wrapper") else None
+    is_set = edit and edit.type == "variable" and failure.about.name in edit.add
+    return edit if edit and (is_set or edit.type in ("source", "wrapper")) else None
 
 
 def _past_a_denial(_failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from axctl.lessons.fixes.sentences import command
-from axctl.lessons.kinds.mistakes import Habits
+from axctl.lessons.gate import Advice
+from axctl.lessons.kinds.mistakes import Mistakes, advice, error_trigger, failed_names, quoted_error, runs_of
 from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, grouped, in_order, sessions
-from axctl.lessons.model import Candidate
-from axctl.lessons.wording import candidate, error_trigger, quoted_error
 from axctl.shell import harmless
 from axctl.shell.error_forms import known_wording
 
@@ -22,7 +21,7 @@ def _usual_steps(hits: list[Sighting]) -> list[str]:
     return [step for _, step in sorted(best.items())]
 
 
-class FreshCheckout(Habits):
+class FreshCheckout(Mistakes):
     def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
         for hits in grouped(in_order(seen), lambda hit: hit.repository_id, LEAST_SESSIONS):
             steps = set(_usual_steps(hits))
@@ -33,21 +32,23 @@ class FreshCheckout(Habits):
                 same = [hit for hit in hits if error_trigger(hit)["error"] in errors]
                 yield Recurrence("dependency:", "repository", same, None)
 
-    def word(self, group: Recurrence) -> Candidate | None:
+    def word(self, group: Recurrence) -> Advice | None:
         steps, pairs = _usual_steps(group.hits), [hit for hit in group.hits if hit.edit]
         if not steps:
             return None
         phrases = Counter(known_wording(hit.error) for hit in group.hits)
         example = max(group.hits, key=lambda hit: phrases[known_wording(hit.error)])
         text = (
-            f"In a new checkout or worktree, run {' and then '.join(map(command, steps))} before the first check, "
-            f"which otherwise cannot find its dependencies{quoted_error(example, is_told=True)}."
+            "In a new checkout or worktree, the first check has failed to find its dependencies"
+            f"{quoted_error(example, is_told=True)} until {' and then '.join(map(command, steps))} had run."
         )
         line = " && ".join(steps)
-        return candidate(
+        return advice(
             group,
             "prerequisite",
             text,
+            runs_of(failed_names(group))._replace(steps=steps),
+            only_reports=True,
             fix=line,
             error=example.error,
             trigger=error_trigger(example),

@@ -1,12 +1,8 @@
 """Something left by an earlier build breaks a check, and clearing it away gets past that."""
 
-from collections.abc import Iterable, Sequence
-
 from axctl.base.file_kinds import is_generated
-from axctl.lessons.kinds.mistakes import Mistakes
-from axctl.lessons.kinds.steps import after_step, steps_taken, usual_step
-from axctl.lessons.mining import Recurrence, Sighting
-from axctl.lessons.model import Candidate, History
+from axctl.lessons.kinds.mistakes import Steps
+from axctl.lessons.mining import Sighting
 from axctl.shell import commands
 
 
@@ -16,15 +12,9 @@ def _clears(words: list[str]) -> bool:
     return is_of_a_build if removed else commands.head(words)[1:][-1:] == ["clean"] and words[0] != "git"
 
 
-class Leftovers(Mistakes):
-    def observe(self, history: History) -> Sequence[Sighting]:
-        return steps_taken(history, _clears)
-
-    def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
-        return usual_step(seen, "leftovers", lambda hit: " ".join(hit.change.add if hit.change else ()))
-
-    def word(self, group: Recurrence) -> Candidate:
-        return after_step(group, "What an earlier build left can break {check}; {step} got past that.")
+class Leftovers(Steps):
+    def cause(self, hit: Sighting) -> str:
+        return " ".join(hit.change.add if hit.change else ())
 
 
-KIND = Leftovers("leftovers")
+KIND = Leftovers("leftovers", _clears, "What an earlier build left can break {check}; {step} got past that.")

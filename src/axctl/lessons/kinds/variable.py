@@ -6,13 +6,21 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import asdict
 
 from axctl.base.patterns import lazy_pattern
-from axctl.lessons.fixes import gate
-from axctl.lessons.fixes.attempts import first_attempt
+from axctl.lessons.fixes import fix_classes
 from axctl.lessons.fixes.sentences import code, command, instruction
-from axctl.lessons.kinds.mistakes import Habits, habit
+from axctl.lessons.gate import Advice
+from axctl.lessons.kinds.command import matcher_of
+from axctl.lessons.kinds.mistakes import (
+    Mistakes,
+    advice,
+    commonest,
+    error_trigger,
+    failed_names,
+    runs_of,
+    typical_first,
+)
 from axctl.lessons.mining import Recurrence, Sighting
-from axctl.lessons.model import Candidate, History
-from axctl.lessons.wording import error_trigger, typical_first
+from axctl.lessons.model import History, Json
 from axctl.shell.harmless import is_harmless_command
 from axctl.shell.plain_values import is_identifier
 
@@ -31,7 +39,7 @@ class Unset(Sighting, kw_only=True):
     loader: tuple[str, str] | None = None
 
 
-class Variable(Habits):
+class Variable(Mistakes):
     def observe(self, history: History) -> Sequence[Sighting]:
         seen, loaders = super().observe(history), {}
         for found in self.recurring(seen):
@@ -43,21 +51,23 @@ class Variable(Habits):
     def group(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
         return [found for found in self.recurring(seen) if is_identifier(found.hits[0].about.name)]
 
-    def word(self, group: Recurrence) -> Candidate:
+    def word(self, group: Recurrence) -> Advice:
         pairs = typical_first(group.fix_pairs or group.hits)
-        [(name, _)] = Counter(first_attempt(hit.mistake).name for hit in group.hits).most_common(1)
+        names = failed_names(group)
+        name = commonest(names)
         text = (
             f"Some of what {command(name)} runs needs {code(pairs[0].about.name)}, which is not set in the shell; "
             "that failure is not a bug in the code."
         )
-        trigger, loader = error_trigger(pairs[0]), getattr(pairs[0], "loader", None)
-        if group.edit:
-            text += f" {instruction(group.edit, pairs)}."
-            is_told, warning = gate.is_harmless(group.edit, pairs), gate.warning(group.edit, pairs)
-            return habit(group, text, trigger=trigger, is_harmless=is_told, warning=warning)
-        if loader and loader[0] != name and is_harmless_command(loader[0]):
+        loader, matcher = getattr(pairs[0], "loader", None), runs_of([name], unless=[f"{pairs[0].about.name}="])
+        fields: Json = {"only_reports": True, "is_harmless": True}
+        if edit := group.edit:
+            text, matcher = f"{text} {instruction(edit, pairs)}.", matcher_of(group)
+            fields = {"is_harmless": fix_classes.is_harmless(edit, pairs), "warning": fix_classes.warning(edit, pairs)}
+        elif loader and loader[0] != name and is_harmless_command(loader[0]):
             text += f" {command(loader[0])}, whose script starts with {code(loader[1])}, has passed here."
-        return habit(group, text, trigger=trigger, is_harmless=True)
+        trigger = error_trigger(pairs[0])
+        return advice(group, "habit", text, matcher, example=name, forms=names, trigger=trigger, **fields)
 
 
 KIND = Variable("variable", "variable")
