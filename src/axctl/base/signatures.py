@@ -30,7 +30,7 @@ _TASK_LABEL = lazy_pattern(
 )
 # An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.
 _NOT_SAID = lazy_pattern(
-    r"[$>+] |>? ?\d+ *[|│]|\d+[:\t-]\s|[\^~|]+$|at \S+.*:\d+\)?$|=== [A-Z]+ |--- (?:PASS|SKIP)|\(pass\)|[✓✔] "
+    r"[$>+] |>? ?\d+(?: +\d+)? *[|│]|\d+[:\t-]\s|[\^~|]+$|at \S+.*:\d+\)?$|=== [A-Z]+ |--- (?:PASS|SKIP)|\(pass\)|[✓✔] "
     r"|(?:ok|\?)\s"
     r"|\S+ PASSED|(?:if|return|func|def|const|let|var|import|raise|throw) .*[{};:)]$|//|\S+\.\w{1,6}[:-]\d+[:-]\t"
 )
@@ -39,8 +39,11 @@ _EPILOGUE = lazy_pattern(
     r"ERROR +(?:task|run) failed|ERROR: command finished|\[?ELIFECYCLE|error: script \"|error Command failed|FAIL$"
     r"|\d+ (?:fail|errors?|issues?:)$|FAIL\s\S+\s\S+s$"
     r"|g?make(?:\[\d+\])?: \*\*\* \[|error: (?:Recipe|could not compile)|npm (?:error|ERR!) (?:code|path|Lifecycle)"
+    r"|Found \d+ errors?\.$|\W Some (?:errors|warnings) were emitted"
     r"|husky - \S+ (?:script failed|hook exited)"
 )
+# How Biome and oxlint open a finding.
+_CROSS = "\u00d7 "
 _MOST_LINES_OF_A_MESSAGE = 8
 _MASKS = (
     (lazy_pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*+Z?|\b\d\d:\d\d:\d\d[\d.]*+"), "<time>"),
@@ -80,6 +83,7 @@ def error_line(lines: list[str]) -> str:
     return (
         next(filter(_EXCEPTION.match, reversed(own)), None)
         or next(filter(_VERDICT.match, own), None)
+        or next((line for line in own if line.startswith(_CROSS)), None)
         or next((line for line in own if _CUE.search(line.lower())), None)
         or next(filter(is_epilogue, said), None)
         or (own[0] if 0 < len(own) <= _MOST_LINES_OF_A_MESSAGE else "")

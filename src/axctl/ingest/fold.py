@@ -6,7 +6,7 @@ from msgspec import Struct
 from axctl.base import clock
 from axctl.base.records import Facts, Retro, Turn
 from axctl.feedback.corrections import human_intent
-from axctl.lessons.fixes.pairs import FixPairs
+from axctl.lessons.fixes.pairs import FixPairs, taught_by
 from axctl.retros import blocks
 from axctl.retros.tally import Tally
 from axctl.sessions import calls
@@ -24,9 +24,6 @@ class Fold(Struct):
 
     def add(self, facts: Facts) -> list[Retro]:
         """Fill in the derived fields of new records, and give the retros that their replies hold."""
-        # An ingest with nothing new loads this module only for its version.
-        from axctl.lessons.fixes.advice import advice
-
         retros = []
         for turn in sorted(facts.turns.values(), key=lambda turn: turn.seq):
             self._add_turn(turn)
@@ -41,7 +38,7 @@ class Fold(Struct):
             self.tally.add_call(call)
             for mistake in self.fix_pairs.add(call, facts.session.source):
                 facts.mistakes[mistake.id] = mistake
-                if taught := advice(mistake, facts.session.cwd):
+                if taught := taught_by(mistake, facts.session.cwd):
                     self.tally.add_fix(taught.sentence, is_harmless=taught.is_harmless)
         return [retro for retro in retros if retro]
 

@@ -45,6 +45,8 @@ class LessonView:
     error: str
     check: Json | None
     moment: Json | None
+    # Why a mined one is not told unasked.
+    held_back: str | None
     # Why the user should look twice.
     warning: str | None
     sessions: int

@@ -102,8 +102,10 @@ class Claim(Struct, kw_only=True):
     artifact: Artifact | None = None
     # What an agent named to measure it by, such as `failure:pytest` (improve/exposure.py).
     measured_by: str | None = None
-    # Only a lesson of a known harmless class is told before the user accepts it.
+    # It may be told before the user accepts it. For a mined one, `gate` has the last word.
     is_harmless: bool = False
+    # Why the gate leaves a mined lesson to the user.
+    held_back: str | None = None
     # Completes "this fix ...", and goes wherever the text does.
     warning: str | None = None
 

@@ -24,8 +24,7 @@ _FAMILIES = f"""
     ORDER BY session.started_at, session.id, member.id"""
 _CALLS = """
     SELECT turn_seq, seq, ts, ended_at, id, status = 'error', command, target, cwd FROM tool_call
-    WHERE session_id = :session AND status IN ('ok', 'error') AND kind != 'edit'
-        AND (command NOT NULL OR :with_reads AND target NOT NULL)"""
+    WHERE session_id = :session AND status IN ('ok', 'error') AND kind != 'edit' AND command NOT NULL"""
 _EDITS = """
     SELECT turn_seq, seq, call.ts, ended_at, call.id, cwd, iif(:with_text, input, NULL),
         json_group_array(json_array(path, created))
@@ -100,17 +99,16 @@ class _Reader:
     def __init__(self, store: Store, checks: list[Check]) -> None:
         self._store = store
         matches = [match for check in checks for match in actions.matches_in(check.data)]
-        self._has_guards = any(not check.data for check in checks)
         self._has_stops = any(check.data.get("when") == "stop" for check in checks)
         self._has_text = any("text" in match and "run" not in match for match in matches)
         self._needles = actions.needles(matches)
         self._locator = cache(lambda repository_id: locator(store, repository_id))
 
     def steps(self, repository_id: str, session_id: str, is_top_level: bool, home: str) -> list[_Step]:
-        asked = {"session": session_id, "with_reads": self._has_guards, "with_text": self._has_text}
+        asked = {"session": session_id, "with_text": self._has_text}
         locate, found = self._locator(repository_id), []
         for turn, seq, ts, ended_at, _, has_failed, command, target, cwd in self._store.rows(_CALLS, asked):
-            if self._has_guards or any(needle in command for needle in self._needles):
+            if any(needle in command for needle in self._needles):
                 own = actions.of_call(command, target, cwd or home, locate)
                 found.append(_Step(session_id, turn, seq, ts, ended_at, own, has_failed))
         for turn, seq, ts, ended_at, _, cwd, arguments, files in self._store.rows(_EDITS, asked):

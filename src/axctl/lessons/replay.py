@@ -11,17 +11,17 @@ from axctl.base.errors import RefusedError
 from axctl.base.patterns import lazy_pattern
 from axctl.base.steps import NextStep, step
 from axctl.base.text import one_line
-from axctl.briefing.enforced import check_of
-from axctl.checks.actions import Edit
-from axctl.checks.engine import LONGEST_LINE, Check
+from axctl.checks.actions import Call, Edit
+from axctl.checks.engine import LONGEST_LINE, Check, Verdict
 from axctl.checks.language import CheckData, parse
 from axctl.checks.wording import describe, what_is_wrong
 from axctl.lessons import table
-from axctl.lessons.model import Measure, home_of
+from axctl.lessons.dry_run import Matcher, matching_calls
+from axctl.lessons.model import Lesson, Measure, home_of
 from axctl.lessons.occasions import Occasion, occasions
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
-from axctl.store.scope import EVERYTHING, Scope
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope
 from axctl.store.short_ids import short_id
 
 EXAMPLES = 5
@@ -87,8 +87,19 @@ def replay_lesson(store: Store, prefix: str, scope: Scope = EVERYTHING, *, examp
         raise RefusedError(f"{lesson.id} has no check. `ax lessons edit {lesson.id} --check JSON` gives it one")
     if scope.repository_ids is None and (home := home_of(lesson)):
         scope = replace(scope, repository_ids=(home,))
-    found = occasions(store, {"": check_of(check, lesson.trigger)}, scope)
+    found = occasions(store, {"": Check(check)}, scope) if check else _attempts(store, lesson, scope)
     return replace(summary(store, check, found, examples), lesson_id=lesson.id)
+
+
+def _attempts(store: Store, lesson: Lesson, scope: Scope) -> list[Occasion]:
+    """The calls that a guard would have denied, as the gate and the backtest find them."""
+    roots = set(store.column(f"SELECT id FROM session WHERE {SESSION_IN_SCOPE}", scope.parameters))
+    found = []
+    for call in matching_calls(store, Matcher([lesson.trigger]), home_of(lesson)):
+        if call.root_id in roots and scope.period.holds(call.ts):
+            verdict = Verdict("", Call(call.root or "", call.command, call.target, call.cwd or ""), True)
+            found.append(Occasion("", call.root_id, call.session_id, call.turn_seq, call.ts, True, verdict))
+    return found
 
 
 def replay_either(

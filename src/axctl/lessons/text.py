@@ -29,6 +29,7 @@ def _notes(lesson: LessonView) -> list[str]:
     is_unwanted = files and lesson.status == "muted"
     notes = [
         lesson.warning and f"Warning: this fix {lesson.warning}.",
+        lesson.status == "suggested" and lesson.held_back and f"Held back: {lesson.held_back}.",
         lesson.status == "suggested" and "Agents are told only once you accept it.",
         lesson.blame_path and f"{lesson.blame_path}:{lesson.blame_line} recommends the failing form.",
         lesson.retired_reason and f"{lesson.status.capitalize()}: {lesson.retired_reason}.",

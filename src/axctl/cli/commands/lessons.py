@@ -64,8 +64,8 @@ def show(lesson_id: str, as_json: bool) -> None:
 @json_flag
 def backtest(here: bool, as_json: bool) -> None:
     """Replay the history: which mistakes would the agent already have been told about?"""
+    from axctl.lessons.backtest import as_text
     from axctl.lessons.backtest import backtest as replay
-    from axctl.lessons.backtest_text import backtest as as_text
 
     with database.reading() as store:
         emit(replay(store, repository_here(store) if here else None), as_json, as_text)
