@@ -131,7 +131,7 @@ def test_a_review_takes_one_key_for_each(home, repo):
         terminal.enter(" Really.")
         for offers, key in enumerate("awrs", 3):
             press(key, offers)
-        terminal.expect("1 accepted, 1 written down, 1 enforced, 1 rejected, 1 left for later.")
+        terminal.expect("1 accepted, 1 written down, 1 to enforce, 1 rejected, 1 left for later.")
     found = {one["id"]: one for one in home.json("lessons", "--all")["lessons"]}
     enforced, edited, written, rejected, skipped = map(found.get, order)
     assert enforced["is_enforced"] and edited["status"] == "told" and edited["text"].endswith(". Really.")

@@ -156,7 +156,7 @@ def test_suggestions_are_reviewed_and_a_check_is_replayed_as_it_is_typed(page, h
 
     page.goto("/lessons/review")
     expect(page.locator("[data-lesson]")).to_contain_text("gh pr create --fill")
-    press(page, "Accept", "told")
+    press(page, "Accept", "Accepted.")
     press(page, "Undo the acceptance", "taken back")
     assert not is_told(home, repo, "every pull request")
     press(page, "Accept", "told")

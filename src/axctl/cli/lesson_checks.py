@@ -3,7 +3,7 @@
 import click
 
 from axctl.base.output import lines
-from axctl.cli.options import emit, json_flag, limit_flag, scope_flags, warn
+from axctl.cli.options import emit, json_flag, limit_flag, scope_flags
 from axctl.store import database
 from axctl.store.scope import Scope
 
@@ -31,7 +31,6 @@ def replay(lesson_id: str | None, check: str | None, scope: Scope, limit: int, a
 @json_flag
 def enforce(lesson_id: str, off: bool, trial: bool, force: bool, as_json: bool) -> None:
     """Deny a call that breaks a lesson's check, once, and say what is missing."""
-    from axctl.harnesses.settings import has_hooks
     from axctl.improve import decisions
     from axctl.improve.verbs import Choice
     from axctl.lessons import replay_text
@@ -43,5 +42,3 @@ def enforce(lesson_id: str, off: bool, trial: bool, force: bool, as_json: bool) 
             store, lesson_id, Choice("stop-enforcing" if off else "enforce", is_trial=trial, force=force)
         )
     emit(lesson, as_json, lambda view: lines(replay_text.enforcement(view, is_on=not off, is_trial=trial), *view.notes))
-    if not off and not has_hooks():
-        warn("No agent has ax's hooks yet, so nothing is denied. `ax install` adds them.")

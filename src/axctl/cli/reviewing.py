@@ -9,7 +9,6 @@ from axctl.base.errors import AxError
 from axctl.base.output import wrapped
 from axctl.base.text import printable
 from axctl.cli.options import say, warn
-from axctl.harnesses.settings import has_hooks
 from axctl.improve import decisions
 from axctl.improve.review import suggestions, suggestions_text
 from axctl.improve.review.suggestions import Suggestion
@@ -30,7 +29,7 @@ _KEYS = {
 _DONE: dict[str, str] = {
     "accept": "accepted",
     "write": "written down",
-    "enforce": "enforced",
+    "enforce": "to enforce",
     "reject": "rejected",
 }
 
@@ -51,8 +50,6 @@ def review_on_terminal(repository_id: str | None) -> None:
     say("\n" + ", ".join([*decided, f"{left} left for later"] if left else decided) + ".")
     if decided:
         say("`ax lessons undo ID` takes a decision back.")
-    if (counts["accept"] or counts["enforce"]) and not has_hooks():
-        warn("The hooks that tell and enforce lessons are not installed. Run `ax install`.")
 
 
 def _review(store: Store, lesson_id: str, repository_id: str | None, place: str) -> str:

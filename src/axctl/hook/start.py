@@ -60,11 +60,9 @@ def _lessons(event: Event, served: Served) -> "Answer":
 
 def _instructions(event: Event) -> str:
     """Read now, since a branch, a worktree or a revert may have changed them since the last ingest."""
-    from axctl.harnesses import harness, instruction_files
+    from axctl.harnesses.loaded_text import loaded_text
 
-    largest = harness(event.harness).instruction_files.largest_bytes
-    loaded = instruction_files.loaded(event.harness, paths.checkout_root(event.cwd) or event.cwd)
-    return "\n".join(instruction_files.text_of(path)[:largest] for path in loaded)
+    return loaded_text(event.harness, paths.checkout_root(event.cwd) or event.cwd)
 
 
 def _notice(event: Event, served: Served, told: "list[Item]", left_out: "list[LessonItem]") -> "Answer":

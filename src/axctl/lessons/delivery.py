@@ -12,7 +12,6 @@ from axctl.base import clock
 from axctl.base.text import counted, one_line
 from axctl.briefing import files as briefing
 from axctl.briefing import notes
-from axctl.briefing.items import LessonItem
 from axctl.lessons import table
 from axctl.lessons.model import Lesson, home_of
 from axctl.lessons.policy import Policy, Standing
@@ -37,7 +36,7 @@ def refresh_briefing(store: Store) -> int:
     posted = retros.store_posted(store)
     places = known_places(store)
     scopes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
-    for place, item in _lesson_items(store, policy := Policy(store)):
+    for place, item in lesson_items(store, policy := Policy(store)):
         scopes[_scope(place)]["untold" if "status" in item else "lessons"].append(item)
     for scope, item in _note_items(store, places):
         scopes[scope]["notes"].append(item)
@@ -51,22 +50,11 @@ def refresh_briefing(store: Store) -> int:
     return len(scopes)
 
 
-def crowded_out(store: Store, repository_id: str | None) -> list[str]:
-    """The ids of the user's own lessons that the start block of a repository, or of any, has no room for."""
-    own = [(place, item) for place, item in _lesson_items(store, Policy(store)) if item.get("is_own")]
-    found: set[str] = set()
-    for here in {repository_id} if repository_id else {place for place, _ in own}:
-        reaching = (item for place, item in own if place in (None, here) and here not in item.get("except", ()))
-        wanted = [LessonItem(**item) for item in reaching if not item["markers"]]
-        found |= {item.id for item in wanted} - {item.id for item in notes.start_items(wanted, [], "")}
-    return sorted(found)
-
-
 def _scope(place: str | None) -> str:
     return briefing.scope_name(place) if place else briefing.EVERYWHERE
 
 
-def _lesson_items(store: Store, policy: Policy) -> Iterator[tuple[str | None, Item]]:
+def lesson_items(store: Store, policy: Policy) -> Iterator[tuple[str | None, Item]]:
     """A lesson that is for all has one item for all, and one for each repository where it stands otherwise."""
     ranking = Ranking(store)
     first_decided = {one.lesson_id: at for at, one in reversed(list(enumerate(policy.log))) if not one.undone_at}
@@ -97,6 +85,7 @@ def _told(lesson: Lesson, standing: Standing) -> Item:
         "is_news": lesson.author == "user" or not standing.is_accepted,
         "markers": standing.written_as,
         "trial": standing.trial,
+        "reminder_trial": standing.reminder_trial,
         "guard": standing.is_enforced,
         "moment": standing.moment,
         "check": standing.check if standing.is_enforced else None,

@@ -7,10 +7,12 @@ from axctl.base.steps import NextStep, step
 from axctl.base.text import counted
 from axctl.briefing import triggers
 from axctl.harnesses.instruction_files import text_of
-from axctl.lessons import delivery, model, table
+from axctl.lessons import arrival, model, moments, table
+from axctl.lessons.arrival import Obstacle
 from axctl.lessons.decisions import NOUNS, Decision
 from axctl.lessons.learning.restating import restated
 from axctl.lessons.model import Author, Json, Status, home_of
+from axctl.lessons.moments import MomentReplay
 from axctl.lessons.policy import Policy
 from axctl.lessons.ranking import Ranking
 from axctl.store.database import Store
@@ -79,6 +81,8 @@ class LessonView:
     is_ignored: bool
     # What undo would take back.
     last_decision: DecisionView | None
+    # Why sessions would not get it, although its status is `told`.
+    obstacles: list[Obstacle]
 
     @property
     def source(self) -> str | None:
@@ -88,9 +92,16 @@ class LessonView:
     @property
     def standing(self) -> list[str]:
         """Its status and what has been made of it, in words."""
-        uses = {"written down": self.written_in, "on trial": self.is_on_trial, "enforced": self.is_enforced}
+        enforced = arrival.in_words(self.obstacles, is_enforcing=True) or "enforced"
+        uses = {"written down": self.written_in, "on trial": self.is_on_trial, enforced: self.is_enforced}
         uses |= {"waiting as a task": self.is_task_waiting, "gone from the file": self.is_gone_from_file}
-        return [self.status, *(name for name, is_so in uses.items() if is_so)]
+        status = arrival.in_words(self.obstacles, is_enforcing=False) or self.status
+        return [status, *(name for name, is_so in uses.items() if is_so)]
+
+    @property
+    def held_back(self) -> list[str]:
+        """Its obstacles in words."""
+        return arrival.texts(self.obstacles)
 
 
 @dataclass(frozen=True)
@@ -136,6 +147,7 @@ class LessonDetail:
     decisions: list[DecisionView]
     # For an accepted wish, how often it was said before and since.
     restated: str | None
+    reminders: MomentReplay | None
     next: list[NextStep]
 
 
@@ -184,8 +196,9 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
         "is_accepted": standing.is_accepted,
         "is_edited": standing.is_edited,
         "is_enforced": standing.is_enforced,
-        "is_on_trial": bool(standing.trial),
+        "is_on_trial": bool(standing.trial or standing.reminder_trial),
         "written_in": held,
+        "obstacles": arrival.obstacles(store, policy, lesson, repository_id, is_in_a_file=bool(held)),
         "is_gone_from_file": bool(applied) and not held,
         "muted_in": [_project(store, place) for place in muted_in if standing.status != "muted"],
     }
@@ -232,7 +245,7 @@ def lessons(
     steps += (
         [step(f"Decide on {counted(waiting, 'suggestion')}", "lessons review")] if waiting and not for_agent else []
     )
-    crowded_out = delivery.crowded_out(store, repository_id) if any(one.is_accepted for one in found) else []
+    crowded_out = arrival.crowded_out(store, policy, repository_id) if any(one.is_accepted for one in found) else []
     return Lessons(found[:limit], len(found), waiting, crowded_out, steps)
 
 
@@ -265,6 +278,6 @@ def lesson(store: Store, prefix: str, repository_id: str | None = None) -> Lesso
     deliveries = store.all(Delivery, _DELIVERIES, (found.id,))
     again = restated(store, stored)
     made = [_decision(one) for one in policy.log if one.lesson_id == found.id]
-    return LessonDetail(
-        found, evidence, deliveries, made, again.text if again else None, steps + _steps(found, is_shown=True)
-    )
+    reminders = moments.replay(store, stored, found.moment) if found.moment else None
+    steps += _steps(found, is_shown=True)
+    return LessonDetail(found, evidence, deliveries, made, again.text if again else None, reminders, steps)

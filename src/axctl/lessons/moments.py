@@ -1,7 +1,7 @@
 """A rule's moment: its language, and when it would have come in past sessions."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ from axctl.base.text import counted, printable
 from axctl.briefing import moments
 from axctl.checks import language
 from axctl.harnesses.reading.speech import command_name
-from axctl.lessons.model import Json, Lesson, home_of
+from axctl.lessons.model import Json, Lesson, Measure, home_of
 from axctl.lessons.occasions import locator
 from axctl.store.database import Store
 
@@ -54,6 +54,10 @@ _SAID = """
     SELECT session_id, seq FROM turn JOIN session ON session.id = session_id WHERE (session_id, turn.id) IN (
         SELECT session_id, ref FROM lesson_hit WHERE lesson_id = ?1 AND cites = 'turn'
         UNION SELECT session_id, turn_id FROM wish_restatement WHERE lesson_id = ?1) ORDER BY started_at, seq"""
+
+_UNREAD = """
+    SELECT DISTINCT session_id FROM turn WHERE session_id IN (SELECT value FROM json_each(?)) AND kind = 'human'
+        AND NOT EXISTS (SELECT 1 FROM learn_done WHERE step = 'read' AND key = turn.id)"""
 
 
 def parse(given: object) -> Json:
@@ -177,6 +181,12 @@ def preceded(said: Sequence[Turn], given: Sequence[Reminder]) -> list[Turn]:
     for one in given:
         first[one.turn.session_id] = min(first[one.turn.session_id], one.turn.seq)
     return [turn for turn in said if first[turn.session_id] < turn.seq]
+
+
+def measure(store: Store, lesson_id: str, root_ids: Sequence[str]) -> Measure:
+    """How often the person had to say a rule. Only a session that `ax learn` has read whole could show that."""
+    read = set(root_ids) - set(store.column(_UNREAD, (json.dumps(list(root_ids)),)))
+    return Measure(read, Counter(one.session_id for one in restatements(store, lesson_id) if one.session_id in read))
 
 
 def replay(store: Store, lesson: Lesson, moment: Json) -> MomentReplay:

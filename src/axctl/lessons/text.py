@@ -4,6 +4,7 @@ import json
 
 from axctl.base.output import day, dollars, duration, lines, next_steps, table, when, wrapped
 from axctl.base.text import counted
+from axctl.lessons import moments
 from axctl.lessons.listing import LessonDetail, Lessons, LessonView
 
 _INDENT = "    "
@@ -39,7 +40,7 @@ def _notes(lesson: LessonView) -> list[str]:
     return [note for note in notes if isinstance(note, str) and note]
 
 
-def _entry(lesson: LessonView, first: str) -> str:
+def _entry(lesson: LessonView, first: str, held_back: list[str]) -> str:
     about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
     about += [f"from {lesson.source}"] if lesson.source else []
     about += lesson.standing
@@ -47,14 +48,16 @@ def _entry(lesson: LessonView, first: str) -> str:
         about.append(f"ax lessons accept {lesson.id}")
     return lines(
         wrapped(lesson.text, _INDENT, first.ljust(len(_INDENT))),
-        *(wrapped(note, _INDENT) for note in _notes(lesson)),
+        *(wrapped(note, _INDENT) for note in (*_notes(lesson), *held_back)),
         _facts(lesson),
         _INDENT + " · ".join(about),
     )
 
 
 def decided(lesson: LessonView) -> str:
-    return lines(_entry(lesson, ""), _check(lesson))
+    """Its obstacles are among the decision's notes."""
+    moment = "\n" + wrapped(f"Reminder: {moments.describe(lesson.moment)}") if lesson.moment else None
+    return lines(_entry(lesson, "", []), _check(lesson), moment)
 
 
 def _check(lesson: LessonView) -> str | None:
@@ -62,7 +65,13 @@ def _check(lesson: LessonView) -> str | None:
 
 
 def entries(found: list[LessonView]) -> str:
-    return "\n\n".join(_entry(lesson, f"{rank}.") for rank, lesson in enumerate(found, 1))
+    """A fault of the hooks is said once, at the end."""
+    shared = dict.fromkeys(one.text for lesson in found for one in lesson.obstacles if one.cause != "no_room")
+    listed = (
+        _entry(lesson, f"{rank}.", [text for text in lesson.held_back if text not in shared])
+        for rank, lesson in enumerate(found, 1)
+    )
+    return "\n\n".join([*listed, *map(wrapped, shared)])
 
 
 def lessons(result: Lessons) -> str:
@@ -75,7 +84,7 @@ def lessons(result: Lessons) -> str:
     footer = f"\n{shown} of {result.total_count} lessons; --limit shows more." if shown < result.total_count else None
     crowded = wrapped(
         f"Sessions are not told {counted(len(result.crowded_out), 'lesson')} of yours, for lack of room: "
-        f"{', '.join(result.crowded_out)}. Write some down, shorten them or mute them."
+        f"{', '.join(result.crowded_out)}. Write some down, give them a moment, or mute them."
     )
     return lines(
         entries(result.lessons), footer, f"\n{crowded}" if result.crowded_out else None, next_steps(result.next)
@@ -88,6 +97,8 @@ def lesson(detail: LessonDetail) -> str:
     hidden = sum(hit.hidden for hit in detail.evidence)
     return lines(
         decided(detail.lesson),
+        wrapped(detail.reminders.text) if detail.reminders else None,
+        *map(wrapped, detail.lesson.held_back),
         f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
         detail.restated,

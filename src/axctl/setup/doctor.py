@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -14,13 +15,15 @@ import apsw
 from axctl.base import clock, config, paths
 from axctl.base.errors import AxError
 from axctl.base.text import counted, one_line
-from axctl.harnesses import HARNESSES
+from axctl.harnesses import HARNESSES, own_hooks
 from axctl.harnesses.declaration import Harness
 from axctl.harnesses.settings import chosen
 from axctl.ingest import stream
 from axctl.ingest.plan import plan
 from axctl.instructions import guidance
+from axctl.lessons import arrival, listing, table
 from axctl.lessons.overhead import Overhead, overhead
+from axctl.lessons.policy import Policy
 from axctl.setup import bundled, entries, hook_lines, program, service
 from axctl.setup.plan import Plan
 from axctl.setup.wiring import skills_of
@@ -73,7 +76,11 @@ def diagnose() -> Diagnosis:
     if store.status != "fail":
         with database.reading() as graph:
             added = overhead(graph)
-            checks += [*_sources(graph), _checked("prices", partial(_prices, graph))]
+            checks += [
+                _checked("rules", partial(_rules, graph)),
+                *_sources(graph),
+                _checked("prices", partial(_prices, graph)),
+            ]
         checks.append(_checked("overhead", partial(_overhead, added, hook_ms)))
     return Diagnosis(all(check.status != "fail" for check in checks), checks, added)
 
@@ -154,30 +161,41 @@ def _hook_ms(*command: str) -> int | None:
 
 def _hooks(harness: Harness, hook_ms: Callable[..., int | None]) -> Finding:
     if plugin := bundled.plugin(harness):
-        state = Plan().state_of(plugin.path, plugin.text)
-        fix = "Delete it, and run `ax install`." if state == "edited" else _INSTALL
-        return ("ok", plugin.path) if state == "current" else ("warn", f"{plugin.path} is {state}", fix)
+        copy = Plan().state_of(plugin.path, plugin.text)
+        fix = "Delete it, and run `ax install`." if copy == "edited" else _INSTALL
+        return ("ok", plugin.path) if copy == "current" else ("warn", f"{plugin.path} is {copy}", fix)
     wiring = harness.wiring
-    document = settings.load(wiring.hooks_file or "")
-    own = entries.own_hooks(harness, document)
+    own = own_hooks.in_settings(harness, settings.load(wiring.hooks_file or ""))
     for command in sorted({hook.command for hook in own}):
         if not _runs(command, hook_ms):
             return "fail", f"`{command}` does not run", _INSTALL
-    if missing := [event for event in wiring.own_events if all(event != hook.event for hook in own)]:
-        return "warn", f"not registered for {', '.join(missing)}" if own else "not registered", _INSTALL
-    if document.get("disableAllHooks"):
-        return "warn", "all hooks are turned off", f"Remove disableAllHooks from {wiring.hooks_file}."
-    if wiring.approval and (untrusted := wiring.unapproved_events(own)):
-        return "warn", f"not trusted for {', '.join(untrusted)}", wiring.approval
-    if any(entries.has_former_matcher(harness, hook) for hook in own):
-        return "warn", "edits are not reported to ax, so rules about them are not enforced", _INSTALL
-    return "ok", f"{counted(len(own), 'event')} in {wiring.hooks_file}"
+    if not (state := own_hooks.state(harness)).is_installed:
+        return "warn", "not registered", _INSTALL
+    if state.lacking:
+        lacking = [event for event in wiring.own_events if harness.dialect.common_name(event) in state.lacking]
+        return "warn", f"{state.fault.removeprefix('are ')} for {', '.join(lacking)}", state.fix
+    return "ok", f"{counted(len(own), 'event')} in {wiring.hooks_file}" if own else "from the plugin ax@ax"
+
+
+def _rules(store: database.Store) -> Finding:
+    policy, held_back = Policy(store), defaultdict(list)
+    views = [listing.view(store, policy, one) for one in table.where(store) if policy.standing(one).is_accepted]
+    rules = [one for one in views if one.status == "told"]
+    for rule in rules:
+        for text in arrival.texts(rule.obstacles):
+            held_back[text].append(rule.id)
+    if not held_back:
+        return "ok", f"{counted(len(rules), 'rule')}, all delivered" if rules else "none yet"
+    # What stops every rule needs no list of them.
+    fixes = (text if len(ids) == len(rules) else f"{', '.join(ids)}: {text}" for text, ids in held_back.items())
+    count = sum(bool(rule.obstacles) for rule in rules)
+    return "warn", f"{count:,} of {counted(len(rules), 'rule')} may not arrive", " ".join(fixes)
 
 
 def _runs(command: str, hook_ms: Callable[..., int | None]) -> bool:
     """A line that the user edited may do anything, so it is only looked at."""
     if hook_lines.is_edited(command):
-        return not any(map(hook_lines.is_gone, hook_lines.programs(command)))
+        return not any(map(own_hooks.is_gone, own_hooks.programs(command)))
     words = shlex.split(command)
     return hook_ms(*map(os.path.expanduser, words[: words.index("fire") + 1])) is not None
 

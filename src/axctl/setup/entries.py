@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from axctl.base.errors import RefusedError
 from axctl.harnesses.declaration import Harness
+from axctl.harnesses.own_hooks import has_former_matcher, in_settings
 from axctl.setup import hook_lines, program
 from axctl.userfiles import hook_entries
 from axctl.userfiles.hook_entries import Entry, HookFile
@@ -12,8 +13,6 @@ from axctl.userfiles.settings import Document
 T = TypeVar("T")
 
 SERVER_NAME = "ax"
-# Before checks counted edits, ax asked only for this tool's results.
-_FORMER_MATCHER = "Bash"
 
 
 def _child(parent: Document, key: str, kind: type[T], path: str | None) -> T:
@@ -32,20 +31,9 @@ def hooks_file(harness: Harness) -> HookFile:
     return harness.wiring.hook_files(harness.name, None)[0]
 
 
-def own_hooks(harness: Harness, document: Document) -> list[Entry]:
-    """The hooks that run ax, however the user has changed their lines."""
-    return [hook for hook in hook_entries.live(hooks_file(harness), document) if hook_lines.runs_ax(hook.command)]
-
-
-def has_former_matcher(harness: Harness, hook: Entry) -> bool:
-    return hook.matcher == _FORMER_MATCHER and f"{_FORMER_MATCHER}|" in (
-        harness.wiring.own_events.get(hook.event) or ""
-    )
-
-
 def add_hooks(harness: Harness, document: Document) -> None:
     """An approval may be tied to a handler's position and content, so ours go last and then stay where they are."""
-    wiring, present = harness.wiring, own_hooks(harness, document)
+    wiring, present = harness.wiring, in_settings(harness, document)
     for hook in present:
         hook.handler["command"] = hook_lines.refreshed(hook.command, harness)
     for hook in reversed(present):
@@ -63,7 +51,7 @@ def add_hooks(harness: Harness, document: Document) -> None:
 
 
 def installed_hooks(harness: Harness, document: Document) -> list[Entry]:
-    return [hook for hook in own_hooks(harness, document) if hook_lines.was_installed(hook.command)]
+    return [hook for hook in in_settings(harness, document) if hook_lines.was_installed(hook.command)]
 
 
 def remove_hooks(harness: Harness, document: Document) -> None:

@@ -1,23 +1,17 @@
 """The shell line that runs ax's hook: writing it, and knowing it again after the user has changed it."""
 
-import os
-import re
 import shlex
 
 from axctl.harnesses.declaration import Harness
+from axctl.harnesses.own_hooks import is_gone, programs
 from axctl.setup import program
 from axctl.shell.tokens import segments
 
 _FAIL_OPEN = " || true"
-_FIRES = re.compile(r"""(?<![\w.-])ax(?:ctl)?['"]*[ \t]+hook[ \t]+fire\b""")
 
 
 def line(harness: Harness) -> str:
     return shlex.join(program.hook_command(harness.name)) + (_FAIL_OPEN if harness.wiring.fails_closed else "")
-
-
-def runs_ax(written: str) -> bool:
-    return bool(_FIRES.search(written))
 
 
 def is_edited(written: str) -> bool:
@@ -34,21 +28,6 @@ def is_edited(written: str) -> bool:
 def was_installed(written: str) -> bool:
     """A line of several commands that lacks install's flag is one that the user wrote from nothing."""
     return "--harness=" in written or len(segments(written)) == 1
-
-
-def programs(written: str) -> list[str]:
-    """The word that names ax in each command that runs its hook."""
-    found = []
-    for segment in segments(written):
-        words = segment.words
-        for index in (index for index in range(1, len(words)) if words[index : index + 2] == ["hook", "fire"]):
-            is_module = index >= 4 and words[index - 3 : index] == ["-P", "-m", "axctl"]
-            found.append(words[index - (4 if is_module else 1)])
-    return found
-
-
-def is_gone(word: str) -> bool:
-    return os.path.isabs(path := os.path.expanduser(word)) and not os.access(path, os.X_OK)
 
 
 def refreshed(written: str, harness: Harness) -> str:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from axctl.base import data_files, paths
+from axctl.harnesses import own_hooks
 from axctl.harnesses.declaration import Harness
 from axctl.harnesses.settings import wirable
 from axctl.setup import bundled, entries, hook_lines, program, service
@@ -42,7 +43,7 @@ def _add_hooks(plan: Plan, harness: Harness) -> None:
     if path := wiring.hooks_file:
         is_changed = plan.add_entries(path, f"{harness.label} hooks", partial(entries.add_hooks, harness))
         if wiring.approval and (
-            is_changed or wiring.unapproved_events(entries.own_hooks(harness, settings.load(path)))
+            is_changed or wiring.unapproved_events(own_hooks.in_settings(harness, settings.load(path)))
         ):
             plan.note(wiring.approval)
 

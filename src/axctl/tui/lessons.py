@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _MOST_LESSONS = 1000
 _MOST_QUOTES = 3
-_STYLES = {"told": "green", "suggested": "yellow"}
+_STYLES = {"told": "green", "enforced": "green", "suggested": "yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
@@ -72,7 +72,7 @@ class LessonsPane(ListPane[LessonView]):
         return row.id
 
     def cells(self, row: LessonView, room: int) -> list[Text]:
-        status = Text("enforced" if row.is_enforced else row.status, _STYLES.get(row.status, "dim"))
+        status = Text(word := "enforced" if "enforced" in row.standing else row.standing[0], _STYLES.get(word, "dim"))
         sessions = Text(f"{row.sessions:,}", justify="right")
         return [Text(one_line(row.text, room)), status, sessions, Text(one_line(row.project or "all", 14))]
 

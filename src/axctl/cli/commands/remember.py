@@ -7,7 +7,7 @@ import click
 
 from axctl.base import paths
 from axctl.base.errors import AxError, RefusedError
-from axctl.cli.options import emit, json_flag, warn
+from axctl.cli.options import emit, json_flag
 from axctl.store import database
 from axctl.store.lookup import repository_here
 
@@ -16,16 +16,20 @@ from axctl.store.lookup import repository_here
 @click.argument("text", nargs=-1, required=True)
 @click.option("--global", "everywhere", is_flag=True, help="In every repository, and not only this one.")
 @click.option("--check", metavar="JSON", help="A check that says when the wish is broken.")
+@click.option("--moment", metavar="JSON", help="The prompts, commands or files at which a session is reminded of it.")
 @click.option("--write", is_flag=True, help="Also put it in the instruction file.")
 @json_flag
-def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: bool, as_json: bool) -> None:
+def command(
+    text: tuple[str, ...], everywhere: bool, check: str | None, moment: str | None, write: bool, as_json: bool
+) -> None:
     """Say something once, and have every later session told."""
-    from axctl.harnesses.settings import has_hooks
     from axctl.improve import decisions
     from axctl.improve.remembering import remember
     from axctl.improve.verbs import Choice
     from axctl.instructions.drafts import check_for
+    from axctl.lessons.arrival import crowded_out
     from axctl.lessons.learning import proposing_text
+    from axctl.lessons.policy import Policy
 
     with database.writing() as store:
         try:
@@ -33,15 +37,15 @@ def command(text: tuple[str, ...], everywhere: bool, check: str | None, write: b
         except RefusedError as error:
             raise RefusedError(f"{error}. Add --global to have it told everywhere.") from error
         said, root = " ".join(text), repository_id and paths.checkout_root(os.getcwd())
-        done = remember(store, said, repository_id, check)
+        done = remember(store, said, repository_id, check, moment)
         # A draft never replaces a check that the wish already has.
         if not done.check and (drafted := check_for(said, root)):
             done = replace(remember(store, said, repository_id, drafted), is_joined=done.is_joined)
         if write and done.status == "told":
             try:
-                done = replace(done, written_in=decisions.decide(store, done.id, Choice("write")).target)
+                written = decisions.decide(store, done.id, Choice("write"))
             except AxError as error:
                 raise AxError(f"It is remembered as {done.id}, but was not written down. {error}") from error
+            left_out = crowded_out(store, Policy(store), repository_id)
+            done = replace(done, written_in=written.target, obstacles=written.obstacles, crowded_out=left_out)
     emit(done, as_json, proposing_text.added)
-    if not (write or has_hooks()):
-        warn("The hooks that tell it are not installed. Run `ax install`, or add --write.")

@@ -15,7 +15,7 @@ from axctl.improve.review import suggestions
 from axctl.improve.verbs import VERBS, Choice, edit_as_typed
 from axctl.insights.projects import projects
 from axctl.lessons import listing as queries
-from axctl.lessons import table
+from axctl.lessons import moments, table
 from axctl.lessons.model import home_of
 from axctl.lessons.replay import replay
 from axctl.store.scope import of_repository
@@ -28,6 +28,7 @@ router = Router("lessons")
 class EditRequest(Body):
     text: str
     check: str = Field(default="", description="The check as JSON text. With none, the lesson has no check")
+    moment: str | None = Field(default=None, description="The moment as JSON text. An empty one takes it away")
     diff: str | None = Field(default=None, description="The diff that was shown. Any other change to a file is refused")
 
 
@@ -49,7 +50,7 @@ def lesson(store: Reading, lesson_id: str) -> queries.LessonDetail:
 def edit(store: Writing, lesson_id: str, body: EditRequest) -> Decided:
     """As `ax lessons edit`, with both the text and the check."""
     shown = body.diff.replace("\r\n", "\n") if body.diff is not None else None
-    return decisions.decide(store, lesson_id, edit_as_typed(body.text, body.check), shown_diff=shown)
+    return decisions.decide(store, lesson_id, edit_as_typed(body.text, body.check, body.moment), shown_diff=shown)
 
 
 @router.api("POST", "/lessons/{lesson_id}/undo")
@@ -107,17 +108,24 @@ def detail_page(request: Request, store: Reading, lesson_id: str) -> str:
 def edit_page(request: Request, store: Reading, lesson_id: str) -> str:
     found = lesson(store, lesson_id).lesson
     check = json.dumps(found.check, indent=2, ensure_ascii=False) if found.check else ""
-    return render("lesson_edit", request, lesson=found, check=check, grammar=GRAMMAR)
+    timing = {
+        "moment": json.dumps(found.moment, ensure_ascii=False) if found.moment else "",
+        "moment_grammar": moments.GRAMMAR,
+    }
+    return render("lesson_edit", request, lesson=found, check=check, grammar=GRAMMAR, **timing)
 
 
 @router.page("/lessons/{lesson_id}/replay")
-def replay_part(request: Request, store: Reading, lesson_id: str, check: str = "", text: str = "") -> str:
+def replay_part(
+    request: Request, store: Reading, lesson_id: str, check: str = "", text: str = "", moment: str | None = None
+) -> str:
     """What an edit would do. Nothing is stored."""
     try:
-        plan = decisions.decide(store, lesson_id, edit_as_typed(text.strip() or None, check), dry_run=True)
+        plan = decisions.decide(store, lesson_id, edit_as_typed(text.strip() or None, check, moment), dry_run=True)
         replayed = (
             replay(store, plan.check, of_repository(home_of(table.find(store, lesson_id)))) if plan.check else None
         )
     except RefusedError as error:
         return render("lesson_replay", request, fault=str(error))
-    return render("lesson_replay", request, fault=None, replay=replayed, plan=plan)
+    reminders = plan.moment and moments.replay(store, table.find(store, lesson_id), plan.moment)
+    return render("lesson_replay", request, fault=None, replay=replayed, plan=plan, reminders=reminders)

@@ -5,6 +5,7 @@ const PAUSE_MS = 400;
 document.addEventListener("DOMContentLoaded", () => {
   const form = document.querySelector(".editor");
   const { text, check, diff } = form.elements;
+  const moment = form.querySelector("textarea[name=moment]");
   const result = document.querySelector("[data-replay]");
   let timer, request;
 
@@ -13,7 +14,8 @@ document.addEventListener("DOMContentLoaded", () => {
     request = new AbortController();
     result.ariaBusy = "true";
     try {
-      const address = `${result.dataset.replay}?${new URLSearchParams({ text: text.value, check: check.value })}`;
+      const typed = new URLSearchParams({ text: text.value, check: check.value, moment: moment.value });
+      const address = `${result.dataset.replay}?${typed}`;
       const response = await fetch(address, { signal: request.signal });
       if (response.ok) result.innerHTML = await response.text();
       else result.textContent = "This check could not be replayed.";
