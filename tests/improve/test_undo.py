@@ -205,10 +205,9 @@ def test_the_users_lessons_come_first_with_room_of_their_own_and_are_announced_o
         wish(f"Rule `{number}`: " + "keep it plain, " * 26)
     answer = home.hook("SessionStart", home.session(repo))
     own, mined = answer["hookSpecificOutput"]["additionalContext"].split("\n\n")
-    assert own.count("\n- Rule") == 4 and len(own) <= 2000 and "uv run" in mined
+    assert own.count("\n- Rule") == 6 and "uv run" in mined
     assert answer["systemMessage"].count("ax remembers") == 3 and "now telling" in answer["systemMessage"]
     assert "systemMessage" not in home.hook("SessionStart", home.session(repo))
-    assert "not told 2 lessons of yours" in home.ax("lessons")
 
 
 @pytest.mark.parametrize(

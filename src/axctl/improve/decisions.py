@@ -104,12 +104,13 @@ class _Draft:
 
     def outcome(self, lesson: Lesson, decision: Decision | None, message: str, notes: list[str]) -> Decided:
         own = (run.task_path or run.artifact_path for run in self.runs if run.decision == decision)
+        view = listing.view(self.store, self.after, lesson, decision.place if decision else None)
         return Decided(
-            **vars(listing.view(self.store, self.after, lesson, decision.place if decision else None)),
+            **vars(view),
             decision_id=decision.id if decision else None,
             verb=decision.entry.verb if decision else "",
             message=message,
-            notes=[*notes, *self.changes.notes],
+            notes=[*notes, *self.changes.notes, *view.held_back],
             target=next(own, None),
             diff=self.changes.diff,
             changed_files=self.changes.paths,
@@ -150,7 +151,10 @@ def decide(
             raise RefusedError("The file has changed since that diff was shown. Look at it again")
     notes = ["Its trial starts again."] if choice.verb == "edit" and len(entries) > 1 else []
     notes += [f'The earlier wish {one.id} has ended: "{draft.after.standing(one).text}"' for one in ended]
-    return draft.outcome(lesson, made, verb.done if made else "Nothing needed to change.", notes)
+    if made and choice.is_reminder and not draft.after.standing(lesson).check:
+        notes.append("It counts how often you say the rule again, in the sessions that `ax learn` has read.")
+    done = draft.outcome(lesson, made, verb.done if made else "Nothing needed to change.", notes)
+    return replace(done, message=f"{verb.done} {verb.effect}".strip()) if made and not done.obstacles else done
 
 
 def _end_overridden(draft: _Draft, lesson: Lesson, cause: Decision) -> list[Lesson]:

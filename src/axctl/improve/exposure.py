@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from axctl.base import clock
 from axctl.base.file_kinds import is_documentation
-from axctl.lessons import directions, measuring
+from axctl.lessons import directions, measuring, moments
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Measure
 from axctl.store.database import Store
@@ -119,6 +119,7 @@ def _default_branch_edits(sessions: Sessions, _: str) -> Measure:
 _READERS: dict[str, Callable[[Sessions, str], Measure]] = {
     "": _unmeasured,
     "lesson": _lesson,
+    "restated": lambda sessions, lesson_id: moments.measure(sessions.store, lesson_id, sessions.roots),
     "failure": _failure,
     "correction": directions.repeats,
     "verification-gap": _unchecked_edits,

@@ -130,24 +130,29 @@ def _before_and_after(store: Store, proposal: Proposal, experiment: Experiment) 
 
 def _arms(store: Store, proposal: Proposal, experiment: Experiment) -> list[Opportunity]:
     """Every assigned session counts, exposed or not: advice that works stops the command being run at all."""
-    found = []
+    found, route = [], "moment" if experiment.standing.reminder_trial else None
     for side, arm in (("baseline", "withheld"), ("after", "given")):
         known = {"experiment": experiment.id, "arm": arm, "idle": exposure.idle_since()}
         members = _settled(store.all(_Candidate, _IN_ARM, known))
         if (proposal.trigger or "").startswith("fix-chain:"):
             members = [one for one in members if one.started_at <= clock.days_ago(exposure.FIX_DAYS)]
         members = members[: CHECKPOINTS[-1]]
+        if (proposal.trigger or "").startswith("restated:"):
+            read = exposure.observe(store, proposal.trigger, [one.id for one in members]).exposed
+            members = _settled([one._replace(is_finished=one.id in read) for one in members])
         roots = [one.id for one in members]
         occurrences = exposure.observe(store, proposal.trigger, roots).occurrences
-        reached = told_by_hooks(Sessions(store, roots), experiment.lesson.id)
+        reached = told_by_hooks(Sessions(store, roots), experiment.lesson.id, route)
         found += [Opportunity(one.id, side, one.started_at, occurrences[one.id], one.id in reached) for one in members]
     return found
 
 
-def told_by_hooks(sessions: Sessions, lesson_id: str) -> set[str]:
-    source = "FROM member JOIN delivery ON session_id = member.id WHERE item_id = :lesson"
-    source += " OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = :lesson)"
-    return set(sessions.counted(source, lesson=lesson_id))
+def told_by_hooks(sessions: Sessions, lesson_id: str, route: str | None = None) -> set[str]:
+    source = (
+        "FROM member JOIN delivery ON session_id = member.id WHERE route = ifnull(:route, route) AND (item_id = :lesson"
+    )
+    source += " OR item_id IN (SELECT id FROM lesson_alias WHERE lesson_id = :lesson))"
+    return set(sessions.counted(source, lesson=lesson_id, route=route))
 
 
 def _reached(sessions: Sessions, proposal: Proposal, experiment: Experiment) -> set[str]:

@@ -94,6 +94,8 @@ def place_in_view(policy: Policy, lesson: Lesson) -> str:
 
 def trigger_of(lesson: Lesson, standing: Standing) -> str | None:
     """What `exposure` counts for it."""
+    if standing.reminder_trial and lesson.kind == "wish" and not standing.check:
+        return f"restated:{lesson.id}"
     if lesson.measured_by and not standing.check:
         return lesson.measured_by
     return f"lesson:{lesson.id}" if standing.check or lesson.kind not in DRAFTED_KINDS else None

@@ -16,6 +16,7 @@ from axctl.base.text import counted
 from axctl.checks.language import parse
 from axctl.improve import checkpoints, experiments, exposure, proposals, targets
 from axctl.lessons import decisions as log
+from axctl.lessons import moments
 from axctl.lessons.decisions import VERDICTS, Entry
 from axctl.lessons.listing import LessonView
 from axctl.lessons.model import Json, Lesson, sentence
@@ -35,6 +36,8 @@ class Choice:
     moment: Json | UnsetType | None = UNSET
     # For enforce: in half of the new sessions.
     is_trial: bool = False
+    # For trial: of the reminder alone.
+    is_reminder: bool = False
     # Why it is muted, or the note on a verdict.
     reason: str | None = None
     verdict: str | None = None
@@ -43,10 +46,13 @@ class Choice:
     force: bool = False
 
 
-def edit_as_typed(text: str | None = None, check: str | None = None) -> Choice:
-    """What is None stays as it is. An empty check, or `null`, takes it away."""
-    parsed = UNSET if check is None else None if check.strip() in ("", "null") else parse(check)
-    return Choice("edit", text=UNSET if text is None else text, check=parsed)
+def edit_as_typed(text: str | None = None, check: str | None = None, moment: str | None = None) -> Choice:
+    """What is None stays as it is. An empty check or moment, or `null`, takes it away."""
+
+    def read(typed: str | None, parser: Callable[[str], Json]) -> Json | UnsetType | None:
+        return UNSET if typed is None else None if typed.strip() in ("", "null") else parser(typed)
+
+    return Choice("edit", UNSET if text is None else text, read(check, parse), read(moment, moments.parse))
 
 
 class Case:
@@ -120,6 +126,8 @@ def _edit(case: Case, choice: Choice) -> list[Entry]:
     is_told_otherwise = text is not UNSET or moment is not UNSET
     words = standing.text if text is UNSET else text
     match standing.trying and standing.trying.entry:
+        case log.Trial(is_reminder=True):
+            return [edit, log.Trial(None, is_reminder=True)] if is_told_otherwise and moment is not None else [edit]
         case log.Trial() if is_told_otherwise:
             return [edit, log.Trial(words)]
         case log.Enforce() if check is not None:
@@ -154,6 +162,8 @@ def _trial(case: Case, choice: Choice) -> list[Entry]:
     standing, proposal = case.standing, case.proposal
     case.must_be_live()
     case.must_not_be(standing.trying, "on trial")
+    if choice.is_reminder:
+        return _reminder_trial(case)
     if standing.enforcing and standing.check:
         return _enforce(case, Choice("enforce", is_trial=True))
     case.must_not_be(standing.written if case.is_written else None, "written down")
@@ -169,6 +179,16 @@ def _trial(case: Case, choice: Choice) -> list[Entry]:
     case.refuse_if(not is_measurable, f"has no trigger or check, so a trial would have nothing to count. {remedy}")
     erased: list[Entry] = [log.Erase()] if standing.written else []
     return [log.Trial(proposal.text if case.lesson.artifact else standing.text), *erased]
+
+
+def _reminder_trial(case: Case) -> list[Entry]:
+    standing, lesson = case.standing, case.lesson
+    case.refuse_if(not standing.moment, f"has no moment. `ax lessons edit {lesson.id} --moment JSON` gives it one")
+    case.refuse_if(not standing.is_accepted, f"is not accepted. `ax lessons accept {lesson.id}` accepts it")
+    case.must_not_be(standing.enforcing, "enforced")
+    is_measurable = lesson.kind == "wish" or exposure.is_measurable(case.store, case.proposal.trigger)
+    case.refuse_if(not is_measurable, "has no trigger or check, so a trial would have nothing to count")
+    return [log.Trial(None, is_reminder=True)]
 
 
 def _enforce(case: Case, choice: Choice) -> list[Entry]:
@@ -229,10 +249,12 @@ class Verb(NamedTuple):
     is_offered: Callable[[LessonView], object]
     # What has happened once it is done.
     done: str
+    # What the hooks then do. It is said only when nothing stands in their way.
+    effect: str = ""
 
 
 VERBS = {
-    "accept": Verb("Accept", _accept, lambda one: one.status == "suggested", "Accepted. New sessions are told."),
+    "accept": Verb("Accept", _accept, lambda one: one.status == "suggested", "Accepted.", "New sessions are told."),
     "edit": Verb("Edit", _edit, _is_live, "Saved."),
     "write": Verb(
         "Write down",
@@ -246,13 +268,15 @@ VERBS = {
         "Put on trial",
         _trial,
         lambda one: _is_open(one) and (one.mistake or one.check) and not (one.written_in or one.is_enforced),
-        "On trial. Half of the new sessions are told.",
+        "On trial.",
+        "Half of the new sessions get it.",
     ),
     "enforce": Verb(
         "Enforce",
         _enforce,
         lambda one: _is_open(one) and one.can_enforce and not one.is_enforced,
-        "Enforced. A call that breaches it is denied once.",
+        "Saved.",
+        "It is enforced: a call that breaches it is denied once.",
     ),
     "stop-enforcing": Verb("Stop enforcing", _stop_enforcing, lambda one: one.is_enforced, "It is no longer enforced."),
     "mute": Verb("Mute", _mute, _is_live, "Muted. No session is told it, and it is not suggested again."),

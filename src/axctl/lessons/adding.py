@@ -72,7 +72,7 @@ def _joined(store: Store, lesson: Lesson, candidate: Candidate) -> Lesson:
     if (lesson.key, lesson.author) == (candidate.key, candidate.author):
         fresh = table.lesson_from(replace(candidate, totals=counts), lesson.id)
         kept = {name: getattr(lesson, name) for name in ("scope", "repository_id", "created_at")}
-        lesson = replace(fresh, check=fresh.check or lesson.check, **kept)
+        lesson = replace(fresh, check=fresh.check or lesson.check, moment=fresh.moment or lesson.moment, **kept)
     else:
         counted = {name: getattr(counts, name) for name in ("sessions", "occurrences", "first_seen", "last_seen")}
         lesson = replace(lesson, check=lesson.check or candidate.check, **counted)

@@ -78,6 +78,8 @@ class StopEnforcing(_Entry, tag="stop-enforcing", frozen=True):
 
 class Trial(_Entry, tag="trial", frozen=True):
     text: str | None
+    # Both arms keep the rule, and only the reminder at its moment is withheld.
+    is_reminder: bool = False
 
 
 class Judge(_Entry, tag="verdict", frozen=True):

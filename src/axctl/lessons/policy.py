@@ -51,6 +51,7 @@ class Standing:
     is_spoken: bool
     # The id of its running trial, which may be a team's.
     trial: str | None
+    reminder_trial: str | None
     # The decisions that hold it. A mute pauses the last two.
     written: Decision | None
     enforcing: Decision | None
@@ -77,6 +78,10 @@ class Standing:
     def written_as(self) -> list[str]:
         """The markers that would show that a file states it."""
         return [self.written.entry.marker] if self.written and isinstance(self.written.entry, Write) else []
+
+
+def _tries_reminder(decision: Decision | None) -> bool:
+    return bool(decision and isinstance(decision.entry, Trial) and decision.entry.is_reminder)
 
 
 class _Fold:
@@ -126,6 +131,7 @@ class _Fold:
     def _edit(self, entry: Edit) -> None:
         self.edited = self.edited if entry.text is UNSET else entry.text
         self.moment = self.moment if entry.moment is UNSET else entry.moment
+        self._end(self.trying if not self.moment and _tries_reminder(self.trying) else None)
         if entry.check is not UNSET:
             had_check, self.check = bool(self.check), entry.check
             self._end(self.enforcing if had_check and not entry.check else None)
@@ -142,6 +148,10 @@ class _Fold:
         self.trying = None if self.trying is decision else self.trying
 
     def _judge(self, decision: Decision, entry: Judge, judged: Decision) -> None:
+        if _tries_reminder(judged):
+            self.moment = self.moment if entry.verdict in VERDICTS_FOR else None
+            self._end(judged)
+            return
         if entry.verdict not in VERDICTS_FOR:
             self._end(judged)
         elif self.trying is judged:
@@ -236,7 +246,8 @@ class Policy:
             is_accepted=bool(fold.accepted),
             is_edited=bool(fold.edited),
             is_spoken=not is_artifact or bool(fold.trying or (fold.accepted != lesson.text and not fold.written)),
-            trial=trial if status == "told" else None,
+            trial=trial if status == "told" and not _tries_reminder(fold.trying) else None,
+            reminder_trial=trial if status == "told" and _tries_reminder(fold.trying) else None,
             written=fold.written,
             enforcing=fold.enforcing,
             trying=fold.trying,

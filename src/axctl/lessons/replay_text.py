@@ -4,6 +4,7 @@ from axctl.base import output
 from axctl.base.steps import step
 from axctl.base.text import counted
 from axctl.checks.wording import describe
+from axctl.lessons import arrival
 from axctl.lessons.listing import LessonView
 from axctl.lessons.replay import Example, Replay
 
@@ -44,6 +45,8 @@ def replay(found: Replay) -> str:
 def enforcement(lesson: LessonView, *, is_on: bool, is_trial: bool) -> str:
     if not is_on:
         return f"{lesson.id} is no longer enforced."
+    if extent := arrival.in_words(lesson.obstacles, is_enforcing=True):
+        return output.wrapped(f"Saved, but {extent}: {lesson.text}")
     return output.lines(
         output.wrapped(f"Enforced{' in half of the new sessions' if is_trial else ''}: {lesson.text}"),
         output.wrapped(describe(lesson.check)) if lesson.check else None,

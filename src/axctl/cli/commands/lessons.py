@@ -81,12 +81,14 @@ def _report(done: "Decided", as_json: bool, *, dry_run: bool = False, can_undo: 
     emit(done, as_json, lambda _: lines(*filter(None, said), "", present.decided(done), next_steps(undo)))
 
 
-def _decide(lesson_id: str, verb: str, as_json: bool, *, force: bool = False, dry_run: bool = False) -> None:
+def _decide(
+    lesson_id: str, verb: str, as_json: bool, *, force: bool = False, dry_run: bool = False, is_reminder: bool = False
+) -> None:
     from axctl.improve import decisions
     from axctl.improve.verbs import Choice
 
     with database.reading() if dry_run else database.writing() as store:
-        done = decisions.decide(store, lesson_id, Choice(verb, force=force), dry_run=dry_run)
+        done = decisions.decide(store, lesson_id, Choice(verb, force=force, is_reminder=is_reminder), dry_run=dry_run)
     _report(done, as_json, dry_run=dry_run)
 
 
@@ -120,10 +122,11 @@ def erase(lesson_id: str, force: bool, dry_run: bool, as_json: bool) -> None:
 
 @command.command()
 @click.argument("lesson_id")
+@click.option("--reminder", is_flag=True, help="Keep the rule for all, and try only the reminder at its moment.")
 @json_flag
-def trial(lesson_id: str, as_json: bool) -> None:
+def trial(lesson_id: str, reminder: bool, as_json: bool) -> None:
     """Tell a random half of new sessions, and compare."""
-    _decide(lesson_id, "trial", as_json)
+    _decide(lesson_id, "trial", as_json, is_reminder=reminder)
 
 
 @command.command()
@@ -146,17 +149,20 @@ def restore(lesson_id: str, as_json: bool) -> None:
 @click.argument("lesson_id")
 @click.option("--text", help="The new wording.")
 @click.option("--check", metavar="JSON", help="The new check; null takes it away.")
+@click.option("--moment", metavar="JSON", help="When sessions are reminded of it; null takes that away.")
 @click.option("--yes", is_flag=True, help="Change the file that states it without asking.")
 @_dry_run_flag
 @json_flag
-def edit(lesson_id: str, text: str | None, check: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
-    """Reword a lesson or set its check. A file that states it follows, and a trial starts again."""
+def edit(
+    lesson_id: str, text: str | None, check: str | None, moment: str | None, yes: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Reword a lesson or set its check or moment. A file that states it follows, and a trial starts again."""
     from axctl.improve import decisions
     from axctl.improve.verbs import edit_as_typed
 
-    if text is None and check is None:
-        raise RefusedError("Give --text, --check or both")
-    choice = edit_as_typed(text, check)
+    if text is None and check is None and moment is None:
+        raise RefusedError("Give --text, --check or --moment")
+    choice = edit_as_typed(text, check, moment)
     with database.reading() if dry_run else database.writing() as store:
         done = decisions.decide(store, lesson_id, choice, dry_run=True)
         if done.diff and not (dry_run or yes or as_json) and sys.stdin.isatty():

@@ -6,11 +6,12 @@ from itertools import islice
 from axctl.base import paths
 from axctl.base.steps import NextStep, step
 from axctl.improve import verbs
-from axctl.lessons import listing, table
+from axctl.lessons import listing, moments, table
 from axctl.lessons.learning import links
 from axctl.lessons.learning.links import Link
 from axctl.lessons.listing import LessonView
 from axctl.lessons.model import Evidence, Lesson, home_of
+from axctl.lessons.moments import MomentReplay
 from axctl.lessons.policy import Policy
 from axctl.lessons.ranking import Ranking
 from axctl.lessons.replay import Replay, replay
@@ -44,6 +45,7 @@ class Suggestion:
     # Of its check.
     replay: Replay | None
     decisions: list[str]
+    reminders: MomentReplay | None
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ def suggestion(store: Store, prefix: str, repository_id: str | None = None) -> S
     is_written = any(link.relation == "states" for link in linked)
     offered = [name for name in verbs.offered(view) if name != "write" or not is_written]
     choices = ["reject" if name == "mute" else name for name in offered if name in _REVIEW_VERBS]
-    return Suggestion(view, _quotes(store, lesson), linked, replayed, choices)
+    reminders = moments.replay(store, lesson, view.moment) if view.moment else None
+    return Suggestion(view, _quotes(store, lesson), linked, replayed, choices, reminders)
 
 
 def _quotes(store: Store, lesson: Lesson) -> list[Quote]:

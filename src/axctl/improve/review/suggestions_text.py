@@ -46,13 +46,14 @@ def _check(found: Replay) -> str:
 
 def details(one: Suggestion) -> str:
     """All but the sentence itself."""
-    lesson = one.lesson
+    lesson, timing = one.lesson, one.reminders
     place = lesson.project if lesson.scope == "repository" else "every repository"
     return lines(
         "  " + " · ".join(filter(None, (_how_often(lesson), place, lesson.id))),
         *map(_quote, one.quotes),
         *map(_link, one.links),
         _check(one.replay) if one.replay else None,
+        wrapped(f"Reminder: {timing.description} {timing.text}", "    ", "  ") if timing else None,
         lesson.warning and wrapped(f"Warning: this {lesson.warning}.", "    ", "  "),
     )
 

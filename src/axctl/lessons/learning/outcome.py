@@ -18,6 +18,7 @@ class Found:
     sessions: int
     check: Json | None
     restated: Restated | None
+    moment: Json | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def of(learning: Learning, repository_ids: list[str]) -> Learned:
         standing = policy.standing(lesson)
         if home_of(lesson) in (None, *repository_ids) and standing.status in by_status:
             measure = restated(store, lesson)
-            found = Found(lesson.id, lesson.kind, standing.text, lesson.sessions, standing.check, measure)
+            found = Found(
+                lesson.id, lesson.kind, standing.text, lesson.sessions, standing.check, measure, standing.moment
+            )
             by_status[standing.status].append(found)
     is_done, suggested = not progress.waiting, by_status["suggested"]
     return Learned(

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
@@ -12,9 +12,11 @@ from axctl.base.signatures import masked
 from axctl.base.steps import NextStep, step
 from axctl.base.text import one_line
 from axctl.checks.language import parse
-from axctl.lessons import adding
+from axctl.lessons import adding, arrival, moments
+from axctl.lessons.arrival import Obstacle
 from axctl.lessons.learning import quotes
 from axctl.lessons.model import Candidate, Evidence, Json, Lesson, Status, home_of
+from axctl.lessons.moments import MomentReplay
 from axctl.lessons.policy import Policy
 from axctl.lessons.replay import Replay, replay
 from axctl.store import lookup
@@ -67,6 +69,12 @@ class Added:
     next: list[NextStep]
     # The instruction file that it went into.
     written_in: str | None = None
+    # Why sessions would not get it, although its status is `told`.
+    obstacles: list[Obstacle] = field(default_factory=list)
+    moment: Json | None = None
+    reminders: MomentReplay | None = None
+    # The user's rules that have no room in the start block.
+    crowded_out: list[str] = field(default_factory=list)
 
 
 def read(content: bytes) -> Proposed:
@@ -133,7 +141,7 @@ def _verified(store: Store, citation: Citation, kind: str) -> Evidence | Dropped
 def added(store: Store, candidate: Candidate, twin: Lesson | None, lesson: Lesson, dropped: list[Dropped]) -> Added:
     """`twin` is the lesson that said the same before the candidate was stored."""
     replayed = replay(store, candidate.check, of_repository(home_of(candidate))) if candidate.check else None
-    standing = Policy(store).standing(lesson, home_of(candidate))
+    standing = (policy := Policy(store)).standing(lesson, place := home_of(candidate))
     return Added(
         lesson.id,
         standing.status,
@@ -146,6 +154,10 @@ def added(store: Store, candidate: Candidate, twin: Lesson | None, lesson: Lesso
         replayed,
         dropped,
         _next(lesson, standing.status, can_enforce=bool(standing.check) and not standing.is_enforced),
+        obstacles=arrival.obstacles(store, policy, lesson, place, is_in_a_file=bool(standing.written)),
+        moment=standing.moment,
+        reminders=moments.replay(store, lesson, standing.moment) if standing.moment else None,
+        crowded_out=arrival.crowded_out(store, policy, place),
     )
 
 

@@ -2,11 +2,13 @@
 
 from axctl.base.output import lines, next_steps, wrapped
 from axctl.base.text import counted
-from axctl.lessons import replay_text
+from axctl.lessons import arrival, replay_text
 from axctl.lessons.learning.proposing import Added, described
 
 
 def _verdict(done: Added) -> str:
+    if extent := arrival.in_words(done.obstacles, is_enforcing=False):
+        return f"Remembered, but {extent}:"
     if done.status == "told":
         where = "in this repository" if done.scope == "repository" else "in every repository"
         return f"New sessions {where} are told:"
@@ -22,6 +24,9 @@ def added(done: Added) -> str:
         wrapped(f"{done.text} ({done.id})", "  "),
         done.warning and wrapped(f"Warning: this {done.warning}.", "  "),
         done.written_in and f"Written in {done.written_in}.",
+        *map(wrapped, arrival.texts(done.obstacles)),
+        wrapped(f"Your rules that have no room: {', '.join(done.crowded_out)}.") if done.crowded_out else None,
+        wrapped(f"Reminder: {done.reminders.description} {done.reminders.text}") if done.reminders else None,
         *(wrapped(f"Dropped {described(one)}", "  ", "") for one in done.dropped),
         f"\n{replay_text.replay(done.replay)}" if done.replay else None,
         next_steps(done.next),

@@ -11,6 +11,7 @@ from axctl.base import paths
 from axctl.lessons.learning.causes import Causes
 from axctl.lessons.learning.drafting import Correcting, Drafting
 from axctl.lessons.learning.merging import Merging
+from axctl.lessons.learning.moments import Timing
 from axctl.lessons.learning.pricing import Tokens, later_steps, tokens_in
 from axctl.lessons.learning.reading import Reading
 from axctl.lessons.learning.step import Project, Step, Tally
@@ -19,7 +20,7 @@ from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 
 # Each phase needs the answers of those before it.
-_PHASES: list[list[Step]] = [[Reading()], [Merging()], [Drafting(), Causes(), Correcting()]]
+_PHASES: list[list[Step]] = [[Reading()], [Merging()], [Drafting(), Causes(), Correcting(), Timing()]]
 _STEPS = {step.name: step for phase in _PHASES for step in phase}
 # Requests of one round cannot see what the others find, so a long history takes several rounds.
 AT_ONCE = 4

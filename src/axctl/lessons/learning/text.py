@@ -51,7 +51,9 @@ def _work(done: Learned) -> str:
 
 def _suggestion(one: Found) -> str:
     count = counted(one.sessions, "session") if one.sessions else one.kind
-    return wrapped(one.text + (" [check]" if one.check else ""), " " * 16, f"  {count:>12}  ")
+    return wrapped(
+        one.text + " [check]" * bool(one.check) + " [reminder]" * bool(one.moment), " " * 16, f"  {count:>12}  "
+    )
 
 
 def learned(done: Learned) -> str:
