@@ -97,6 +97,10 @@ def working_calls(store: Store, matcher: Matcher, repository_id: str | None, sin
             yield call
 
 
+def can_find_calls(matcher: Matcher) -> bool:
+    return any(_searches(matcher))
+
+
 def exactly(path: str) -> str:
     """The glob that matches only this path."""
     return "".join(f"[{character}]" if character in "*?[" else character for character in path)
@@ -133,8 +137,9 @@ def _column(store: Store, name: str, call: PastCall) -> str:
 
 
 def _is_silenced(line: str) -> bool:
-    """Nothing shows whether a command worked when its errors are thrown away. A quoted `||` is a script's own."""
-    return "/dev/null" in line or ("||" in line and any(part.then == "||" for part in segments(line)))
+    """Nothing shows whether a command worked when its errors and its exit code are thrown away."""
+    hiding = ("||", "|", ";", "\n") if "/dev/null" in line else ("||",) if "||" in line else ()
+    return bool(hiding) and any(part.then in hiding for part in segments(line)[:-1])
 
 
 def _hides_failure(call: PastCall, output: str, forms: Sequence[Json]) -> bool:

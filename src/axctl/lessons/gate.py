@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.text import counted
-from axctl.lessons.dry_run import Matcher, working_calls
+from axctl.lessons.dry_run import Matcher, can_find_calls, working_calls
 from axctl.lessons.model import Candidate, home_of
 from axctl.shell.plain_values import HIDDEN
 from axctl.store.database import Store
@@ -133,7 +133,7 @@ def _has_an_unusual_example(case: _Case) -> str | None:
 def _is_contradicted(case: _Case) -> str | None:
     """An order must be needed nine times in ten. A report must apply at least once in ten."""
     matcher, failed = case.advice.matcher, len(case.advice.evidence)
-    if not any(matcher[:4]):
+    if not can_find_calls(matcher):
         return "nothing tells which calls it would change"
     worked = case.worked()
     if failed * _ONE_IN >= worked + failed if case.advice.only_reports else are_few(worked, failed):
