@@ -99,8 +99,7 @@ class LessonView:
         return [status, *(name for name, is_so in uses.items() if is_so)]
 
     @property
-    def held_back(self) -> list[str]:
-        """Its obstacles in words."""
+    def obstacle_texts(self) -> list[str]:
         return arrival.texts(self.obstacles)
 
 

@@ -40,7 +40,7 @@ def _notes(lesson: LessonView) -> list[str]:
     return [note for note in notes if isinstance(note, str) and note]
 
 
-def _entry(lesson: LessonView, first: str, held_back: list[str]) -> str:
+def _entry(lesson: LessonView, first: str, obstacle_texts: list[str]) -> str:
     about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
     about += [f"from {lesson.source}"] if lesson.source else []
     about += lesson.standing
@@ -48,7 +48,7 @@ def _entry(lesson: LessonView, first: str, held_back: list[str]) -> str:
         about.append(f"ax lessons accept {lesson.id}")
     return lines(
         wrapped(lesson.text, _INDENT, first.ljust(len(_INDENT))),
-        *(wrapped(note, _INDENT) for note in (*_notes(lesson), *held_back)),
+        *(wrapped(note, _INDENT) for note in (*_notes(lesson), *obstacle_texts)),
         _facts(lesson),
         _INDENT + " · ".join(about),
     )
@@ -68,7 +68,7 @@ def entries(found: list[LessonView]) -> str:
     """A fault of the hooks is said once, at the end."""
     shared = dict.fromkeys(one.text for lesson in found for one in lesson.obstacles if one.cause != "no_room")
     listed = (
-        _entry(lesson, f"{rank}.", [text for text in lesson.held_back if text not in shared])
+        _entry(lesson, f"{rank}.", [text for text in lesson.obstacle_texts if text not in shared])
         for rank, lesson in enumerate(found, 1)
     )
     return "\n\n".join([*listed, *map(wrapped, shared)])
@@ -98,7 +98,7 @@ def lesson(detail: LessonDetail) -> str:
     return lines(
         decided(detail.lesson),
         wrapped(detail.reminders.text) if detail.reminders else None,
-        *map(wrapped, detail.lesson.held_back),
+        *map(wrapped, detail.lesson.obstacle_texts),
         f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
         detail.restated,

@@ -178,16 +178,16 @@ def _hooks(harness: Harness, hook_ms: Callable[..., int | None]) -> Finding:
 
 
 def _rules(store: database.Store) -> Finding:
-    policy, held_back = Policy(store), defaultdict(list)
+    policy, stopped = Policy(store), defaultdict(list)
     views = [listing.view(store, policy, one) for one in table.where(store) if policy.standing(one).is_accepted]
     rules = [one for one in views if one.status == "told"]
     for rule in rules:
         for text in arrival.texts(rule.obstacles):
-            held_back[text].append(rule.id)
-    if not held_back:
+            stopped[text].append(rule.id)
+    if not stopped:
         return "ok", f"{counted(len(rules), 'rule')}, all delivered" if rules else "none yet"
     # What stops every rule needs no list of them.
-    fixes = (text if len(ids) == len(rules) else f"{', '.join(ids)}: {text}" for text, ids in held_back.items())
+    fixes = (text if len(ids) == len(rules) else f"{', '.join(ids)}: {text}" for text, ids in stopped.items())
     count = sum(bool(rule.obstacles) for rule in rules)
     return "warn", f"{count:,} of {counted(len(rules), 'rule')} may not arrive", " ".join(fixes)
 
