@@ -110,7 +110,7 @@ class _Draft:
             decision_id=decision.id if decision else None,
             verb=decision.entry.verb if decision else "",
             message=message,
-            notes=[*notes, *self.changes.notes, *view.held_back],
+            notes=[*notes, *self.changes.notes, *view.obstacle_texts],
             target=next(own, None),
             diff=self.changes.diff,
             changed_files=self.changes.paths,
