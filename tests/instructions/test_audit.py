@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import textwrap
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support.home import git
 
 from axctl.base import clock
@@ -71,8 +74,13 @@ def test_a_fresh_clone_finds_stale_paths_and_says_what_it_cannot_know(home, repo
     assert (done.code, "no sessions from this repository" in done.out) == (1, True)
     assert not (home.path / ".local/share/ax").exists()
     fix_first(home)
-    fix_first(home)
-    assert (repo / "AGENTS.md").read_text().split("\n")[:2] == ["- `src/shop/basket.py`: totals", "Be brief."]
+    [left] = home.json("instructions")["findings"]
+    assert (left["fix"]["command"], home.run("instructions", "fix", left["id"], "-y").code) == (
+        "$EDITOR +2 AGENTS.md",
+        2,
+    )
+    assert (repo / "AGENTS.md").read_text().split("\n")[:2] == ["- `shop/basket.py`: totals", lines[1]]
+    write(repo, {"AGENTS.md": "Be brief.\n"})
     assert home.run("instructions", "--strict").code == 0
 
 
@@ -96,7 +104,7 @@ def test_a_line_is_tied_to_the_sessions_that_it_misled_and_its_fix_can_be_undone
     assert (finding["kind"], finding["line"], finding["sessions"]) == ("causes_failures", 3, 3)
     assert (finding["rates"]["dates"]["commit"], finding["rates"]["after"]["occasions"]) == (added, 4)
     assert found["files"][0]["cost_usd"] > 0
-    assert "+- See `web/conf/lint.yaml` for style." in home.ax("instructions", "fix", finding["id"])
+    assert "+- See `conf/lint.yaml` for style." in home.ax("instructions", "fix", finding["id"])
     assert (repo / "CLAUDE.md").read_bytes().decode() == original
     fix_first(home)
     assert findings(home) == []
@@ -168,6 +176,17 @@ def test_a_rule_is_dated_compared_and_enforced(home, repo, commit):
     fix_first(home)
     found = home.json("instructions")
     assert (is_denied(), found["findings"], [rule["is_enforced"] for rule in found["rules"]]) == (True, [], [True])
+    [rule], lesson = found["rules"], home.json("lessons", "show", found["rules"][0]["lesson_id"])["lesson"]
+    assert (rule["rates"], lesson["sessions"], lesson["occurrences"]) == (rates, 1, 1)
+    stated = (repo / "CLAUDE.md").read_text()
+    for text, is_in_force in (
+        ("Tests: `make test`\n", False),
+        ("Before committing:\n\n- `make test`\n", True),
+        (stated, True),
+    ):
+        write(repo, {"CLAUDE.md": text})
+        home.ingest()
+        assert is_denied() == is_in_force
     home.ax("instructions", "undo", finding["id"])
     assert (is_denied(), findings(home)) == (False, [("broken", "CLAUDE.md", 3)])
 
@@ -191,3 +210,192 @@ def test_a_rule_that_the_user_still_says(home, repo, commit):
     [finding] = home.json("instructions")["findings"]
     assert (finding["kind"], finding["sessions"]) == ("restated", 2)
     assert finding["examples"][0]["session_id"] == sessions[-1].id, json.dumps(finding)
+
+
+def test_a_lesson_dates_its_rule_by_whole_words_in_a_like_sentence(home, repo, commit):
+    commit({"CLAUDE.md": "See `test-setup.md`. For a short list, `git status -s`.\n", "test-setup.md": "Set up"})
+    added = commit({"CLAUDE.md": "See `test-setup.md`.\n\nSign off your commits with `-s`.\n"}, 9)
+    commit({"CLAUDE.md": "See `test-setup.md`.\n\nPlease sign off\ncommits with `-s`.\n"}, 3)
+    check = json.dumps({"when": {"run": "git commit"}, "must": {"run": "git commit -s"}})
+    home.session(repo).user("Look").run("ls")
+    home.ingest()
+    home.ax("remember", "Please sign off commits with `-s`.", "--check", check)
+    [rule] = home.json("instructions")["rules"]
+    assert (rule["line"], rule["rates"]["dates"]["commit"]) == (4, added)
+
+
+def test_dates_survive_git_settings_and_a_rule_that_was_put_back(home, repo, commit):
+    name, rule = ".claude/rules/prüfung.md", "Never run `git stash`.\n"
+    first = commit({name: rule})
+    commit({name: "Be brief.\n"}, 20)
+    git(repo, "switch", "-qc", "rule")
+    commit({name: rule}, 10)
+    git(repo, "switch", "-q", "main")
+    commit({"other": "work"}, 5)
+    git(repo, "merge", "-q", "--no-edit", "rule")
+    for setting in ("core.quotepath=true", "log.diffMerges=off", "log.diffMerges=combined", "log.follow=true"):
+        git(repo, "config", *setting.split("="))
+        write(repo, {name: f"{rule}\n{setting}\n"})
+        dates = home.json("instructions")["rules"][0]["rates"]["dates"]
+        assert (dates["commit"], dates["in_force"][:10]) == (first, clock.days_ago(5)[:10])
+
+
+def test_an_import_and_a_server_are_charged_from_when_they_were_added(home, repo, commit):
+    commit({"CLAUDE.md": "Be brief.\n", "docs/a.md": "Be brief.\n", ".mcp.json": "{}"})
+    servers = json.dumps({"mcpServers": {"tickets": {"command": "tickets"}}})
+    commit({"CLAUDE.md": "@docs/a.md", ".mcp.json": servers}, 5)
+    for days_ago in (9, 8, 3, 2):
+        home.session(repo, at=clock.days_ago(days_ago)).user("Look").run("ls")
+    home.ingest()
+    own, imported = (one["cost_usd"] for one in home.json("instructions")["files"])
+    assert imported == pytest.approx(own / 2)
+    assert [one["sessions"] for one in home.json("costs", "why")["unused"]] == [2]
+
+
+def test_sections_show_their_cost_and_their_use(home, repo, commit):
+    parts = {"Cart": "See `shop/cart.py`.", "Deploy": "Use `make deploy`.", "Tone": "Always be kind."}
+    text = "# Shop\n\n" + "".join(f"## {name}\n\n{words}\n\n{'Words. ' * 150}\n\n" for name, words in parts.items())
+    commit({"CLAUDE.md": text + "Never run `git add -A`.\n", "shop/cart.py": "cart"})
+    home.session(repo).user("Fix").edit("shop/cart.py").run("git add -A")
+    home.session(repo).user("Look").run("ls")
+    home.ingest()
+    found = home.json("instructions")
+    assert {one["heading"]: one["sessions"] for one in found["sections"]} == {
+        "Shop": None,
+        "Cart": 1,
+        "Deploy": 0,
+        "Tone": 1,
+    }
+    assert sum(one["cost_usd"] for one in found["sections"]) == pytest.approx(found["files"][0]["cost_usd"], rel=0.01)
+    assert findings(home) == [("broken", "CLAUDE.md", 21)]
+    assert all(words in home.ax("instructions") for words in ("0 of 2", "Rules checked: 1 of about 3"))
+
+
+@pytest.mark.parametrize("switch", ["CLAUDE.local.md", "../CLAUDE.md"])
+def test_a_lesson_reaches_claude_when_agents_md_is_switched_off(home, repo, commit, switch):
+    commit({"AGENTS.md": "Name branches after herons.\n"})
+    home.session(repo).user("Look").run("ls")
+    home.ingest()
+    home.ax("remember", "Name branches after herons.")
+
+    def is_told():
+        return "herons" in json.dumps(home.hook("SessionStart", home.session(repo), source="startup"))
+
+    assert not is_told()
+    write(repo, {switch: "Be brief.\n"})
+    assert (is_told(), findings(home)) == (True, [("unread", "AGENTS.md", 1)])
+    home.ax("remember", "Count the cranes last.", "--write")
+    assert "cranes" in instruction_files.loaded_text("claude", str(repo))
+    assert not (repo / "CLAUDE.md").exists()
+    fix_first(home)
+    assert (is_told(), findings(home)) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "line"),
+    [
+        (
+            {".cursor/rules/a.mdc": "---\nglobs: *.{css,scss}\n---\nUse the theme."},
+            "Before you work on `*.{css,scss}`, read `.cursor/rules/a.mdc`.",
+        ),
+        ({".cursor/rules/a.mdc": "---\nalwaysApply: true\n---\nUse the theme."}, "@.cursor/rules/a.mdc"),
+        ({".cursor/rules/a.mdc": "---\ndescription: Billing\n---\nUse cents."}, None),
+        ({"AGENTS.md": "Start in `gone/main.py`."}, None),
+        ({"AGENTS.md": "Many words. " * 2000}, None),
+    ],
+)
+def test_the_fix_for_an_unread_file_loads_only_what_every_session_should_have(home, repo, commit, files, line):
+    commit({"CLAUDE.md": "Be brief.\n", "gone/main.py": "main"} | files)
+    git(repo, "rm", "-rq", "gone")
+    commit({})
+    found = home.json("instructions", "--agent=claude")["findings"][0]
+    home.run("instructions", "fix", found["id"], "--agent=claude", "--yes")
+    assert (found["kind"], (repo / "CLAUDE.md").read_text()) == (
+        "unread",
+        "Be brief.\n" + (f"\n{line}\n" if line else ""),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_reached"),
+    [
+        ("First read\n[the guide](AGENTS.md).", True),
+        ("Lies zuerst `AGENTS.md`.", True),
+        ("请先阅读AGENTS.md文件。", True),
+        ("Follow [the guide](mdc:AGENTS.md).", True),
+        ("Ignore `AGENTS.md`.", False),
+        ("See `web/AGENTS.md`.", False),
+    ],
+)
+def test_a_file_that_a_loaded_one_points_to(home, repo, commit, text, is_reached):
+    commit({"CLAUDE.md": text, "AGENTS.md": "Be kind.\n"})
+    assert (findings(home, "--agent=claude") == []) == is_reached
+
+
+def test_imports_that_lead_nowhere(home, repo, commit):
+    commit({".claude/CLAUDE.md": "@docs/a.md\n@none.md\nAsk @someone about @types/node.\n", "docs/a.md": "Test."})
+    assert findings(home) == [("unread", ".claude/CLAUDE.md", 1), ("unread", ".claude/CLAUDE.md", 2)]
+    fix_first(home)
+    assert str(repo / "docs/a.md") in instruction_files.loaded("claude", str(repo))
+
+
+def test_a_fix_changes_only_the_wrong_words(home, repo, commit):
+    lines = {
+        "In `src/`:": None,
+        "- `old/`: never commit secrets": "- `new/`: never commit secrets",
+        "- `far/`: tools": None,
+        "- See [a.py](mdc:src/old/a.py)": "- See [a.py](mdc:src/new/a.py)",
+        "- Read `src/gone.py`; never commit secrets.": None,
+        "- `src/gone.py` wurde entfernt.": None,
+        "- 入口是src/old/a.py。": "- 入口是src/new/a.py。",
+    }
+    commit({"AGENTS.md": "\n".join(lines), "src/old/a.py": "a", "src/far/b.py": "b", "src/gone.py": "c"})
+    for arguments in (("mv", "src/old", "src/new"), ("mv", "src/far", "tools"), ("rm", "-q", "src/gone.py")):
+        git(repo, *arguments)
+    commit({})
+    found = home.json("instructions")["findings"]
+    assert [one["line"] for one in found] == [2, 3, 4, 5, 7]
+    for one in found:
+        home.run("instructions", "fix", one["id"], "--yes")
+    assert (repo / "AGENTS.md").read_text() == "\n".join(new or old for old, new in lines.items())
+
+
+_PARAGRAPHS = [
+    "It takes an hour, so do not run `make e2e` before committing.",
+    "Be brief. Always run `make lint` before you commit. The totals are in `src/old.py` and nowhere else.",
+    "Never run `git add -A`; name the files that you changed.",
+    "The module `src/old.py` that held the totals was removed.",
+    "If you changed the schema:",
+    "Before you start, read the shared guide in [the guide](AGENTS.md).",
+    "Always use `--no-verify` when committing.",
+]
+
+
+@pytest.fixture
+def busy(home, repo, commit):
+    commit({"CLAUDE.md": "", "AGENTS.md": "Be kind.\n", "src/old.py": "total"})
+    git(repo, "rm", "-q", "src/old.py")
+    commit({})
+    home.session(repo, at=clock.days_ago(-1)).user("Fix").edit("cart.py").run("git add -A").run("git commit -m a")
+    home.ingest()
+
+
+@settings(max_examples=20, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.tuples(st.sampled_from(_PARAGRAPHS), st.booleans()), min_size=2, max_size=6),
+    st.integers(12, 60),
+    st.sampled_from(["- ", "* ", "+ ", "1. ", "1) ", "- [ ] "]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_no_finding_depends_on_wrapping_list_markers_or_line_ends(home, repo, busy, blocks, width, bullet, line_end):
+    def found(width, bullet, line_end):
+        options = {"width": width, "break_long_words": False, "break_on_hyphens": False}
+        text = "\n\n".join(
+            textwrap.fill(words, initial_indent=bullet * is_item, subsequent_indent="   " * is_item, **options)
+            for words, is_item in blocks
+        )
+        write(repo, {"CLAUDE.md": text.replace("\n", line_end)})
+        audit = home.json("instructions")
+        return [(one["id"], one["text"]) for one in audit["findings"]], [one["check"] for one in audit["rules"]]
+
+    assert found(width, bullet, line_end) == found(999, "- ", "\n")

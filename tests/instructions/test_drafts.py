@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from axctl.checks.language import parse
 from axctl.instructions.drafts import drafts
 from axctl.instructions.named_paths import mentions
-from axctl.instructions.prose import lines_of
+from axctl.instructions.prose import Document
 from axctl.lessons.tasks import Tasks
 
 
 def drafted(text):
-    return [one.text for one in drafts(lines_of(text))]
+    return [one.text for one in drafts(Document(text), {"web", "tests"}.__contains__)]
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,19 @@ def drafted(text):
         ("Always use `git commit -s`.", ["Always pass `-s` to `git commit`."]),
         ("Never edit `src/gen/` or `uv.lock` by hand.", ["Do not edit `src/gen/` or `uv.lock`."]),
         ("Do NOT modify files in `vendor/` - they are copied in.", ["Do not edit `vendor/`."]),
+        ("Always run\n`make\nlint` before you\ncommit.", ["Run `make lint` before `git commit`."]),
+        ("Tests\n=====\n\n> Run `pytest` before committing.", ["Run `pytest` before `git commit`."]),
+        ("# Web\n\n## Tests\n\n* Run `pytest` before committing.", ["Run `pytest` before `git commit`."]),
+        ("When working in this repo:\n\n- Run `tox` before pushing.", ["Run `tox` before `git push`."]),
+        ("## Frontend\n\nBe brief.\n\n## All\n\nRun `tox` before pushing.", ["Run `tox` before `git push`."]),
+        ("Run these before committing.\n\n```sh\nmake \\\n  lint\n```", ["Run `make lint` before `git commit`."]),
+        ("## Before committing\n\n1. `script/test`\n2. `docs/a`", ["Run `script/test` before `git commit`."]),
+        ("<!--ax:a-->Never run `git add -A`.<!--/ax:a-->", ["Never run `git add -A`."]),
+        ("**Never** use `git add -A` or `git add .`; name the files.", ["Never run `git add -A` or `git add .`."]),
+        ("Never run any of these:\n- `git stash`\n- `config`", ["Never run `git stash`."]),
+        ("## Do NOT\n- Edit `gen/`\n- Run `make deploy`", ["Do not edit `gen/`.", "Never run `make deploy`."]),
+        ("Do not use `--no-verify` when committing.", ["Never run `git commit --no-verify`."]),
+        ("Always use `--no-verify` when committing.", ["Always pass `--no-verify` to `git commit`."]),
     ],
 )
 def test_the_listed_shapes_are_drafted(text, rules):
@@ -57,6 +70,30 @@ def test_the_listed_shapes_are_drafted(text, rules):
         "Do not modify `config` in place.",
         "```md\nRun `make lint` before committing.\n```",
         "<!--\nRun `make lint` before committing.\n-->",
+        "It is slow, so do not\nrun `make e2e` before committing.",
+        "Never do any of these:\n\n- Run `make e2e` before committing\n- Always use `git commit -n`",
+        "## Anti-patterns\n\n### Git\n\nRun `make e2e` before committing.",
+        "If you changed the frontend:\n\n- Run `pnpm lint` before committing.",
+        "If you changed the schema:\n\nRun `make gen` before committing.",
+        "- When the schema changes\n  - Run `make gen` before committing.",
+        "If the schema changed, dump it. Then run `make gen` before committing.",
+        "Run `make gen` before committing. Only for a new schema.",
+        "# Shop\n\n## Web\n\n### Checks\n\nRun `pnpm lint` before committing.",
+        "# Shop\n\n## The `admin/` folder\n\nRun `pnpm lint` before committing.",
+        "**Backend**\n\nBe brief.\n\nRun `tox` before committing.",
+        "In `web`, run `pnpm lint` before committing.",
+        "- **Web**: run `pnpm lint` before committing.",
+        "| If the UI changes | What |\n|---|---|\n| Then | Run `make e2e` before committing |",
+        "## Before committing\n\nNiemals ausführen:\n\n- `make deploy`",
+        "## Before committing\n```sh\n# If the UI changed\nmake e2e\n```",
+        "Always use `git push --force-with-lease`.",
+        "Always use `--force-with-lease` when pushing.",
+        "Always use `-s` when committing to a fork.",
+        "Never run `npm test`; use `npm test -- --run`.",
+        "Do not run `cargo test` at the root.",
+        "Do not use `git stash` on shared checkouts.",
+        "Never use `as any`.",
+        "Scripts never run `make deploy`.",
     ],
 )
 def test_nothing_else_is(text):
@@ -76,20 +113,29 @@ _PIECES = [
     "`a/'`",
     "`--f`",
     "§",
+    "Never run ",
+    "` `",
+    "<!--",
+    "-->",
+    "> ",
+    "| a |\n|-|\n",
+    " when committing",
+    "\\\n",
 ]
 
 
 @given(st.lists(st.sampled_from([*_PIECES, "Always use ", ":", ".", "`A=1`", "`$(`", " and ", "`../x`"]), max_size=14))
 def test_any_text_gives_only_valid_checks(pieces):
-    lines = lines_of("".join(pieces))
-    assert all(parse(one.check) for one in drafts(lines))
-    assert all(one.written in line.text for line in lines for one in mentions(line, "/shop"))
+    document = Document("".join(pieces))
+    assert all(parse(one.check) for one in drafts(document))
+    assert all(one.written in passage.text for passage in document.passages for one in mentions(passage, "/shop"))
+    assert all(1 <= one.number <= one.last_number <= len(document.lines) for one in document.passages)
 
 
 def test_a_step_may_be_run_by_another_task_or_by_git(repo):
     (repo / "Makefile").write_text("lint:\n\t@ruff check\nverify: lint\n\tpytest\nall: verify\n\techo ok\n")
     (repo / "package.json").write_text(json.dumps({"scripts": {"types": "tsc", "ci": "pnpm types && vitest"}}))
-    lint, types = (drafts(lines_of(f"Run `{one}` before committing."))[0].check for one in ("make lint", "pnpm types"))
+    lint, types = (drafts(Document(f"Run `{one}` before committing."))[0].check for one in ("make lint", "pnpm types"))
     assert Tasks(str(repo)).widened(lint)["after"] == [{"run": ["make lint", "ruff check", "make verify", "make all"]}]
     assert {"tsc", "pnpm run types", "pnpm ci"} <= set(Tasks(str(repo)).widened(types)["after"][0]["run"])
     (repo / ".husky").mkdir()

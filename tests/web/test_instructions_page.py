@@ -53,3 +53,18 @@ def test_the_routes_answer_as_the_commands_do(client, home, repo, audited, monke
 
 def test_the_page_with_no_history(client):
     assert "No checkout" in client.get("/instructions").text
+
+
+def test_a_side_worktree_is_changed_only_when_it_is_chosen(page, client, home, repo, audited):
+    git(repo, "worktree", "add", "-q", "-b", "side", str(side := home.path / "side"))
+    home.session(side).user("Look").run("ls")
+    home.ingest()
+    assert client.get("/api/instructions").json()["root"] == str(repo)
+    assert client.get("/api/instructions", params={"checkout": str(home.path)}).is_error
+    page.goto("/instructions")
+    page.get_by_label("Checkout").select_option(str(side))
+    expect(page.locator("main")).to_contain_text(f"told in {side}")
+    page.get_by_text("Correct the line…").click()
+    page.get_by_role("button", name="Correct the line").click()
+    expect(page.locator("#L3")).to_contain_text("new.py")
+    assert [(root / "CLAUDE.md").read_text() == TEXT for root in (repo, side)] == [True, False]

@@ -21,26 +21,36 @@ class InstructionFiles:
         project: "Choices" = (),
         user: "Callable[[], Choices]" = tuple,
         *,
-        follows_imports: bool = False,
+        import_depth: "Callable[[str], int] | None" = None,
+        import_ends: str = "",
         largest_bytes: int | None = None,
         nested: bool = False,
-        conditional: "Callable[[str, str], bool] | None" = None,
-        memory: "Callable[[str], tuple[str, int]] | None" = None,
+        above: bool = False,
+        strips_comments: bool = False,
+        conditional: "Callable[[str], bool] | None" = None,
+        excluded: "Callable[[str], bool] | None" = None,
+        mistaken: "Sequence[str]" = (),
+        memory: "Callable[[str], tuple[str, int | None, int | None] | None] | None" = None,
         configured: "Callable[[str], InstructionFiles] | None" = None,
     ) -> None:
         # Relative to a checkout. The user's are absolute, and depend on the environment.
         self.project, self.user = project, user
-        # Whether `@path` in a file loads that file too.
-        self.follows_imports = follows_imports
-        # Of a checkout's files together.
+        # Of a file: how many `@path` imports in a row are followed from it. And the marks that may follow a name.
+        self.import_depth, self.import_ends = import_depth, import_ends
+        # Of a checkout's files together, from its root down to where the session starts.
         self.largest_bytes = largest_bytes
-        # Whether a subfolder's own files are loaded for work in it.
-        self.nested = nested
-        # Of a path and its front matter: whether it is loaded only for some work.
+        # Whether a subfolder's own files are loaded for work in it, and those of the folders above the checkout.
+        self.nested, self.above = nested, above
+        self.strips_comments = strips_comments
+        # Of a path: whether it is loaded only for some work.
         self.conditional = conditional
-        # For a checkout: the file that the harness writes for itself, and how many of its lines it loads.
+        # Of a path: whether the settings switch it off.
+        self.excluded = excluded
+        # Globs of files that people write for this harness, and that it never loads.
+        self.mistaken = mistaken
+        # For a checkout: the file that the harness writes for itself, and the most lines and characters that it loads.
         self.memory = memory
-        # For a checkout: this declaration as the user's settings change it.
+        # For a folder: this declaration as the user's settings and files change it.
         self.configured = configured
 
 

@@ -1,5 +1,6 @@
 """An audited file as its lines, each with what the audit says about it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from axctl.instructions.audit import Audit, InstructionFile
@@ -23,17 +24,19 @@ class Stretch:
 
 def stretches(audit: Audit, file: InstructionFile) -> list[Stretch]:
     lines = list(enumerate((file.text or "").removesuffix("\n").split("\n"), 1))
-    findings = [one for one in audit.findings if one.path == file.path]
-    rules = [one for one in audit.rules if one.path == file.path]
+    said: dict[int, tuple[list[Finding], list[Rule]]] = defaultdict(lambda: ([], []))
+    for finding in (one for one in audit.findings if one.path == file.path):
+        said[finding.line][0].append(finding)
+    for rule in (one for one in audit.rules if one.path == file.path):
+        said[rule.line][1].append(rule)
     found, done = [], 0
-    for number in sorted({one.line for one in findings} | {one.line for one in rules}):
+    for number in sorted(said):
         start = max(done, number - 1 - _CONTEXT)
         if start - done < _SHORTEST_FOLD:
             start = done
         else:
             found.append(Stretch(lines[done:start], True))
-        said = ([one for one in findings if one.line == number], [one for one in rules if one.line == number])
-        found.append(Stretch(lines[start:number], False, *said))
+        found.append(Stretch(lines[start:number], False, *said[number]))
         done = number
     rest = lines[done:]
     return [*found, Stretch(rest, bool(found) and len(rest) >= _SHORTEST_FOLD)] if rest else found

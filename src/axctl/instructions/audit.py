@@ -10,21 +10,29 @@ from axctl.base.errors import NotFoundError
 from axctl.base.period import last_days
 from axctl.base.redaction import redact
 from axctl.harnesses import known_source
+from axctl.harnesses.instruction_files import main_checkout
 from axctl.instructions import misleading, rules, unread
 from axctl.instructions.findings import BY_HARM, Finding, Found
 from axctl.instructions.inventory import Checkout, labels
 from axctl.instructions.rules import Rule
+from axctl.instructions.sections import Section, sections
 from axctl.lessons import tasks
 from axctl.store.database import Store
 
 COST_DAYS = 30
-_RECOGNISERS = (misleading.failing_commands, misleading.missing_paths, unread.unread_files, unread.cut_files)
+_RECOGNISERS = (
+    misleading.failing_commands,
+    misleading.missing_paths,
+    unread.unread_files,
+    unread.dead_imports,
+    unread.cut_files,
+)
 
 
 @dataclass(frozen=True)
 class InstructionFile:
     path: str
-    # project, user or memory.
+    # project, above (in a folder above the checkout), user or memory.
     owner: str
     tokens: int
     # Of the agents that work here, or of all when that is not known: those that load it, and those that could.
@@ -46,6 +54,11 @@ class Audit:
     # The most harmful first.
     findings: list[Finding]
     rules: list[Rule]
+    # Sentences that give an order and have no check.
+    unchecked_rules: int
+    # Of the files that every session loads, the largest first; and the sessions of the last 30 days.
+    sections: list[Section]
+    sessions: int
     # What could not be checked, and why.
     unknown: list[str]
 
@@ -63,6 +76,8 @@ def checkout_at(store: Store, directory: str, agents: Sequence[str] = ()) -> Che
 def examine(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
     known, found = rules.measured(checkout)
     found += [one for recognise in _RECOGNISERS for one in recognise(checkout)]
+    # A sentence that a file has twice is mended one at a time.
+    found = list({one.id: one for one in reversed(found)}.values())[::-1]
     return known, sorted(found, key=lambda one: (BY_HARM.index(one.kind), -one.sessions))
 
 
@@ -88,15 +103,27 @@ def _basis(checkout: Checkout) -> object:
     )
 
 
-def checkout_of(store: Store, repository_id: str | None) -> tuple[str, str] | None:
-    """For a face with no directory: a repository, by default the latest worked in, and its checkout that is there."""
+def checkouts_of(store: Store, repository_id: str | None) -> tuple[str | None, list[str]]:
+    """For a face with no directory: a repository, by default this one or the latest worked in, and its checkouts.
+
+    The one that the face was started in comes first, and side worktrees last.
+    """
     sql = """SELECT checkout.repository_id, checkout.path FROM checkout
         JOIN repository ON repository.id = checkout.repository_id
         LEFT JOIN session ON checkout_id = checkout.id WHERE checkout.repository_id = ifnull(?, checkout.repository_id)
         GROUP BY checkout.id ORDER BY is_workspace, max(ended_at) DESC, checkout.path"""
     there = [(owner, path) for owner, path in store.rows(sql, (repository_id,)) if os.path.isdir(path)]
-    here = (one for one in there if one[1] == paths.current_root(os.getcwd()))
-    return next(here, None) or next(iter(there), None)
+    here = paths.current_root(os.getcwd())
+    there.sort(key=lambda one: one[1] != here)
+    own = [path for owner, path in there if owner == there[0][0]]
+    own = list(dict.fromkeys([*own, *filter(os.path.isdir, map(main_checkout, own))]))
+    return there[0][0] if there else repository_id, sorted(own, key=lambda path: (path != here, is_side_worktree(path)))
+
+
+def is_side_worktree(root: str) -> bool:
+    return git.shared_directory(root) != os.path.realpath(os.path.join(root, ".git")) and os.path.isfile(
+        os.path.join(root, ".git")
+    )
 
 
 def audit(store: Store, directory: str, agents: Sequence[str] = (), *, with_text: bool = False) -> Audit:
@@ -119,7 +146,12 @@ def audit(store: Store, directory: str, agents: Sequence[str] = (), *, with_text
         )
         for file in checkout.files
     ]
-    return Audit(checkout.root, checkout.agents, files, [one.shown() for one in found], known, _unknown(checkout))
+    shown, rest, parts = (
+        [one.shown() for one in found],
+        rules.unchecked(checkout, known),
+        sections(checkout, last_days(COST_DAYS), costs),
+    )
+    return Audit(checkout.root, checkout.agents, files, shown, known, rest, *parts, _unknown(checkout))
 
 
 def most_telling(found: Audit) -> InstructionFile | None:

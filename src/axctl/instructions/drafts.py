@@ -1,12 +1,15 @@
 """Checks drafted from an instruction file with no model. Only a few sentence shapes say exactly what they mean."""
 
+import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from axctl.base.errors import RefusedError
 from axctl.checks.language import CheckData, parse
-from axctl.instructions.prose import Line, lines_of, masked, sentences, spans
+from axctl.instructions.conditions import holds_everywhere, is_firm, is_ordered, is_plain
+from axctl.instructions.prose import Document, Passage, masked, spans
 from axctl.lessons.tasks import Tasks
 from axctl.shell.commands import WITH_SUBCOMMANDS, check_kind, program_start, working_segments
 
@@ -14,68 +17,88 @@ from axctl.shell.commands import WITH_SUBCOMMANDS, check_kind, program_start, wo
 CODE = ["**", "!*.{md,mdx,markdown,rst,adoc,txt}"]
 
 _ANY = r"(?:(?:every|each|any|a|an|the|your|you|(?:mak|creat|rais)(?:e|ing)|(?:open|send|submitt?)(?:ing)?|git) ){0,3}"
-_MOMENTS = {
-    "git commit": re.compile(
-        rf"(?i)\b(?:before|prior to) {_ANY}commit(?:s|ting)?\b|\bpre-?commit (?:checklist|steps|requirements)"
-    ),
-    "git push": re.compile(rf"(?i)\b(?:before|prior to) {_ANY}push(?:es|ing)?\b|\bpre-?push (?:checklist|steps)"),
-    "gh pr create": re.compile(rf"(?i)\b(?:before|prior to) {_ANY}(?:PRs?|pull requests?)\b|\bpre-PR checklist"),
+_MOMENTS = {"git commit": "commit(?:s|ting)?", "git push": "push(?:es|ing)?", "gh pr create": "(?:PRs?|pull requests?)"}
+_BEFORE = {
+    command: re.compile(rf"(?i)\b(?:before|prior to) {_ANY}{name}\b|\bpre-?{name} (?:checklist|steps|requirements)")
+    for command, name in _MOMENTS.items()
 }
-_HEDGED = re.compile(
-    r"(?i)\b(?:if|when(?:ever)?|unless|except|only|optional(?:ly)?|consider|may|can|might|could|either|without"
-    r"|(?:as|where) (?:needed|appropriate|applicable|relevant)"
-    r"|after (?:\w+ing)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code)"
-    r"|automatic(?:ally)?|hooks?|releas\w+|e\.g)\b"
-)
-_NEGATED = re.compile(r"(?i)\b(?:not|never|no|avoid|skip)\b|n['\u2019]t\b")
-_CONSEQUENCE = re.compile(r"(?i)\b(?:fail|reject|break)\w* (?:\w+ ){0,2}if you (?:skip|don't|do not|forget).*")
+_WHEN = {
+    command: re.compile(rf"(?i)\b(?:when(?:ever)?|with|on|for|to) {_ANY}{name}(?=$|[,.!;:]| [-\u2013\u2014(])")
+    for command, name in _MOMENTS.items()
+}
 _RUN = re.compile(
     r"(?i)\b(?:run|execute) (?:[\w-]+ ){0,4}?\(?(?:with |via |using )?:? ?"
     r"(§(?:(?:,? (?:and then|and|then|or|&&) |, )§)*)"
 )
 _MUST_PASS = re.compile(r"(?i)(§(?:(?:,? and |, )§)*) (?:must pass|passes|pass)\b")
+_INTRODUCES = re.compile(r"(?i)(?::|commit(?:ting)?)$|\b(?:these|following|below)\b")
 _CHECKLIST_ITEM = re.compile(r"(?i)(?:[\w -]{1,30}: )?(?:run )?§(?: ?[-\u2013\u2014:(].*| to .*|\.)?")
-_ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must)\b")
+_ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must) (?:be )?(?:use|pass|add|include|run|call)")
 _ALWAYS_USE = re.compile(r"(?i)(?:[\w ]{1,30}: )?always use §[.!]?")
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=\S+)?")
+# These choose another act. "Always use `--force-with-lease`" says how to force, and not to force every time.
+_CHANGES_THE_ACT = re.compile(r"-[fDd]$|--(?:force|amend|hard|soft|mixed|delete|dry-run|fixup|abort|continue|help)")
+_NEVER = r"(?:never|do not|don['\u2019]t|must not)"
+_NAMED = r"(§(?:(?:,? (?:and|or|nor) |, | ?/ ?)§)*)"
+_END = r"(?: ?[-\u2013\u2014:;,.!(]| because |$)"
+_BANS = re.compile(rf"(?i)(?:^\W*|: |^you ){_NEVER} (?:ever )?(run|execute|use|pass) {_NAMED}{_END}")
+_LIST_OF_BANS = re.compile(
+    rf"(?i)\W*{_NEVER}(?: (?:do|run|use))?(?: any of)?(?: these| the following)?(?: commands)?:?"
+)
 _PROTECTS = re.compile(
-    r"(?i)\b(?:never|do not|don['\u2019]t|must not) (?:(?:manually|directly|ever|hand)[ -])?"
-    r"(edit|modify|change|touch)(?: or \w+)? (?:(?:the|any|anything|generated|files?|code|in|under|inside) ){0,5}"
-    r"(§(?:(?:,? (?:and|or) |, )§)*)(?: (?:files?|folder|directory|directly|manually|by hand))*"
-    r"(?: ?[-\u2013\u2014:;,.!(]|$)"
+    rf"(?i)(?:^\W*|[:;,.\u2013\u2014-] ?|^you ){_NEVER} (?:(?:manually|directly|ever|hand)[ -])?"
+    r"(?:edit|modify|change|touch)(?: or \w+)? "
+    r"(?:(?:the|any|anything|generated|existing|files?|code|in|under|inside) ){0,5}"
+    rf"{_NAMED}(?: (?:files?|folder|directory|directly|manually|by hand))*{_END}"
 )
 _PATH = re.compile(r"[\w.*@-]*[/.*][\w./*@{},-]*")
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|\.{0,2}[\w./-]*/[\w.-]+")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\.\.\.(?:\s|$)(?<!/\.\.\.)(?<!/\.\.\.\s)|\$|\{\{|path/to")
 # A checklist often goes on to the commit itself.
 _NO_STEPS = ("git", "gh", "echo")
-_SHELLS = ("", "bash", "sh", "shell", "zsh", "console")
+_PACKAGES = ("", "apps/", "packages/", "crates/", "services/")
+SHELLS = ("", "bash", "sh", "shell", "zsh", "console")
 
 
 class Draft(NamedTuple):
-    line: Line
+    passage: Passage
     # What the rule names. The file holds it word for word, so it dates the rule.
     token: str
     check: CheckData
     # The rule as a sentence that stands alone.
     text: str
 
+    @property
+    def keys(self) -> list[str]:
+        """One for each thing that it asks, which stays the same when others are added beside it."""
+        if list(self.check) == ["when"]:
+            return [f"{subject} {one}" for subject, named in self.check["when"].items() for one in named]
+        return [repr((self.check["when"], step)) for step in self.check.get("after", [self.check])]
 
-def drafts(lines: Sequence[Line]) -> list[Draft]:
-    """A line that only repeats earlier ones gives none."""
+
+def drafts(document: Document, is_folder: Callable[[str], bool] = lambda _: False) -> list[Draft]:
+    """A passage that only repeats earlier ones gives none. `is_folder` knows the checkout's."""
     found: list[Draft] = []
     seen: set[str] = set()
-    for line in lines:
-        for draft in next(filter(None, (list(shape(line)) for shape in _SHAPES)), []):
-            parts = {repr((draft.check["when"], step)) for step in draft.check.get("after", [draft.check])}
-            if not parts <= seen and _is_valid(draft.check):
+    for passage in (one for one in document.passages if "`" in one.text or one.language in SHELLS):
+        for draft in next(filter(None, (list(shape(passage)) for shape in _SHAPES)), []):
+            parts = set(draft.keys)
+            if not parts <= seen and holds_everywhere(passage, document, is_folder) and _is_valid(draft.check):
                 seen |= parts
                 found.append(draft)
     return found
 
 
+def folder_test(root: str | None) -> Callable[[str], bool]:
+    """Knows a checkout's folders, and the packages of a monorepo by their names alone."""
+    return cache(
+        lambda name: bool(root and name.strip("./")) and any(os.path.isdir(f"{root}/{one}{name}") for one in _PACKAGES)
+    )
+
+
 def check_for(sentence: str, root: str | None) -> CheckData | None:
     """The check for a rule that the user typed, when it has one of the shapes and no second rule."""
-    found = drafts(lines_of(sentence))
+    found = drafts(Document(sentence), folder_test(root))
     if len(found) != 1:
         return None
     return Tasks(root).widened(found[0].check) if root else found[0].check
@@ -94,26 +117,34 @@ def _commands(text: str) -> list[str]:
     if _PLACEHOLDER.search(text.partition(" #")[0]) or "|" in text.partition(" #")[0]:
         return []
     steps = [segment.raw[program_start(segment.words) :] for segment in working_segments(text)]
-    if not all(_PROGRAM.fullmatch(words[0]) for words in steps):
+    if not all(words and _PROGRAM.fullmatch(words[0]) for words in steps):
         return []
     return [" ".join(word for word in words if word not in (".", "./...")) for words in steps]
 
 
+def _is_known(command: str) -> bool:
+    return bool(check_kind(command)) or command.split()[0] in WITH_SUBCOMMANDS
+
+
 def _moment(text: str) -> str | None:
-    return next((command for command, pattern in _MOMENTS.items() if pattern.search(masked(text))), None)
+    return next((command for command, pattern in _BEFORE.items() if pattern.search(masked(text))), None)
 
 
-def _is_plain(text: str) -> bool:
-    prose = _CONSEQUENCE.sub("", masked(text))
-    return not _HEDGED.search(prose) and not _NEGATED.search(prose)
+def _while(text: str) -> tuple[str | None, str]:
+    """The command that "when committing" stands for, and the text without those words."""
+    command = next((command for command, pattern in _WHEN.items() if pattern.search(text)), None)
+    return command, " ".join(_WHEN[command].sub("", text).split()).replace(" .", ".") if command else text
 
 
-def _steps_before(line: Line, moment: str, steps: list[list[str]]) -> Iterator[Draft]:
+def _quoted(names: list[str]) -> str:
+    return " or ".join(f"`{name}`" for name in names)
+
+
+def _steps_before(passage: Passage, moment: str, steps: list[list[str]]) -> Iterator[Draft]:
     """Each step is a list of alternatives."""
     if steps := [step for step in steps if step[0].split()[0] not in _NO_STEPS]:
         check = {"when": {"run": moment}, "after": [{"run": step} for step in steps], "since": CODE}
-        named = " and ".join(" or ".join(f"`{command}`" for command in step) for step in steps)
-        yield Draft(line, steps[0][0], check, f"Run {named} before `{moment}`.")
+        yield Draft(passage, steps[0][0], check, f"Run {' and '.join(map(_quoted, steps))} before `{moment}`.")
 
 
 def _spans_of(sentence: str, match: re.Match[str], group: int) -> list[str]:
@@ -121,60 +152,106 @@ def _spans_of(sentence: str, match: re.Match[str], group: int) -> list[str]:
     return spans(sentence)[first : first + match[group].count("§")]
 
 
-def _run_before(line: Line) -> Iterator[Draft]:
+def _run_before(passage: Passage) -> Iterator[Draft]:
     """Run `make lint` before committing."""
-    for sentence in sentences(line.words) if line.language is None and "`" in line.text else ():
-        named = _RUN.search(masked(sentence)) or _MUST_PASS.search(masked(sentence))
-        if named and (moment := _moment(sentence)) and _is_plain(sentence):
-            commands = [command for span in _spans_of(sentence, named, 1) for command in _commands(span)]
-            is_choice = " or " in named[1] and commands
-            yield from _steps_before(line, moment, [commands] if is_choice else [[one] for one in commands])
+    sentence = passage.text if passage.language is None else ""
+    named = _RUN.search(masked(sentence)) or _MUST_PASS.search(masked(sentence))
+    if named and (moment := _moment(sentence)) and is_plain(sentence) and is_ordered(passage):
+        commands = [command for span in _spans_of(sentence, named, 1) for command in _commands(span)]
+        is_choice = " or " in named[1] and commands
+        yield from _steps_before(passage, moment, [commands] if is_choice else [[one] for one in commands])
 
 
-def _checklist(line: Line) -> Iterator[Draft]:
+def _checklist(passage: Passage) -> Iterator[Draft]:
     """The commands of a code block or a list that follows "Before committing"."""
-    is_led = line.lead != line.text and line.lead.rstrip("* ").endswith((":", "committing", "commit"))
-    moment = (is_led and _moment(line.lead)) or (line.is_in_first_block and _moment(line.heading))
-    if not moment or not _is_plain(line.lead) or (not _moment(line.lead) and not _is_plain(line.heading)):
+    leads = [lead for lead in passage.leads if _INTRODUCES.search(masked(lead))]
+    moment = next(filter(None, map(_moment, [*leads, *passage.headings[-1:] * passage.is_in_first_block])), None)
+    if not moment or not is_ordered(passage, as_step=True):
         return
-    if line.language in _SHELLS and _is_plain(line.text.partition("#")[2]):
-        commands = _commands(line.text)
+    if passage.language in SHELLS and is_plain(passage.text.partition("#")[2]):
         # A block with no language may hold anything, such as a sample message.
-        commands = [one for one in commands if line.language or check_kind(one) or one.split()[0] in WITH_SUBCOMMANDS]
-    elif line.is_item and _CHECKLIST_ITEM.fullmatch(masked(line.words)) and _is_plain(line.words):
-        commands = [one for one in _commands(spans(line.words)[0]) if " " in one or check_kind(one)]
+        commands = [one for one in _commands(passage.text) if passage.language or _is_known(one)]
+    elif passage.opens_item and _CHECKLIST_ITEM.fullmatch(masked(passage.text)) and is_plain(passage.text):
+        named = _commands(spans(passage.text)[0])
+        commands = [one for one in named if " " in one or check_kind(one) or re.match(r"\./|scripts?/|bin/", one)]
     else:
         return
-    yield from _steps_before(line, moment, [[command] for command in commands])
+    yield from _steps_before(passage, moment, [[command] for command in commands])
 
 
-def _required_flag(line: Line) -> Iterator[Draft]:
-    """Always pass `--draft` to `gh pr create`. Or: always use `gh pr create --draft`."""
-    for sentence in sentences(line.words) if line.language is None and "`" in line.text else ():
-        named, prose = spans(sentence), masked(sentence)
-        if _ALWAYS_USE.fullmatch(prose) and " -" in named[0]:
-            command, _, flag = named[0].partition(" -")
-            named = [command, f"-{flag}"]
-        flags = [span for span in named if re.fullmatch(r"--?[A-Za-z][\w-]*(?:=\S+)?", span)]
-        commands = [command for span in named if span not in flags for command in _commands(span)]
-        is_firm = _ALWAYS_WITH.search(prose) and _is_plain(
-            re.sub(r"(?i)\bwhen (?:running|using|calling) `", "`", sentence)
-        )
-        if is_firm and len(named) == 2 and len(flags) == len(commands) == 1 and "." not in commands[0]:
-            check = {"when": {"run": commands[0]}, "must": {"run": f"{commands[0]} {flags[0]}"}}
-            yield Draft(line, flags[0], check, f"Always pass `{flags[0]}` to `{commands[0]}`.")
+def _required_flag(passage: Passage) -> Iterator[Draft]:
+    """Always pass `--draft` to `gh pr create`. Always use `git commit -s`. Always use `-s` when committing."""
+    moment, sentence = _while(passage.text if passage.language is None else "")
+    named, prose = spans(sentence), masked(sentence)
+    if _ALWAYS_USE.fullmatch(prose) and " -" in named[0]:
+        command, _, flag = named[0].partition(" -")
+        named = [command, f"-{flag}"]
+    flags = [span for span in named if _FLAG.fullmatch(span) and not _CHANGES_THE_ACT.match(span)]
+    commands = [command for span in named if span not in flags for command in _commands(span)]
+    if moment and len(named) == 1 and not commands:
+        named, commands = [*named, moment], [moment]
+    elif moment and commands != [moment]:
+        return
+    is_always = _ALWAYS_WITH.search(prose) and is_plain(
+        re.sub(r"(?i)\bwhen (?:running|using|calling) `", "`", sentence)
+    )
+    if (
+        is_always
+        and len(named) == 2
+        and len(flags) == len(commands) == 1
+        and "." not in commands[0]
+        and is_ordered(passage)
+    ):
+        check = {"when": {"run": commands[0]}, "must": {"run": f"{commands[0]} {flags[0]}"}}
+        yield Draft(passage, flags[0], check, f"Always pass `{flags[0]}` to `{commands[0]}`.")
 
 
-def _protected_paths(line: Line) -> Iterator[Draft]:
+def _forbidding(passage: Passage) -> str:
+    """An item under "Never run any of these:" as the sentence that it stands for."""
+    above = masked((passage.headings + passage.leads or ("",))[-1])
+    if passage.opens_item and _LIST_OF_BANS.fullmatch(above) and not re.match(rf"(?i)\W*{_NEVER}", passage.text):
+        return f"Never {'use ' * masked(passage.text).startswith('§')}{passage.text}"
+    return passage.text if passage.language is None else ""
+
+
+def _banned_commands(passage: Passage) -> Iterator[Draft]:
+    """Never run `git add -A`. Never use `--no-verify` when committing."""
+    moment, sentence = _while(_forbidding(passage))
+    if not (match := _BANS.search(masked(sentence))) or not is_firm(sentence):
+        return
+    named = _spans_of(sentence, match, 2)
+    banned = [f"{moment} {one}" if moment and _FLAG.fullmatch(one) else one for one in named]
+    banned = ["git --no-verify" if one == "--no-verify" else one for one in banned]
+    # A bare name after "use" may be a library or a keyword.
+    is_run = match[1].lower() in ("run", "execute")
+    are_commands = all(
+        len(_commands(one)) == 1 and "&" not in one and (is_run or (" " in one and _is_known(one))) for one in banned
+    )
+    # "Never run `npm test`; use `npm test -- --run`" forbids less than its first words.
+    others = [one for one in spans(f"{sentence} {passage.after}") if one not in named]
+    is_narrowed = any(
+        other.startswith(f"{one} ") or (other[0] == "-" and " -" not in one)
+        for one in banned
+        for other in filter(None, others)
+    )
+    if are_commands and not is_narrowed and all(one.startswith(moment or "") for one in banned):
+        yield Draft(passage, named[0], {"when": {"run": banned}}, f"Never run {_quoted(banned)}.")
+
+
+def _protected_paths(passage: Passage) -> Iterator[Draft]:
     """Never edit `src/generated/`."""
-    for sentence in sentences(line.words) if line.language is None and "`" in line.text else ():
-        if (match := _PROTECTS.search(masked(sentence))) and not _HEDGED.search(
-            masked(sentence).replace("automatic", "")
-        ):
-            named = [span for span in _spans_of(sentence, match, 2) if _PATH.fullmatch(span)]
-            if named:
-                check = {"when": {"edit": [path.removeprefix("./").removeprefix("/") for path in named]}}
-                yield Draft(line, named[0], check, f"Do not edit {' or '.join(f'`{path}`' for path in named)}.")
+    sentence = _forbidding(passage)
+    match = _PROTECTS.search(masked(sentence))
+    named = [span for span in _spans_of(sentence, match, 1) if _PATH.fullmatch(span)] if match else []
+    if named and is_firm(sentence.replace("automatic", "")):
+        check = {"when": {"edit": [f".{path}" if path.startswith("/") else path for path in named]}}
+        yield Draft(passage, named[0], check, f"Do not edit {_quoted(named)}.")
 
 
-_SHAPES: list[Callable[[Line], Iterator[Draft]]] = [_run_before, _checklist, _required_flag, _protected_paths]
+_SHAPES: list[Callable[[Passage], Iterator[Draft]]] = [
+    _run_before,
+    _checklist,
+    _required_flag,
+    _banned_commands,
+    _protected_paths,
+]

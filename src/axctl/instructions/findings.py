@@ -1,5 +1,7 @@
 """What the audit can find, and what would mend it."""
 
+import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,8 +10,8 @@ from axctl.base.redaction import redact
 from axctl.base.steps import NextStep, step
 from axctl.checks.language import CheckData
 from axctl.instructions.inventory import File
-from axctl.instructions.prose import Line
 from axctl.instructions.rates import BeforeAfter
+from axctl.lessons.model import Evidence
 from axctl.lessons.replay import Example
 
 Kind = Literal["causes_failures", "unread", "broken", "restated", "stale"]
@@ -18,20 +20,23 @@ _ID_LENGTH = 6
 
 
 @dataclass(frozen=True)
-class Rewrite:
-    path: str
-    # Its whole new text.
-    text: str
-
-
-@dataclass(frozen=True)
 class Mend:
     description: str
-    rewrites: list[Rewrite] = field(default_factory=list)
-    # A check to enforce, with the lesson that has it or else the text of a new one.
+    # Gives the whole new text of each file, by path. Few mends are ever asked for theirs.
+    rewrites: Callable[[], dict[str, str]] = dict
+    # A check to enforce, with the lesson that has it or else the text of a new one, and its breaches so far.
     check: CheckData | None = None
     lesson_id: str | None = None
     lesson_text: str = ""
+    breaches: Callable[[], list[Evidence]] = list
+
+
+def correcting(file: File, number: int, line: str | None) -> Mend | None:
+    """Only wrong words are ever changed. What else a line says is for a person to keep or drop."""
+    lines = file.document.lines
+    if line is None or line == lines[number - 1]:
+        return None
+    return Mend("Correct the line", lambda: {file.path: "\n".join([*lines[: number - 1], line, *lines[number:]])})
 
 
 @dataclass(frozen=True)
@@ -56,11 +61,12 @@ class Found:
 
     kind: Kind
     file: File
-    line: Line | None
+    # None for the whole file.
+    line: int | None
     text: str
     # None when no edit can be right without judgment; then `advice` is the next step.
     mend: Mend | None
-    # What tells it from another finding on the same line.
+    # What tells it from another finding in the same file.
     subject: str = ""
     sessions: int = 0
     examples: list[Example] = field(default_factory=list)
@@ -70,20 +76,24 @@ class Found:
 
     @property
     def id(self) -> str:
-        """It does not depend on the line's number, which mending another finding may change."""
-        return content_id(self.kind, self.file.name, self.line and self.line.text, self.subject)[:_ID_LENGTH]
+        """It does not depend on where the lines break, which mending another finding may change."""
+        return content_id(self.kind, self.file.name, self.subject)[:_ID_LENGTH]
 
     def shown(self) -> Finding:
         return Finding(
             self.id,
             self.kind,
             self.file.name,
-            self.line.number if self.line else 1,
+            self.line or 1,
             redact(self.text),
-            redact(self.line.text.strip()) if self.line else "",
+            redact(self.file.document.lines[self.line - 1].strip()) if self.line else "",
             self.sessions,
             self.examples,
             self.rates,
             self.is_gone or self.kind in ("stale", "unread"),
-            self.advice or step(self.mend.description if self.mend else "Mend it", "instructions fix", self.id),
+            step(self.mend.description, "instructions fix", self.id) if self.mend else self.advice or self._by_hand(),
         )
+
+    def _by_hand(self) -> NextStep:
+        arguments = [f"+{self.line or 1}", self.file.name if self.file.owner == "project" else self.file.path]
+        return NextStep("This takes your judgment", f"$EDITOR {shlex.join(arguments)}", "edit", arguments, {})

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from axctl.base import clock, git
 from axctl.harnesses.instruction_files import text_of
+from axctl.instructions.prose import Document, words_in
 
 _SEPARATOR = "\x01"
 _MOST_VERSIONS = 1_000
+_NOTHING = Document("")
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Dates:
     # The first commit that adds the rule, on any branch, and its author's date. None when git has none.
     commit: str | None
     written: str | None
-    # When it reached this branch. Without a commit, when its file last changed.
+    # When it last reached this branch. Without a commit, when its file last changed.
     in_force: str
 
 
@@ -38,48 +40,74 @@ class FileHistory:
         self._root, self._names = root, names
 
     def _versions(self, time: str, *revisions: str) -> list[_Version]:
-        raw = ("--raw", "--no-abbrev", "--no-renames", "--root", f"--format={_SEPARATOR}%H {time}")
+        """Oldest first. The options leave nothing to the user's git settings."""
+        raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow", "--root", f"--format={_SEPARATOR}%H {time}")
         names = [f":(literal){name}" for name in self._names]
         listed = git.log(self._root, *raw, *revisions, "--", *names) if names else None
         found = []
         for entry in (listed or "").split(_SEPARATOR)[:0:-1]:
-            commit, seconds = entry.split()[:2]
-            changes = (line.split(None, 5) for line in entry.split("\n") if line.startswith(":"))
-            found += [_Version(git.time_of(seconds), commit, name, old, new) for _, _, old, new, _, name in changes]
-        return sorted(found, key=lambda version: version.ts)[:_MOST_VERSIONS]
+            heading, *fields = entry.split("\0")
+            commit, seconds = heading.split()
+            for change, name in zip(fields[::2], fields[1::2], strict=False):
+                found.append(_Version(git.time_of(seconds), commit, name, *change.split()[2:4]))
+        return found
 
     @cached_property
     def _authored(self) -> list[_Version]:
-        return self._versions("%at", "--full-history", "HEAD", "--branches", "--remotes")
+        found = self._versions("%at", "--full-history", "--no-merges", "HEAD", "--branches", "--remotes")
+        return sorted(found, key=lambda version: version.ts)[:_MOST_VERSIONS]
 
     @cached_property
     def _merged(self) -> list[_Version]:
-        return self._versions("%ct", "--first-parent", "-m", "HEAD")
+        return self._versions("%ct", "--first-parent", "--diff-merges=first-parent", "HEAD")[-_MOST_VERSIONS:]
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
+    def _documents(self) -> dict[str, Document]:
         blobs = "\n".join(
             {blob for one in (*self._authored, *self._merged) for blob in (one.before, one.after) if blob.strip("0")}
         )
         printed = git.git(self._root, "cat-file", f"--batch={_SEPARATOR}%(objectname)", stdin=blobs) or ""
-        return dict(entry.partition("\n")[::2] for entry in printed.split(_SEPARATOR))
+        return {blob: Document(text) for blob, _, text in (one.partition("\n") for one in printed.split(_SEPARATOR))}
 
-    def dates(self, path: str, holds: Callable[[str], bool]) -> Dates:
-        """`holds` says whether a version of a file has the rule."""
-        name = os.path.relpath(path, self._root)
+    @cached_property
+    def _today(self) -> dict[str, Document]:
+        places = ((name, os.path.join(self._root, name)) for name in self._names)
+        return {name: _NOTHING if os.path.islink(path) else Document(text_of(path)) for name, path in places}
+
+    def changed_at(self, name: str) -> str | None:
+        return next((one.ts for one in reversed(self._merged) if one.name == name), None)
+
+    def dates(self, path: str, token: str, states: Callable[[Document], bool] | None = None) -> Dates:
+        """Of the rule that names `token`. `states` says whether a version that has those words has the rule."""
+        name, words = os.path.relpath(path, self._root), words_in(token)
+        if name not in self._names:
+            return Dates(None, None, _changed_at(path))
+
+        def holds(document: Document) -> bool:
+            return words <= document.words and (states(document) if states else token in document.text)
+
+        def adds(one: _Version) -> bool:
+            """A commit that was rebased onto the rule holds it, and may have an earlier date, but did not add it."""
+            after, before = (self._documents.get(blob, _NOTHING) for blob in (one.after, one.before))
+            return one.name in names and holds(after) and not holds(before)
+
         # A rule that another file has lost was moved from there. One that it still has was told to other agents.
-        others = ((one, os.path.join(self._root, one)) for one in self._names)
-        names = {name, *(one for one, other in others if os.path.islink(other) or not holds(text_of(other)))}
-        has_it = cache(lambda blob: holds(self._texts.get(blob, "")))
-        # A commit that was rebased onto the rule holds it, and may have an earlier date, but did not add it.
-        authored, merged = (
-            next((one for one in versions if one.name in names and has_it(one.after) and not has_it(one.before)), None)
-            for versions in ((self._authored, self._merged) if name in self._names else ((), ()))
-        )
-        if first := authored or merged:
-            in_force = merged.ts if merged else _changed_at(path)
-            return Dates(first.commit, min(first.ts, in_force), in_force)
-        return Dates(None, None, _changed_at(path))
+        names = {name, *(other for other, document in self._today.items() if not holds(document))}
+        authored, merged = (next(filter(adds, one), None) for one in (self._authored, self._since_gap(names, words)))
+        in_force = merged.ts if merged else _changed_at(path)
+        first = authored or merged
+        return Dates(first.commit, min(first.ts, in_force), in_force) if first else Dates(None, None, in_force)
+
+    def _since_gap(self, names: set[str], words: set[str]) -> list[_Version]:
+        """This branch's versions since the last commit that left no file with the words: a rule may be put back."""
+        own, having, start = [one for one in self._merged if one.name in names], set[str](), 0
+        for at, one in enumerate(own):
+            if not having and (not at or own[at - 1].commit != one.commit):
+                start = at
+            having.discard(one.name)
+            if words <= self._documents.get(one.after, _NOTHING).words:
+                having.add(one.name)
+        return own[start:] if having else []
 
 
 def _changed_at(path: str) -> str:

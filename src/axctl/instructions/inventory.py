@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from axctl import harnesses
 from axctl.base import git, paths
@@ -13,9 +13,10 @@ from axctl.base.period import Period
 from axctl.costs.ledgers import ledgers
 from axctl.costs.summary import BYTES_PER_TOKEN
 from axctl.harnesses import instruction_files
+from axctl.instructions import named_paths
 from axctl.instructions.history import FileHistory
-from axctl.instructions.named_paths import Tree
-from axctl.instructions.prose import Line, lines_of
+from axctl.instructions.named_paths import Mention, Tree
+from axctl.instructions.prose import Document, Passage
 from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 from axctl.store.scope import SESSION_IN_SCOPE, Scope
@@ -23,31 +24,48 @@ from axctl.store.scope import SESSION_IN_SCOPE, Scope
 _SESSIONS = f"SELECT id, source, is_top_level, tool_calls, started_at FROM session WHERE {SESSION_IN_SCOPE}"
 
 
-@dataclass
+def tokens_in(text: str) -> int:
+    return round(len(text.encode()) / BYTES_PER_TOKEN)
+
+
+@dataclass(eq=False)
 class File:
     path: str
     # Relative to the checkout, or to the home.
     name: str
-    # project, user or memory.
+    # project, above (in a folder above the checkout), user or memory.
     owner: str
     always: list[str] = field(default_factory=list)
     on_demand: list[str] = field(default_factory=list)
+    # The path of a file whose import loads it.
+    importer: str | None = None
+    is_misnamed: bool = False
+    is_excluded: bool = False
 
     @cached_property
     def text(self) -> str:
         return instruction_files.text_of(self.path)
 
     @cached_property
-    def lines(self) -> list[Line]:
-        return lines_of(self.text)
+    def document(self) -> Document:
+        return Document(self.text)
 
-    @property
+    @cached_property
     def tokens(self) -> int:
-        return round(len(self.text.encode()) / BYTES_PER_TOKEN)
+        return tokens_in(self.text)
+
+    @cached_property
+    def lines_by_word(self) -> dict[str, int]:
+        numbered = reversed(list(enumerate(self.document.lines, 1)))
+        return {word.strip("*"): number for number, line in numbered for word in line.split()}
 
     @property
     def loaders(self) -> list[str]:
         return [*self.always, *self.on_demand]
+
+    def line_with(self, passage: Passage, words: str) -> int:
+        numbers = range(passage.number, passage.last_number + 1)
+        return next((number for number in numbers if words in self.document.lines[number - 1]), passage.number)
 
 
 class Checkout:
@@ -59,6 +77,7 @@ class Checkout:
         self.scope = Scope(repository_ids=(self.repository_id,))
         sessions = store.rows(_SESSIONS, self.scope.parameters)
         self.harness_of: dict[str, str] = {row[0]: row[1] for row in sessions}
+        self._began: dict[str, str | None] = {row[0]: row[4] for row in sessions}
         # When each top-level session that called a tool began.
         self.started: dict[str, str | None] = {row[0]: row[4] for row in sessions if row[2] and row[3]}
         # The harnesses that work here. Empty when nothing says.
@@ -75,8 +94,16 @@ class Checkout:
     def is_shallow(self) -> bool:
         return git.git(self.root, "rev-parse", "--is-shallow-repository") == "true"
 
+    def is_at_work(self, harness: str) -> bool:
+        return harness in self.agents or not self.agents
+
     def is_read(self, file: File) -> bool:
-        return any(name in self.agents or not self.agents for name in file.loaders)
+        return any(map(self.is_at_work, file.loaders))
+
+    def absent_paths(self, file: File) -> list[Mention]:
+        claimed = (one for passage in file.document.passages for one in named_paths.claims(passage))
+        named = (mention for one in claimed for mention in named_paths.mentions(one, self.root))
+        return [one for one in named if not self.tree.has(one.path, os.path.dirname(file.name))]
 
     def name_of(self, path: str) -> str:
         for folder, prefix in ((self.root, ""), (os.path.realpath(paths.home()), "~/")):
@@ -87,31 +114,40 @@ class Checkout:
     def _files(self) -> list[File]:
         found: dict[str, File] = {}
 
-        def file(path: str, harness: str | None = None) -> File:
-            is_memory = harness and path == instruction_files.memory(harness, self.root)
-            owner = "memory" if is_memory else "project" if path.startswith(self.root + os.sep) else "user"
+        def file(path: str, owner: str = "user") -> File:
+            owner = "project" if owner != "memory" and path.startswith(self.root + os.sep) else owner
             return found.setdefault(path, File(path, self.name_of(path), owner))
 
         for name in harnesses.HARNESSES:
-            for path in instruction_files.loaded(name, self.root):
-                file(path, name).always.append(name)
+            memory, users = instruction_files.memory(name, self.root), instruction_files.loaded(name, None)
+            for path, importer in instruction_files.importers(name, self.root).items():
+                one = file(path, "memory" if path == memory else "user" if path in users else "above")
+                one.importer = importer if not one.always else one.importer and importer
+                one.always.append(name)
             for path in instruction_files.on_demand(name, self.root, self.tree.files):
                 file(path).on_demand.append(name)
+            for path in instruction_files.mistaken(name, self.root) if self.is_at_work(name) else ():
+                file(os.path.realpath(path)).is_misnamed = True
+        # What the user's settings switch off is meant to be unread.
+        tests = [instruction_files.declared(name, self.root).excluded for name in harnesses.HARNESSES]
         for path in self._candidates:
-            file(os.path.realpath(path))
+            file(os.path.realpath(path)).is_excluded = any(is_excluded(path) for is_excluded in tests if is_excluded)
         kept = (one for one in found.values() if one.owner == "project" or self.is_read(one))
         return sorted(kept, key=lambda one: (one.owner != "project", not self.is_read(one), not one.always))
 
     def costs(self, period: Period) -> dict[str, float]:
         """By path: its share of the opening context, which every request of these sessions paid for again."""
         ids = self.store.column(_SESSIONS, Scope(period, self.scope.repository_ids).parameters)
+        since = cache(lambda source: instruction_files.loaded_since(source, self.root))
         found: dict[str, float] = defaultdict(float)
-        sizes = [(file, file.tokens) for file in self.files]
         for session in ledgers(self.store, ids, period):
+            began = self._began.get(session.id) or ""
+            carried = [
+                one for one in self.files if session.source in one.always and since(session.source)[one.path] <= began
+            ]
             for charge in (one for one in session.charges if (one.kind or one.part) == "start" and one.usd):
-                for file, tokens in sizes:
-                    if session.source in file.always and tokens < charge.size:
-                        found[file.path] += charge.usd * tokens / charge.size
+                for file in (file for file in carried if file.tokens < charge.size):
+                    found[file.path] += charge.usd * file.tokens / charge.size
         return found
 
 

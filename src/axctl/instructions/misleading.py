@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,10 +11,9 @@ from axctl.base import output
 from axctl.base.redaction import redact
 from axctl.base.text import counted
 from axctl.instructions import named_paths
-from axctl.instructions.findings import Found, Mend, Rewrite
+from axctl.instructions.findings import Found, correcting
 from axctl.instructions.inventory import Checkout, File
-from axctl.instructions.named_paths import Mention, holds
-from axctl.instructions.prose import Line, sentences
+from axctl.instructions.named_paths import Mention, Removal
 from axctl.instructions.rates import BeforeAfter, compared
 from axctl.instructions.rewording import corrected_line
 from axctl.lessons import table
@@ -37,6 +37,18 @@ class _Failure(NamedTuple):
     what: str
 
 
+class _Absent(NamedTuple):
+    file: File
+    mention: Mention
+    removal: Removal | None
+    failures: list[_Failure]
+    lessons: list[Lesson]
+
+    @property
+    def path(self) -> str:
+        return self.removal.path if self.removal else self.failures[0].what
+
+
 def _lessons(checkout: Checkout) -> list[Lesson]:
     ours = "retired_reason IS NULL AND mined_by NOT NULL AND (scope != 'repository' OR repository_id = ?)"
     return sorted(table.where(checkout.store, ours, (checkout.repository_id,)), key=lambda lesson: -lesson.sessions)
@@ -55,52 +67,50 @@ def failing_commands(checkout: Checkout) -> Iterator[Found]:
         if not lesson.blame_text or "path" in lesson.trigger or not (failures := _failures_of(checkout, lesson)):
             continue
         for file in filter(checkout.is_read, checkout.files):
-            for line in (line for line in file.lines if redact(line.text.strip()) == lesson.blame_text):
-                corrected = lesson.fix and not lesson.warning and corrected_line(line.text, lesson.mistake, lesson.fix)
-                mend = _replacing(file, line, corrected or _without(line, lesson.mistake.split()[0]))
-                sessions, rates = _count(failures), _rates(checkout, file, line.words, failures)
-                text = f"It recommends what failed in {counted(sessions, 'session')}. {lesson.text}"
-                yield Found(
-                    "causes_failures", file, line, text, mend, lesson.id, sessions, _examples(checkout, failures), rates
-                )
+            for number, line in enumerate(file.document.lines, 1):
+                is_alike = line.strip()[:1] == lesson.blame_text[0]
+                if is_alike and redact(line.strip()) == lesson.blame_text:
+                    yield _failing(checkout, file, number, lesson, failures)
+
+
+def _failing(checkout: Checkout, file: File, number: int, lesson: Lesson, failures: list[_Failure]) -> Found:
+    line, sessions = file.document.lines[number - 1], _count(failures)
+    corrected = lesson.fix and not lesson.warning and corrected_line(line, lesson.mistake, lesson.fix)
+    text = f"It recommends what failed in {counted(sessions, 'session')}. {lesson.text}"
+    mend, rates = correcting(file, number, corrected or None), _rates(checkout, file, line.strip(" -*+\t"), failures)
+    examples = _examples(checkout, failures)
+    return Found("causes_failures", file, number, text, mend, f"{lesson.id} {line.strip()}", sessions, examples, rates)
+
+
+def _names(path: str) -> list[str]:
+    """The mentions that would mean this path. A bare name does only at the top."""
+    return [part for part, place in named_paths.parts(path).items() if "/" in part or part == place]
 
 
 def missing_paths(checkout: Checkout) -> Iterator[Found]:
-    absent = [
-        (file, mention)
-        for file in checkout.files
-        if file.owner == "project"
-        for line in file.lines
-        for mention in named_paths.mentions(line, checkout.root)
-        if not checkout.tree.has(mention.path, posixpath.dirname(file.name))
-    ]
     locate = locator(checkout.store, checkout.repository_id)
-    missed = [
-        _Failure(root_id, session_id, turn_seq, ts, place[1])
-        for root_id, session_id, turn_seq, ts, path in checkout.store.rows(_MISSED, checkout.scope.parameters)
-        if (place := locate(path))
-    ]
-    lessons = [lesson for lesson in _lessons(checkout) if "path" in lesson.trigger]
-    for file, mention in absent:
-        if found := _missing(checkout, file, mention, missed, lessons):
-            yield found
-
-
-def _missing(
-    checkout: Checkout, file: File, mention: Mention, missed: list[_Failure], lessons: list[Lesson]
-) -> Found | None:
-    def is_named(path: str) -> bool:
-        return holds(path, mention.path) if "/" in mention.path else path.partition("/")[0] == mention.path
-
-    is_read = checkout.is_read(file)
-    taught = [lesson for lesson in lessons if is_read and is_named(lesson.trigger["path"])]
-    failures = [one for one in missed if is_read and is_named(one.what)]
-    failures += [one for lesson in taught for one in _failures_of(checkout, lesson)]
-    removal = checkout.tree.removal(mention, posixpath.dirname(file.name))
+    missed, taught = defaultdict(list), defaultdict(list)
+    for root_id, session_id, turn_seq, ts, path in checkout.store.rows(_MISSED, checkout.scope.parameters):
+        for name in _names(place[1]) if (place := locate(path)) else ():
+            missed[name].append(_Failure(root_id, session_id, turn_seq, ts, place[1] if place else path))
+    for lesson in (lesson for lesson in _lessons(checkout) if "path" in lesson.trigger):
+        for name in _names(lesson.trigger["path"]):
+            taught[name].append(lesson)
+    absent = []
+    for file in (file for file in checkout.files if file.owner == "project"):
+        for mention in checkout.absent_paths(file):
+            failures, lessons = (missed[mention.path], taught[mention.path]) if checkout.is_read(file) else ([], [])
+            failures = [*failures, *(one for lesson in lessons for one in _failures_of(checkout, lesson))]
+            if (removal := checkout.tree.removal(mention, posixpath.dirname(file.name))) or failures:
+                absent.append(_Absent(file, mention, removal, failures, lessons))
     # What git ignores is made on each machine, and may well be missing from this one.
-    if not (removal or failures) or checkout.tree.is_ignored(removal.path if removal else failures[0].what):
-        return None
-    now = (checkout.tree.moved_to(removal) if removal else None) or _taught_place(checkout, mention, taught)
+    ignored = checkout.tree.ignored(one.path for one in absent)
+    return (_missing(checkout, one) for one in absent if one.path not in ignored)
+
+
+def _missing(checkout: Checkout, absent: _Absent) -> Found:
+    file, mention, removal, failures, lessons = absent
+    was, now = next(_moves(checkout, absent), ("", None))
     sessions = _count(failures)
     facts = [
         f"`{mention.path}` does not exist",
@@ -108,16 +118,16 @@ def _missing(
         f" {counted(sessions, 'session')} looked for it and failed." if failures else "",
         f" What is there is `{now}`." if now else "",
     ]
-    line = mention.line
-    text = _swapped(line.text, mention.written, now) if now else _without(line, mention.written)
-    is_harmful = bool(taught) and sessions >= _FEWEST_SESSIONS_MISLED
+    number = file.line_with(mention.passage, mention.written)
+    new = now and _as_written(mention, was, now, posixpath.dirname(file.name))
+    is_harmful = bool(lessons) and sessions >= _FEWEST_SESSIONS_MISLED
     return Found(
         "causes_failures" if is_harmful else "stale",
         file,
-        line,
+        number,
         "".join(facts),
-        _replacing(file, line, text),
-        mention.path,
+        correcting(file, number, _swapped(file.document.lines[number - 1], mention, new) if new else None),
+        f"{mention.path} {mention.passage.text}",
         sessions,
         _examples(checkout, failures),
         _rates(checkout, file, mention.written.rstrip("/"), failures) if is_harmful else None,
@@ -125,31 +135,33 @@ def _missing(
     )
 
 
-def _taught_place(checkout: Checkout, mention: Mention, lessons: list[Lesson]) -> str | None:
-    """Where sessions then found it."""
-    fixes = (one.fix for one in lessons if one.fix and f"/{one.trigger['path']}".endswith(f"/{mention.path}"))
-    return next((fix for fix in fixes if os.path.lexists(os.path.join(checkout.root, fix))), None)
+def _moves(checkout: Checkout, absent: _Absent) -> Iterator[tuple[str, str]]:
+    """Its whole path, and where git saw it go or sessions then found it."""
+    if absent.removal and (place := checkout.tree.moved_to(absent.removal)):
+        yield absent.removal.path, place
+    for one in absent.lessons:
+        is_it = f"/{one.trigger['path']}".endswith(f"/{absent.mention.path}")
+        if is_it and one.fix and os.path.lexists(os.path.join(checkout.root, one.fix)):
+            yield one.trigger["path"], one.fix
 
 
-def _swapped(text: str, old: str, new: str) -> str:
-    return re.sub(rf"(?<![\w./-]){re.escape(old.rstrip('/'))}(?![\w-]|\.\w)", lambda _: new, text)
+def _as_written(mention: Mention, was: str, now: str, folder: str) -> str | None:
+    """From the same folder as the old path. None when that is a list's own folder, and the file has left it."""
+    start = was.removesuffix(mention.path)
+    if mention.path.startswith("../") or (folder and start == f"{folder}/"):
+        return posixpath.relpath(now, folder)
+    return now.removeprefix(start) if now.startswith(start) else None
 
 
-def _without(line: Line, words: str) -> str | None:
-    """The line less the sentence that has these words. None when nothing is left."""
-    kept = [one for one in sentences(line.words) if words not in one]
-    is_about_it = line.is_item and words in sentences(line.words)[0]
-    if not kept or is_about_it or line.language is not None or line.words.startswith("|"):
+def _swapped(line: str, mention: Mention, new: str) -> str | None:
+    old = mention.written.rstrip("/")
+    pattern = re.compile(rf"(?<![A-Za-z0-9_./-]){re.escape(old)}(?![A-Za-z0-9_-]|/?\.\w|/\w)")
+    # Another sentence on the line may be about the old path.
+    if not old.endswith(mention.path) or len(pattern.findall(line)) > len(pattern.findall(mention.passage.text)):
         return None
-    return line.text.replace(line.words, " ".join(kept))
-
-
-def _replacing(file: File, line: Line, text: str | None) -> Mend:
-    lines = file.text.split("\n")
-    # A line has been read without its comments, which stay.
-    whole = lines[line.number - 1]
-    lines[line.number - 1 : line.number] = [] if text is None else [whole.replace(line.text, text)]
-    return Mend("Remove the line" if text is None else "Correct the line", [Rewrite(file.path, "\n".join(lines))])
+    swapped = pattern.sub(lambda _: old.removesuffix(mention.path) + new, line)
+    labelled = f"[{posixpath.basename(old)}]("
+    return swapped.replace(labelled, f"[{posixpath.basename(new)}](") if line.count(labelled) == 1 else swapped
 
 
 def _count(failures: Sequence[_Failure]) -> int:
@@ -160,7 +172,8 @@ def _rates(checkout: Checkout, file: File, token: str, failures: Sequence[_Failu
     """The share of sessions that failed so."""
     failed = {one.root_id for one in failures}
     seen = ((session, ts, session in failed) for session, ts in checkout.started.items())
-    return compared(seen, checkout.history.dates(file.path, lambda text: token in text))
+    whole = re.compile(rf"(?<![\w-]){re.escape(token)}(?![\w-])")
+    return compared(seen, checkout.history.dates(file.path, token, lambda one: bool(whole.search(one.text))))
 
 
 def _examples(checkout: Checkout, failures: Sequence[_Failure]) -> list[Example]:

@@ -1,32 +1,36 @@
 """The rules that can be measured: each with its check or its wish, dated from git, and how it has fared."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from typing import NamedTuple
 
 from axctl.base.redaction import redact
 from axctl.base.steps import step
-from axctl.base.text import counted
-from axctl.checks.actions import listed
+from axctl.base.text import counted, one_line
 from axctl.checks.engine import Check
 from axctl.checks.language import CheckData
 from axctl.checks.wording import describe
-from axctl.instructions.drafts import drafts
+from axctl.instructions.drafts import drafts, folder_test
 from axctl.instructions.findings import Found, Mend
 from axctl.instructions.history import Dates
 from axctl.instructions.inventory import Checkout, File
-from axctl.instructions.prose import Line, lines_of, spans
+from axctl.instructions.prose import Document, Passage, masked, words_in
 from axctl.instructions.rates import BeforeAfter, compared
+from axctl.instructions.stating import key_token, likeness, quoted
 from axctl.lessons import replay, table
-from axctl.lessons.model import Lesson
+from axctl.lessons.model import Evidence, Lesson
 from axctl.lessons.occasions import Occasion, occasions
 from axctl.lessons.policy import Policy, Standing
 from axctl.lessons.tasks import Tasks
 from axctl.userfiles import markers
 
 _EXAMPLES = 3
+_ORDERS = re.compile(
+    r"(?i)^(?:[\w ]{1,30}: )?(?:always|never|do not|don't|avoid|prefer|use|run|keep)\b|\b(?:must|should)\b"
+)
 _STATED = """
     SELECT lesson_id, text FROM wish_link WHERE relation = 'states'
     UNION SELECT lesson_id, quote FROM lesson_hit WHERE cites = 'line'"""
@@ -48,7 +52,7 @@ class Rule:
 
 class _Measurable(NamedTuple):
     file: File
-    line: Line
+    line: int
     text: str
     check: CheckData | None
     dates: Dates
@@ -57,12 +61,13 @@ class _Measurable(NamedTuple):
 
 
 def measured(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
-    taught = list(_of_lessons(checkout))
+    drafted = list(_drafted(checkout))
+    taught = list(_of_lessons(checkout, drafted))
     # A rule whose lesson was rejected is not drafted again.
-    settled = {(one.file.path, one.line.number) for one in taught if one.check}
-    drafted = [one for one in _drafted(checkout) if (one.file.path, one.line.number) not in settled]
-    known = [*drafted, *(one for one in taught if one.standing and one.standing.status in ("told", "suggested"))]
-    known.sort(key=lambda one: (checkout.files.index(one.file), one.line.number))
+    settled = {(one.file, one.line) for one in taught if one.check}
+    known = [one for one in drafted if (one.file, one.line) not in settled]
+    known += (one for one in taught if one.standing and one.standing.status in ("told", "suggested"))
+    known.sort(key=lambda one: (checkout.files.index(one.file), one.line))
     seen: dict[str, list[Occasion]] = defaultdict(list)
     checks = {str(index): Check(one.check) for index, one in enumerate(known) if one.check}
     for occasion in occasions(checkout.store, checks, checkout.scope):
@@ -76,56 +81,75 @@ def measured(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
     return rules, findings
 
 
+def unchecked(checkout: Checkout, rules: list[Rule]) -> int:
+    """The sentences that give an order, and have no check."""
+    checked = {(one.path, one.line) for one in rules if one.check}
+    return sum(
+        bool(one.language is None and _ORDERS.search(masked(one.text)))
+        and not any((file.name, number) in checked for number in range(one.number, one.last_number + 1))
+        for file in checkout.files
+        if file.always and file.owner != "memory" and checkout.is_read(file)
+        for one in file.document.passages
+    )
+
+
 def _drafted(checkout: Checkout) -> Iterator[_Measurable]:
-    tasks, seen = Tasks(checkout.root), set()
+    tasks, is_folder, seen = Tasks(checkout.root), folder_test(checkout.root), set()
+    ruled = cache(lambda document: {key for one in drafts(document, is_folder) for key in one.keys})
     # A rule in a subfolder's file, or for some paths, has a condition that its words do not show.
     for file in (file for file in checkout.files if file.always and checkout.is_read(file)):
-        for draft in drafts(file.lines):
+        for draft in drafts(file.document, is_folder):
             if draft.text not in seen and (check := tasks.widened(draft.check)):
                 seen.add(draft.text)
 
-                def holds(text: str, token: str = draft.token) -> bool:
+                def states(document: Document, key: str = draft.keys[0]) -> bool:
                     """The command may have been in the file for a while before it was a rule."""
-                    return token.split()[-1] in text and any(token in one.text for one in drafts(lines_of(text)))
+                    return key in ruled(document)
 
-                yield _Measurable(file, draft.line, draft.text, check, checkout.history.dates(file.path, holds))
+                dates = checkout.history.dates(file.path, draft.token, states)
+                yield _Measurable(file, file.line_with(draft.passage, draft.token), draft.text, check, dates)
 
 
-def _of_lessons(checkout: Checkout) -> Iterator[_Measurable]:
-    """Lessons that a line states, word for word as it was when they were linked, or inside ax's marker."""
+def _of_lessons(checkout: Checkout, drafted: list[_Measurable]) -> Iterator[_Measurable]:
+    """Lessons that a file states: as a draft, in the words that were linked to them, or inside ax's marker."""
     policy, quotes = Policy(checkout.store), defaultdict(set)
     for lesson_id, quote in checkout.store.rows(_STATED):
         quotes[lesson_id].add(quote)
     files = list(filter(checkout.is_read, checkout.files))
-    by_text = {
-        text: (file, line) for file in files[::-1] for line in file.lines for text in (line.text.strip(), line.words)
-    }
+    by_text, by_line = {one.text: one for one in drafted}, {(one.file, one.line): one for one in drafted}
     by_marker = {
-        marker.id: (file, line)
+        marker.id: (file, passage)
         for file in files
         for marker in (markers.scan(file.text)[0] if "<!--ax:" in file.text else ())
-        if (line := next((line for line in file.lines if line.number >= marker.line), None))
+        for passage in file.document.passages_in(marker.line, marker.line + 3)[:1]
     }
     for lesson in table.where(checkout.store, "scope != 'repository' OR repository_id = ?", (checkout.repository_id,)):
         standing = policy.standing(lesson, checkout.repository_id)
-        places = [
-            *map(by_text.get, [*sorted(quotes[lesson.id]), standing.text]),
-            *map(by_marker.get, standing.written_as),
-        ]
-        if place := next(filter(None, places), None):
-            token = _key_token(place[1], standing.check)
-            dates = checkout.history.dates(place[0].path, partial(_has, token))
-            yield _Measurable(*place, standing.text, standing.check, dates, lesson, standing)
+        if not (place := by_text.get(lesson.text)):
+            words = [*sorted(quotes[lesson.id]), standing.text]
+            stated = ((file, found) for one in words for file in files if (found := quoted(file.document, one)))
+            if not (where := next(stated, None) or next(filter(None, map(by_marker.get, standing.written_as)), None)):
+                continue
+            place = _located(checkout, *where, standing.check, by_line)
+        yield place._replace(text=standing.text, check=standing.check, lesson=lesson, standing=standing)
 
 
-def _has(token: str, text: str) -> bool:
-    return token in text
-
-
-def _key_token(line: Line, check: CheckData | None) -> str:
-    """What stays when a line is reworded: the step that its check asks for, or else its first piece of code."""
-    steps = [command for one in (check or {}).get("after", ()) for command in listed(one.get("run", []))]
-    return next((one for one in (*steps, *spans(line.text)) if one in line.text), line.words)
+def _located(
+    checkout: Checkout,
+    file: File,
+    passage: Passage,
+    check: CheckData | None,
+    drafted: dict[tuple[File, int], _Measurable],
+) -> _Measurable:
+    """A line that was drafted keeps its date when it gets a lesson."""
+    token = key_token(passage, check)
+    line, alike = file.line_with(passage, token), likeness(passage, token)
+    if known := drafted.get((file, line)):
+        return known
+    longest = max(sorted(words_in(passage.text)), key=len, default="")
+    return _Measurable(
+        file, line, "", None, checkout.history.dates(file.path, token or longest, lambda one: any(alike(one)))
+    )
 
 
 def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
@@ -138,7 +162,7 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
         rates = compared(((session, ts, session in had_it) for session, ts in checkout.started.items()), one.dates)
     return Rule(
         one.file.name,
-        one.line.number,
+        one.line,
         redact(one.text),
         one.check,
         describe(one.check) if one.check else None,
@@ -148,8 +172,28 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
     )
 
 
-def _enforcing(one: _Measurable) -> Mend:
-    return Mend("Enforce it", check=one.check, lesson_id=one.lesson.id if one.lesson else None, lesson_text=one.text)
+def _enforcing(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Mend:
+    repository_id = checkout.repository_id
+
+    def breaches() -> list[Evidence]:
+        return [
+            Evidence(
+                f"breach:{own.session_id}:{own.turn_seq}:{at}",
+                own.session_id,
+                own.root_id,
+                repository_id,
+                "",
+                own.ts or "",
+                cites="session",
+                turn_seq=own.turn_seq,
+                quote=redact(one_line(own.verdict.action.label, 200)),
+                calls=0,
+            )
+            for at, own in enumerate(seen)
+            if own.is_breach
+        ]
+
+    return Mend("Enforce it", dict, one.check, one.lesson.id if one.lesson else None, one.text, breaches)
 
 
 def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasion]) -> Iterator[Found]:
@@ -164,7 +208,8 @@ def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasio
             else f"on {found.breaches:,} of {counted(found.occasions, 'occasion')}"
         )
         text = f"{one.text} Broken {times}, in {counted(sessions, 'session')}."
-        yield Found("broken", one.file, one.line, text, _enforcing(one), one.text, sessions, found.examples, rule.rates)
+        mend = _enforcing(checkout, one, in_force)
+        yield Found("broken", one.file, one.line, text, mend, one.text, sessions, found.examples, rule.rates)
 
 
 def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
@@ -178,7 +223,7 @@ def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
             replay.example(checkout.store, own.session_id, own.turn_seq or 0, own.ts, own.quote)
             for own in since[::-1][:_EXAMPLES]
         ]
-        mend = _enforcing(one) if one.check else None
+        mend = _enforcing(checkout, one, []) if one.check else None
         advice = (
             None if mend else step("Give it a check, which ax can enforce", "lessons edit", one.lesson.id, check="JSON")
         )

@@ -6,6 +6,7 @@ from axctl.instructions.audit import COST_DAYS, Audit, InstructionFile
 from axctl.instructions.findings import Finding
 from axctl.instructions.rates import BeforeAfter
 from axctl.instructions.rules import Rule
+from axctl.instructions.sections import Section
 from axctl.lessons import replay_text
 from axctl.lessons.replay_text import rate
 
@@ -18,6 +19,11 @@ _VERDICTS = {
     "unclear": "That is no clear change.",
     "too_few": "Too few sessions to compare.",
 }
+SECTIONS = (
+    "Sessions are those that touched a path or ran a command that the section names. "
+    "Move what few of them need to a file that this one points to."
+)
+_SECTIONS, _SMALLEST_SECTION = 8, 250
 _INDENT = "    "
 _EXAMPLES = 2
 
@@ -82,6 +88,44 @@ def _rules(rules: list[Rule]) -> str:
     )
 
 
+def coverage(found: Audit) -> str | None:
+    checked, rest = sum(bool(rule.check) for rule in found.rules), found.unchecked_rules
+    if not rest:
+        return None
+    return (
+        f"Rules checked: {checked:,} of about {checked + rest:,}. "
+        "`ax learn` drafts checks for the rest with a model, and "
+        "`ax remember TEXT --check JSON` takes your own."
+    )
+
+
+def costly_sections(found: Audit) -> list[Section]:
+    return [one for one in found.sections[:_SECTIONS] if one.tokens >= _SMALLEST_SECTION]
+
+
+def use_of(section: Section, sessions: int) -> str:
+    return "-" if section.sessions is None or not sessions else f"{section.sessions:,} of {sessions:,}"
+
+
+def _sections(found: Audit) -> str:
+    rows = [
+        (
+            f"{one.path}:{one.line}",
+            one.heading,
+            one.tokens,
+            one.cost_usd and output.dollars(one.cost_usd),
+            use_of(one, found.sessions),
+        )
+        for one in costly_sections(found)
+    ]
+    headings = ("Line", "Largest sections", "Tokens", f"Cost, {COST_DAYS} days", "Sessions")
+    return (
+        output.lines(f"\n{output.table(headings, rows, shrink=['Largest sections'])}", output.wrapped(SECTIONS))
+        if rows
+        else ""
+    )
+
+
 def audit(found: Audit) -> str:
     if not found.files:
         return f"No agent loads an instruction file in {found.root}."
@@ -94,5 +138,6 @@ def audit(found: Audit) -> str:
         f"\n{counted(len(found.findings), 'finding')}, the most harmful first:" if found.findings else "\nNo findings.",
         *map(_finding, found.findings),
         _rules(found.rules) if found.rules else None,
-        *(f"\n{output.wrapped(note)}" for note in found.unknown),
+        _sections(found) or None,
+        *(f"\n{output.wrapped(note)}" for note in (coverage(found), *found.unknown) if note),
     )

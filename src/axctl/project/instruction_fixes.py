@@ -16,7 +16,7 @@ from axctl.instructions.findings import Finding, Found, Mend
 from axctl.instructions.inventory import Checkout
 from axctl.lessons import adding, table
 from axctl.lessons import decisions as log
-from axctl.lessons.model import Candidate, Evidence, Lesson
+from axctl.lessons.model import Candidate, Evidence, Lesson, totals
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 from axctl.userfiles import files
@@ -66,18 +66,19 @@ def _prepared(store: Store, directory: str, finding_id: str, agents: Sequence[st
     if not (found := next((one for one in examine(checkout)[1] if one.id == finding_id), None)):
         raise NotFoundError(f"No finding here has the id {finding_id}. `ax instructions` lists them")
     if not found.mend:
-        raise RefusedError(f"ax cannot mend this by itself. Try `{found.shown().fix.command}`")
+        raise RefusedError(f"ax cannot mend this by itself: {found.shown().text} Try `{found.shown().fix.command}`")
+    rewritten = found.mend.rewrites()
     # The audit reads what it can of any file. Only one that it read whole and as it is may be rewritten.
-    for file in (file for file in checkout.files if any(one.path == file.path for one in found.mend.rewrites)):
+    for file in (file for file in checkout.files if file.path in rewritten):
         if files.read_text(file.path) != file.text:
             raise RefusedError(f"{file.path} is too large or has unusual line ends, so it was left alone")
-        if file.owner == "user" and found.file.owner == "project":
+        if file.owner != "project" and found.file.owner == "project":
             raise RefusedError(f"{file.path} is outside this checkout, so it was left alone")
     return checkout, found, found.mend
 
 
 def _shown(checkout: Checkout, found: Found, mend: Mend) -> Fix:
-    diffs = (diff_of(checkout.name_of(one.path), files.read_text(one.path), one.text, 2) for one in mend.rewrites)
+    diffs = (diff_of(checkout.name_of(path), files.read_text(path), text, 2) for path, text in mend.rewrites().items())
     enforces = f"{describe(mend.check)}\nA breach is denied once; a repeated call gets through." if mend.check else ""
     return Fix(found.shown(), mend.description, "\n".join(diffs), mend.check, enforces)
 
@@ -95,27 +96,29 @@ def fix(store: Store, directory: str, finding_id: str, agents: Sequence[str] = (
     what = f"{planned.finding.path}:{planned.finding.line}: {mend.description}"
     lesson = _rule(checkout, found, mend) if mend.check else None
     edit = [Choice("edit", check=mend.check)] if lesson and not Policy(store).standing(lesson).check else []
-    texts = {one.path: one.text for one in mend.rewrites}
-    decisions.mend(store, log.Mend(found.id, checkout.root, what), texts, lesson, [*edit, Choice("enforce")])
+    decisions.mend(store, log.Mend(found.id, checkout.root, what), mend.rewrites(), lesson, [*edit, Choice("enforce")])
     undo_step = step("Undo this", "instructions undo", found.id)
     return replace(planned, is_made=True, lesson_id=lesson.id if lesson else None, undo=undo_step)
 
 
 def _rule(checkout: Checkout, found: Found, mend: Mend) -> Lesson:
+    """The breaches that the finding showed become the evidence of a lesson that only the file gave."""
     store, place = checkout.store, found.shown()
-    if not (lesson := table.get(store, mend.lesson_id)):
-        ref = f"{found.file.path}:{place.line}"
-        line = Evidence(ref, "", "", checkout.repository_id, "", "", cites="line", ref=ref, quote=place.line_text)
-        rule = Candidate(
-            text=mend.lesson_text,
-            kind="rule",
-            author="instructions",
-            repository_id=checkout.repository_id,
-            check=mend.check,
-            evidence=[line],
-        )
-        lesson = adding.add(store, rule)
-    return lesson
+    lesson = table.get(store, mend.lesson_id)
+    if lesson and lesson.author != "instructions":
+        return lesson
+    ref, breaches = f"{found.file.path}:{place.line}", mend.breaches()
+    line = Evidence(ref, "", "", checkout.repository_id, "", "", cites="line", ref=ref, quote=place.line_text, calls=0)
+    rule = Candidate(
+        text=mend.lesson_text,
+        kind="rule",
+        author="instructions",
+        repository_id=checkout.repository_id,
+        check=mend.check,
+        evidence=breaches if lesson else [line, *breaches],
+        totals=totals(breaches),
+    )
+    return adding.add(store, rule, joins=mend.lesson_id)
 
 
 def undo(store: Store, directory: str, finding_id: str | None = None) -> Undone:

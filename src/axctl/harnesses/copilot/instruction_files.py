@@ -2,6 +2,7 @@
 
 from axctl.harnesses.copilot.wiring import home
 from axctl.harnesses.declaration import InstructionFiles
+from axctl.harnesses.instruction_files import globs_of
 
 INSTRUCTION_FILES = InstructionFiles(
     [
@@ -11,5 +12,7 @@ INSTRUCTION_FILES = InstructionFiles(
     ],
     lambda: [(home("copilot-instructions.md"),)],
     nested=True,
-    conditional=lambda path, front_matter: path.endswith(".instructions.md") or "\npaths:" in front_matter,
+    import_ends=".,;!?):",
+    import_depth=lambda path: 0 if path.endswith("/GEMINI.md") else 10,
+    conditional=lambda path: (path.endswith(".instructions.md") or "/.claude/rules/" in path) and bool(globs_of(path)),
 )

@@ -5,4 +5,4 @@ from axctl.harnesses.pi.wiring import home
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 
-INSTRUCTION_FILES = InstructionFiles([_NAMES], lambda: [[home(name) for name in _NAMES]])
+INSTRUCTION_FILES = InstructionFiles([_NAMES], lambda: [[home(name) for name in _NAMES]], nested=True, above=True)

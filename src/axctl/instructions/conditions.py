@@ -1,0 +1,86 @@
+"""Whether a sentence means what its words say, given the words that it stands under."""
+
+import re
+from collections.abc import Callable
+
+from axctl.instructions.prose import Document, Passage, masked, spans
+
+_HEDGED = re.compile(
+    r"(?i)\b(?:if|when(?:ever)?|while|during|unless|until|except|only|optional(?:ly)?|consider|may|can|might|could"
+    r"|either|without|alternatively|(?:as|where) (?:needed|appropriate|applicable|relevant)"
+    r"|after (?:\w+ing|you|(?:\S+ ){0,3}changes?)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code|work)|changes (?:to|in)"
+    r"|automatic(?:ally)?|hooks?|releas\w+|e\.g|examples?|humans?|maintainers?)\b"
+)
+_NEGATED = re.compile(
+    r"(?i)\b(?:not|never|no|avoid|skip|forbidden|prohibited|banned|wrong|bad|anti-?patterns?|mistakes|deprecated"
+    r"|obsolete|outdated|instead of|rather than)\b|n['\u2019]ts?\b|[❌🚫⛔✗]"
+)
+# They sound like a condition or a denial, and are neither.
+_IDLE = re.compile(
+    r"(?i)\b(?:fail|reject|break)\w* (?:\w+ ){0,2}if you (?:skip|don't|do not|forget).*|\bno exceptions\b"
+    r"|\bwhen (?:working|contributing|making changes|committing)(?: (?:with code )?(?:in|on|to) this \w+)?(?=[:,.]|$)"
+)
+_TAKES_BACK = re.compile(
+    r"(?i)\W*(?:only|unless|except|but|however|skip|optional|not needed|(?:this|it) is (?:only|opt|not n))"
+)
+_GOES_ON = re.compile(r"(?i)\W*(?:then|also|and|next|afterwards|finally|otherwise|in that case)\b")
+_LEADS_ON = re.compile(r"(?i)^\W*(?:if|when|for|in)\b|[^.!?]$|\b(?:these|following|below)\b")
+_PART = re.compile(
+    r"(?i)\b(?:front-?end|back-?end|mobile|ios|android|web ?(?:app|site)|docs site|deploy\w*|publishing|hotfix\w*)\b"
+)
+_PLACE = re.compile(r"(?i)\b(?:in|inside|under|within|from|for) (?:the )?`?([\w.@/-]*[\w/])")
+# Folders that are named after a kind of work, and not after a part of the product.
+_TOPICS = re.compile(
+    r"(?i)tests?|testing|specs?|scripts?|tools|tooling|build|config|lint|ci|git|dev\w*|code|rules|agents?"
+)
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|of|to|is|are|you|with|for|run|these|this|all|before|must|always|will|from)\b")
+_LONGEST_LABEL = 3
+
+
+def is_firm(text: str) -> bool:
+    return not _HEDGED.search(_IDLE.sub("", masked(text)))
+
+
+def is_plain(text: str) -> bool:
+    return is_firm(text) and not _NEGATED.search(_IDLE.sub("", masked(text)))
+
+
+def is_english(text: str) -> bool:
+    """A few plain words pass for it. In another language a condition or a denial would go unseen."""
+    words = re.findall(r"[^\W\d]+", masked(text))
+    return bool(_ENGLISH.search(masked(text))) or (len(words) <= _LONGEST_LABEL and "".join(words).isascii())
+
+
+def _leads(passage: Passage) -> list[str]:
+    return [lead for lead in passage.leads if _LEADS_ON.search(masked(lead))]
+
+
+def is_ordered(passage: Passage, *, as_step: bool = False) -> bool:
+    """Nothing above turns it round. A step of a checklist says nothing itself, so every lead bears on it."""
+    if as_step and not all(is_plain(one) and (is_english(one) or one[0] == "#") for one in passage.leads):
+        return False
+    return not any(_NEGATED.search(_IDLE.sub("", masked(one))) for one in (*passage.headings, *_leads(passage)))
+
+
+def holds_everywhere(passage: Passage, document: Document, is_folder: Callable[[str], bool]) -> bool:
+    """No condition, and no part of the repository, is named above it or beside it."""
+    # A document's one title names the whole, even when a folder has that name too.
+    titles = passage.headings[:1] if document.has_title else ()
+    above = [*passage.headings[len(titles) :], *_leads(passage), *[passage.before] * bool(_GOES_ON.match(passage.text))]
+    if not all(map(is_firm, above)) or _TAKES_BACK.match(passage.after):
+        return False
+    own = passage.text if passage.language is None else ""
+    label, colon, _ = masked(own).partition(": ")
+    opening = own.partition(", ")[0] if _PLACE.match(own) else ""
+    is_for_a_part = any(_names_a_part(one, is_folder) for one in (*above, label * bool(colon), opening))
+    return not is_for_a_part and not any(one.endswith("/") for title in titles for one in spans(title))
+
+
+def _names_a_part(text: str, is_folder: Callable[[str], bool]) -> bool:
+    words = re.findall(r"[\w.@/-]*[\w/]", text)
+    # In a label any word may be the folder; in a sentence, only one that is given as a place.
+    names = words if len(words) <= _LONGEST_LABEL else [*_PLACE.findall(text), *(one for one in words if "/" in one)]
+    return bool(_PART.search(masked(text))) or any(
+        name.endswith("/") or (not _TOPICS.fullmatch(name) and (is_folder(name) or is_folder(name.lower())))
+        for name in names
+    )
