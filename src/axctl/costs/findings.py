@@ -225,13 +225,16 @@ def _subagent_starts(spend: _Spend) -> Iterator[_Found]:
 def _instruction_files(spend: _Spend) -> Iterator[_Found]:
     """A file's share of each opening context, by its size today."""
     roots = dict(spend.store.rows("SELECT id, root_path FROM repository"))
+    began = dict(spend.store.rows("SELECT id, started_at FROM session"))
     starts = defaultdict(list)
     loaded: dict[str, list[Case]] = defaultdict(list)
     for session, charge in spend.of("start"):
         starts[session.source, roots.get(session.repository_id)].append((session, charge))
     for (source, root), cases in starts.items():
-        for path in instruction_files.loaded(source, root):
-            loaded[path] += cases
+        sizes = (len(instruction_files.text_of(path).encode()) for path in instruction_files.loaded(source, root))
+        is_large = max(sizes, default=0) >= _LARGE_INSTRUCTIONS * BYTES_PER_TOKEN
+        for path, since in instruction_files.loaded_since(source, root).items() if is_large else ():
+            loaded[path] += [case for case in cases if since <= (began[case[0].id] or "")]
     for path, cases in loaded.items():
         size = len(instruction_files.text_of(path).encode()) / BYTES_PER_TOKEN
         own = [
@@ -243,7 +246,7 @@ def _instruction_files(spend: _Spend) -> Iterator[_Found]:
             name = os.path.join(*path.split(os.sep)[-2:])
             sessions = counted(_sessions(own), "session")
             text = f"`{name}` is about {about(size)} today, and was in every request of {sessions}."
-            action = "Move what few sessions need into files that it links. `ax instructions` shows what is stale."
+            action = "Move what few sessions need into files that it links. `ax instructions` shows each section."
             yield _Found("instruction_file", own, text, action, path, True)
 
 

@@ -1,5 +1,6 @@
 """MCP servers, plugins and skills that the settings load today, and that no session of a period called."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from functools import cached_property
 from shlex import quote
 from typing import Literal, NamedTuple
 
+from axctl.base.added import added_at
 from axctl.base.steps import step
 from axctl.costs.summary import BYTES_PER_TOKEN
 from axctl.harnesses import harness
@@ -20,7 +22,8 @@ _OWN = re.compile(r"ax($|[-@:])")
 _PASSIVE = ("hooks", ".lsp.json", "output-styles")
 _CALLABLE = ("skills", "commands", "agents", ".mcp.json")
 _PLACES = f"""
-    SELECT source, repository_id, root_path, count(*) FROM session LEFT JOIN repository ON repository.id = repository_id
+    SELECT source, repository_id, root_path, json_group_array(ifnull(started_at, ''))
+    FROM session LEFT JOIN repository ON repository.id = repository_id
     WHERE {SESSION_IN_SCOPE} AND is_top_level AND assistant_turns > 0 GROUP BY 1, 2 ORDER BY 1, 2"""
 _TOOLS = f"""
     SELECT DISTINCT source, repository_id,
@@ -56,7 +59,8 @@ class _Place(NamedTuple):
     source: str
     repository_id: str | None
     root: str | None
-    sessions: int
+    # When each session began, as JSON.
+    starts: str
 
 
 class _Loaded(NamedTuple):
@@ -146,8 +150,11 @@ def unused(store: Store, scope: Scope) -> list[Unused]:
     for uses in loaded.values():
         places, one = [place for place, _ in uses], uses[0][1]
         is_in_scope = any(scope.has_repository(at.repository_id) and scope.source in (None, at.source) for at in places)
-        sessions = sum(place.sessions for place in places)
-        if is_in_scope and sessions >= _LEAST_SESSIONS and not any(other.is_called for _, other in uses):
+        if not is_in_scope or any(other.is_called for _, other in uses):
+            continue
+        since = added_at(one.path, None if one.kind == "skill" else one.name) if one.scope == "project" else ""
+        sessions = sum(began >= since for place in places for began in json.loads(place.starts))
+        if sessions >= _LEAST_SESSIONS:
             sources = sorted({place.source for place in places})
             found.append(Unused(one.kind, one.name, sources, one.scope, one.path, sessions, one.tokens, one.action))
     return sorted(found, key=lambda one: (one.kind, -(one.tokens or 1) * one.sessions, one.name))

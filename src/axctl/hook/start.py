@@ -1,6 +1,6 @@
 """SessionStart and SubagentStart: tell the agent what past sessions learned."""
 
-from axctl.base import clock, config, paths
+from axctl.base import clock, config
 from axctl.briefing import news, notes
 from axctl.briefing.served import Served
 from axctl.hook import contexts
@@ -60,9 +60,9 @@ def _lessons(event: Event, served: Served) -> "Answer":
 
 def _instructions(event: Event) -> str:
     """Read now, since a branch, a worktree or a revert may have changed them since the last ingest."""
-    from axctl.harnesses.loaded_text import loaded_text
+    from axctl.harnesses.instruction_files import loaded_text
 
-    return loaded_text(event.harness, paths.checkout_root(event.cwd) or event.cwd)
+    return loaded_text(event.harness, event.cwd)
 
 
 def _notice(event: Event, served: Served, told: "list[Item]", left_out: "list[LessonItem]") -> "Answer":

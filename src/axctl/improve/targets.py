@@ -97,7 +97,15 @@ def _instruction_file(proposal: Proposal, root: str) -> str:
     harness = _affected(proposal)[0]
     loaded = [path for path in existing if harness in loaders[os.path.realpath(path)]]
     own = [path for group in _choices(harness, place)[:1] for path in group if path in shared][:1]
-    harmless = [path for path in (*loaded, *own, *existing, *shared) if not _hides_another(path, place)]
+    # A file of this user's has switched the shared one off, and a new shared one would do that to everyone.
+    is_switched_off = not loaded and any(map(os.path.isfile, _choices(harness, place)[0] if own else ()))
+    personal = [
+        path
+        for group in _choices(harness, place)
+        for path in group
+        if is_switched_off and ".local." in os.path.basename(path)
+    ]
+    harmless = [path for path in (*loaded, *personal, *own, *existing, *shared) if not _hides_another(path, place)]
     return harmless[0]
 
 

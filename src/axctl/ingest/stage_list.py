@@ -8,6 +8,7 @@ from axctl.improve.stages import EXPERIMENTS, RETRO_LESSONS
 from axctl.ingest.outcomes_stage import STAGE as OUTCOMES
 from axctl.ingest.signals_stage import STAGE as SIGNALS
 from axctl.insights.health_stage import STAGE as HEALTH
+from axctl.instructions.stage import STAGE as RULES
 from axctl.lessons.briefing_stage import STAGE as BRIEFING
 from axctl.lessons.stage import STAGE as LESSONS
 from axctl.memory.handoff.stage import STAGE as THREADS
@@ -33,6 +34,7 @@ STAGES = [
     REACTIONS,
     TURNS,
     LESSONS,
+    RULES,
     HEALTH,
     RETRO_LESSONS,
     EXPERIMENTS,

@@ -13,7 +13,7 @@ from axctl.briefing import notes
 from axctl.briefing.items import LessonItem
 from axctl.harnesses import own_hooks
 from axctl.harnesses.declaration import Harness
-from axctl.harnesses.loaded_text import loaded_text
+from axctl.harnesses.instruction_files import loaded_text
 from axctl.harnesses.own_hooks import HookState
 from axctl.lessons import delivery
 from axctl.lessons.model import Lesson, home_of
