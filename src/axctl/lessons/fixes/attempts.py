@@ -60,8 +60,9 @@ class Attempt(Struct):
         return " ".join([name[0], *takewhile(lambda word: word.replace("-", "").isalpha() and word[0] != "-", rest)])
 
     def name_before(self, argument: str) -> str:
-        """The full name, as far as the words before an argument give it."""
-        return Attempt(self.words[: self.words.index(argument, 1)], {}, None).full_name
+        """The full name, as far as the words before an argument give it. Before the program, that of its wrapper."""
+        before = self.words[: self.words.index(argument, 1)]
+        return Attempt(before, {}, None).full_name or before[0]
 
     @property
     def only_looks(self) -> bool:
