@@ -106,3 +106,10 @@ def from_reply(text: str, session: Session, created_at: str) -> Retro | None:
         with suppress(RefusedError):
             return authored(content, session, "stop_hook", created_at, is_strict=False)
     return None
+
+
+def without_retro(reply: str) -> str:
+    """A reply up to the retro that ends it."""
+    if "retro" not in reply.lower():
+        return reply
+    return reply[: min((found.start() for form in (_OPENING, _HEADING) if (found := form.search(reply))), default=None)]

@@ -19,8 +19,8 @@ _WORD = lazy_pattern(r"[^\W_]+")
 # A prompt made only of these words moves the work along without saying what it is.
 _FILLER = frozenset(
     """a ahead all and approved can changes commit continue could create do done everything go going good great hello
-    hey hi implement it keep let lets looks make n no now ok okay on open plan please pr proceed push resume s sure
-    thank thanks that the then these this try again up us y yeah yep yes you""".split()
+    hey hi implement it keep let lets lgtm looks make merge merged n no now ok okay on open plan please pr proceed push
+    resume retry s sure thank thanks that the then these this try again up us y yeah yep yes you""".split()
 )
 _PLANS = (
     "SELECT substr(text, 1, 2000) FROM plan_row WHERE session_id = ? AND text NOT NULL AND copied = ? ORDER BY turn_seq"
@@ -44,6 +44,19 @@ _FIRST_WORDS = """
 _IS_HOUSEKEEPING = "SELECT 1 FROM builtin_command WHERE is_housekeeping AND '/' || name = ?"
 
 
+def without_marks(prompt: str) -> str:
+    return _MARKS.sub("", prompt).strip()
+
+
+def is_filler(prompt: str) -> bool:
+    """Whether it moves the work along without saying what it is, as "ok, commit" does."""
+    return all(word in _FILLER or word.isdigit() for word in _WORD.findall(without_marks(prompt).lower()))
+
+
+def heading_of(document: str) -> str | None:
+    return next(_heading(document), None)
+
+
 def _given_name(store: Store, session_id: str) -> Iterator[str]:
     yield from store.column("SELECT coalesce(title, description) FROM session WHERE id = ?", (session_id,))
 
@@ -60,10 +73,10 @@ def _plan_headings(store: Store, session_id: str, *, copied: bool = False) -> It
 
 def _real_prompts(store: Store, session_id: str, *, copied: bool = False) -> Iterator[str]:
     for prompt in store.column(_PROMPTS, (session_id, copied)):
-        own = _MARKS.sub("", prompt).strip()
+        own = without_marks(prompt)
         command, *arguments = own.split() or [""]
         is_setting = command.startswith("/") and len(arguments) < 2 and store.value(_IS_HOUSEKEEPING, (command,))
-        if not is_setting and any(word not in _FILLER and not word.isdigit() for word in _WORD.findall(own.lower())):
+        if not is_setting and not is_filler(own):
             yield own
 
 
@@ -75,7 +88,7 @@ def _inherited(store: Store, session_id: str) -> Iterator[str]:
 def _attached_heading(store: Store, session_id: str) -> Iterator[str]:
     """A task can be handed over as a file and nothing else. The agent then reads that file."""
     for prompt in store.column(_FIRST_WORDS, (session_id, "human")):
-        if not _MARKS.sub("", prompt).strip():
+        if not without_marks(prompt):
             for path, content in store.rows(_FIRST_READS, (session_id,)):
                 if f": {posixpath.basename(path)}]" in prompt:
                     yield from _heading(_LINE_NUMBER.sub("", content))

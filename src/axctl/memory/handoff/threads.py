@@ -1,5 +1,8 @@
 """A thread is the sessions of one piece of work: those on one topic branch, or a session and its continuations."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from axctl.base import branches
 from axctl.base.patterns import lazy_pattern
 from axctl.base.voice import VOICE
@@ -18,9 +21,9 @@ _TURNS = """
     SELECT seq, ts, branch, kind IN ('human', 'wrapper_instruction') AND replies_to IS NULL FROM turn_row
     WHERE session_id = ? ORDER BY seq"""
 _COMMITS = "SELECT ts, branch FROM reported_commit WHERE session_id = ? AND subject NOT NULL AND ts NOT NULL"
-_BRANCH_COMMANDS = """
-    SELECT turn_seq, command FROM tool_call_row
-    WHERE session_id = ? AND status = 'ok' AND command LIKE '%git branch -%'"""
+_BRANCH_CALLS = """
+    SELECT turn_seq, coalesce(command, input) FROM tool_call_row
+    WHERE session_id = ? AND status = 'ok' AND (kind = 'spawn' OR command LIKE '%git %')"""
 _OPENINGS = f"""
     SELECT substr(text, -1000) FROM turn_row WHERE session_id = ? AND seq < 10
     AND (kind = 'wrapper_instruction' OR text GLOB '{VOICE.replace("[", "[[]")}*') ORDER BY seq"""
@@ -34,25 +37,28 @@ def refresh(store: Store, changed: dict[str, str]) -> int:
     """Work out the stretches of some sessions."""
     sessions = store.rows(_CHANGED_SESSIONS, changed)
     for session_id, directory, branch in sessions:
-        key = (session_id,)
-        turns = [Position(*row) for row in store.rows(_TURNS, key)]
-        if not any(turn.branch for turn in turns):
-            # The reflog goes with a deleted worktree, and what it said still holds.
-            known = store.value("SELECT branch FROM stretch WHERE session_id = ? ORDER BY first_seq", key)
-            turns = [turn._replace(branch=branch or known) for turn in turns]
-        has_moved = len({turn.branch for turn in turns}) > 1
-        commands = store.rows(_BRANCH_COMMANDS, key) if has_moved else ()
-        renames = [seq for seq, command in commands if RENAMES_BRANCH.search(command)]
-        continues = _continued(store, session_id)
-        store.run("DELETE FROM stretch WHERE session_id = ?", key)
-        store.run_many(
-            "INSERT INTO stretch VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                (session_id, one.first_seq, one.last_seq, one.branch, one.started_at, one.ended_at, continues)
-                for one in split(turns, directory, store.rows(_COMMITS, key), renames)
-            ],
-        )
+        rows = list(_stretch_rows(store, session_id, directory, branch))
+        store.run("DELETE FROM stretch WHERE session_id = ?", (session_id,))
+        store.run_many("INSERT INTO stretch VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     return len(sessions)
+
+
+def _stretch_rows(
+    store: Store, session_id: str, directory: str | None, branch: str | None
+) -> Iterator[tuple[Any, ...]]:
+    key = (session_id,)
+    turns = [Position(*row) for row in store.rows(_TURNS, key)]
+    if not any(turn.branch for turn in turns):
+        # The reflog goes with a deleted worktree, and what it said still holds.
+        known = store.value("SELECT branch FROM stretch WHERE session_id = ? ORDER BY first_seq", key)
+        turns = [turn._replace(branch=branch or known) for turn in turns]
+    recorded = list(dict.fromkeys(turn.branch for turn in turns if turn.branch))
+    calls = store.rows(_BRANCH_CALLS, key) if len(recorded) > 1 else []
+    renames = [seq for seq, text in calls if RENAMES_BRANCH.search(text)]
+    continues = _continued(store, session_id)
+    for one in split(turns, directory, store.rows(_COMMITS, key), renames):
+        has_drifted = one.branch in recorded[1:] and not any(one.branch in text for _, text in calls)
+        yield session_id, one.first_seq, one.last_seq, one.branch, one.started_at, one.ended_at, continues, has_drifted
 
 
 def _continued(store: Store, session_id: str) -> str | None:
@@ -72,7 +78,7 @@ def branch_of(store: Store, session_id: str, excluded: set[str | None] | None = 
     """The last topic branch that a top-level session worked on. `excluded` saves asking for the `trunks`."""
     key = (session_id,)
     excluded = excluded or trunks(store, store.value("SELECT repository_id FROM session WHERE id = ?", key))
-    worked_on = store.column("SELECT branch FROM stretch WHERE session_id = ? ORDER BY first_seq DESC", key)
+    worked_on = store.column("SELECT branch FROM own_stretch WHERE session_id = ? ORDER BY first_seq DESC", key)
     return next((branch for branch in worked_on if branch not in excluded), None)
 
 

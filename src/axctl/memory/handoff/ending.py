@@ -1,0 +1,118 @@
+"""Where some work ended: what was left open, and how its checks, commits and servers stood."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from axctl.base.text import counted, one_line
+from axctl.memory.handoff import excerpts
+from axctl.memory.handoff.story import CheckRun, Story
+
+_MOST_TODOS = 8
+_MOST_CHECKS = 4
+_MOST_NAMES = 4
+_MOST_COMMITS = 3
+_CALL_RESULTS = {"ok": "succeeded", "error": "failed", "unknown": "has no result"}
+
+# Whether words that the agent or a tool wrote may be quoted.
+MayQuote = Callable[[str], bool]
+
+
+def anything(_: str) -> bool:
+    return True
+
+
+def open_items(story: Story, may_quote: MayQuote = anything) -> Iterator[str]:
+    last_said = story.said[-1].seq if story.said else 0
+    reply = story.replies[-1] if story.replies and story.replies[-1].seq > last_said else None
+    if story.stop and story.stop.error:
+        yield "The agent stopped on an error" + f': "{story.stop.error}"' * may_quote(story.stop.error)
+    elif story.stop and story.stop.seq > last_said:
+        yield "The person interrupted the agent, and it did not go on."
+    elif story.said and not (reply and reply.is_closing):
+        yield f"The agent had not finished with the person's last message (turn {last_said})."
+    elif reply and (question := excerpts.question_in(reply.text)):
+        yield "The agent's last question has no answer" + (f': "{question}"' if may_quote(question) else ".")
+    if (call := story.last_call) and call.seq > last_said and not (reply and reply.is_closing and reply.seq > call.seq):
+        named = f", `{call.subject}`," * may_quote(call.subject)
+        yield f"Its last call{named} {_CALL_RESULTS.get(call.result, f'was {call.result}')}."
+    todos = story.todos.unfinished if story.todos else []
+    shown = list(filter(may_quote, todos[:_MOST_TODOS]))
+    yield from (f'To do: "{todo}"' for todo in shown)
+    if len(todos) > len(shown):
+        yield f"{counted(len(todos) - len(shown), 'unfinished to-do item')} not shown."
+
+
+def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator[str]:
+    """The last result of each, red ones first."""
+    latest: list[tuple[int, CheckRun]] = []
+    for at, story in enumerate(stories):
+        for run in story.checks:
+            latest = [*(one for one in latest if not _replaces(run, one[1])), (at, run)]
+    last_edit = max(((at, edit.order) for at, story in enumerate(stories) for edit in story.edits), default=(0, 0))
+    for at, run in sorted(latest, key=lambda one: (one[1].is_red, one[0], one[1].order), reverse=True)[:_MOST_CHECKS]:
+        name = next(filter(may_quote, (one_line(run.command, 100), run.name)), "")
+        names = [f"`{one}`" for one in run.failures[:_MOST_NAMES] if may_quote(one)]
+        more = f" and {len(run.failures) - len(names)} more" if len(run.failures) > len(names) else ""
+        result = "passed" if not run.is_red else f"failed on {', '.join(names)}{more}" if names else "failed"
+        where = f"at turn {run.seq}" if at == len(stories) - 1 else "in an earlier session"
+        since = "files were edited since" if last_edit > (at, run.order) else "nothing was edited since"
+        counts = f" ({run.summary.rstrip('. ')})" * bool(run.summary)
+        yield f"{f'`{name}`' if name else 'A check'} {result} {where}{counts}; {since}."
+    if last_edit[1] and not latest:
+        yield "Files were edited, and no check is known to have run."
+
+
+def _replaces(new: CheckRun, old: CheckRun) -> bool:
+    """A narrower run that passes says nothing of a failure elsewhere."""
+    is_repeated = set(old.name.split(" && ")) <= set(new.name.split(" && "))
+    if new.is_red or not old.is_red:
+        return is_repeated
+    is_whole = new.kind == old.kind and not any("/" in word or "." in word for word in new.command.split()[1:])
+    narrowed = {word for word in new.command.split() if not word.startswith("-")} - set(old.command.split())
+    is_filtered = any(flag in new.command.split() for flag in ("-k", "-t", "-run", "--filter", "-p", "--grep"))
+    return (is_repeated and (new.name != old.name or not narrowed)) or (is_whole and not is_filtered)
+
+
+def commits(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator[str]:
+    made = list({deed.text: deed for story in stories for deed in story.done("commit")}.values())
+    if made:
+        named = (f'{deed.reference[:8]} "{one_line(deed.text, 80)}"' for deed in made[-_MOST_COMMITS:])
+        listed = "; ".join(named) if may_quote is anything else made[-1].reference[:8]
+        is_all = len(made) <= (_MOST_COMMITS if may_quote is anything else 1)
+        yield f"{counted(len(made), 'commit')}{'' if is_all else ', the latest'}: {listed}."
+    deeds = [deed for story in stories for deed in story.done("opened", "merged")]
+    if numbers := pull_requests(stories):
+        merged = ", merged by the agent" if deeds and deeds[-1].kind == "merged" else ""
+        yield f"Pull request {', '.join(f'#{number}' for number in numbers[-4:])}{merged}."
+
+
+def pull_requests(stories: Sequence[Story]) -> list[int]:
+    return list(dict.fromkeys(int(deed.text) for story in stories for deed in story.done("opened", "linked")))
+
+
+def edited_after_commit(stories: Sequence[Story]) -> list[str]:
+    """The files that were edited after the last commit, latest first."""
+    last = max(((at, deed.order) for at, story in enumerate(stories) for deed in story.done("commit")), default=(0, 0))
+    edits = [edit.path for at, story in enumerate(stories) for edit in story.edits if (at, edit.order) > last]
+    return list(dict.fromkeys(reversed(edits)))
+
+
+def _uncommitted(stories: Sequence[Story], may_quote: MayQuote) -> Iterator[str]:
+    if files := list(dict.fromkeys(map(os.path.basename, edited_after_commit(stories)))):
+        names = list(filter(may_quote, files[:_MOST_NAMES]))
+        more = [counted(len(files) - len(names), "other file" if names else "file")] * (len(files) > len(names))
+        after = " after the last commit" if any(story.done("commit") for story in stories) else ""
+        yield f"Edited{after}: {', '.join(names + more)}."
+
+
+def _servers(story: Story, may_quote: MayQuote) -> Iterator[str]:
+    running: dict[str, int] = {}
+    for deed in story.done("server", "stopped"):
+        running = running | {deed.text: deed.seq} if deed.kind == "server" else {}
+    for command, seq in list(running.items())[-2:]:
+        yield f"{f'`{command}`' if may_quote(command) else 'A server'} was started at turn {seq}, and may still run."
+
+
+def state(stories: Sequence[Story], may_quote: MayQuote = anything) -> list[str]:
+    parts = (checks(stories, may_quote), commits(stories, may_quote), _uncommitted(stories, may_quote))
+    return [line for part in (*parts, _servers(stories[-1], may_quote)) for line in part]

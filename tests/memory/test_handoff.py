@@ -1,0 +1,160 @@
+"""From transcripts to `ax handoff`."""
+
+import random
+
+import pytest
+from support.home import git
+
+RED = "FAILED tests/test_vat.py::test_rounding - assert 1 == 2\n=== 1 failed, 4 passed in 0.31s ==="
+REJECTED = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, "
+    "the user said:\nLeave the database alone"
+)
+
+
+@pytest.fixture
+def shop(repo):
+    git(repo, "commit", "--allow-empty", "-qm", "Start")
+    git(repo, "checkout", "-qb", "vat")
+    return repo
+
+
+def begun(home, shop):
+    session = home.session(shop, gitBranch="vat").user("Round the VAT on each invoice line, as the tax office asks")
+    session.edit("vat.py", "round(total)", "quantize(total)").edit("vat.py", "quantize(total)", "round(total)")
+    session.say("The cause is that totals are rounded twice.\n\n1. Round once\n2. Keep cents\n\nWhich should I take?")
+    session.user("Yes, the second one").tool("Bash", {"command": "make migrate"}, REJECTED, failed=True)
+    return session.say("Understood.").user("Never use floats for money in this module").say("Noted.").user("ok")
+
+
+def test_it_holds_every_part(home, shop):
+    first = begun(home, shop).say("Fine.")
+    todos = [{"content": "Update the credit notes", "status": "pending"}, {"content": "Read it", "status": "completed"}]
+    second = (
+        home.session(shop, gitBranch="vat").user("Carry on with the credit notes").tool("TodoWrite", {"todos": todos})
+    )
+    second.run("git commit -am 'Keep cents'", "[vat 1a2b3c4] Keep cents").run("pytest", RED, 1).edit("notes.py")
+    second.tool("Bash", {"command": "npm run dev", "run_in_background": True}, "Started")
+    second.say("Credit notes still round twice. Should I change the export too?")
+    git(shop, "commit", "--allow-empty", "-qm", "Bump the version")
+    (shop / "draft.md").write_text("x")
+    found = home.json("handoff")
+    assert found["sessions"] == [first.id, second.id]
+    parts = dict(part.split("\n", 1) for part in found["text"].split("\n## ")[1:])
+    expected = {
+        "Goal": ["Round the VAT on each invoice line"],
+        "What the person said": ['To "2. Keep cents": "Yes, the second one"', "Leave the database", "Never use floats"],
+        "What the agent found and decided": ["totals are rounded twice"],
+        "Dead ends": ["An edit of vat.py was taken back: `quantize(total)`", "turned down `make migrate`"],
+        "Still open": ["Should I change the export too?", "Update the credit notes"],
+        "State": ["test_rounding", "1 failed, 4 passed", "files were edited since", "1a2b3c4", "npm run dev"],
+        "Since then": ["Bump the version", "draft.md"],
+    }
+    assert [(name, one) for name, wanted in expected.items() for one in wanted if one not in parts[name]] == []
+    assert '"ok"' not in found["text"]
+    assert "Read it" not in found["text"]
+
+
+def test_a_session_is_handed_over_as_of_its_end(home, shop):
+    first = begun(home, shop)
+    home.session(shop, gitBranch="vat").user("Drop all of that and use the library").say("Done.")
+    assert "use the library" not in home.ax("handoff", first.id)
+    assert "use the library" in home.ax("handoff", "--branch=vat")
+
+
+def test_the_default_branch_gives_its_latest_session_and_briefly(home, repo):
+    home.session(repo).user("Rename the cart module").say("Renamed.")
+    latest = home.session(repo).user("Fix the typo in the README").edit("README.md").say("Fixed.")
+    home.session(repo, entrypoint="sdk-cli").user("Write a commit message").say("Fix a typo")
+    found = home.json("handoff")
+    assert found["sessions"] == [latest.id]
+    assert len(found["text"]) < 600
+
+
+def test_a_pull_request_names_its_thread(home, shop):
+    session = begun(home, shop).run("gh pr create --fill", "https://example.com/acme/shop/pull/12").say("Opened.")
+    git(shop, "checkout", "-q", "main")
+    found = home.json("handoff", "--pr=12")
+    assert (found["sessions"], found["branch"]) == ([session.id], "vat")
+    assert "Pull request #12" in found["text"]
+
+
+def test_a_session_whose_checkout_was_switched_under_it_is_not_in_the_thread(home, shop):
+    bystander = home.session(shop, at="2026-01-01T10:00:00Z").user("Audit the telemetry module")
+    bystander.fields["gitBranch"] = "vat"
+    bystander.say("Reading.").say("It is sound.")
+    worker = home.session(shop, at="2026-01-01T10:00:01Z", gitBranch="vat").user("Round the VAT").say("One").say("Two")
+    assert home.json("handoff")["sessions"] == [worker.id]
+
+
+def test_wrappers_logs_and_repeats_are_left_out(home, shop):
+    log = "\n".join(f"2026-01-01 10:00:{second:02} INFO worker {second} is idle" for second in range(40))
+    session = home.session(shop, gitBranch="vat").user(
+        "<system-reminder>Be brief</system-reminder>Round the VAT per line"
+    )
+    session.user("Base directory for this skill: /skills/vat\n\nAlways consult the tables").say(
+        "Rounding is per line now."
+    )
+    for _ in range(2):
+        session.user(f"Why does the worker hang here?\n{log}").say("It hangs because the queue is never drained.")
+    text = home.ax("handoff")
+    assert [one for one in ("Be brief", "consult the tables", "is idle") if one in text] == []
+    assert text.count("Why does the worker hang") == text.count("never drained") == 1
+
+
+def test_a_rate_limit_is_what_is_open(home, shop):
+    begun(home, shop).run("pytest", RED, 1).say("You've hit your limit · resets 3pm")
+    assert "The agent stopped on an error: \"You've hit your limit" in home.ax("handoff")
+
+
+def test_a_narrower_pass_does_not_hide_a_red_run(home, shop):
+    session = begun(home, shop).run("pytest", RED, 1).run("pytest tests/test_cart.py", "=== 2 passed in 0.1s ===")
+    assert "test_rounding" in home.ax("handoff")
+    session.run("pytest -q", "5 passed in 0.1s")
+    assert "test_rounding" not in home.ax("handoff")
+
+
+def test_any_limit_holds_and_the_cut_is_named(home, shop):
+    chance = random.Random(3)
+
+    def prose(most):
+        words = [
+            f"{chance.choice(['not', 'vat', 'Straße'])}{chance.randrange(9999)}" for _ in range(chance.randint(5, most))
+        ]
+        return " ".join(word + "." * (chance.random() < 0.1) for word in words)
+
+    for _ in range(12):
+        session = home.session(shop, gitBranch="vat")
+        for _ in range(8):
+            session.user(prose(300)).run("pytest " + prose(30), RED, 1).say(f"{prose(200)}\n{prose(30)}?")
+    for limit in (1_000, 1_700, 4_000, 9_000, 20_000):
+        text = home.json("handoff", f"--max-chars={limit}")["text"]
+        assert limit / 2 < len(text) <= limit
+        assert "Left out: " in text
+
+
+def test_a_forgotten_session_is_in_no_handoff(home, shop):
+    first = begun(home, shop)
+    second = home.session(shop, gitBranch="vat").user("Carry on with the credit notes").say("Done.")
+    home.ingest()
+    home.ax("forget", first.id, "--yes")
+    found = home.json("handoff")
+    assert found["sessions"] == [second.id]
+    assert "floats" not in found["text"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--branch=nope"], "No session has worked on the branch nope. The latest were on: vat"),
+        (["feedbeef"], "No session has an id that starts with feedbeef"),
+        (["--pr=7"], "pull request #7"),
+        (["--pr=7", "--branch=vat"], "Give only one"),
+        (["--max-chars=20"], "at least 1,000 characters"),
+    ],
+)
+def test_bad_input_is_named(home, shop, arguments, message):
+    begun(home, shop)
+    done = home.run("handoff", *arguments)
+    assert done.code
+    assert message in done.err
