@@ -8,6 +8,7 @@ from axctl.costs import summary as costs
 from axctl.insights.views import insight
 from axctl.insights.views.view import Row
 from axctl.lessons.listing import LessonView, lessons
+from axctl.memory.failures.listing import Failure, worst
 from axctl.sessions.listing import SessionRow, list_sessions
 from axctl.store.database import Store
 from axctl.store.lookup import by_prefix
@@ -52,6 +53,7 @@ class ProjectDetail:
     lessons: list[LessonView]
     skills: list[ProjectSkill]
     failures: list[Row]
+    named_failures: list[Failure]
 
 
 _PROJECTS = """
@@ -111,4 +113,5 @@ def project(store: Store, prefix: str) -> ProjectDetail:
         _own_lessons(store, found),
         store.all(ProjectSkill, _SKILLS, (found, _SHOWN)),
         insight("tools").rows(store, scope, limit=_SHOWN),
+        worst(store, scope, _SHOWN),
     )

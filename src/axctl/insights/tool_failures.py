@@ -25,11 +25,22 @@ class ErrorGroup:
 
 
 _MOST_EXAMPLES = 5
+# A failed call's first named failure. A red check with none has only counts and a runner's last words to offer.
+ERROR = """coalesce(
+    (SELECT min(name) FROM failure_hit WHERE session_id = tool_call.session_id AND call_id = tool_call.id),
+    iif(check_result = 'red', NULL, signature))"""
 _FAILED = f"""
-    SELECT signature, session_id, turn_seq, ts, coalesce(command, target) AS subject, exit_code, output FROM tool_call
+    SELECT {ERROR} AS signature, session_id, turn_seq, ts, coalesce(command, target) AS subject, exit_code, output
+    FROM tool_call
     WHERE is_failure AND {in_scope("tool_call")}
         AND command_norm IS :command AND (:command NOT NULL OR name = :name)
         AND (:exit_code IS NULL OR exit_code = :exit_code) ORDER BY ts DESC, id"""
+
+
+def count(store: Store, scope: Scope = EVERYTHING) -> int:
+    return int(
+        store.value(f"SELECT count(*) FROM tool_call WHERE is_failure AND {in_scope('tool_call')}", scope.parameters)
+    )
 
 
 def errors_of(

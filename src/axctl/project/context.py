@@ -22,15 +22,16 @@ from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 
 _FRICTION_DAYS = 14
+_MOST_FAILURES = 5
 _USAGE_DAYS = 30
 _MOST_CHANGES = 100
 
 _FAILURES = """
-    SELECT coalesce(command_norm, name), signature, count(*), count(DISTINCT root_id), json_group_array(call.id)
-    FROM tool_call AS call JOIN session ON session.id = session_id
-    WHERE repository_id = ? AND ts >= ? AND is_failure
-        AND coalesce(outcome, '') NOT IN ('guardrail', 'search_miss')
-    GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY 3 DESC, 4 DESC, 1, 2 LIMIT 5"""
+    SELECT min(command_norm), hit.name, count(*), count(DISTINCT root_id), json_group_array(call_id ORDER BY call_id)
+    FROM failure_hit AS hit JOIN session ON session.id = hit.session_id
+    JOIN tool_call AS call ON call.id = call_id AND call.session_id = hit.session_id
+    WHERE repository_id = ? AND hit.ts >= ? AND NOT is_own_work
+    GROUP BY 2 HAVING count(DISTINCT root_id) > 1 ORDER BY 4 DESC, 3 DESC, 2"""
 # A fix that belongs to a lesson is told only if the lesson may be, or it would spoil a trial.
 _FIXES = """
     SELECT fix FROM mistake
@@ -151,9 +152,10 @@ def _open_experiments(store: Store, repository_id: str) -> list[OpenExperiment]:
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
     allowed_ids, found = json.dumps(list(tellable(store, repository_id))), []
-    for command, error, count, sessions, calls in store.rows(
-        _FAILURES, (repository_id, clock.days_ago(_FRICTION_DAYS))
-    ):
+    rows = store.rows(_FAILURES, (repository_id, clock.days_ago(_FRICTION_DAYS)))
+    # Of failures that come in the same runs, one stands for all.
+    firsts = {row[-1]: row for row in reversed(rows)}
+    for command, error, count, sessions, calls in [row for row in rows if firsts[row[-1]] is row][:_MOST_FAILURES]:
         fixes = (fix for fix in store.column(_FIXES, (calls, allowed_ids)) if not safety.risk(fix))
         found.append(Friction(command, error, count, sessions, one_line(next(fixes, ""), 200) or None))
     return found

@@ -177,7 +177,9 @@ def _heading_above(text: str, position: int) -> "re.Match[str] | None":
 
 
 def _is_telling(error: NamedFailure) -> bool:
-    return len(error.name.split()) > 2 and not is_epilogue(error.name) and not _SAYS_NOTHING.search(error.name)
+    # `KeyError: 'vat'` tells something, and `error: failed` does not.
+    has_detail = len(error.name.split()) > 2 or error.name.find("Error: ") > 0
+    return has_detail and not is_epilogue(error.name) and not _SAYS_NOTHING.search(error.name)
 
 
 def _telling_error(text: str) -> list[NamedFailure]:

@@ -14,6 +14,7 @@ from axctl.improve.verbs import VERBS, offered
 from axctl.improve.verdicts import Rate, wilson
 from axctl.insights.views.wording import heading
 from axctl.lessons.decisions import VERDICTS
+from axctl.memory.failures import text as failure_text
 from axctl.web import charts, filters
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked
@@ -92,6 +93,7 @@ _TEMPLATES.globals.update(
     interval=lambda hits, size: wilson(Rate(hits, size)),
     geometry=charts,
     zip=zip,
+    failure_text=failure_text,
     call_view=call_view,
     elapsed=_elapsed,
     session_url=_session_url,

@@ -38,8 +38,12 @@ _SHORTEST_UNIQUE_CALL_ID = 12
 _TARGET_FIELDS = ("notebook_path", "path", "skill")
 _NOT_FAILURES: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("rejected", lazy_pattern(r"The user doesn't want to (?:proceed|take this action)")),
-    ("denied", lazy_pattern(r"Permission (?:to use|for this action was denied)|Claude requested permissions")),
+    ("denied", lazy_pattern(r"Permission (?:to (?:use|read|edit)|for this \w+(?: use)? (?:was|has been) denied)")),
+    ("denied", lazy_pattern(r"Claude requested permissions|User (?:denied|refused) permission")),
+    # The harness's own words. What a command printed comes after its exit code.
+    ("denied", lazy_pattern(r"(?!Exit code).*(?:requires? approval|was blocked\. For security|denied by your)")),
     ("cancelled", lazy_pattern(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted")),
+    ("cancelled", lazy_pattern(r"Exit code \d+\n\[Request interrupted by user")),
     ("blocked", lazy_pattern(r"PreToolUse(?::\S+)? hook (?:blocking )?error|Hook PreToolUse\S* denied")),
 )
 _EXIT_CODE = lazy_pattern(r"Exit code (\d{1,3})\b")
@@ -51,7 +55,7 @@ _MARKS = {"image": speech.IMAGE, "document": speech.ATTACHMENT}
 
 
 def _status(text: str) -> CallStatus:
-    opening = text[:200].removeprefix("<tool_use_error>").removeprefix("Error: ")
+    opening = text[:500].removeprefix("<tool_use_error>").removeprefix("Error: ")
     return next((status for status, pattern in _NOT_FAILURES if pattern.match(opening)), "error")
 
 

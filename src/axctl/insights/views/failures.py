@@ -1,6 +1,7 @@
 """What went wrong."""
 
 from axctl.base.signatures import is_epilogue
+from axctl.insights.tool_failures import ERROR
 from axctl.insights.views.view import Filters, Insight, Row, project
 from axctl.shell.blame import CHAINED
 from axctl.store.database import Store
@@ -37,14 +38,14 @@ _TOOLS = f"""
     ORDER BY failure_count DESC, last_seen DESC, 1, 2 LIMIT :limit"""
 
 _ERRORS = f"""
-    SELECT coalesce(command_norm, name), signature FROM tool_call
-    WHERE is_failure AND signature != '' AND {in_scope("tool_call")} GROUP BY 1, 2 ORDER BY count(*), 2 DESC"""
+    SELECT coalesce(command_norm, name), {ERROR} AS error FROM tool_call
+    WHERE is_failure AND error != '' AND {in_scope("tool_call")} GROUP BY 1, 2 ORDER BY count(*), 2 DESC"""
 
 _FEEDBACK_LOOPS = f"""
     SELECT * FROM (
         SELECT outcome AS kind, coalesce(command_norm, name) AS command_norm, count(*) AS errors, max(ts) AS last_seen,
             sum(count(*)) OVER (PARTITION BY coalesce(command_norm, name)) AS runs
-        FROM tool_call WHERE {in_scope("tool_call")} GROUP BY 1, 2)
+        FROM tool_call WHERE status IN ('ok', 'error') AND {in_scope("tool_call")} GROUP BY 1, 2)
     WHERE kind != 'success' ORDER BY errors DESC, runs DESC, kind, command_norm LIMIT :limit"""
 
 _VERIFICATION_GAPS = f"""

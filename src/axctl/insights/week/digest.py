@@ -17,10 +17,12 @@ from axctl.improve import listing as improve
 from axctl.insights.week.done import Done, count_sessions, done
 from axctl.insights.week.repeated import Prevented, Repeated, prevented, repeated
 from axctl.lessons.listing import lessons
+from axctl.memory.failures.listing import Failure, worst
 from axctl.store.database import Store
 from axctl.store.scope import EVERYTHING, SESSION_CHOSEN, Scope, during
 
 _EVERY = 100_000
+_MOST_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Week(Struct, frozen=True, kw_only=True):
     unit: str
     repeated: list[Repeated]
     total_repeated: int
+    # The named failures that most sessions met, and that still stood at the end.
+    failures: list[Failure]
     prevented: Prevented
     verdicts_due: list[Due]
     # Lessons that wait for review.
@@ -150,6 +154,7 @@ def digest(store: Store, scope: Scope = EVERYTHING, *, limit: int = 5, for_agent
         unit=whole_of(spend).unit,
         repeated=repeats[:limit],
         total_repeated=len(repeats),
+        failures=worst(store, scope, min(limit, _MOST_FAILURES), for_agent=for_agent),
         prevented=prevented(store, scope),
         verdicts_due=[] if for_agent else _verdicts_due(store, scope),
         suggestions=_suggestions(store, scope),

@@ -101,6 +101,8 @@ def _sections(week: Week) -> Iterator[_Section]:
     yield _spend(week)
     title = _of("Repeated", len(week.repeated), week.total_repeated)
     yield _Section(title, [], ("lesson", "what", "times", "sessions", "text"), tuple(map(_repeat, week.repeated)))
+    failing = tuple((one.project, one.sessions, day(one.last_seen), one.name) for one in week.failures)
+    yield _Section("Still failing", [], ("project", "sessions", "last", "text"), failing)
     yield _Section("Prevented", list(filter(None, [what_ax_did(week.prevented)])))
     yield _Section(
         "Verdicts due", [], ("id", "title"), tuple((one.experiment_id, one.title) for one in week.verdicts_due)

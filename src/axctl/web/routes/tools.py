@@ -9,6 +9,7 @@ from axctl.insights import tool_failures
 from axctl.insights.projects import projects
 from axctl.insights.views import insight
 from axctl.insights.views.view import Row
+from axctl.memory.failures import listing
 from axctl.web.rendering import render
 from axctl.web.routing import Count, Filter, Reading, Router, Scoped
 
@@ -20,6 +21,8 @@ ExitCode = Annotated[int | None, Query(ge=-(2**32), le=2**32)]
 @dataclass(frozen=True)
 class ToolFailures:
     rows: list[Row]
+    # Of failed calls, with those of the rows that the limit left out.
+    total_count: int
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,13 @@ class ToolErrors:
 @router.api("GET", "/tool-failures")
 def failures(store: Reading, scope: Scoped, limit: Count = 50) -> ToolFailures:
     """As `ax insights tools`."""
-    return ToolFailures(insight("tools").rows(store, scope, limit=limit))
+    return ToolFailures(insight("tools").rows(store, scope, limit=limit), tool_failures.count(store, scope))
+
+
+@router.api("GET", "/failures")
+def named(store: Reading, scope: Scoped, text: Filter = None, limit: Count = 20) -> listing.Failures:
+    """As `ax failures`."""
+    return listing.failures(store, scope, text, limit=limit)
 
 
 @router.api("GET", "/tool-failures/errors")
@@ -57,4 +66,5 @@ def page(
     if name:
         found = errors(store, scope, name, command, exit_code).errors
         return render("tool", request, name=name, command=command, exit_code=exit_code, errors=found)
-    return render("tools", request, rows=failures(store, scope).rows, projects=projects(store).projects)
+    listed = {"found": failures(store, scope), "standing": named(store, scope)}
+    return render("tools", request, **listed, projects=projects(store).projects)

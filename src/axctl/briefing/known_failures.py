@@ -1,0 +1,105 @@
+"""The failures that earlier sessions met, as ingest leaves them for the hook, and the words that tell of one.
+
+The hook runs after every command, so this imports little, and reads an output only when it has a failure's words.
+"""
+
+from axctl.base import paths
+from axctl.briefing import journal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+    from typing import Any
+
+FOLDER = ("briefing", "failures")
+DAYS = 30
+FEWEST_SESSIONS = 2
+MOST_CHARACTERS = 400
+_LONGEST_SHOWN_NAME = 90
+_MONTHS = "January February March April May June July August September October November December".split()
+
+
+class KnownFailure:
+    def __init__(self, fields: "dict[str, Any]") -> None:
+        self.name: str = fields["name"]
+        self.kind: str = fields["kind"]
+        self.file: str | None = fields["file"]
+        # An output that lacks one of these cannot hold it.
+        self.words: list[str] = fields["words"]
+        # For each top-level session: when it first met it, its id, its thread, and whether it had yet to edit.
+        self.met: list[tuple[str, str, str, bool]] = fields["met"]
+        # The sessions and threads that wrote to the test, or to the file with the diagnostic.
+        self.writers: list[str] = fields["writers"]
+        # Whole sentences: whether it has passed since, and what was said. Either may be empty.
+        self.outcome: str = fields["outcome"]
+        self.said: str = fields["said"]
+
+    def is_written_by(self, path: str, text: str) -> bool:
+        """Whether an edit of `path`, with this old and new text, works on the test or the file of the diagnostic."""
+        return is_file(path, self.file) if self.file else self.kind == "test" and own_name(self.name) in text
+
+    def goes_with(self, other: "KnownFailure") -> bool:
+        """They first showed in the same runs, so they are most likely one trouble."""
+        return len({one[0] for one in self.met} & {one[0] for one in other.met}) >= FEWEST_SESSIONS
+
+    def met_by_others(self, own: "Collection[str]", oldest: str) -> "list[tuple[str, str, str, bool]]":
+        return [one for one in self.met if one[0] >= oldest and one[1] not in own and one[2] not in own]
+
+
+def path_of(place: str) -> str:
+    return paths.data(*FOLDER, f"{journal.file_name(place)}.json")
+
+
+def own_name(test: str) -> str:
+    """A test's name without its file and suites, as its source has it."""
+    for separator in (" > ", " \u203a ", "::", "#"):
+        test = test.rpartition(separator)[2]
+    test = test.partition(" (")[0].removesuffix("()").removesuffix("\u2026").removeprefix("test ")
+    return test if " " in test else test.rpartition(".")[2]
+
+
+def is_file(path: str, ending: str) -> bool:
+    return f"/{path}".endswith(f"/{ending}")
+
+
+def day(ts: str) -> str:
+    from axctl.base import clock
+
+    moment = clock.parse(ts).astimezone()
+    return f"{moment.day} {_MONTHS[moment.month - 1]}"
+
+
+def worth_telling(
+    known: "Sequence[KnownFailure]", output: str, own: "Collection[str]", oldest: str, told: "Collection[str]"
+) -> "list[KnownFailure]":
+    """Those in a failed run, the best first. `own` is this session's id and the names of its thread."""
+    from axctl.shell.failure_names import named_failures
+
+    names = {failure.name for failure in named_failures(output)}
+    heard = [one for one in known if one.name in told]
+    found = [
+        one
+        for one in known
+        if one.name in names
+        and not any(one.name == other.name or one.goes_with(other) for other in heard)
+        and len(one.met_by_others(own, oldest)) >= FEWEST_SESSIONS
+        and not any(writer in own for writer in one.writers)
+    ]
+    return sorted(found, key=lambda one: (not one.said, -len(one.met_by_others(own, oldest))))
+
+
+def hint_text(failures: "Sequence[KnownFailure]", own: "Collection[str]", oldest: str) -> str:
+    """Facts about the first. A sentence that does not fit is left out whole."""
+    from axctl.base.text import one_line
+
+    first = failures[0]
+    met = first.met_by_others(own, oldest)
+    name, untouched = one_line(first.name.replace("`", "'"), _LONGEST_SHOWN_NAME), sum(one[3] for one in met)
+    text = f"ax: `{name}` {'also failed' if first.kind == 'test' else 'was also met'}"
+    text += f" in {len(met)} earlier sessions since {day(met[0][0])}"
+    text += f", in {untouched} of them before any edit." if untouched else "."
+    more = f"Earlier sessions met {len(failures) - 1} more of this run's failures." if failures[1:] else ""
+    for sentence in filter(None, (first.outcome, first.said, more)):
+        if len(text) + 1 + len(sentence) <= MOST_CHARACTERS:
+            text += f" {sentence}"
+    return text

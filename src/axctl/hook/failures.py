@@ -1,0 +1,74 @@
+"""After a command fails as it did for earlier sessions, give the facts once."""
+
+from axctl.base import config, paths
+from axctl.briefing import files, known_failures
+from axctl.briefing.known_failures import KnownFailure
+from axctl.hook.event import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from axctl.hook.calls import Result
+    from axctl.hook.event import Answer
+
+
+def after_call(event: Event) -> "Answer":
+    call, result = event.call, event.result
+    if not result or call.kind not in ("shell", "edit"):
+        return {}
+    served = paths.read_json(known_failures.path_of(files.place_of(event.cwd)))
+    known = [KnownFailure(fields) for fields in served.get("failures", ())]
+    if call.kind == "edit":
+        return {} if result.has_failed else _note_writing(event, known)
+    may_show = any(all(word in result.output for word in one.words) for one in known)
+    if not may_show or not _has_failed(call.command or "", result):
+        return {}
+    return _tell(event, known, result.output, served["threads"].get(event.session_id))
+
+
+def _note_writing(event: Event, known: list[KnownFailure]) -> "Answer":
+    """No ingest may see this edit before the test is run."""
+    written = {
+        one.name
+        for change in (event.call.edits if known else ())
+        for one in known
+        if one.is_written_by(change.path, f"{change.old}\n{change.new}")
+    }
+    if written and (new := written - _written(event)):
+        event.record("writing", names=sorted(new))
+    return {}
+
+
+def _written(event: Event) -> set[str]:
+    return {name for entry in event.history("writing") for name in entry["names"]}
+
+
+def _has_failed(command: str, result: "Result") -> bool:
+    """A pipe hides a check's exit code. Any other command that ended well may only be showing an old log."""
+    if result.has_failed:
+        return True
+    from axctl.shell import commands
+
+    if commands.check_kind(command):
+        from axctl.shell.blame import decides_exit
+
+        return result.has_failed is None or not all(
+            decides_exit(command, one) for one in commands.check_segments(command)
+        )
+    from axctl.shell.harmless import looks
+
+    return result.has_failed is None and not any(looks(one.words) for one in commands.working_segments(command)[:1])
+
+
+def _tell(event: Event, known: list[KnownFailure], output: str, thread: str | None) -> "Answer":
+    from axctl.base import branches, clock
+
+    own = {event.session_id, thread or f"session:{event.session_id}", f"branch:{branches.current(event.cwd)}"}
+    oldest = clock.days_ago(known_failures.DAYS)
+    deliveries = (entry for entry in event.history("delivery") if entry.get("agent_id") == event.agent_id)
+    told, written = {name for entry in deliveries for name in entry.get("names", ())}, _written(event)
+    found = known_failures.worth_telling([one for one in known if one.name not in written], output, own, oldest, told)
+    if not found or not config.load(event.cwd).retro_inject:
+        return {}
+    text, names = known_failures.hint_text(found, own, oldest), [one.name for one in found]
+    event.record("delivery", route="failure", items=["failure-seen-before"], names=names, characters=len(text))
+    return event.context(text)

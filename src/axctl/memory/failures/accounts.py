@@ -1,0 +1,179 @@
+"""What the sessions that met a failure said of it, and what they did before it passed."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from axctl.base import safety
+from axctl.base.patterns import lazy_pattern
+from axctl.base.records import Retro
+from axctl.base.text import one_line
+from axctl.briefing.known_failures import is_file, own_name
+from axctl.lessons import table
+from axctl.lessons.policy import Policy
+from axctl.memory.failures.history import Course, Hit, Pass
+from axctl.memory.failures.hits import Edits
+from axctl.retros.vetting import Vetting
+from axctl.shell import commands, harmless
+from axctl.shell.summaries import reported
+from axctl.store.database import Store
+from axctl.store.short_ids import short_id
+
+_SHORTEST_QUOTE, LONGEST_QUOTE = 25, 170
+_SOON = 3
+_MOST_SESSIONS_READ = 8
+_MOST_TURNS_READ = 40
+_REPLIES = """
+    SELECT seq, ts, kind, text FROM turn WHERE session_id = ? AND seq > ? AND kind IN ('assistant', 'human')
+    AND text != '' AND coalesce(ts < ?, true) ORDER BY seq LIMIT ?"""
+_OUTPUT = "SELECT output FROM tool_call_row WHERE session_id = ? AND id = ?"
+_OUTPUTS = "SELECT output FROM tool_call WHERE session_id = ? AND turn_seq < ?"
+_BETWEEN = """
+    SELECT command FROM tool_call WHERE session_id = ? AND ts > ? AND ts <= ? AND status = 'ok' AND command NOT NULL
+    ORDER BY seq"""
+_NEXT_COMMIT = "SELECT sha FROM reported_commit WHERE session_id = ? AND ts >= ? AND subject NOT NULL ORDER BY ts"
+_LESSONS_ABOUT = """
+    SELECT DISTINCT lesson_id FROM lesson_hit
+    WHERE root_id IN (SELECT value FROM json_each(?)) AND ref IN (SELECT value FROM json_each(?))"""
+
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+(?=[A-Z`*])|\n+")
+_CODE_BLOCK = lazy_pattern(r"(?s)```.*?(?:```|\Z)")
+# ax never passes on that a failure is someone else's, or does not matter.
+_DISMISSES = lazy_pattern(
+    r"(?i)pre-?\s?exist|\bun-?related|\bnot (?:\w+ )?(?:related|caused|from|introduced|due|mine|ours|me)\b|\bignor"
+    r"|n't (?:related|caused|touch|matter|change|modif)|nothing to do with|\b(?:my|our)\b|\bskip|\bsafe(?:ly)? to\b"
+    r"|out of scope|\b(?:is|are|as|that's) (?:\w+ )?expected\b|expected to|\bexisting (?:\w+ )?(?:issue|fail|error)"
+    r"|false positive|harmless|\bfine\b|\bnot (?:a |an )?(?:real|actual|blocker|regression|problem|code|project)"
+)
+_PLANS = lazy_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
+_EXPLAINS = lazy_pattern(
+    r"(?i)\b(?:because|cause[ds]?|due to|since|(?:issue|problem) (?:is|was)|missing|needs?|requires?|expects?|stale"
+    r"|(?:not|n't) (?:been )?(?:installed|built|set|exist|available|running)|no longer|still (?:has|uses)|flaky|race"
+    r"|(?:are|is|comes?) (?:all )?(?:from|in)|fail(?:s|ing)? (?:with|when)|removed|renamed|leftover|pick(?:s|ing) up)\b"
+)
+_OF_ALL_FAILURES = lazy_pattern(r"(?i)^(?:the|these|those|all|both) (?:[\w-]+ )?(?:failures|errors|tests|hook)\b")
+_AFTER_A_DASH = lazy_pattern(r" ?\u2014.*| [\u2013-] .*")
+_REPORTS_A_RESULT = lazy_pattern(r"(?i)\bpass(?:e[sd]|ing)?\b|\bfixed\b|\bgreen\b|\b(?:done|good|great|perfect)\b")
+_WORD = lazy_pattern(r"[\w@/.-]*\w")
+_IS_CODE = lazy_pattern(r"[_@/]|[a-z][A-Z]|\w[.-]\w")
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    session_id: str
+    turn_seq: int
+    ts: str | None
+    # Opens the turn.
+    command: str
+
+
+@dataclass(frozen=True)
+class Mending:
+    ts: str
+    session_id: str
+    turn_seq: int
+    # The command that passed.
+    passed: str
+    # What the session that saw both the failure and the pass did in between.
+    edited: list[str]
+    ran: list[str]
+    commit: str | None
+
+
+def _marks(course: Course) -> list[str]:
+    """The words by which a sentence can be known to be about this failure."""
+    if course.kind == "test":
+        return [own_name(course.name), *([posixpath.basename(course.file)] if course.file else [])]
+    words = _WORD.findall(course.name.partition(": ")[2] or course.name)
+    quoted = re.findall(r"[`'(](\w{4,})[`')]", course.name)
+    return [word for word in words if _IS_CODE.search(word) and len(word) > 4] + quoted
+
+
+def _sentences(text: str) -> Iterator[str]:
+    for sentence in _SENTENCE_END.split(_CODE_BLOCK.sub("\n", text)):
+        sentence = sentence.replace("**", "").lstrip("-*#> ").strip()
+        if "|" not in sentence and len(sentence) >= _SHORTEST_QUOTE:
+            yield sentence
+
+
+def _quotable(sentence: str) -> str | None:
+    """All of it, or else what comes before a dash."""
+    for words in (sentence, _AFTER_A_DASH.sub("\u2026", sentence)):
+        if _SHORTEST_QUOTE <= len(words) <= LONGEST_QUOTE and not (_DISMISSES.search(words) or _PLANS.search(words)):
+            return words
+    return None
+
+
+def _candidates(store: Store, course: Course, hit: Hit) -> Iterator[tuple[int, str, int, str]]:
+    """Each with its worth. One that does not name the failure must follow the run, and be about all that failed."""
+    marks, is_soon = _marks(course), True
+    asked = (hit.session_id, hit.turn_seq, course.until, _MOST_TURNS_READ)
+    is_alone = hit.names == 1 and (
+        course.kind != "error" or not reported(store.value(_OUTPUT, (hit.session_id, hit.call_id))).failed_tests
+    )
+    for seq, ts, kind, text in store.rows(_REPLIES, asked):
+        is_soon = is_soon and kind == "assistant" and seq <= min(hit.until_seq, hit.turn_seq + _SOON)
+        is_next = is_soon and is_alone and seq <= hit.turn_seq + 1
+        if kind != "assistant" or not (is_soon or any(mark in text for mark in marks)):
+            continue
+        for words in filter(None, map(_quotable, _sentences(text))):
+            is_named = any(mark in words for mark in marks)
+            if _EXPLAINS.search(words):
+                if is_named or is_next or (is_soon and _OF_ALL_FAILURES.search(words)):
+                    yield 1 + 2 * is_named + ("`" in words), ts, seq, words
+            elif is_next and course.kind == "test" and text.startswith(words) and not _REPORTS_A_RESULT.search(words):
+                yield 0, ts, seq, words
+
+
+def said_of(store: Store, course: Course) -> Said | None:
+    """The sentence that best explains it, and of equals the latest. It passes the tests of a retro's note."""
+    firsts = course.firsts[-_MOST_SESSIONS_READ:]
+    found = [(*one, hit.session_id) for hit in firsts for one in _candidates(store, course, hit)]
+    for _, ts, seq, sentence, session_id in sorted(found, key=lambda one: (one[0], one[1] or ""), reverse=True)[:5]:
+        vetting = Vetting(Retro(session_id, "stop_hook", ts, "", next=sentence))
+        vetting.see(output for (output,) in store.each(_OUTPUTS, (session_id, seq)))
+        if vetting.vouched().deliverable:
+            opening = f"ax sessions show {short_id(store, session_id)} --turn={seq}"
+            return Said(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening)
+    return None
+
+
+def last_mending(store: Store, course: Course) -> Mending | None:
+    """The latest for which the record shows what was done, or else the one since it last failed."""
+    found = [_mending(store, course, hit, passed) for hit, passed in course.mendings[::-1][:_MOST_SESSIONS_READ]]
+    return next((one for one in found if one.edited or one.ran), found[0] if course.passed else None)
+
+
+def _mending(store: Store, course: Course, hit: Hit, passed: Pass) -> Mending:
+    edited, ran, commit = list[str](), list[str](), None
+    if passed.root_id == hit.root_id:
+        paths = [path for ts, path in Edits(store, hit.root_id).rows if hit.ts < ts < passed.ts]
+        if course.kind == "diagnostic":
+            paths = [path for path in paths if is_file(path, course.file or "")]
+        edited = list(dict.fromkeys(map(posixpath.basename, paths)))
+        lines = store.column(_BETWEEN, (passed.session_id, hit.ts, passed.ts))
+        ran = list(dict.fromkeys(step for line in lines for step in _preparations(line) if step != passed.run.text))
+        # Of the two, the one that usually mends this kind.
+        edited, ran = ([], ran) if ran and (course.kind == "error" or not edited) else (edited, [])
+        commit = store.value(_NEXT_COMMIT, (passed.session_id, passed.ts)) if edited else None
+    return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, edited, ran, commit)
+
+
+def _preparations(line: str) -> Iterator[str]:
+    """Only well-known steps are named, since a later agent may well repeat them."""
+    for part in commands.working_segments(line):
+        words, text = part.words, " ".join(part.raw)
+        is_step = harmless.installs_dependencies(words) or harmless.generates(words)
+        if (is_step or commands.check_kind_of(words) == "build") and not safety.risk(text):
+            yield one_line(text, 60)
+
+
+def is_withheld(store: Store, policy: Policy, course: Course) -> bool:
+    """A lesson about it is muted or on trial, so agents must not learn the same by this route."""
+    cited = (json.dumps([hit.root_id for hit in course.firsts]), json.dumps([hit.call_id for hit in course.hits]))
+    lessons = filter(None, (table.get(store, lesson_id) for lesson_id in store.column(_LESSONS_ABOUT, cited)))
+    standings = (policy.standing(lesson, course.repository_id) for lesson in lessons)
+    return any(standing.trial or standing.status == "muted" for standing in standings)

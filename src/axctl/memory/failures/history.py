@@ -1,0 +1,146 @@
+"""The course of each named failure in a repository: who met it, and when it passed."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from axctl.base.period import Period
+from axctl.memory.failures.runs import Run
+from axctl.store.database import Store
+from axctl.store.scope import SESSION_CHOSEN, Scope, during
+
+# A recurring one passed after its last failure, but had done so before and come back.
+Status = Literal["standing", "recurring", "mended"]
+
+_HITS = f"""
+    SELECT repository_id, name, kind, file, session_id, coalesce(root_id, id), call_id, ts, turn_seq, until_seq, names,
+        runs, is_before_edits, is_own_work, is_slip
+    FROM failure_hit JOIN session ON id = session_id
+    WHERE {SESSION_CHOSEN} AND {during()} AND (:text IS NULL OR instr(lower(name), lower(:text)))
+    ORDER BY ts, call_id"""
+_PASSES = f"""
+    SELECT ts, session_id, coalesce(root_id, id), turn_seq, runs FROM passed_run JOIN session ON id = session_id
+    WHERE repository_id IS :repository AND {during()} ORDER BY ts, call_id"""
+_RUNS = msgspec.json.Decoder(list[Run])
+
+
+class Hit(NamedTuple):
+    kind: str
+    file: str | None
+    session_id: str
+    root_id: str
+    call_id: str
+    ts: str
+    turn_seq: int
+    until_seq: int
+    names: int
+    runs: str
+    is_before_edits: bool
+    is_own_work: bool
+    is_slip: bool
+
+
+class Pass(NamedTuple):
+    ts: str
+    session_id: str
+    root_id: str
+    turn_seq: int
+    run: Run
+
+
+class _Passes:
+    """Those of one repository, by any harness."""
+
+    def __init__(self, store: Store, repository_id: str | None, period: Period) -> None:
+        self._by_run: dict[str, dict[Run, list[Pass]]] = defaultdict(lambda: defaultdict(list))
+        for ts, *place, runs in store.rows(_PASSES, period.parameters | {"repository": repository_id}):
+            for run in _RUNS.decode(runs):
+                self._by_run[run.program][run].append(Pass._make((ts, *place, run)))
+        self._covering: dict[Run, list[Pass]] = {}
+
+    def first_after(self, ts: str, failed: set[Run]) -> Pass | None:
+        found = []
+        for run in failed:
+            if run not in self._covering:
+                lists = (passes for other, passes in self._by_run[run.program].items() if other.covers(run))
+                self._covering[run] = sorted((one for passes in lists for one in passes), key=_time)
+            passes = self._covering[run]
+            found += passes[(at := bisect_right(passes, ts, key=_time)) : at + 1]
+        return min(found, key=lambda one: (one.ts, one.run.text), default=None)
+
+    def checks_after(self, ts: str) -> list[Run]:
+        return [run for runs in self._by_run.values() for run, own in runs.items() if run.is_check and own[-1].ts > ts]
+
+
+def _time(one: Pass) -> str:
+    return one.ts
+
+
+@dataclass(frozen=True)
+class Course:
+    repository_id: str | None
+    name: str
+    # Oldest first.
+    hits: list[Hit]
+    passes: _Passes
+    # Nothing from this time on is known.
+    until: str | None
+
+    @property
+    def kind(self) -> str:
+        return self.hits[-1].kind
+
+    @property
+    def file(self) -> str | None:
+        return next((hit.file for hit in reversed(self.hits) if hit.file), None)
+
+    @cached_property
+    def firsts(self) -> list[Hit]:
+        """The first hit in each top-level session."""
+        return list({hit.root_id: hit for hit in reversed(self.hits)}.values())[::-1]
+
+    @property
+    def last_run(self) -> Run | None:
+        return next(iter(_RUNS.decode(self.hits[-1].runs)), None)
+
+    @cached_property
+    def mendings(self) -> list[tuple[Hit, Pass]]:
+        """Each pass that followed a failure, with that failure. Any command that it failed under can show a pass."""
+        failed = {run for hit in self.hits for run in _RUNS.decode(hit.runs)}
+        found = []
+        for hit, following in zip(self.hits, [*self.hits[1:], None], strict=True):
+            passed = self.passes.first_after(hit.ts, failed)
+            if passed and (not following or passed.ts < following.ts):
+                found.append((hit, passed))
+        return found
+
+    @property
+    def passed(self) -> Pass | None:
+        """The first pass since it last failed."""
+        return self.mendings[-1][1] if self.mendings and self.mendings[-1][0] is self.hits[-1] else None
+
+    @property
+    def status(self) -> Status:
+        if not self.passed:
+            return "standing"
+        return "recurring" if len({hit.root_id for hit, _ in self.mendings}) > 2 else "mended"
+
+    def without_own_work(self) -> "Course | None":
+        """A test that fails while it is being written says nothing about the repository."""
+        met = [hit for hit in self.hits if not hit.is_own_work]
+        roots = {hit.root_id for hit in met}
+        # A session that met it and then went to work on it is still about the same failure.
+        return replace(self, hits=[hit for hit in self.hits if hit.root_id in roots]) if met else None
+
+
+def courses(store: Store, scope: Scope, text: str | None = None) -> list[Course]:
+    """As they stood at the end of the scope's period."""
+    hits: dict[tuple[str | None, str], list[Hit]] = defaultdict(list)
+    for repository_id, name, *fields in store.rows(_HITS, scope.parameters | {"text": text}):
+        hits[repository_id, name].append(Hit(*fields))
+    passes = {place: _Passes(store, place, scope.period) for place in {place for place, _ in hits}}
+    return [Course(place, name, own, passes[place], scope.period.before) for (place, name), own in hits.items()]

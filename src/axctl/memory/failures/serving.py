@@ -1,0 +1,84 @@
+"""Working out, at ingest, what the failure hook may tell."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from typing import Any
+
+from axctl.base import paths, safety
+from axctl.base.period import Period
+from axctl.briefing import known_failures
+from axctl.briefing.known_failures import FEWEST_SESSIONS, day
+from axctl.lessons.policy import Policy
+from axctl.memory.failures import accounts, text
+from axctl.memory.failures.history import Course, courses
+from axctl.memory.failures.hits import Edits
+from axctl.memory.handoff import threads
+from axctl.store.database import Store
+from axctl.store.scope import Scope, during
+
+_MOST_FAILURES = 200
+_ACTIVE = f"SELECT id FROM session WHERE repository_id = :place AND is_top_level AND {during('started_at', 'ended_at')}"
+
+
+def served(store: Store, scope: Scope) -> dict[str, dict[str, Any]]:
+    """The content of each repository's file."""
+    policy, by_place = Policy(store), defaultdict[str, list[Course]](list)
+    for course in filter(None, map(Course.without_own_work, courses(store, scope))):
+        is_shared = len(course.firsts) >= FEWEST_SESSIONS and not course.hits[-1].is_slip
+        if course.repository_id and is_shared and not accounts.is_withheld(store, policy, course):
+            by_place[course.repository_id].append(course)
+    return {place: _content(store, place, found, scope.period) for place, found in by_place.items()}
+
+
+def write(store: Store, scope: Scope) -> None:
+    contents = {known_failures.path_of(place): content for place, content in served(store, scope).items()}
+    folder = paths.data_directory(*known_failures.FOLDER)
+    for path, content in contents.items():
+        paths.replace_file(path, json.dumps(content).encode())
+    for name in os.listdir(folder):
+        if name.endswith(".json") and os.path.join(folder, name) not in contents:
+            paths.remove(os.path.join(folder, name))
+
+
+def _content(store: Store, place: str, found: list[Course], period: Period) -> dict[str, Any]:
+    trunks = threads.trunks(store, place)
+    active = {*store.column(_ACTIVE, period.parameters | {"place": place})}
+    active |= {hit.root_id for course in found for hit in course.firsts}
+    thread = {root: threads.thread_of(store, root, trunks) for root in sorted(active)}
+    edits, items = {root: Edits(store, root) for root in thread}, []
+    for course in sorted(found, key=lambda course: course.hits[-1].ts)[-_MOST_FAILURES:]:
+        written = {root: own.first_writing(course.name, course.kind, course.file) for root, own in edits.items()}
+        writers = [root for root, ts in written.items() if ts and period.holds(ts)]
+        said = accounts.said_of(store, course)
+        words = sorted(re.findall(r"\w+", course.name.removeprefix(course.file or "")), key=len)[-3:]
+        items.append(
+            {
+                "name": course.name,
+                "kind": course.kind,
+                "file": course.file,
+                "words": words,
+                "met": [(hit.ts, hit.root_id, thread[hit.root_id], hit.is_before_edits) for hit in course.firsts],
+                "writers": sorted({*writers, *(thread[root] for root in writers)}),
+                "outcome": _outcome(store, course),
+                "said": text.quoted(said) if said else "",
+            }
+        )
+    continued = {root: name for root, name in thread.items() if name.startswith("session:")}
+    return {"failures": items, "threads": continued}
+
+
+def _outcome(store: Store, course: Course) -> str:
+    """A green run of some other command may or may not have held it, so then only its own is spoken of."""
+    if mending := accounts.last_mending(store, course):
+        again = "" if course.passed else f" It failed again on {day(course.hits[-1].ts)}."
+        return text.mended(mending) + again
+    run = course.last_run
+    if not run or not run.is_check or safety.risk(run.text):
+        return ""
+    last = course.hits[-1].ts
+    since = f"since it last failed, on {day(last)}" if course.mendings else "since"
+    if course.passes.checks_after(last):
+        return f"No run of {text.code(run.text)} has passed {since}."
+    return f"It has not passed {since}."
