@@ -21,8 +21,8 @@ EVERYDAY = {
     "Set up": "install ingest doctor demo",
 }
 _ANSWER_FROM_THE_GRAPH = (
-    "classifiers context costs evidence export improve insights instructions lessons project recall report retro "
-    "roles sessions share skills week"
+    "classifiers context costs evidence export failures improve insights instructions lessons project recall report "
+    "retro roles sessions share skills week"
 )
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 

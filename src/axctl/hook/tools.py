@@ -27,7 +27,7 @@ def handle(event: Event) -> "Answer | None":
     # Either way the model gets it with the call's result.
     if is_before == event.dialect.hears_before_a_call:
         answer = _owed_start(event) | _reminders(event, lessons) | _file_memory(event)
-    return answer if is_before else answer | _hint(event, lessons)
+    return answer if is_before else answer | (_hint(event, lessons) or _seen_before(event))
 
 
 def _owed_start(event: Event) -> "Answer":
@@ -66,3 +66,9 @@ def _hint(event: Event, lessons: "list[LessonItem]") -> "Answer":
     from axctl.hook.hints import hint
 
     return hint(event, lessons) or {}
+
+
+def _seen_before(event: Event) -> "Answer":
+    from axctl.hook.failures import after_call
+
+    return after_call(event)

@@ -11,6 +11,7 @@ from axctl.insights.health_stage import STAGE as HEALTH
 from axctl.instructions.stage import STAGE as RULES
 from axctl.lessons.briefing_stage import STAGE as BRIEFING
 from axctl.lessons.stage import STAGE as LESSONS
+from axctl.memory.failures.stage import STAGE as FAILURES
 from axctl.memory.handoff.stage import STAGE as THREADS
 from axctl.memory.recall.stage import STAGE as SEARCH
 from axctl.retros.stage import STAGE as RETROS
@@ -35,6 +36,7 @@ STAGES = [
     TURNS,
     LESSONS,
     RULES,
+    FAILURES,
     HEALTH,
     RETRO_LESSONS,
     EXPERIMENTS,
