@@ -123,6 +123,9 @@ def test_a_line_that_recommends_a_failing_command(home, repo, commit):
     assert findings(home) == [("causes_failures", "CLAUDE.md", 1)]
     fix_first(home)
     assert (repo / "CLAUDE.md").read_text() == "Test with `make test`.\n"
+    write(repo, {"CLAUDE.md": "It is gone, so do not\nrun `make tests`.\n"})
+    home.ingest()
+    assert findings(home) == []
 
 
 def test_a_file_that_the_only_agent_does_not_read(home, repo, commit):
@@ -399,3 +402,27 @@ def test_no_finding_depends_on_wrapping_list_markers_or_line_ends(home, repo, bu
         return [(one["id"], one["text"]) for one in audit["findings"]], [one["check"] for one in audit["rules"]]
 
     assert found(width, bullet, line_end) == found(999, "- ", "\n")
+
+
+def test_a_rule_that_a_model_drafted_ends_when_its_words_go(home, repo, commit):
+    line = "Keep `print` out of the request handlers."
+    commit({"CLAUDE.md": "Be brief.\n", "api/CLAUDE.md": f"- {line}\n"})
+    home.session(repo).user("Look").run("ls")
+    home.ingest()
+    with database.writing() as store:
+        here = repository_here(store)
+        cited = Evidence("a", "", "", here, "", "", cites="line", ref="api/CLAUDE.md:1", quote=f"- {line}")
+        rule = Candidate(
+            text="No prints.", kind="rule", key="rule:a", author="instructions", repository_id=here, evidence=[cited]
+        )
+        lesson = adding.add(store, rule)
+    reworded = "Always keep\n`print` out of handlers."
+    for text, status in (
+        (line, "suggested"),
+        (reworded, "suggested"),
+        ("`print` is a builtin.", "retired"),
+        (line, "suggested"),
+    ):
+        write(repo, {"api/CLAUDE.md": text})
+        home.ingest()
+        assert home.json("lessons", "show", lesson.id)["lesson"]["status"] == status

@@ -93,6 +93,7 @@ def test_the_listed_shapes_are_drafted(text, rules):
         "Do not run `cargo test` at the root.",
         "Do not use `git stash` on shared checkouts.",
         "Never use `as any`.",
+        "Run the rules in `docs/lint.md` before committing.",
         "Scripts never run `make deploy`.",
     ],
 )

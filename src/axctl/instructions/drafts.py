@@ -51,11 +51,13 @@ _PROTECTS = re.compile(
     r"(?:(?:the|any|anything|generated|existing|files?|code|in|under|inside) ){0,5}"
     rf"{_NAMED}(?: (?:files?|folder|directory|directly|manually|by hand))*{_END}"
 )
+_ALLOWS_NEW = re.compile(r"(?i)\b(?:new|existing|another|append-only)\b|migrat")
 _PATH = re.compile(r"[\w.*@-]*[/.*][\w./*@{},-]*")
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|\.{0,2}[\w./-]*/[\w.-]+")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\.\.\.(?:\s|$)(?<!/\.\.\.)(?<!/\.\.\.\s)|\$|\{\{|path/to")
 # A checklist often goes on to the commit itself.
 _NO_STEPS = ("git", "gh", "echo")
+_DOCUMENTS = (".md", ".txt", ".json", ".yml", ".yaml", ".toml")
 _PACKAGES = ("", "apps/", "packages/", "crates/", "services/")
 SHELLS = ("", "bash", "sh", "shell", "zsh", "console")
 
@@ -71,7 +73,7 @@ class Draft(NamedTuple):
     @property
     def keys(self) -> list[str]:
         """One for each thing that it asks, which stays the same when others are added beside it."""
-        if list(self.check) == ["when"]:
+        if list(self.check) == ["when"] or "edit" in self.check["when"]:
             return [f"{subject} {one}" for subject, named in self.check["when"].items() for one in named]
         return [repr((self.check["when"], step)) for step in self.check.get("after", [self.check])]
 
@@ -117,7 +119,7 @@ def _commands(text: str) -> list[str]:
     if _PLACEHOLDER.search(text.partition(" #")[0]) or "|" in text.partition(" #")[0]:
         return []
     steps = [segment.raw[program_start(segment.words) :] for segment in working_segments(text)]
-    if not all(words and _PROGRAM.fullmatch(words[0]) for words in steps):
+    if not all(words and _PROGRAM.fullmatch(words[0]) and not words[0].endswith(_DOCUMENTS) for words in steps):
         return []
     return [" ".join(word for word in words if word not in (".", "./...")) for words in steps]
 
@@ -245,6 +247,9 @@ def _protected_paths(passage: Passage) -> Iterator[Draft]:
     named = [span for span in _spans_of(sentence, match, 1) if _PATH.fullmatch(span)] if match else []
     if named and is_firm(sentence.replace("automatic", "")):
         check = {"when": {"edit": [f".{path}" if path.startswith("/") else path for path in named]}}
+        # "Never edit `migrations/`; add a new one."
+        may_add = _ALLOWS_NEW.search(f"{sentence} {passage.after}")
+        check |= {"must": {"create": check["when"]["edit"]}} if may_add else {}
         yield Draft(passage, named[0], check, f"Do not edit {_quoted(named)}.")
 
 

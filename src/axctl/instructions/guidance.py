@@ -5,6 +5,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from axctl import harnesses
 from axctl.base import paths
@@ -71,14 +72,16 @@ def instructions(root: str, directory: str) -> list[Instruction]:
 
 
 def _telling_lines(name: str, text: str) -> list[Instruction]:
-    found: list[Instruction] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        reason = next((reason for reason, pattern in _REASONS.items() if pattern.search(line)), None)
-        if reason and not line.startswith("#"):
-            found.append(Instruction(name, number, one_line(redact(line), _LONGEST_LINE), reason))
-        if len(found) == _MOST_LINES:
-            break
-    return found
+    """Whole sentences, each after the words that introduce it: a line alone may say the opposite."""
+    from axctl.instructions.prose import Document
+
+    found = (
+        Instruction(name, one.number, one_line(redact(" ".join([*leads, one.text])), _LONGEST_LINE), reason)
+        for one in Document(text).passages
+        for leads in [[lead for lead in one.leads[-1:] if lead.rstrip("*_").endswith(":")]]
+        if (reason := next((reason for reason, pattern in _REASONS.items() if pattern.search(one.text)), None))
+    )
+    return list(islice((one for one in found if not one.text.startswith("#")), _MOST_LINES))
 
 
 def _source(path: str, scope: str, harness: str) -> Source:

@@ -77,14 +77,14 @@ class FileHistory:
     def changed_at(self, name: str) -> str | None:
         return next((one.ts for one in reversed(self._merged) if one.name == name), None)
 
-    def dates(self, path: str, token: str, states: Callable[[Document], bool] | None = None) -> Dates:
+    def dates(self, path: str, token: str, states: Callable[[Document], bool]) -> Dates:
         """Of the rule that names `token`. `states` says whether a version that has those words has the rule."""
         name, words = os.path.relpath(path, self._root), words_in(token)
         if name not in self._names:
             return Dates(None, None, _changed_at(path))
 
         def holds(document: Document) -> bool:
-            return words <= document.words and (states(document) if states else token in document.text)
+            return words <= document.words and states(document)
 
         def adds(one: _Version) -> bool:
             """A commit that was rebased onto the rule holds it, and may have an earlier date, but did not add it."""

@@ -4,18 +4,21 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from axctl.base import output
 from axctl.base.redaction import redact
 from axctl.base.text import counted
 from axctl.instructions import named_paths
+from axctl.instructions.conditions import is_ordered
 from axctl.instructions.findings import Found, correcting
 from axctl.instructions.inventory import Checkout, File
 from axctl.instructions.named_paths import Mention, Removal
+from axctl.instructions.prose import Document, Passage
 from axctl.instructions.rates import BeforeAfter, compared
 from axctl.instructions.rewording import corrected_line
+from axctl.instructions.stating import key_token, likeness
 from axctl.lessons import table
 from axctl.lessons.model import Lesson
 from axctl.lessons.occasions import locator
@@ -68,18 +71,29 @@ def failing_commands(checkout: Checkout) -> Iterator[Found]:
             continue
         for file in filter(checkout.is_read, checkout.files):
             for number, line in enumerate(file.document.lines, 1):
-                is_alike = line.strip()[:1] == lesson.blame_text[0]
-                if is_alike and redact(line.strip()) == lesson.blame_text:
-                    yield _failing(checkout, file, number, lesson, failures)
+                is_blamed = line.strip()[:1] == lesson.blame_text[0] and redact(line.strip()) == lesson.blame_text
+                if is_blamed and (passage := _recommending(file, number)):
+                    yield _failing(checkout, file, number, passage, lesson, failures)
 
 
-def _failing(checkout: Checkout, file: File, number: int, lesson: Lesson, failures: list[_Failure]) -> Found:
+def _recommending(file: File, number: int) -> Passage | None:
+    """The line alone may read as advice, when the "do not" is on the line before or above its list."""
+    own = (one for one in file.document.passages if one.number <= number <= one.last_number)
+    named = (one for one in own if one.language is not None or "`" in one.text or "/" in one.text)
+    return next((one for one in named if is_ordered(one) and not named_paths.denies(one.text)), None)
+
+
+def _failing(
+    checkout: Checkout, file: File, number: int, passage: Passage, lesson: Lesson, failures: list[_Failure]
+) -> Found:
     line, sessions = file.document.lines[number - 1], _count(failures)
     corrected = lesson.fix and not lesson.warning and corrected_line(line, lesson.mistake, lesson.fix)
     text = f"It recommends what failed in {counted(sessions, 'session')}. {lesson.text}"
-    mend, rates = correcting(file, number, corrected or None), _rates(checkout, file, line.strip(" -*+\t"), failures)
-    examples = _examples(checkout, failures)
-    return Found("causes_failures", file, number, text, mend, f"{lesson.id} {line.strip()}", sessions, examples, rates)
+    token = key_token(passage, None) or passage.text
+    alike = likeness(passage, token)
+    rates = _rates(checkout, file, token, lambda document: any(alike(document)), failures)
+    mend, subject = correcting(file, number, corrected or None), f"{lesson.id} {passage.text}"
+    return Found("causes_failures", file, number, text, mend, subject, sessions, _examples(checkout, failures), rates)
 
 
 def _names(path: str) -> list[str]:
@@ -130,7 +144,9 @@ def _missing(checkout: Checkout, absent: _Absent) -> Found:
         f"{mention.path} {mention.passage.text}",
         sessions,
         _examples(checkout, failures),
-        _rates(checkout, file, mention.written.rstrip("/"), failures) if is_harmful else None,
+        _rates(checkout, file, mention.path, lambda one: bool(_whole(mention).search(one.text)), failures)
+        if is_harmful
+        else None,
         is_gone=True,
     )
 
@@ -153,9 +169,12 @@ def _as_written(mention: Mention, was: str, now: str, folder: str) -> str | None
     return now.removeprefix(start) if now.startswith(start) else None
 
 
+def _whole(mention: Mention) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w./-]){re.escape(mention.written.rstrip('/'))}(?![\w-]|/?\.\w|/\w)", re.ASCII)
+
+
 def _swapped(line: str, mention: Mention, new: str) -> str | None:
-    old = mention.written.rstrip("/")
-    pattern = re.compile(rf"(?<![A-Za-z0-9_./-]){re.escape(old)}(?![A-Za-z0-9_-]|/?\.\w|/\w)")
+    old, pattern = mention.written.rstrip("/"), _whole(mention)
     # Another sentence on the line may be about the old path.
     if not old.endswith(mention.path) or len(pattern.findall(line)) > len(pattern.findall(mention.passage.text)):
         return None
@@ -168,12 +187,13 @@ def _count(failures: Sequence[_Failure]) -> int:
     return len({one.root_id for one in failures})
 
 
-def _rates(checkout: Checkout, file: File, token: str, failures: Sequence[_Failure]) -> BeforeAfter:
+def _rates(
+    checkout: Checkout, file: File, token: str, states: Callable[[Document], bool], failures: Sequence[_Failure]
+) -> BeforeAfter:
     """The share of sessions that failed so."""
     failed = {one.root_id for one in failures}
     seen = ((session, ts, session in failed) for session, ts in checkout.started.items())
-    whole = re.compile(rf"(?<![\w-]){re.escape(token)}(?![\w-])")
-    return compared(seen, checkout.history.dates(file.path, token, lambda one: bool(whole.search(one.text))))
+    return compared(seen, checkout.history.dates(file.path, token, states))
 
 
 def _examples(checkout: Checkout, failures: Sequence[_Failure]) -> list[Example]:

@@ -59,18 +59,18 @@ def claims(passage: Passage) -> list[Passage]:
     if passage.language is not None:
         return [passage]
     leads = [lead for lead in passage.leads[-1:] if masked(lead).endswith(":")]
-    if any(_NOT_A_CLAIM.search(_prose(one)) for one in (passage.text, *leads)) or any(map(_denies, leads)):
+    if any(_NOT_A_CLAIM.search(_prose(one)) for one in (passage.text, *leads)) or any(map(denies, leads)):
         return []
     # A denial covers its own clause, and what that goes on to list.
-    clauses = (_AFTER_A_NAME.split(one, 1)[0] if _denies(one) else one for one in passage.text.split("; "))
-    return [passage._replace(text=clause) for clause in clauses if not _denies(clause) and clause.count("`") % 2 == 0]
+    clauses = (_AFTER_A_NAME.split(one, 1)[0] if denies(one) else one for one in passage.text.split("; "))
+    return [passage._replace(text=clause) for clause in clauses if not denies(clause) and clause.count("`") % 2 == 0]
 
 
 def _prose(text: str) -> str:
     return re.sub(r"(?<![\w.-])[\w.-]*+/[\w./-]*", "§", masked(_LINK.sub(" ", text)), flags=re.ASCII)
 
 
-def _denies(text: str) -> bool:
+def denies(text: str) -> bool:
     return bool(_DENIES.search(_prose(text)))
 
 

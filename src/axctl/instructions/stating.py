@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from axctl.base.redaction import redact
 from axctl.checks.actions import listed
 from axctl.checks.language import CheckData
-from axctl.instructions.prose import Document, Passage, masked, spans
+from axctl.instructions.drafts import drafts, folder_test
+from axctl.instructions.prose import Document, Passage, masked, spans, words_in
+from axctl.lessons.model import Lesson
 
 _SHORTEST_WORD, _STEM = 3, 5
 _FILLERS = frozenset(("the", "and", "for", "you", "your", "with", "that", "this", "each", "every", "any", "all"))
@@ -20,7 +23,7 @@ def quoted(document: Document, quote: str) -> Passage | None:
             return document.by_text[one.text]
     # A part of a wrapped sentence, or a line of code.
     words = " ".join(found[0].text.split()) if found else ""
-    is_part = words and document.words >= set(re.findall(r"[\w-]+", words))
+    is_part = words and document.words >= words_in(words)
     return (
         next((one for one in document.passages if f" {words} " in f" {' '.join(one.text.split())} "), None)
         if is_part
@@ -53,3 +56,28 @@ def likeness(passage: Passage, token: str) -> Callable[[Document], Iterator[Pass
         return (one for one in naming if len(stems & _stems(one)) >= share * len(stems))
 
     return alike
+
+
+class Statements:
+    """What files say today. Each is parsed once."""
+
+    def __init__(self, read: Callable[[str], str]) -> None:
+        self._document = cache(lambda path: Document(read(path)))
+        self._drafted = cache(lambda root, path: {one.text for one in drafts(self._document(path), folder_test(root))})
+
+    def has(self, root: str, path: str, lesson: Lesson, quotes: list[str]) -> bool:
+        if not lesson.key.startswith("rule:"):
+            # ax drafted it with no model, so it would again. The command alone may well stay in the file.
+            return lesson.text in self._drafted(root, path)
+        document = self._document(path)
+        old = [
+            (one, token)
+            for quote in quotes
+            for one in Document(quote).passages
+            if (token := key_token(one, lesson.check))
+        ]
+        return (
+            any(quoted(document, quote) for quote in quotes)
+            or any(any(likeness(*one)(document)) for one in old)
+            or any(quote in redact(document.text) for quote in quotes)
+        )
