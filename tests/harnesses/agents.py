@@ -205,6 +205,13 @@ class OpenCode(Agent):
     def headless(self):
         return [min(self.packages.glob("opencode-linux-*/bin/opencode")), "run"]
 
+    def interactive(self):
+        return Terminal(self.headless()[:1], **self.options())
+
+    def wait_until_ready(self, terminal):
+        terminal.expect("Ask anything")
+        time.sleep(2)
+
     @contextmanager
     def server(self):
         with Terminal([self.headless()[0], "serve", "--hostname=127.0.0.1"], **self.options()) as terminal:

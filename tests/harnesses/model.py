@@ -93,16 +93,26 @@ class Model:
 
     def __init__(self):
         self._scripts, self._requests, self._thinking = {}, {}, {}
+        # As Gemini is told.
+        self.prompt_tokens = 100
         model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"])).decode()
                 route = self.path.partition("?")[0]
+                if route.endswith(":generateContent"):
+                    self.send_response(200)
+                    self.send_header("Content-Type", "application/json")
+                    self.end_headers()
+                    self.wfile.write(json.dumps(_generate_content("A summary", None)[0]).encode())
+                    return
                 if not (api := next((_APIS[end] for end in _APIS if route.endswith(end)), None)):
                     self.send_error(404)
                     return
                 events = api(model._reply(body), json.loads(body).get("model"))
+                if api is _generate_content:
+                    events[0]["usageMetadata"]["promptTokenCount"] = model.prompt_tokens
                 named = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
                 text = "".join(
                     f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)

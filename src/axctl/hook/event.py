@@ -109,7 +109,10 @@ class Event:
 
     def proceed(self, reason: str) -> "Answer":
         """At a stop: keep going. What the agent says next replaces the answer that a script or a parent gets."""
-        return self.dialect.proceed(self._own_name, reason)
+        from axctl.base.inert import inert
+
+        # Most harnesses send it as the next prompt.
+        return self.dialect.proceed(self._own_name, inert(reason))
 
     def notice(self, text: str) -> "Answer":
         """Show the person a line that the model does not get. Empty where nobody would see it."""

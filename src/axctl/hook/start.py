@@ -48,6 +48,7 @@ def _lessons(event: Event, served: Served) -> "Answer":
         instructions=instructions,
     )
     rules = [one for one in served.unstated(instructions, given) if one.is_own and not one.moment]
+    rules.sort(key=lambda one: one.position)
     notice = {} if event.is_subagent else _notice(event, served, items, notes.crowded_out(rules, items))
     if not (notice or event.is_subagent):
         # Where the person cannot be shown a line, the agent can pass this one on.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from axctl.base.errors import RefusedError
 from axctl.base.redaction import storable
-from axctl.base.text import counted, printable
+from axctl.base.text import counted
 from axctl.briefing import moments
 from axctl.checks import language
 from axctl.harnesses.reading.speech import command_name
@@ -85,7 +85,7 @@ def _patterns(field: str, value: object) -> list[str]:
     if not all(isinstance(one, str) and one.strip() for one in given):
         raise RefusedError(f"The moment's `{field}` must be a string or a list of strings, and not empty")
     patterns = list(dict.fromkeys(one.strip() for one in given))
-    if any(one != storable(printable(one)) for one in patterns):
+    if any(not one.isprintable() or one != storable(one) for one in patterns):
         raise RefusedError(f"The moment's `{field}` holds a secret or a control character")
     if field != "prompt":
         subject = "run" if field == "run" else "edit"

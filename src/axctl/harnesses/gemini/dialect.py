@@ -56,6 +56,14 @@ class GeminiDialect(Dialect):
     def shows_notices(self, payload: "Payload") -> bool:
         return self.is_attended(payload)
 
+    def context(self, event: str, text: str) -> "Answer":
+        """A headless run puts the start block in front of the prompt, and then attaches the files that it names."""
+        if event == "SessionStart":
+            from axctl.base.inert import inert
+
+            text = inert(text)
+        return super().context(event, text)
+
     def deny(self, event: str, reason: str) -> "Answer":
         return {"decision": "deny", "reason": reason}
 
