@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -17,7 +18,9 @@ NO_SKIP = {"when": {"edit": "tests/**"}, "never": {"text": r"\.skip\("}}
 DRAFT = {"when": {"run": "gh pr create"}, "must": {"run": "gh pr create --draft"}}
 NOTED = {"when": {"run": "git push"}, "after": [{"create": "notes/*"}, {"run": "make lint"}], "since": "*.py"}
 NO_FORCE = {"when": {"run": "git push --force"}}
+PASSES = {"when": {"run": "git push"}, "after": [{"run": "make test", "passes": True}]}
 RULES = {
+    "Push only what is green.": PASSES,
     "Lint before each commit.": LINT,
     "Test the work before answering.": TESTED,
     "Keep every case running.": NO_SKIP,
@@ -52,7 +55,8 @@ class Agent:
         if reason and not self.insists:
             return reason
         assert not reason or self.home.hook("PreToolUse", self.session, **event) is None
-        self.session.tool(name, arguments, "Exit code 1" if fails else output, failed=fails)
+        self.session.tool(name, arguments, f"Exit code 1\n{output}" if fails else output, failed=fails)
+        event |= {"error": f"Exit code 1\n{output}"} if fails else {"tool_response": {"stdout": output}}
         self.home.hook("PostToolUseFailure" if fails else "PostToolUse", self.session, **event)
         return reason
 
@@ -135,6 +139,176 @@ def test_a_breach_is_denied_once_with_what_is_missing(home, repo):
     assert agent.run("git commit -m c") is None
 
 
+def git(directory, *arguments):
+    identity = ("-c", "user.name=Dev", "-c", "user.email=dev@example.test")
+    subprocess.run(["git", *identity, *arguments], cwd=directory, check=True, capture_output=True)
+
+
+def change(path):
+    """As a script or an editor would. A file's time comes from a clock that ticks every few milliseconds."""
+    time.sleep(0.015)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(str(time.time()))
+
+
+def test_a_commit_answers_for_what_it_holds_whatever_changed_it(home, repo):
+    enforce(home, LINT)
+    change(repo / "cart.py")
+    change(repo / "notes.md")
+    assert Agent(home, repo).run("git add notes.md && git commit -m 'cart.py'") is None
+    for line in ("git add . && git commit", "git add -A; git commit", "cd tests && git add ../cart.py && git commit"):
+        assert "since `cart.py` was edited" in Agent(home, repo).run(line)
+    assert Agent(home, repo).run("git add . && make lint && git commit") is None
+    git(repo, "add", ".")
+    assert Agent(home, repo).run("git commit") is None, "another session has linted it"
+    git(repo, "commit", "-m", "Start")
+    agent = Agent(home, repo)
+    agent.run("python rewrite.py")
+    change(repo / "cart.py")
+    assert agent.run("git commit -m a") is None
+    assert agent.run("git commit -am a")
+    assert agent.run("git commit -am a") is None
+
+
+def test_a_push_answers_for_what_no_remote_has(home, repo):
+    enforce(home, PASSES)
+    git(repo, "commit", "--allow-empty", "-m", "Start")
+    git(repo, "update-ref", "refs/remotes/origin/main", "HEAD")
+    change(repo / "cart.py")
+    assert Agent(home, repo).run("git push") is None
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "Cart")
+    assert "`cart.py`" in Agent(home, repo).run("git push")
+
+
+def test_an_answer_is_held_to_the_agents_own_scripts_and_not_to_the_users_work(home, repo):
+    enforce(home, TESTED)
+    agent = Agent(home, repo)
+    change(repo / "cart.py")
+    time.sleep(0.02)
+    agent.run("ls")
+    assert agent.stop() is None
+    change(repo / "cart.py")
+    assert agent.stop() is None
+    agent.run("python rewrite.py")
+    change(repo / "tax.py")
+    assert "`tax.py`" in agent.stop()
+    agent.run("pytest")
+    assert agent.stop(stop_hook_active=True) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "is_edit"),
+    [
+        ("sed -i 's/a/b/' gen/a.py", True),
+        ("cd gen && sed -i '' -e s/a/b/ -e s/c/d/ a.py", True),
+        ("perl -pi -e 's/a/b/' gen/a.py", True),
+        ("F=gen/a.py; cat > $F <<EOF\nx\nEOF", True),
+        ("echo x | tee -a gen/a.py", True),
+        ("bash <<'EOF'\necho x >> gen/a.py\nEOF", True),
+        ("sed -n 1p gen/a.py > /tmp/a", False),
+        ("sed -i s/gen/x/ b.py", False),
+        ("protoc a.proto > gen/a.py", False),
+    ],
+)
+def test_an_edit_by_hand_in_the_shell_is_an_edit(home, repo, line, is_edit):
+    check = {"when": {"edit": "gen"}}
+    home.ax("lessons", "enforce", home.json("remember", "Leave it", "--check", json.dumps(check))["id"])
+    assert bool(Agent(home, repo, insists=True).run(line)) == is_edit
+    home.ingest()
+    assert replay(home, check)["breaches"] == is_edit
+
+
+RED = "make: *** [Makefile:2: {}] Error 1".format
+
+
+@pytest.mark.parametrize(
+    ("check", "calls", "is_denied"),
+    [
+        (PASSES, [("make test", RED("test"), True)], True),
+        (PASSES, [("make test | tail", RED("test"), False)], True),
+        (PASSES, [("make test", "", False), ("make test", RED("test"), True)], True),
+        (PASSES, [("make test", RED("test"), True), ("make test | tail", "3 passed in 1s", False)], False),
+        (PASSES, [("make test && make lint", RED("lint"), True)], False),
+        (LINT, [("make lint", RED("lint"), True)], False),
+        (LINT, [("make fmt && make lint", RED("lint"), True)], False),
+        (LINT, [("make fmt && make lint", RED("fmt"), True)], True),
+        (LINT, [("cd web && make lint", "cd: no such file or directory: web", True)], True),
+        (LINT, [("(make test && make lint) | tail", RED("test"), False)], True),
+        (LINT, [("make lint", "", False), ("echo a > out/a.py", "", False)], False),
+        (LINT, [("echo a > out/a.py", "", False)], True),
+    ],
+)
+def test_a_step_counts_when_it_was_reached_and_if_need_be_passed(home, repo, check, calls, is_denied):
+    (repo / ".git/info/exclude").write_text("out/\n")
+    enforce(home, check)
+    agent = Agent(home, repo, insists=True)
+    agent.edit("cart.py")
+    for line, output, fails in calls:
+        agent.run(line, output=output, fails=fails)
+    assert bool(agent.run(check["when"]["run"])) == is_denied
+    home.ingest()
+    assert replay(home, check)["breaches"] == is_denied
+
+
+def test_a_step_that_must_pass_has_to_be_able_to_stop_its_line(home, repo):
+    enforce(home, PASSES)
+    agent = Agent(home, repo)
+    agent.edit("cart.py")
+    assert "until it passes" in agent.run("make test | tail && git push")
+    agent.run("ls")
+    assert agent.run("make test; git push")
+    agent.run("ls")
+    assert agent.run("make test && git push") is None
+
+
+def test_only_new_files_may_be_written_where_old_ones_are_protected(home, repo):
+    check = {"when": {"edit": "migrations/"}, "must": {"create": "migrations/"}}
+    home.ax("lessons", "enforce", home.json("remember", "Add a new one", "--check", json.dumps(check))["id"])
+    change(repo / "migrations/1.sql")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "Start")
+    change(repo / "migrations/generated.sql")
+    agent = Agent(home, repo)
+    assert agent.create("migrations/2.sql") is None
+    assert agent.edit("migrations/2.sql") is None
+    assert agent.edit("migrations/generated.sql") is None
+    assert "only new files" in agent.edit("migrations/1.sql")
+    assert agent.run("echo a > migrations/1.sql")
+
+
+def test_a_denial_that_was_obeyed_lets_nothing_through_later(home, repo, monkeypatch):
+    enforce(home, NO_FORCE)
+    agent = Agent(home, repo)
+    assert agent.run("git push -f")
+    agent.run("git pull --rebase")
+    assert agent.run("git push -f")
+    monkeypatch.setenv("AX_NOW", "2099-01-01T00:00:00Z")
+    assert agent.run("git push -f")
+    assert agent.run("git push -f") is None
+    assert agent.run("git push -f")
+
+
+def test_agents_that_share_an_id_cannot_keep_each_other_out(home, repo):
+    enforce(home, NO_FORCE)
+    agent = Agent(home, repo)
+    denials = [bool(agent.run(line)) for line in ["git push -f", "ls"] * 5]
+    assert denials[::2] == [True, True, True, True, False]
+
+
+def test_a_repeat_gets_through_two_hook_entries_and_across_two_checkouts(home, repo):
+    home.ax("lessons", "enforce", home.json("remember", "No force", "--global", "--check", json.dumps(NO_FORCE))["id"])
+    git(home.path, "init", "other")
+    session, line = home.session(repo), "git push -f && git -C ../other push -f"
+
+    def is_denied(call_id):
+        call = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": call_id}
+        return any([home.hook("PreToolUse", session, **call) for _entry in range(2)])  # noqa: C419
+
+    assert [is_denied(call_id) for call_id in "abcd"] == [True, False, True, False]
+    assert [one["kind"] for one in journal.events(session.id)] == ["delivery", "override"] * 2
+
+
 def test_a_session_that_stands_above_the_checkout_is_held_to_it(home, repo):
     enforce(home, LINT)
     agent = Agent(home, home.path)
@@ -199,10 +373,14 @@ def test_hooks_that_run_at_once_lose_no_step_and_import_little(home, repo):
 _COMMANDS = (
     *("git commit -m a", "make lint", "ruff check && git commit", "git commit; make lint", "uv run pytest", "ls"),
     *("cd /tmp && git commit", "gh pr create", "gh pr create --draft", "git push", "git commit && git push --force"),
+    *("sed -i s/a/b/ cart.py", "make lint && echo a >> cart.py && git commit", "make fmt && make lint"),
+    *("echo 'it.skip(' > tests/b.js", "make test | tail && git push", "make test && git push", "make test"),
 )
 _STEPS = st.one_of(
     st.tuples(st.just("run"), st.sampled_from(_COMMANDS), st.booleans()),
-    st.tuples(st.just("edit"), st.sampled_from(["cart.py", "README.md", "tests/a.py", "../x.py"]), st.booleans()),
+    st.tuples(
+        st.just("edit"), st.sampled_from(["cart.py", "README.md", "tests/a.py", "../x.py", "out/a.py"]), st.booleans()
+    ),
     st.tuples(st.sampled_from(["create", "stop", "skip", "failed edit"]), st.just("cart.py"), st.booleans()),
 )
 
@@ -211,13 +389,14 @@ def test_hooks_find_the_same_breaches_as_the_replay(home, repo):
     """The agent repeats every denied call. A retry is let through, so verdicts are compared, not denials."""
     from axctl.hook.enforcement import Enforcement
 
+    (repo / ".git/info/exclude").write_text("out/\n")
     lessons = {enforce(home, check): check for check in RULES.values()}
     live, judge = {}, Enforcement.objections
 
-    def watched(self, root, actions, enforced, **options):
-        for lesson, _ in self.breaches(root, actions, enforced).values():
+    def watched(self, breaches, **options):
+        for lesson, _ in breaches.values():
             live[self._event.session_id].add((lesson.id, step_number[0]))
-        return judge(self, root, actions, enforced, **options)
+        return judge(self, breaches, **options)
 
     step_number = [0]
 

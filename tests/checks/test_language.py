@@ -21,7 +21,7 @@ def locate(path):
 
 
 def breaches(check, found):
-    return [verdict.is_breach for verdict in Fold({"": Check(parse(check))}).add(found)]
+    return [verdict.is_breach for verdict in Fold({"": Check(parse(check))}).judge(found)]
 
 
 @pytest.mark.parametrize(

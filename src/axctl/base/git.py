@@ -6,31 +6,20 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from axctl.base import clock
+from axctl.base.git_command import attempt
+from axctl.base.git_command import git as git
 from axctl.base.remotes import normalized_remote
 
 T = TypeVar("T")
 Answer = TypeVar("Answer")
 
-_TIMEOUT_SECONDS = 120
 _ASKED_AT_ONCE = 4
 
 
-def git(directory: str, *arguments: str, stdin: str = "") -> str | None:
-    """The output of a read-only git command; None when it fails or git is missing."""
-    import subprocess
-
-    # A hook may inherit GIT_DIR from its caller, and a repository's config may name a monitor program.
-    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
-    # A partial clone would fetch the objects that it lacks.
-    environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", directory, *arguments]
-    try:
-        done = subprocess.run(
-            command, env=environment, input=stdin.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return done.stdout.decode(errors="replace").rstrip("\n") if done.returncode == 0 else None
+def refusal(root: str) -> str | None:
+    """Why git will not read a checkout, as when another user owns it."""
+    has_worked, said = attempt(root, "rev-parse", "--git-dir")
+    return None if has_worked else said.partition("\n")[0].removeprefix("fatal: ")
 
 
 def ask_each(question: Callable[[T], Answer], subjects: Sequence[T]) -> Iterator[tuple[T, Answer]]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from axctl.base.edits import Change
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _SIGNS_OF_SCRATCH = ("tmp", "temp")
 _MOST_RUNNERS = 3
+_WRITING = ("echo", "printf", "cat", "sed", "awk", "jq")
 
 
 class Action:
@@ -27,9 +28,18 @@ class Action:
 STOP = Action()
 
 
+class Ending:
+    """How a call came out. `has_failed` is None when the harness does not say."""
+
+    def __init__(self, has_failed: bool | None = False, output: "Callable[[], str]" = str) -> None:
+        self.has_failed, self.output = has_failed, output
+
+
 class Run(Action):
-    def __init__(self, root: str, words: list[str]) -> None:
+    def __init__(self, root: str, words: list[str], line: str = "", index: int = 0, folder: str = "") -> None:
         self.root, self.words = root, words
+        # Which simple command of which line it is, and where in the checkout it runs.
+        self.line, self.index, self._folder = line or " ".join(words), index, folder
         self.label = self.identity = " ".join(words)
         self._commands: dict[bool, list[Command]] = {}
 
@@ -43,6 +53,15 @@ class Run(Action):
         if not any(one.matches(pattern, through_runners=through_runners) for one in self._commands[through_runners]):
             return False
         return not only_pretends(self.words) or only_pretends(pattern.split())
+
+    def paths(self) -> list[str]:
+        """Its operands as paths in the checkout."""
+        from axctl.shell.commands import operands
+        from axctl.shell.directories import resolved
+
+        here = f"{self.root}/{self._folder}"
+        whole = (f"{resolved(word, here)}/" for word in operands(self.words))
+        return [path[len(self.root) :].strip("/") for path in whole if path.startswith(f"{self.root}/")]
 
     def _readings(self, *, through_runners: bool) -> "list[Command]":
         """No rule is about how `git` is started, nor does `find` change what it runs."""
@@ -64,6 +83,9 @@ def needle(pattern: str) -> str:
 
 
 class Edit(Action):
+    # False for `sed -i` and the like.
+    is_text_known = True
+
     def __init__(self, root: str, file: str, old: str = "", new: str = "", *, creates: bool = False) -> None:
         self.root, self.file, self.old, self.new, self.creates = root, file, old, new, creates
         self.label, self.identity = file, f"{file}\n{new}"
@@ -87,26 +109,54 @@ def needles(matches: "Iterable[dict[str, Any]]") -> set[str]:
     return {needle(pattern) for match in matches for pattern in listed(match.get("run", []))}
 
 
+def may_edit(line: str) -> bool:
+    """Whether a shell line has to be taken apart to find edits."""
+    if (
+        "tee " in line
+        or "perl " in line
+        or ("sed " in line and any(flag in line for flag in ("-i", "-Ei", "-ri", "-ni")))
+    ):
+        return True
+    redirects = line.count(">") - line.count(">&") - line.count(">/dev/") - line.count("> /dev/")
+    return redirects > 0 and any(program in line for program in _WRITING)
+
+
 def listed(value: "str | list[str]") -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
 def of_call(command: str | None, target: str | None, cwd: str, locate: "Locate") -> list[Action]:
-    """A call that is no edit, and each of its simple commands in order."""
+    """A call that is no edit, then each of its simple commands in order, with the edits that it is seen to make."""
     found: list[Action] = [Call(place[0], command, target, cwd)] if (place := locate(cwd)) else []
-    if not command:
-        return found
+    return [*found, *_of_line(command, cwd, locate)] if command else found
+
+
+def _of_line(line: str, cwd: str, locate: "Locate", *, is_inner: bool = False) -> "Iterator[Action]":
     from axctl.shell.commands import own_directories
     from axctl.shell.directories import Variables, located, resolved
+    from axctl.shell.tokens import SHELLS
 
-    variables = Variables()
-    for segment, directory in located(command, cwd):
+    variables, previous, has_edits = Variables(), None, may_edit(line)
+    for index, (segment, start) in enumerate(located(line, cwd)):
         variables.note(segment.words)
+        directory = start
         for own in own_directories(segment.words):
             directory = resolved(variables.filled(own), directory)
-        if directory and (known := _known_part(directory, cwd)) and (place := locate(known)):
-            found.append(Run(place[0], segment.words))
-    return found
+        known = _known_part(directory or "", cwd)
+        if known and (place := locate(known)):
+            yield Run(place[0], segment.words, line, index, place[1])
+        if known and segment.heredoc and segment.words[0] in SHELLS and not is_inner:
+            yield from _of_line(segment.heredoc, known, locate, is_inner=True)
+        if has_edits:
+            from axctl.shell.writes import writes_of
+
+            for write in writes_of(segment, previous):
+                path = resolved(variables.filled(write.path), start)
+                if "$" not in path.removeprefix(cwd) and (place := locate(path)) and place[1].split("/")[0] != ".git":
+                    edit = Edit(*place, new=write.text or "", creates=write.is_whole)
+                    edit.is_text_known = write.text is not None
+                    yield edit
+        previous = segment
 
 
 def _known_part(directory: str, cwd: str) -> str | None:

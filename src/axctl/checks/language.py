@@ -26,7 +26,8 @@ M = {"run": WORDS} or {"edit": GLOBS} or {"create": GLOBS}, each with an optiona
 WORDS = one simple command, or a list of alternatives. Its plain words must lead the command, in order, and its flags
   may stand anywhere. Each word is a glob, and ** skips words.
 GLOBS = one or a list, relative to the checkout. ** spans folders, and a leading ! excludes.
-"edit" includes creating a file. A step of "after" counts once it has run, even if it failed.
+"edit" includes creating a file; to allow only new files, add "must": {"create": GLOBS}.
+A "run" step of "after" counts once it has run, even if it failed, unless it has "passes": true.
 "text" is a Python regular expression. It searches a command's words, or the text that an edit adds.
 "stop" is the agent's final answer, and needs "after".
 Examples:
@@ -96,7 +97,10 @@ def _steps(check: CheckData) -> None:
     if not isinstance(check["after"], list) or not check["after"]:
         _refuse("after", 'must be a list of steps, such as [{"run": "make test"}]')
     for index, step in enumerate(check["after"]):
-        _match(step, f"after[{index}]")
+        has_passes = isinstance(step, dict) and "passes" in step
+        _match({name: step[name] for name in step if name != "passes"} if has_passes else step, f"after[{index}]")
+        if has_passes and (not isinstance(step["passes"], bool) or "run" not in step):
+            _refuse(f"after[{index}].passes", "must be true or false, and is only for a step with `run`")
     if "since" in check:
         _globs(check["since"], "since")
 

@@ -46,6 +46,8 @@ def what_is_wrong(check: "dict[str, Any]", breach: Verdict) -> str:
     if "after" in check:
         steps = " and ".join(_step(check["after"][index]) for index in breach.missing)
         return f"Still to do since `{breach.edited}` was edited: {steps}."
+    if list(check.get("must", ())) == ["create"]:
+        return f"`{breach.action.label}` is there already, and only new files are allowed."
     if "must" in check:
         return f"This call must {_quality(check['must'])}."
     if "never" in check:
@@ -65,4 +67,4 @@ def _step(match: "dict[str, Any]") -> str:
 
 
 def _with_text(match: "dict[str, Any]") -> str:
-    return f" with /{match['text']}/" if "text" in match else ""
+    return (f" with /{match['text']}/" if "text" in match else "") + (" until it passes" if match.get("passes") else "")

@@ -9,35 +9,41 @@ from axctl.hook.event import Event
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from axctl.briefing.items import LessonItem
-    from axctl.checks.actions import Action
+    from axctl.hook.enforcement import Work
     from axctl.hook.event import Answer
 
 
 def before(event: Event, lessons: "list[LessonItem]") -> "Answer | None":
     """`lessons` are those served for the event's directory."""
-    if not (work := _work(event, lessons)):
+    enforced = _enforced(lessons)
+    if not (work := _work(event, enforced)) and not enforced:
         return None
     from axctl.hook.enforcement import Enforcement
 
     with Enforcement(event) as enforcement:
-        reasons = [reason for root, own, enforced in work for reason in enforcement.objections(root, own, enforced)]
+        reasons = enforcement.objections(enforcement.breaches(work))
         if not reasons:
+            if event.call.command:
+                enforcement.note_shell([paths.current_root(event.cwd), *(root for root, _, _ in work)])
             return None
-        again = "Do that first. If you do mean this call as it is, repeat it and it will run."
+        again = "Do that first. If you do mean this call as it is, repeat it as your next call and it will run."
         return event.deny(enforcement.send_back(f"ax guard: {' '.join(reasons)} {again}"))
 
 
 def after(event: Event, lessons: "list[LessonItem]") -> None:
-    result = event.result
-    has_failed = bool(result and result.has_failed)
-    if event.payload.get("is_interrupt") or (has_failed and event.call.kind == "edit"):
+    enforced, result = _enforced(lessons), event.result
+    if not result or (not enforced and paths.checkout_root(event.cwd)):
         return
-    if work := _work(event, [lesson for lesson in lessons if "after" in (lesson.check or ())]):
-        from axctl.hook.enforcement import Enforcement
+    from axctl.checks.actions import Ending
+    from axctl.hook.enforcement import Enforcement
 
-        with Enforcement(event) as enforcement:
-            for root, own, enforced in work:
-                enforcement.add(root, own, enforced, has_failed=has_failed)
+    enforcement = Enforcement(event)
+    is_void = event.payload.get("is_interrupt") or (result.has_failed and event.call.kind == "edit")
+    work = [] if is_void else _work(event, enforced)
+    if work or Enforcement.has_begun(event):
+        with enforcement:
+            enforcement.move_on(has_worked=not result.has_failed)
+            enforcement.add(work, Ending(result.has_failed, lambda: result.output))
 
 
 def at_stop(event: Event) -> "Answer | None":
@@ -49,15 +55,15 @@ def at_stop(event: Event) -> "Answer | None":
     if event.is_subagent or not Enforcement.has_begun(event):
         return None
     with Enforcement(event) as enforcement:
-        work = {root: _enforced(Served(root, event.harness).lessons) for root in enforcement.checkouts}
-        is_broken = any(enforcement.breaches(root, [STOP], enforced) for root, enforced in work.items())
-        may_continue = is_broken and not event.is_continued and _is_attended(event)
-        found = (enforcement.objections(root, [STOP], work[root], may_deny=may_continue) for root in work)
-        if reasons := [reason for own in found for reason in own]:
+        roots = enforcement.checkouts | enforcement.shell_since
+        work: Work = [(root, [STOP], _enforced(Served(root, event.harness).lessons)) for root in roots]
+        breaches = enforcement.breaches(work)
+        may_continue = bool(breaches) and not event.is_continued and _is_attended(event)
+        if reasons := enforcement.objections(breaches, may_deny=may_continue):
             closing = "Do that now and then give your answer again, or say why it does not apply."
             return event.proceed(enforcement.send_back(f"{VOICE}{' '.join(reasons)} {closing}"))
-        for root, enforced in work.items():
-            enforcement.add(root, [STOP], enforced)
+        enforcement.add(work)
+        enforcement.shell_since.clear()
     return None
 
 
@@ -79,15 +85,17 @@ def _may_concern(event: Event, enforced: "list[LessonItem]") -> bool:
     from axctl.checks import actions
 
     checks = [lesson.check or {} for lesson in enforced]
-    looked_at = [{"when": check.get("when")} for check in checks] if event.name == "PreToolUse" else checks
+    if event.name == "PreToolUse":
+        looked_at = [{"when": check.get("when")} for check in checks]
+    else:
+        checks = looked_at = [check for check in checks if "after" in check]
     needles = actions.needles(match for check in looked_at for match in actions.matches_in(check))
     command = event.call.command or ""
-    return not all(checks) or any(needle in command for needle in needles)
+    return not all(checks) or any(needle in command for needle in needles) or actions.may_edit(command)
 
 
-def _work(event: Event, lessons: "list[LessonItem]") -> "list[tuple[str, list[Action], list[LessonItem]]]":
-    """For each checkout that a call works in: what it does there, and what is enforced there."""
-    enforced, cwd = _enforced(lessons), os.path.realpath(event.cwd)
+def _work(event: Event, enforced: "list[LessonItem]") -> "Work":
+    cwd = os.path.realpath(event.cwd)
     home = paths.checkout_root(cwd)
     # A session that stands outside any checkout may still work in one.
     if home and not enforced:

@@ -5,13 +5,14 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from axctl.base import paths
 from axctl.base.edits import Change, changes_in
 from axctl.checks import actions
 from axctl.checks.engine import Check, Fold, Verdict
+from axctl.checks.working_tree import WorkingTree
 from axctl.sessions.projects.folders import worktree_around
 from axctl.shell.directories import resolved
 from axctl.store.database import Store
@@ -23,7 +24,7 @@ _FAMILIES = f"""
     WHERE {SESSION_IN_SCOPE} AND (:roots IS NULL OR session.id IN (SELECT value FROM json_each(:roots)))
     ORDER BY session.started_at, session.id, member.id"""
 _CALLS = """
-    SELECT turn_seq, seq, ts, ended_at, id, status = 'error', command, target, cwd FROM tool_call
+    SELECT turn_seq, seq, ts, ended_at, row, status = 'error', command, target, cwd FROM tool_call
     WHERE session_id = :session AND status IN ('ok', 'error') AND kind != 'edit' AND command NOT NULL"""
 _EDITS = """
     SELECT turn_seq, seq, call.ts, ended_at, call.id, cwd, iif(:with_text, input, NULL),
@@ -57,7 +58,7 @@ class _Step(NamedTuple):
     ts: str | None
     ended_at: str | None
     actions: list[actions.Action]
-    has_failed: bool = False
+    ending: actions.Ending = actions.Ending()
 
 
 def occasions(
@@ -70,18 +71,21 @@ def occasions(
         families[root_id, repository_id].append(member)
     reader, found = _Reader(store, list(checks.values())), []
     for (root_id, repository_id), members in families.items():
-        folds: dict[str, Fold] = defaultdict(lambda: Fold(checks))
+        folds: dict[str, Fold] = {}
         timelines = [_timed(reader.steps(repository_id, *member)) for member in members]
         for _, step in heapq.merge(*timelines, key=lambda timed: timed[0]):
             is_stop = step.actions == [actions.STOP]
             for root, own in (
                 dict.fromkeys(folds, step.actions) if is_stop else actions.by_checkout(step.actions)
             ).items():
+                if root not in folds:
+                    folds[root] = Fold(checks, ignored=partial(reader.ignored, repository_id))
                 found += [
                     Occasion(verdict.key, root_id, step.session_id, step.turn_seq, step.ts, verdict.is_breach, verdict)
-                    for verdict in folds[root].add(own, has_failed=step.has_failed)
+                    for verdict in folds[root].judge(own)
                     if scope.period.holds(step.ts)
                 ]
+                folds[root].add(own, step.ending)
     return found
 
 
@@ -102,21 +106,41 @@ class _Reader:
         self._has_stops = any(check.data.get("when") == "stop" for check in checks)
         self._has_text = any("text" in match and "run" not in match for match in matches)
         self._needles = actions.needles(matches)
+        self._has_edits = any(check.steps for check in checks) or any("run" not in match for match in matches)
         self._locator = cache(lambda repository_id: locator(store, repository_id))
+        self._tree = cache(partial(_tree_of, store))
+        self._edited: dict[str, set[str]] = defaultdict(set)
+
+    def ignored(self, repository_id: str, files: list[str]) -> set[str]:
+        """By today's rules. Git is asked about all files that have been read so far, and so seldom."""
+        tree = self._tree(repository_id)
+        return tree.ignored([*files, *self._edited.pop(repository_id, ())]) if tree else set()
+
+    def _output(self, row: int) -> str:
+        return str(self._store.value("SELECT output FROM tool_call_row WHERE row = ?", (row,)))
 
     def steps(self, repository_id: str, session_id: str, is_top_level: bool, home: str) -> list[_Step]:
         asked = {"session": session_id, "with_text": self._has_text}
         locate, found = self._locator(repository_id), []
-        for turn, seq, ts, ended_at, _, has_failed, command, target, cwd in self._store.rows(_CALLS, asked):
-            if any(needle in command for needle in self._needles):
+        for turn, seq, ts, ended_at, row, has_failed, command, target, cwd in self._store.rows(_CALLS, asked):
+            if any(needle in command for needle in self._needles) or (self._has_edits and actions.may_edit(command)):
                 own = actions.of_call(command, target, cwd or home, locate)
-                found.append(_Step(session_id, turn, seq, ts, ended_at, own, has_failed))
+                ending = actions.Ending(bool(has_failed), partial(self._output, row))
+                found.append(_Step(session_id, turn, seq, ts, ended_at, own, ending))
         for turn, seq, ts, ended_at, _, cwd, arguments, files in self._store.rows(_EDITS, asked):
             own = actions.of_changes(_changes(json.loads(files), arguments, cwd or home), locate)
             found.append(_Step(session_id, turn, seq, ts, ended_at, own))
         for turn, ts in self._store.rows(_STOPS, asked) if self._has_stops and is_top_level else ():
             found.append(_Step(session_id, turn, 0, ts, ts, [actions.STOP]))
+        self._edited[repository_id] |= {
+            one.file for step in found for one in step.actions if isinstance(one, actions.Edit)
+        }
         return found
+
+
+def _tree_of(store: Store, repository_id: str) -> WorkingTree | None:
+    roots = store.column("SELECT path FROM checkout WHERE repository_id = ? ORDER BY length(path)", (repository_id,))
+    return next((WorkingTree(root, seconds=60) for root in roots if os.path.exists(f"{root}/.git")), None)
 
 
 def _changes(files: list[tuple[str, bool | None]], arguments: str | None, cwd: str) -> Iterator[Change]:

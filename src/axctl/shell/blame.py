@@ -47,6 +47,10 @@ def decides_exit(line: str, part: Segment) -> bool:
     # `a && b | tail` still stops at a failed `a`.
     if "pipefail" in line or rest[0].then in passing_on:
         passing_on |= {"|", "|&", ""}
+    # `(a && b) | tail` does not.
+    outside = next((one for one in rest if one.subshells[: len(part.subshells)] != part.subshells), None)
+    if outside and outside.is_piped_to and "pipefail" not in line:
+        return False
     return rest[-1].then != "&" and all(one.then in passing_on for one in rest[:-1])
 
 

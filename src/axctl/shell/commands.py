@@ -178,6 +178,19 @@ def readings(words: list[str]) -> list[list[str]]:
     return [words, *(one for choice in choices if (one := [*lead, *choice, *rest]) != words)]
 
 
+def operands(words: list[str]) -> list[str]:
+    """The plain words after a subcommand that are no option's value: `a.py` of `git commit -am Fix a.py`."""
+    _, places, _ = _read(tuple(words[:_MOST_HEAD_WORDS]))
+    valued = {option for tool in _tools_of(words) for option in tool.valued}
+    return [
+        word
+        for before, word in pairwise(words[places[-1] :] if places else [])
+        if word[:1] != "-"
+        and before not in valued
+        and not (before[:1] == "-" != before[1:2] and f"-{before[-1]}" in valued)
+    ]
+
+
 def own_directories(words: list[str]) -> list[str]:
     """Where a command's own options send it, in order: `web` of `git -C web status`."""
     name, places, _ = _read(tuple(words[:_MOST_HEAD_WORDS]))

@@ -30,7 +30,7 @@ _QUOTING = lazy_pattern(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)|\$'((?:[^'
 _ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])|\\\n""")
 _ESCAPED = lazy_pattern(r"\\([nt'\"\\])")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}", "esac"))
-_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
 _SHELL_OPTIONS = lazy_pattern(r"(?:(?:[-+][a-z]*[oO] \w+|--?[a-z]+) )*?-[a-z]*c[a-z]*(?: [-+][a-z]*o \w+| -[a-z-]+)*")
 _MOST_SHELL_OPTIONS = 8
 _MOST_NESTING = 12
@@ -39,12 +39,15 @@ _MOST_NESTING = 12
 class Segment:
     """One simple command: its words as written and unquoted, and the operator that follows it."""
 
-    __slots__ = ("is_piped_to", "is_substituted", "raw", "subshells", "then", "words", "writes")
+    __slots__ = ("appends", "heredoc", "is_piped_to", "is_substituted", "raw", "subshells", "then", "words", "writes")
 
     def __init__(self, subshells: tuple[int, ...] = (), *, is_substituted: bool = False) -> None:
         self.raw: list[str] = []
         self.words: list[str] = []
         self.writes: list[str] = []
+        # Those of `writes` that it only adds to, and the here-document that it is given.
+        self.appends: tuple[str, ...] = ()
+        self.heredoc: str | None = None
         self.then = ""
         # The subshells that it runs in, outermost first. A `cd` or an `export` ends with its subshell.
         self.subshells = subshells
@@ -77,7 +80,7 @@ def shell_script(words: list[str]) -> str | None:
     """The script of `bash -lc SCRIPT`, `sh -eu -o pipefail -c SCRIPT` and the like."""
     if len(words) == 2 and words[0] == "eval" and words[1][:1] not in "$`":
         return words[1]
-    if len(words) < 3 or words[0].rpartition("/")[2] not in _SHELLS:
+    if len(words) < 3 or words[0].rpartition("/")[2] not in SHELLS:
         return None
     for index, word in enumerate(words[2:_MOST_SHELL_OPTIONS], 2):
         if word[:1] not in "-+" and _SHELL_OPTIONS.fullmatch(" ".join(words[1:index])):
@@ -93,7 +96,7 @@ class _Reader:
         self._subshells, self._open_parentheses = subshells, 0
         self._current = Segment(subshells, is_substituted=is_substituted)
         self._previous: Segment | None = None
-        self._heredocs: list[str] = []
+        self._heredocs: list[tuple[str, Segment]] = []
         self._redirect = ""
         # Between `in` or `;;` and the `)` of a `case`.
         self._is_in_pattern = False
@@ -107,7 +110,7 @@ class _Reader:
             elif kind == "nesting":
                 position = self._read_nesting_word(position)
             elif kind == "heredoc":
-                self._heredocs.append(match[kind])
+                self._heredocs.append((match[kind], self._current))
             elif kind and self._is_in_test():
                 self._add_word(match[kind], match[kind])
             elif kind == "redirect":
@@ -128,6 +131,8 @@ class _Reader:
         if self._redirect:
             if ">" in self._redirect:
                 current.writes.append(word)
+                if ">>" in self._redirect:
+                    current.appends = (*current.appends[-8:], word)
             self._redirect = ""
         elif self._is_in_pattern:
             self._is_in_pattern = raw != "esac"
@@ -150,8 +155,9 @@ class _Reader:
             self._end_command(operator)
             self._is_in_pattern = operator == ";;"
         if operator == "\n":
-            for delimiter in self._heredocs:
-                position = _after_heredoc(self._line, position, delimiter)
+            for delimiter, reader in self._heredocs:
+                start, position = position, _after_heredoc(self._line, position, delimiter)
+                reader.heredoc = self._line[start:position].rstrip().removesuffix(delimiter)
             self._heredocs.clear()
         return position
 
