@@ -109,7 +109,7 @@ def test_verification_gaps(view):
 
 def test_user_language(view):
     near = "near_correction_count near_failed_tool_count near_edit_count near_verification_count signal_count"
-    assert view("user-language", f"ngram n count sessions {near}") == [("cart total", 2, 3, 2, 1, 1, 1, 0, 3)]
+    assert view("user-language", f"ngram n count sessions {near}") == [("cart total", 2, 3, 2, 1, 1, 1, 0, 1)]
 
 
 def test_message_signals(view):

@@ -31,12 +31,22 @@ def measured(found: Finding, unit: str) -> str:
 
 
 def part_rows(why: Why) -> Iterator[tuple[int, Slice]]:
-    """The parts in cents that add up, each followed by the splits that are worth a line. The number is the depth."""
-    for part, cents in zip(why.parts, whole_units([part.cost_usd * 100 for part in why.parts]), strict=True):
-        yield 0, replace(part, cost_usd=cents / 100)
-        for kind in (kind for kind in part.splits if kind.share >= _LEAST_SHOWN):
-            yield 1, kind
-            yield from ((2, one) for one in kind.splits if one.share >= _LEAST_SHOWN and one.name != "rest")
+    """The parts, each followed by the splits that are worth a line. The number is the depth."""
+    return _rows(why.parts, sum(part.cost_usd for part in why.parts), 0)
+
+
+def _rows(slices: list[Slice], whole_usd: float, depth: int) -> Iterator[tuple[int, Slice]]:
+    """In cents that add up to the row above, with one row for all that is too small to show."""
+    shown = [one for one in slices if not depth or (one.share >= _LEAST_SHOWN and one.name != "rest")]
+    if shown and (rest := [one for one in slices if one not in shown]):
+        sums = (sum(getattr(one, name) for one in rest) for name in ("cost_usd", "tokens", "share"))
+        shown.append(
+            Slice("rest", "the rest", next(sums), next(sums), next(sums), any(one.is_estimate for one in rest))
+        )
+    scale = 100 * whole_usd / (sum(one.cost_usd for one in shown) or 1)
+    for one, cents in zip(shown, whole_units([one.cost_usd * scale for one in shown]), strict=True):
+        yield depth, replace(one, cost_usd=cents / 100)
+        yield from _rows(one.splits, cents / 100, depth + 1) if depth < 2 else ()
 
 
 def _parts(why: Why) -> str:

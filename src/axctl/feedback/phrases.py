@@ -28,6 +28,10 @@ class Said(NamedTuple):
     follows_edit: int
     asks_verification: int
 
+    @property
+    def has_trouble(self) -> bool:
+        return bool(self.is_correction or self.follows_failure)
+
 
 def phrases(text: str) -> list[str]:
     found = []
@@ -57,7 +61,7 @@ def recurring_phrases(turns: list[Said], limit: int) -> list[dict[str, Any]]:
     for index, turn in enumerate(turns):
         for phrase in phrases(turn.text):
             places[phrase].append(index)
-    signals = [sum(turn[3:]) for turn in turns]
+    signals = [turn.has_trouble for turn in turns]
     ranked = sorted(
         (-sum(signals[index] for index in set(seen)), -len(seen), phrase)
         for phrase, seen in places.items()
@@ -78,7 +82,7 @@ def _row(phrase: str, count: int, turns: list[Said]) -> dict[str, Any]:
         "count": count,
         "sessions": len({turn.session_id for turn in turns}),
         **dict(zip(_NEAR, near, strict=True)),
-        "signal_count": sum(near),
+        "signal_count": sum(turn.has_trouble for turn in turns),
         "first_seen": min(times, default=None),
         "last_seen": max(times, default=None),
     }

@@ -69,7 +69,7 @@ _OWN_HITS = """
     FROM lesson_hit AS hit WHERE repository_id = ? GROUP BY 1"""
 _SKILLS = """
     SELECT name, count(*) AS invocations FROM skill_invocation
-    WHERE session_id IN (SELECT id FROM session WHERE repository_id = ?) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
+    WHERE session_id IN (SELECT id FROM session WHERE repository_id = ?) GROUP BY 1 ORDER BY 2 DESC, 1"""
 
 
 def _place(project: Project, depth: int) -> str:
@@ -111,7 +111,7 @@ def project(store: Store, prefix: str) -> ProjectDetail:
         costs.cost_summary(store, scope, by="day", limit=100_000),
         list_sessions(store, scope, limit=_SHOWN).sessions,
         _own_lessons(store, found),
-        store.all(ProjectSkill, _SKILLS, (found, _SHOWN)),
+        store.all(ProjectSkill, _SKILLS, (found,)),
         insight("tools").rows(store, scope, limit=_SHOWN),
         worst(store, scope, _SHOWN),
     )

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from axctl.base.output import cell, day, lines, table, when, width, wrapped
 from axctl.base.text import one_line
 from axctl.insights.views import Insight, Row
+from axctl.insights.views.wording import in_words
 
 _INDENT = "    "
 _GAP = 2
@@ -32,7 +33,7 @@ def _shown(name: str, value: Any, short_id: Callable[[str], str]) -> object:
         return value[:_SHORT_SHA]
     if isinstance(value, float) and value >= 1000:
         return round(value)
-    return value
+    return in_words(name, value)
 
 
 def _header(name: str, room: int) -> list[str]:

@@ -51,6 +51,8 @@ class Sessions:
     next: list[NextStep]
     # The window, in words.
     scope: str | None = None
+    # Subagents that are listed, and in `total_count`, because their parent is missing.
+    orphans: int = 0
 
 
 SELECT_SESSIONS = """
@@ -92,10 +94,12 @@ def list_sessions(
     )
     cost = f"SELECT round({_COST}, 8) FROM session WHERE id = ?"
     rows = [replace(row, cost_usd=store.value(cost, (row.id,))) for row in rows]
-    sql = f"SELECT count(*), count(*) FILTER (WHERE NOT {_IS_LISTED}) FROM session WHERE {SESSION_IN_SCOPE}"
-    [(count, subagents)] = store.rows(sql, scope.parameters)
+    sql = f"""SELECT count(*), count(*) FILTER (WHERE NOT {_IS_LISTED}), count(*) FILTER (WHERE is_top_level)
+        FROM session WHERE {SESSION_IN_SCOPE}"""
+    [(count, subagents, top_level)] = store.rows(sql, scope.parameters)
     hidden = 0 if include_subagents else subagents
-    return Sessions(rows, count - hidden, hidden, first_steps(rows), scope.period.label if scope.period else None)
+    label = scope.period.label if scope.period else None
+    return Sessions(rows, count - hidden, hidden, first_steps(rows), label, count - subagents - top_level)
 
 
 def months_with_sessions(store: Store) -> list[str]:
@@ -133,5 +137,13 @@ def resume_steps(session: SessionRow) -> list[NextStep]:
     """Most harnesses find a session only from the folder that it ran in."""
     if session.relation == "subagent" or not (command := harness(session.source).resume):
         return []
-    entered = f"cd {shlex.quote(session.cwd)} && " if session.cwd and os.path.isdir(session.cwd) else ""
+    for name, path in (("transcript", session.transcript_path), ("folder", session.cwd)):
+        if path and not os.path.exists(path):
+            return [step(f"Its {name} is gone, so it cannot be resumed. Hand its work over", "handoff", session.id)]
+    entered = f"cd {shlex.quote(session.cwd)} && " if session.cwd else ""
     return [NextStep("Resume it", f"{entered}{command} {shlex.quote(session.id)}")]
+
+
+def revision_of(store: Store, session_id: str) -> int:
+    """It grows when the session or one of its subagents changes."""
+    return int(store.value("SELECT max(revision) FROM session WHERE id = ?1 OR root_id = ?1", (session_id,)) or 0)

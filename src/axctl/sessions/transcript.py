@@ -129,7 +129,8 @@ _SHOWN: dict[Show, str] = {
 }
 _HOLDS_TEXT = f"""
     instr(lower(text), lower(:text)) OR seq IN (
-        {_CALLS_OF_SESSION} AND instr(lower(concat_ws(' ', command, input, output)), lower(:text)))"""
+        {_CALLS_OF_SESSION} AND (instr(lower(concat_ws(' ', command, output)), lower(:text)) OR EXISTS (
+            SELECT 1 FROM json_tree(nullif(input, '')) WHERE instr(lower(atom), lower(:text)))))"""
 _ON_PAGE = "session_id = :session AND turn_seq IN (SELECT value FROM json_each(:seqs))"
 _TURNS = """
     SELECT id, seq, ts, role, kind, intent, model, text FROM turn

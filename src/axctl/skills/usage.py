@@ -205,6 +205,8 @@ def unused(store: Store, *, days: int = 7, include_scoped: bool = False) -> Unus
     for name, agent in store.rows(sql):
         loaders[name].append(agent)
     installed = [skill for skill in known_skills(store, last_days(days)).values() if skill.status == "live"]
+    # ax's own are not the user's to prune; `ax uninstall` removes them.
+    installed = [skill for skill in installed if not skill.name.startswith("ax-")]
     idle = [UnusedSkill(**vars(skill), agents=loaders[skill.name]) for skill in installed if not skill.invocations]
     rows = sorted((s for s in idle if include_scoped or not s.agents), key=lambda s: (s.last_used or "", s.name))
     return Unused(days, len(installed), len(idle) - len(rows), rows)

@@ -20,6 +20,7 @@ from axctl.base.text import printable
 _LONGEST_MARKDOWN = 30_000
 _LONGEST_HIGHLIGHTED = 4_000
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+_HARNESS_TAG = re.compile(r"</?[a-z][\w-]{2,40}(?: [^<>\n]{0,200})?>")
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
@@ -64,6 +65,11 @@ def _rendered(text: str) -> Markup:
 def markdown(text: str) -> Markup:
     text = printable(text)
     return _rendered(text) if len(text) <= _LONGEST_MARKDOWN else Markup("<pre>{}</pre>").format(text)
+
+
+def without_tags(text: str) -> str:
+    """What a harness wrapped in its own tags, for a one-line preview."""
+    return " ".join(_HARNESS_TAG.sub(" ", text[:_LONGEST_HIGHLIGHTED]).split())
 
 
 def code_spans(text: object) -> Markup:

@@ -12,12 +12,13 @@ from axctl.base.text import counted, one_line, printable
 from axctl.costs import text as costs
 from axctl.improve.verbs import VERBS, offered
 from axctl.improve.verdicts import Rate, wilson
-from axctl.insights.views.wording import heading
+from axctl.insights.views.wording import heading, in_words
 from axctl.lessons.decisions import VERDICTS
 from axctl.memory.failures import text as failure_text
+from axctl.sessions.listing import resume_steps
 from axctl.web import charts, filters
 from axctl.web.calls import call_view
-from axctl.web.markdown import code_spans, markdown, marked
+from axctl.web.markdown import code_spans, markdown, marked, without_tags
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -82,6 +83,7 @@ _TEMPLATES.filters.update(
     segment=_segment,
     cost=costs.cost,
     heading=heading,
+    without_tags=without_tags,
     ceil=math.ceil,
     words=lambda name: str(name).replace("_", " "),
 )
@@ -94,14 +96,17 @@ _TEMPLATES.globals.update(
     geometry=charts,
     zip=zip,
     failure_text=failure_text,
+    in_words=in_words,
     call_view=call_view,
     elapsed=_elapsed,
     session_url=_session_url,
+    resume_steps=resume_steps,
     changed_url=_changed_url,
     period_choices=filters.period_choices,
     chosen_period=filters.chosen_period,
     kept_filters=filters.kept,
     in_project=filters.in_project,
+    in_scope=filters.in_scope,
 )
 
 
@@ -112,4 +117,6 @@ def compile_templates() -> None:
 
 
 def render(name: str, request: "Request | None", /, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{name}.html").render(request=request, **values)
+    page = _TEMPLATES.get_template(f"{name}.html").render(request=request, **values)
+    # JSON may spell half of a surrogate pair, which UTF-8 cannot.
+    return page.encode(errors="replace").decode()

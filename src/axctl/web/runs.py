@@ -9,7 +9,7 @@ from axctl.base import clock
 from axctl.base.errors import AxError, NotFoundError
 from axctl.ingest import lock, stream, watching
 from axctl.ingest.freshness import freshness
-from axctl.sessions.listing import SessionRow, session_rows
+from axctl.sessions.listing import SessionRow, revision_of, session_rows
 from axctl.store.database import Store
 
 
@@ -43,8 +43,10 @@ class SessionsRead:
     total_count: int
 
 
-def graph(store: Store, *, is_watching: bool) -> Graph:
+def graph(store: Store, session_id: str | None, *, is_watching: bool) -> Graph:
     found = freshness(store)
+    if session_id:
+        found = found._replace(revision=revision_of(store, session_id))
     ago = round((clock.moment() - clock.parse(found.read_at)).total_seconds()) if found.read_at else None
     return Graph(**found._asdict(), read_seconds_ago=ago, is_watching=is_watching)
 

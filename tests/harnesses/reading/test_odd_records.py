@@ -59,8 +59,9 @@ def test_a_wrong_clock_dates_nothing(home, wrong):
     all_wrong = home.session(CWD, at=wrong).user("a").say("b")
     os.utime(all_wrong.path, (START_MS / 1000, START_MS / 1000))
     read(home)
-    assert home.sql("SELECT started_at, ended_at FROM session ORDER BY id") == [(at(8), at(16)), (at(0), at(0))]
-    assert home.sql("SELECT min(ts), max(ts), count(ts) FROM turn") == [(at(0), at(16), 6)]
+    dated = None if wrong > "2099" else at(0)
+    assert home.sql("SELECT started_at, ended_at FROM session ORDER BY id") == [(at(8), at(16)), (dated, dated)]
+    assert home.sql("SELECT min(ts), max(ts), count(ts) FROM turn") == [(dated or at(8), at(16), 6 if dated else 4)]
 
 
 def claude_file(home):

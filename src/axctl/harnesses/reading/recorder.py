@@ -146,6 +146,7 @@ class Recorder(Struct):
     # What was wrong with fields that had to be left out, since the last reading.
     faults: list[str] = []
     has_wrong_clock: bool = False
+    is_clock_ahead: bool = False
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -171,7 +172,8 @@ class Recorder(Struct):
 
     def _date_undated(self) -> None:
         """Records from before the first possible time take that time. With none, they take the file's."""
-        if not self.ts:
+        # A clock that is ahead dates the file too, and the present time would make it the newest session.
+        if not self.ts and not self.is_clock_ahead:
             with suppress(OSError):
                 self.at(min(os.path.getmtime(self.session.path or ""), clock.moment().timestamp()))
         tables = (one.values() for one in msgspec.structs.astuple(self.facts) if isinstance(one, dict))
@@ -213,7 +215,7 @@ class Recorder(Struct):
                 if not session.ended_at or ts > session.ended_at:
                     session.ended_at = ts
             else:
-                self.has_wrong_clock = True
+                self.has_wrong_clock, self.is_clock_ahead = True, ts >= _EARLIEST
         if cwd and cwd != self.cwd:
             # Windows writes a drive's letter in either case.
             self.cwd = (cwd[0].upper() + cwd[1:] if cwd[1:2] == ":" else cwd).replace("\0", "")

@@ -1,5 +1,6 @@
 """Which of these sessions went best?"""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,11 +8,16 @@ from axctl.base import clock
 from axctl.base.errors import NotFoundError
 from axctl.base.steps import NextStep
 from axctl.costs.summary import Spend, session_spend
-from axctl.insights.sessions.detail import session_commits
+from axctl.insights.commits_made import commits_made
 from axctl.sessions.listing import SessionRow, open_step, session_rows, with_subagents
 from axctl.sessions.turns import session_turns
 from axctl.store import lookup as common
 from axctl.store.database import Store
+
+_COUNTS = """
+    SELECT sum(tool_calls) AS tool_calls, sum(tool_errors) AS tool_errors, sum(corrections) AS corrections,
+        sum(interruptions) AS interruptions
+    FROM session WHERE id IN (SELECT value FROM json_each(?))"""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class TurnFigures:
 
 @dataclass(frozen=True)
 class Compared:
-    """Tokens and cost include subagents, so that delegating does not look cheap."""
+    """All but its turns and its length include subagents, so that delegating looks neither cheap nor clean."""
 
     id: str
     short_id: str | None
@@ -71,8 +77,9 @@ def _has_results(store: Store, session_id: str) -> bool:
 
 def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
     [row] = session_rows(store, "session.id = ?", (session_id,))
-    [noise] = store.dicts("SELECT tool_errors, corrections, interruptions FROM session WHERE id = ?", (session_id,))
-    spend = session_spend(store, with_subagents(store, [session_id]))
+    family = with_subagents(store, [session_id])
+    [noise], spend = store.dicts(_COUNTS, (json.dumps(family),)), session_spend(store, family)
+    calls = noise.pop("tool_calls")
     turns = session_turns(store, session_id) if with_turns else []
     figures = [TurnFigures(t.seq, t.role, t.gap_seconds, t.tokens, t.cost_usd, t.has_error) for t in turns]
     return Compared(
@@ -84,11 +91,11 @@ def _compared(store: Store, session_id: str, *, with_turns: bool) -> Compared:
         model=row.model,
         duration_seconds=_duration(store, row),
         turns=row.turns,
-        tool_calls=row.tool_calls,
+        tool_calls=calls,
         tokens=spend.total_tokens if spend else None,
         cost_usd=spend.cost_usd if spend else None,
         spend=spend,
-        commits=len(session_commits(store, session_id)),
+        commits=len(commits_made(store, family)),
         noise=sum(noise.values()),
         per_turn=figures if with_turns else None,
         **noise,

@@ -47,7 +47,7 @@ def comparison(result: Comparison) -> str:
         table(("", *names.values()), rows, shrink=list(names.values())),
         "",
         wrapped(f"* {winners}"),
-        "Tokens and cost include subagents, at API list prices.",
+        "All but turns and duration include subagents. Cost is at API list prices.",
         f"Not found: {', '.join(result.not_found)}" if result.not_found else None,
         *(_per_turn(one) for one in result.sessions if one.per_turn is not None),
         next_steps(result.next),

@@ -10,6 +10,7 @@ __all__ = [
     "DEFAULT_VIEW",
     "GROUPS",
     "INSIGHTS",
+    "LEADING",
     "Insight",
     "Row",
     "has_sessions",
@@ -26,6 +27,11 @@ GROUPS = {
     "Commits": commits.VIEWS,
 }
 INSIGHTS = {view.name: view for views in GROUPS.values() for view in views}
+# Those that people act on. Lists of the views lead with them.
+LEADING = [
+    INSIGHTS[name]
+    for name in ("tools", "correction-contexts", "verification-gaps", "post-feature-fixes", "cache-health")
+]
 DEFAULT_VIEW = "repositories"
 
 

@@ -82,6 +82,41 @@ _HEADINGS = {
 }
 
 
+# The columns whose values are names from the code, and the names that more than their underscores hides.
+_NAMED_BY_CODE = frozenset(
+    """act check classifier_key durability gap kind label outcome polarity proposed_action proposed_layer reaction_type
+    relation signal status target""".split()
+)
+_VALUES = {
+    "add_context_guardrail": "add a rule to the instructions",
+    "add_verification_gate": "enforce a check",
+    "record_guidance": "write the wish down",
+    "representation": "what the agent knows",
+    "product_bug_signal": "the program itself failed",
+    "expected_feedback": "a check found a fault in the code",
+    "duplicate_file_identity": "a path counted as two files",
+    "repository_sibling": "a repository counted twice",
+    "missing_produced_scope": "a session's commit that git does not have",
+    "skill_collision": "two different skills with one name",
+    "duplicate_relation_edges": "a use of a file counted twice",
+    "provider_event_integrity": "turns, calls or subagents whose session is missing",
+    "one_off": "once",
+    "session_preference": "for the session",
+    "repo_preference": "for the repository",
+    "global_preference": "everywhere",
+    "misclassified_intent": "misread request",
+    "search_miss": "a search found nothing",
+    "guardrail": "refused by a rule or hook",
+}
+
+
+def in_words(column: str, value: object) -> object:
+    """For people. JSON keeps the names."""
+    if column not in _NAMED_BY_CODE or not isinstance(value, str) or not value.replace("-", "_").isidentifier():
+        return value
+    return _VALUES.get(value) or value.removesuffix("-event").replace("_", " ")
+
+
 def heading(column: str) -> str:
     if column in _HEADINGS:
         return _HEADINGS[column]

@@ -1,18 +1,16 @@
 """What was done in a period?"""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from axctl.costs import summary as costs
 from axctl.costs.summary import Part, Spend
-from axctl.insights.sessions.detail import session_commits
+from axctl.insights.commits_made import commits_made
 from axctl.sessions.pull_requests import pull_request_links
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_IN_SCOPE, Scope
 from axctl.store.short_ids import short_ids
 
-_SQUASHED = re.compile(r" \(#\d+\)$")
 _SESSIONS = f"""
     SELECT session.id, ifnull(root_id, session.id), is_top_level, coalesce(label, title, description), name, started_at
     FROM session LEFT JOIN repository ON repository.id = repository_id WHERE {SESSION_IN_SCOPE}"""
@@ -63,14 +61,12 @@ def count_sessions(store: Store, scope: Scope) -> int:
 
 
 def _commits(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[Commit]:
-    """Those that sessions made. An amend, a rebase or a squash keeps the subject, and is not another commit."""
-    found = {
-        (project, _SQUASHED.sub("", commit.subject)): Commit(commit.sha, commit.subject, commit.ts, project, session_id)
-        for session_id, project in projects.items()
-        for commit in session_commits(store, session_id)
+    found = [
+        Commit(commit.sha, commit.subject, commit.ts, projects[session_id], session_id)
+        for session_id, commit in commits_made(store, projects)
         if scope.period.holds(commit.ts)
-    }
-    return sorted(found.values(), key=lambda commit: commit.ts or "", reverse=True)
+    ]
+    return sorted(found, key=lambda commit: commit.ts or "", reverse=True)
 
 
 def _pull_requests(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[PullRequest]:

@@ -43,7 +43,7 @@ def page(
         request,
         total=queries.spend(parts) if parts else None,
         days=queries.grouped(parts, "day"),
-        by={one: queries.summary_of(parts, one, limit) for one in (step, "model", "repository", "branch")},
+        by={one: queries.summary_of(parts, one, limit) for one in (step, "model", "source", "repository", "branch")},
         step=step,
         scope=scope,
         basis=queries.BASIS,

@@ -6,8 +6,8 @@ from fastapi import Request
 
 from axctl import __version__
 from axctl.improve import listing as improve
-from axctl.insights import overview
 from axctl.insights.week.digest import of_a_week, week
+from axctl.insights.week.done import count_sessions
 from axctl.lessons.listing import lessons
 from axctl.store.scope import EVERYTHING
 from axctl.web.routing import EVERY_ROW, Reading, Router
@@ -35,7 +35,7 @@ def page(request: Request, store: Reading) -> str:
     return render_spend(
         "home",
         request,
-        totals=overview.totals(store),
+        session_count=count_sessions(store, EVERYTHING),
         week=week(store, limit=3),
         lessons=top,
         suggested=suggested,

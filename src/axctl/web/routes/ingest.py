@@ -47,9 +47,9 @@ def start_run(request: Request, body: IngestRequest | None = None) -> Response:
 
 
 @router.api("GET", "/freshness")
-def graph_freshness(request: Request, store: Reading) -> runs.Graph:
-    """When the graph was last read, and whether it is whole. `revision` grows with each change."""
-    return runs.graph(store, is_watching=getattr(request.app.state, "is_watching", False))
+def graph_freshness(request: Request, store: Reading, session: Filter = None) -> runs.Graph:
+    """When the graph was last read, and whether it is whole. `revision` grows as it, or `session`, changes."""
+    return runs.graph(store, session, is_watching=getattr(request.app.state, "is_watching", False))
 
 
 @router.api("GET", "/ingest/{run_id}/sessions")

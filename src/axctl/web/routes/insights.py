@@ -33,7 +33,7 @@ def insight(store: Reading, name: str, scope: Scoped, limit: Count = DEFAULT_LIM
 
 @router.page("/insights")
 def index_page(request: Request) -> str:
-    return render("insights", request, groups=registry.GROUPS)
+    return render("insights", request, leading=registry.LEADING, groups=registry.GROUPS)
 
 
 @router.page("/insights/{name}")

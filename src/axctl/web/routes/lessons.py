@@ -16,7 +16,7 @@ from axctl.improve.verbs import VERBS, Choice, edit_as_typed
 from axctl.insights.projects import projects
 from axctl.lessons import listing as queries
 from axctl.lessons import moments, table
-from axctl.lessons.model import home_of
+from axctl.lessons.model import Status, home_of
 from axctl.lessons.replay import replay
 from axctl.store.scope import of_repository
 from axctl.web.rendering import render
@@ -85,7 +85,8 @@ def list_page(
 ) -> str:
     if status == "suggested":
         return review_page(request, store, repository, limit)
-    result = lessons(store, repository, None, retired, limit)
+    only: Status | None = "told" if status == "told" else None
+    result = queries.lessons(store, repository_id=repository, limit=limit, include_retired=retired, status=only)
     return render("lessons", request, result=result, projects=projects(store).projects, retired=retired)
 
 

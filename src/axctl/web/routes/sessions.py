@@ -127,7 +127,7 @@ def session_page(
         show=show,
         q=q,
         is_nested=False,
-        words=[q] if q else search.terms(mark or ""),
+        words=[q] if q else search.telling_terms(search.terms(mark or "")),
     )
 
 

@@ -115,6 +115,15 @@ async function follow(url) {
   }
 }
 
+// Unless the address names one run, the page shows the latest.
+async function awaitNextRun(shown) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    const latest = document.hidden ? null : await callApi("GET", "/api/ingest").catch(() => null);
+    if (latest && latest.stream !== shown && getSelection().isCollapsed) return location.reload();
+  }
+}
+
 document.addEventListener("DOMContentLoaded", () => {
   const form = document.getElementById("start");
   form.addEventListener("submit", async (event) => {
@@ -130,4 +139,5 @@ document.addEventListener("DOMContentLoaded", () => {
   });
   const url = document.querySelector("[data-stream]")?.dataset.stream;
   if (url) follow(url);
+  if (url && !new URLSearchParams(location.search).has("run")) awaitNextRun(url);
 });

@@ -6,6 +6,9 @@
   const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
   let shownRevision, wasReading, hasChangedPage;
 
+  // A page about one session has news only when that session has.
+  const followed = () => document.querySelector("[data-follows]")?.dataset.follows;
+
   const ago = (seconds) => {
     const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? [];
     return unit ? new Intl.RelativeTimeFormat("en").format(-Math.floor(seconds / size), unit) : "just now";
@@ -34,7 +37,7 @@
     const isReading = graph.state === "reading";
     shownRevision ??= graph.revision;
     // A page made during an ingest may lack what that ingest had yet to work out.
-    wasReading ??= isReading;
+    wasReading ??= isReading && !followed();
     const hasNews = !isReading && (wasReading || graph.revision !== shownRevision) && !document.querySelector("[data-stream]");
     if (hasNews && !isBusy() && performance.now() > LEAST_MS_BETWEEN_RELOADS) location.reload();
     else if (hasNews) say("Show new work", "running", "The graph has changed since this page was made", location.href);
@@ -47,7 +50,7 @@
   const poll = async () => {
     const started = performance.now();
     if (!document.hidden || shownRevision === undefined) {
-      const response = await fetch("/api/freshness").catch(() => null);
+      const response = await fetch(`/api/freshness?${new URLSearchParams({ session: followed() ?? "" })}`).catch(() => null);
       if (response?.ok) show(await response.json());
       else say(response ? "Store unreadable" : "Server stopped", "failed", "This page no longer follows the graph");
     }

@@ -1,4 +1,4 @@
-// The sessions picked for a comparison, which outlast a change of page or filter.
+// The sessions picked for a comparison, which outlast a change of page or filter, until they are compared.
 const picks = new Set(JSON.parse(sessionStorage.picks ?? "[]"));
 
 function showPicks() {
@@ -22,5 +22,8 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("#compared")) return;
   event.preventDefault();
-  location.assign(`/sessions/compare?${new URLSearchParams([...picks].map((id) => ["ids", id]))}`);
+  const query = new URLSearchParams([...picks].map((id) => ["ids", id]));
+  picks.clear();
+  showPicks();
+  location.assign(`/sessions/compare?${query}`);
 });

@@ -55,14 +55,21 @@ function markWords(within, words) {
   }
 }
 
-// Show what a link or a search points at: unfold it, mark its words, and bring the first into view.
+// Of a turn's message and calls, the one that holds most of the words.
+function bestMatch(turn) {
+  const held = (part) => new Set([...part.querySelectorAll("mark")].map((mark) => mark.textContent.toLowerCase())).size;
+  const parts = [...turn.querySelectorAll(".message, details")].filter(held);
+  return parts.reduce((best, part) => (held(part) > held(best) ? part : best), parts[0]);
+}
+
+// Show what a link or a search points at: unfold it, mark its words, and bring them into view.
 addEventListener("load", () => {
   const turns = document.querySelector("[data-words]");
   const words = JSON.parse(turns.dataset.words).filter((word) => /[\p{L}\p{N}]/u.test(word));
   const turn = document.getElementById(location.hash.slice(1));
-  for (const call of turn?.querySelectorAll("details.call") ?? []) call.open = true;
-  if (!words.length) return;
-  markWords(turn ?? turns, words);
-  for (const folded of turns.querySelectorAll("details:has(mark)")) folded.open = true;
-  (turn?.querySelector(".output mark") ?? turn?.querySelector("mark"))?.scrollIntoView({ block: "center" });
+  if (words.length) markWords(turn ?? turns, words);
+  const best = turn && bestMatch(turn);
+  const unfolded = best ? [best] : (turn?.querySelectorAll("details.call") ?? turns.querySelectorAll("details:has(mark)"));
+  for (const folded of unfolded) folded.open = true;
+  (best?.querySelector(".output mark") ?? best?.querySelector("mark"))?.scrollIntoView({ block: "center" });
 });
