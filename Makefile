@@ -4,10 +4,10 @@ BIN = $(VENV)/bin
 
 .PHONY: run test lint dev
 
-# Read your history and print its lessons. With no history, run the demo.
+# Read your history and show it at a glance. With no history, run the demo.
 run: $(VENV)/.installed
 	@$(BIN)/ax ingest --json > /dev/null
-	@if $(BIN)/ax sessions list --limit=1 --json | grep -q '"id"'; then $(BIN)/ax lessons; \
+	@if $(BIN)/ax sessions list --limit=1 --json | grep -q '"id"'; then $(BIN)/ax; \
 	else echo "No agent history was found on this machine, so here is the demo."; $(BIN)/ax demo; fi
 
 test: dev

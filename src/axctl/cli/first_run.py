@@ -1,5 +1,6 @@
 """The steps that `ax install` and `ax setup` share."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -49,12 +50,13 @@ def asked_harnesses(found: Sequence["Harness"]) -> list["Harness"]:
 
 
 def finish(done: dict[str, Any], *, with_ingest: bool, as_json: bool) -> None:
-    """Ingest, check, and show the first lessons."""
+    """Ingest, check, show the first lessons, and offer `ax learn`."""
     from axctl.base import output
     from axctl.cli import progress
     from axctl.ingest import pipeline
     from axctl.ingest import text as ingest
     from axctl.lessons import text as lessons
+    from axctl.lessons.learning.pricing import closing_offer
     from axctl.lessons.listing import lessons as find_lessons
     from axctl.setup import text as install
     from axctl.setup.doctor import diagnose
@@ -66,8 +68,8 @@ def finish(done: dict[str, Any], *, with_ingest: bool, as_json: bool) -> None:
             report = pipeline.ingest(None, listener)
     diagnosis = diagnose()
     with database.reading() as store:
-        found = find_lessons(store, limit=_FIRST_LESSONS)
-    parts = [ingest.report(report) if report else None, install.diagnosis(diagnosis), lessons.lessons(found)]
+        found, learning = find_lessons(store, limit=_FIRST_LESSONS), closing_offer(store, os.getcwd())
+    parts = [ingest.report(report) if report else None, install.diagnosis(diagnosis), lessons.lessons(found), learning]
     result = done | {"ingest": report, "checks": diagnosis.checks, "lessons": found.lessons}
     emit(result, as_json, lambda _: output.lines(*(f"\n{part}" for part in parts if part)))
     if not diagnosis.ok:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from importlib import import_module
 
 import apsw
@@ -9,21 +10,25 @@ import click
 
 from axctl import __version__
 from axctl.base.errors import AxError
-from axctl.cli.options import warn
+from axctl.cli import first_answer
+from axctl.cli.options import say, warn
+from axctl.store import database
 from axctl.store.database import explained
 
 BANNER = "ax: the retro loop for AI coding agents"
-START = "Start with `ax week`: what your agents did, what it cost, and the one thing to do next."
+START = "Start with `ax`: this repository at a glance, and the one thing to do next."
 EVERYDAY = {
-    "Look back": "week sessions recall costs",
-    "Teach your agents": "lessons learn remember instructions improve",
+    "Look back": "week sessions costs",
+    "Pick up the work": "handoff why failures recall",
+    "Teach your agents": "lessons learn remember instructions",
     "Browse": "serve tui",
-    "Set up": "install ingest doctor demo",
+    "Set up": "install doctor demo",
 }
 _ANSWER_FROM_THE_GRAPH = (
-    "classifiers context costs evidence export failures improve insights instructions lessons project recall report "
-    "retro roles sessions share skills week"
+    "classifiers context costs evidence export failures handoff improve insights instructions lessons project recall "
+    "report retro roles sessions share skills week why"
 )
+_ABOUT_THIS_REPOSITORY = ("lessons", "instructions", "improve", "handoff", "why")
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 
 
@@ -63,17 +68,16 @@ class _Root(click.Group):
 @click.option("--debug", is_flag=True, expose_value=False, help="Show stack traces. It works after any command too.")
 @click.pass_context
 def root(ctx: click.Context) -> None:
+    if ctx.invoked_subcommand in (None, *_ANSWER_FROM_THE_GRAPH.split()):
+        ctx.call_on_close(partial(first_answer.say_if_behind, ctx))
     if not ctx.invoked_subcommand:
-        click.echo(ctx.get_help())
-    elif ctx.invoked_subcommand in _ANSWER_FROM_THE_GRAPH.split():
-        ctx.call_on_close(_say_if_behind)
+        from axctl.project import glance
 
-
-def _say_if_behind() -> None:
-    from axctl.ingest.freshness import notice
-
-    if text := notice():
-        warn(text)
+        first_answer.read_for_answer(here=True)
+        with database.reading() as store:
+            say(glance.as_text(glance.glance(store, os.getcwd())))
+    elif ctx.invoked_subcommand in _ABOUT_THIS_REPOSITORY and not {"--json", "--help", "-h"} & set(sys.argv):
+        first_answer.read_for_answer(here=True)
 
 
 def run(arguments: list[str]) -> None:

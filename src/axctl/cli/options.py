@@ -72,8 +72,13 @@ def calendar_flags(function: Command) -> Command:
     return start(end(click.option("--month", metavar="YYYY-MM", help="Only this month.")(function)))
 
 
-def scope_flags(default: int | None = None, *, source: bool = False) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """A period, `--project`, `--here` and perhaps `--source`, which the command gets as `scope`."""
+def scope_flags(
+    default: int | None = None, *, source: bool = False, needs: Callable[[Period], Period] = lambda period: period
+) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """A period, `--project`, `--here` and perhaps `--source`, which the command gets as `scope`.
+
+    `needs` gives the period whose sessions it takes to answer for the one chosen.
+    """
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
         @period_flags(default)
@@ -81,8 +86,10 @@ def scope_flags(default: int | None = None, *, source: bool = False) -> Callable
         @here_flag
         @wraps(function)
         def command(period: Period, project: str | None, here: bool, source: str | None = None, **others: Any) -> T:
+            from axctl.cli.first_answer import read_for_answer
             from axctl.harnesses import known_source
 
+            read_for_answer(needs(period), here=here)
             repository_ids = None
             if project or here:
                 with database.reading() as store:

@@ -42,9 +42,9 @@ class Freshness(NamedTuple):
 def freshness(store: Store) -> Freshness:
     """Whether the graph's answers are whole. It looks at transcripts only when they were last read long ago."""
     [(read_at, error, revision, is_behind, has_sessions)] = store.rows(_STATE)
+    if (is_behind or error or (has_sessions and not read_at)) and lock.is_held():
+        return Freshness("reading", read_at, revision, "An ingest is running, so this may be incomplete.")
     if is_behind or error:
-        if lock.is_held():
-            return Freshness("reading", read_at, revision, "An ingest is running, so this may be incomplete.")
         why = (
             f"The last ingest failed: {error}"
             if error

@@ -1,11 +1,11 @@
-"""Which transcripts belong to one repository."""
+"""Which transcripts belong to one repository, or to one period."""
 
 import os
 from functools import cache
 
 from axctl.base import git, paths
 from axctl.base.errors import RefusedError
-from axctl.harnesses.reading.lines import first_directory
+from axctl.harnesses.reading.lines import first_directory, time_span
 from axctl.harnesses.reading.source import Unit
 from axctl.ingest.reader import Job, read
 from axctl.store.database import Store
@@ -15,6 +15,12 @@ def checkout_of(directory: str) -> str:
     if not (root := paths.checkout_root(directory)):
         raise RefusedError(f"{directory} is not inside a git repository")
     return root
+
+
+def in_period(units: list[Unit], after: str | None, before: str | None) -> list[Unit]:
+    """By the times at each end of a file, since copying it changes its date. One that shows none is kept."""
+    spans = ((unit, time_span(unit.path)) for unit in units)
+    return [unit for unit, span in spans if not span or (span[1] >= (after or "") and span[0] < (before or "~"))]
 
 
 def _directory(store: Store, unit: Unit) -> str | None:

@@ -155,7 +155,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
 def _note_ending(store: Store, request: Request, reports: list[StageReport], began_at: str) -> None:
     """Store what `freshness` tells readers."""
     done = {report.stage for report in reports if report.status == "ok"}
-    has_read_all = done >= set(transcripts.NAMES) and not (request.since_days or request.directory)
+    has_read_all = done >= set(transcripts.NAMES) and not request.is_partial
     has_derived_all = done >= {_SETTLE, *(stage.name for stage in STAGES if stage.is_derive)}
     error = next((report.error for report in reports if report.error), None)
     # On a full disk this fails too, and the graph then counts as unfinished by its revision.

@@ -16,7 +16,7 @@ from axctl.harnesses import HARNESSES, source
 from axctl.harnesses.reading.source import Cursor, Reading, Unit
 from axctl.ingest import fold, replay
 from axctl.ingest.fold import Fold
-from axctl.ingest.here import in_repository
+from axctl.ingest.here import in_period, in_repository
 from axctl.ingest.pool import Readers
 from axctl.ingest.reader import Job, Result
 from axctl.retros.saving import save_authored
@@ -70,6 +70,8 @@ class Listing:
         if request.since_days:
             oldest = clock.parse(clock.days_ago(request.since_days)).timestamp()
             found = [unit for unit in found if unit.modified is None or unit.modified >= oldest]
+        if request.after or request.before:
+            found = in_period(found, request.after, request.before)
         return in_repository(self._store, found, request.directory) if request.directory else found
 
     def pending(self, stage: str, found: list[Unit]) -> list[Unit]:

@@ -24,6 +24,12 @@ def command(label: str, since_days: int | None = None) -> list[str]:
     return [sys.executable, "-P", "-m", "axctl.ingest.detached", label, *([str(since_days)] if since_days else [])]
 
 
+def start_detached() -> None:
+    """One whole ingest, which outlives its caller."""
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(command("cli"), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
 def _waiting() -> set[tuple[str, str]]:
     """All that an ingest would take up, each with a stamp that changes when it does."""
     with database.reading() as store:

@@ -21,6 +21,13 @@ class Request(Struct, frozen=True):
     # Only sessions of the repository that holds this directory.
     directory: str | None = None
     label: str = "cli"
+    # Only transcripts that may have a record from `after` until `before`.
+    after: str | None = None
+    before: str | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.since_days or self.directory or self.after or self.before)
 
     def rereads(self, stage: str) -> bool:
         return self.reset or stage in self.reparse or "all" in self.reparse

@@ -2,12 +2,18 @@
 
 import click
 
+from axctl.base.period import Period, preceding, week_ending
 from axctl.cli.options import emit, json_flag, limit_flag, scope_flags
 from axctl.store.scope import Scope
 
 
+def _with_the_one_before(period: Period) -> Period:
+    week = period if period.after else week_ending(period.last_day)
+    return Period((preceding(week) or week).after, week.before)
+
+
 @click.command("week")
-@scope_flags(source=True)
+@scope_flags(source=True, needs=_with_the_one_before)
 @click.option("--markdown", "--md", is_flag=True, help="Print Markdown.")
 @limit_flag(5)
 @json_flag

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import IO, Any, ClassVar, Self, TypeVar, cast
@@ -25,6 +26,9 @@ _OPENING_LINES = 200
 _LONGEST_OPENING_LINE = 2**20
 # What a line of the wrong shape can raise inside a parser.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError, msgspec.MsgspecError)
+
+_END_LENGTHS = (2**13, 2**18)
+_TIME = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z"')
 
 
 class LineParser(Struct, kw_only=True):
@@ -148,6 +152,17 @@ def first_directory(path: str) -> str | None:
                 holders = (record, record.get("payload"), json_object(record.get("data")).get("context"))
                 if found := next(filter(None, (text_of(json_object(one).get("cwd")) for one in holders)), None):
                     return found
+    return None
+
+
+def time_span(path: str) -> tuple[str, str] | None:
+    """The earliest and the latest time in UTC near a transcript's two ends. None unless each end shows one."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        for length in _END_LENGTHS if path.endswith(".jsonl") else ():
+            first, last = (_TIME.findall(os.pread(file.fileno(), length, at)) for at in (0, max(size - length, 0)))
+            if first and last:
+                return min(first + last).decode(), f"{max(first + last).decode()}.999Z"
     return None
 
 
