@@ -159,6 +159,7 @@ def test_a_word_that_is_the_lesson_is_shown_or_there_is_no_lesson(home, repo):
     assert [one["text"] for one in lessons(home)] == [
         "Run `cargo check -p shop-checkout`, not `cargo check -p shop-checkout-program`."
     ]
+    assert "--key …`, not" not in str(home.sql("SELECT * FROM retro"))
 
 
 def test_a_shells_refusal_is_worded_by_its_commonest_form(home, repo):
@@ -166,7 +167,7 @@ def test_a_shells_refusal_is_worded_by_its_commonest_form(home, repo):
     play(home, repo, *([(f"wc {word}", f"(eval):1: no matches found: {word}", 1)] for word in words))
     play(home, repo, [("wc 'app/[slug]/page.tsx'",), ("[ -f a ] && ls src/*.ts",)])
     [lesson] = lessons(home)
-    assert lesson["text"] == "zsh rejects an unquoted word with brackets, as in `app/[slug]/page.tsx`; quote it."
+    assert lesson["text"] == "zsh rejects unquoted brackets, as in `app/[slug]/page.tsx`; quote them."
     assert lesson["status"] == "told"
 
 

@@ -149,7 +149,7 @@ SAME_TWICE = {
     "glob in an argument": (
         [("pip install shop[dev]", "(eval):1: no matches found: shop[dev]", 1)],
         "environment",
-        "zsh rejects an unquoted word with brackets, as in `shop[dev]`",
+        "zsh rejects unquoted brackets, as in `shop[dev]`",
     ),
 }
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from axctl.base.patterns import lazy_pattern
 from axctl.base.text import counted
 from axctl.lessons.dry_run import Matcher, can_find_calls, working_calls
+from axctl.lessons.fixes.sentences import says_nothing
 from axctl.lessons.model import Candidate, home_of
 from axctl.shell.plain_values import HIDDEN
 from axctl.store.database import Store
@@ -26,7 +26,6 @@ _ONE_IN = 10
 # From this many sessions on, calls that worked before the first failure are taken to be from before its cause.
 _SESSIONS_FOR_A_CHANGE = 5
 _WORTH_COUNTING = 500
-_NOT_ITSELF = lazy_pattern(r"(`[^`]+`), not \1")
 _STARTS = """
     SELECT started_at FROM session WHERE is_top_level AND started_at NOT NULL AND (?1 IS NULL OR repository_id = ?1)
     ORDER BY 1"""
@@ -96,11 +95,6 @@ def _enough(advice: Advice) -> int:
 def are_few(worked: int, failed: int) -> bool:
     """Whether the calls that worked are few enough for an order to stand."""
     return worked * _ONE_IN <= worked + failed
-
-
-def says_nothing(text: str) -> bool:
-    """Masking has made the right form and the wrong one the same."""
-    return bool(_NOT_ITSELF.search(text))
 
 
 def _is_of_an_unknown_class(case: _Case) -> str | None:

@@ -14,7 +14,7 @@ from axctl.lessons.fixes.failures import failures
 from axctl.lessons.fixes.false_fixes import says_it_failed
 from axctl.lessons.fixes.fix_classes import is_harmless
 from axctl.lessons.fixes.remedies import Remedy, changes_source, remedy, steps_in
-from axctl.lessons.fixes.sentences import instruction
+from axctl.lessons.fixes.sentences import instruction, says_nothing
 from axctl.lessons.fixes.signs import signs
 from axctl.lessons.fixes.subjects import OF_A_COMMAND, subject_of
 from axctl.lessons.fixes.trail import Trail
@@ -116,4 +116,5 @@ def taught_by(mistake: Mistake, directory: str | None) -> Taught | None:
     if edit.type == "path" and directory:
         wrong, right = ((path or "").removeprefix(f"{directory}/") for path in (mistake.mistake, mistake.fix))
         shown = replace(mistake, mistake=wrong, fix=right)
-    return Taught(f"{instruction(edit, [shown], only_with)}.", is_harmless(edit, [mistake]))
+    sentence = f"{instruction(edit, [shown], only_with)}."
+    return None if says_nothing(sentence) else Taught(sentence, is_harmless(edit, [mistake]))

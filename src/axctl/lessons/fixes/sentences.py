@@ -48,6 +48,12 @@ def instruction(edit: Edit, pairs: Sequence[Pair], only_with: Sequence[str] = ()
     return f"{said} with {command(*only_with)}" if only_with and not is_said else said
 
 
+def says_nothing(sentence: str) -> bool:
+    """Masking has made the right form and the wrong one the same."""
+    right, _, wrong = sentence.removeprefix("Run ").partition(", not ")
+    return right[:1] == "`" and wrong.startswith(right)
+
+
 def place(way: str) -> str:
     """The end of a way to a directory, which holds wherever a session stands. Empty for a way up."""
     return "/".join(part for part in way.split("/") if part != "..")

@@ -9,9 +9,9 @@ from axctl.lessons.dry_run import Matcher
 from axctl.lessons.fixes import fix_classes
 from axctl.lessons.fixes.attempts import first_attempt
 from axctl.lessons.fixes.edits import Edit
-from axctl.lessons.fixes.sentences import code, command, instruction, place
+from axctl.lessons.fixes.sentences import code, command, instruction, place, says_nothing
 from axctl.lessons.fixes.subjects import OF_A_COMMAND, OF_A_HARNESS
-from axctl.lessons.gate import Advice, says_nothing
+from axctl.lessons.gate import Advice
 from axctl.lessons.kinds.mistakes import Narrowed, advice, error_trigger, quoted_error, still_works, typical_first
 from axctl.lessons.mining import Recurrence, Sighting, recurrences, sessions
 from axctl.lessons.model import Json

@@ -23,7 +23,7 @@ from axctl.shell.tokens import segments
 # there, which fails in every shell.
 _NOT_MEANT_AS_PATTERNS = {
     "option": (r"-.*\*", "*", "--include=*.c", "{shell} rejects an unquoted {word}; quote the pattern."),
-    "brackets": (r".*\[.*\]", "[", "a/[id]", "{shell} rejects an unquoted word with brackets, as in {word}; quote it."),
+    "brackets": (r"[^\[]*\[.*\]", "[", "a/[id]", "{shell} rejects unquoted brackets, as in {word}; quote them."),
     "query": (r".*\w\?\w+=", "?", "a?page=2", "{shell} rejects an unquoted URL with a `?`, as in {word}; quote it."),
     "name": (r"\*[^/]*$", "*", "*.log", "{shell} rejects an unquoted pattern after `-name`, as in {word}; quote it."),
 }
