@@ -10,8 +10,8 @@ from axctl.base.period import ALL_TIME, Period
 from axctl.cli.options import warn
 from axctl.store import database
 
-# This much is read in a second or two, and so before the answer.
-_BYTES_READ_AT_ONCE = 40 * 2**20
+# This much is read in a few seconds, and so before the answer.
+_BYTES_READ_AT_ONCE = 150 * 2**20
 _EVERYDAY = ("week", "sessions", "recall", "costs", "lessons", "instructions", "improve", "handoff", "why", "failures")
 _IS_READ, _IS_PARTIAL = "ax.is_read", "ax.is_partial"
 
