@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.home import git
 from support.learning import CHECK, DRAFTS, history, learn, reader
 
 from axctl.base import clock
@@ -197,3 +198,76 @@ def test_the_listing_offers_it_with_a_price_until_all_is_read(home, repo):
     assert "25 turns" in (listing := home.ax("lessons")) and "about $" in listing and "ax learn" in listing
     learn(home)
     assert "25 turns" not in home.ax("lessons")
+
+
+def test_a_check_with_no_breach_is_reviewed_and_every_loss_is_named(home, repo):
+    (repo / "CLAUDE.md").write_text("Open pull requests with `--fill`.\nNever force a push.\nKeep it tidy.\n")
+    history(home, repo)
+    kept = {"when": {"run": "gh pr create"}, "must": {"run": "gh pr create --fill"}}
+    checks = {"Fill it in.": kept, "Do not force.": {"when": {"run": "git push --force"}}}
+
+    def model(request):
+        if "wishes" in request:
+            drafts = [one | {"check": kept} for one in reader(request)]
+            rules = enumerate(checks.items(), 1)
+            return drafts + [
+                {"wish": None, "file": "CLAUDE.md", "line": n, "text": t, "check": c} for n, (t, c) in rules
+            ]
+        if "drafts" in request:
+            wish, *others = reader(request)
+            return [wish | {"check": None, "false_alarms": "It is about something else"}, *others]
+        return reader(request)
+
+    done, _ = learn(home, model)
+    assert done["suggested"][0]["check"] is None
+    assert {one["rule"]: one["reason"] for one in done["dropped_checks"]} == {
+        DRAFTS: "the model withdrew it: It is about something else",
+        "Fill it in.": "the rule was followed on every one of 2 occasions",
+        "Do not force.": "nothing in the history tests it",
+    }
+
+
+def test_a_told_lesson_that_a_file_contradicts_is_named_until_the_line_goes(home, repo):
+    history(home, repo)
+    learn(home)
+    lesson_id = home.json("remember", "Install with npm")["id"]
+    (repo / "CLAUDE.md").write_text("# Tools\nInstall with pnpm only.\n")
+
+    def model(request):
+        rule = {"file": "CLAUDE.md", "line": 2, "relation": "contradicts"}
+        flagged = {"notes": [], "text": "", "same_as": lesson_id, "rule": rule, "overrides": None}
+        return [flagged] if "notes" in request else []
+
+    assert [(one["id"], one["line"]) for one in learn(home, model)[0]["conflicts"]] == [(lesson_id, 2)]
+    assert f"ax lessons mute {lesson_id}" in home.ax("learn", "--packets=out")
+    (repo / "CLAUDE.md").write_text("# Tools\n")
+    assert learn(home)[0]["conflicts"] == []
+
+
+def test_the_merge_sees_dated_whole_lines_nested_files_and_git_hooks(home, repo, monkeypatch):
+    monkeypatch.setattr(run, "ROOM", 2_000)
+    (repo / "CLAUDE.md").write_text("".join(f"Rule {number} ends with a stop.\n" for number in range(200)))
+    (repo / "web").mkdir()
+    (repo / "web/CLAUDE.md").write_text("Use design tokens.\n")
+    (repo / "hooks").mkdir()
+    (repo / "hooks/commit-msg").write_text("#!/bin/sh\ncommitlint --edit\n")
+    git(repo, "add", ".")
+    git(repo, "commit", "-qm", "Add rules", "--date=2026-01-05T12:00:00Z")
+    git(repo, "config", "core.hooksPath", "hooks")
+    history(home, repo)
+    [merge] = (request for request in learn(home)[1] if "notes" in request)
+    first, second, *_, last, note = merge["instruction_files"]["CLAUDE.md"].split("\n")
+    assert (first[:22], second[:9], note) == ("1 (2026-01-05): Rule 0", "2: Rule 1", "[the rest is not shown]")
+    assert last.endswith("a stop.")
+    assert "design tokens" in merge["instruction_files"]["web/CLAUDE.md"]
+    assert "commitlint" in merge["task_files"]["git hook commit-msg"]
+
+
+def test_a_failure_is_shown_around_its_error(home, repo):
+    noise = "".join(f"copied module {number} into place\n" for number in range(15))
+    for _ in range(3):
+        output = f"{noise}error: ledger is sealed\nhint: unseal it in the admin page\n{noise}"
+        home.session(repo).user("Run the reports").run("./report.sh", output, 1)
+    home.ingest()
+    [request] = (request for request in learn(home)[1] if "failures" in request)
+    assert "error: ledger is sealed\nhint: unseal it" in request["failures"][0]["examples"][0]["output"]

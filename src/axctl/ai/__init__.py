@@ -12,6 +12,7 @@ from axctl.ai.errors import (
     Refused,
     TimedOut,
     ToolError,
+    TooLong,
     TooManySteps,
     Truncated,
 )
@@ -33,6 +34,7 @@ __all__ = [
     "RateLimited",
     "Refused",
     "TimedOut",
+    "TooLong",
     "TooManySteps",
     "Tool",
     "ToolError",

@@ -6,11 +6,12 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 from axctl.ai.agent_programs import PROGRAMS, Failed
-from axctl.ai.errors import AgentError, AgentMissing, LoggedOut, RateLimited, TimedOut
+from axctl.ai.errors import AgentError, AgentMissing, LoggedOut, RateLimited, TimedOut, TooLong
 from axctl.ai.signatures import encodable
 
 AGENTS = tuple(PROGRAMS)
@@ -26,6 +27,9 @@ _RATE_LIMITED = re.compile(
 )
 _LOGGED_OUT = re.compile(
     r"\b401\b|unauthori[sz]ed|authenticat|auth method|not (?:logged|signed) in|\blog ?in\b|api.?key", re.IGNORECASE
+)
+_TOO_LONG = re.compile(
+    r"too (?:long|large)|context.?(?:length|window|overflow|size)|exceeds the (?:maximum|limit)|\b413\b", re.IGNORECASE
 )
 _LONGEST_DETAIL = 400
 
@@ -44,9 +48,15 @@ class Agent:
         self.name, self.model, self.timeout = name, model, timeout
         self._program = PROGRAMS[name]
         self.label = self._program.label
+        self.adds, self.keeps = self._program.adds, self._program.keeps
+        # As the program reports it, which only some do.
+        self.spent_usd = 0.0
         self._running: set[int] = set()
+        self._stops = 0
+        self._lock = threading.Lock()
 
     def __call__(self, system: str, user: str) -> str:
+        stops = self._stops
         if not (path := shutil.which(self.name)):
             raise AgentMissing(f"{self.label} is not installed: there is no `{self.name}` on the PATH")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as parent:
@@ -56,21 +66,26 @@ class Agent:
             folder.mkdir()
             command = self._program.command(folder, system_file)
             variables = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLERS_SESSION}
-            variables |= {"AX_HOOKS": "off", "NO_COLOR": "1", "PWD": str(folder), **command.variables}
+            # Gemini saves a failed question in the temporary folder, so the program gets a private one.
+            (scratch := Path(parent, "tmp")).mkdir()
+            variables |= {"AX_HOOKS": "off", "NO_COLOR": "1", "PWD": str(folder), "TMPDIR": str(scratch)}
+            variables |= command.variables
             arguments = [os.path.abspath(path), *command.arguments, *(["--model", self.model] if self.model else [])]
             question = f"{system}\n\nThe user's message:\n{user}" if command.joins_prompts else user
             try:
-                return self._reply(self._run(arguments, folder, variables, encodable(question)), question)
+                return self._reply(self._run(arguments, folder, variables, encodable(question), stops), question)
             finally:
                 command.remove_leftovers()
 
     def stop(self) -> None:
         """End the calls that other threads are waiting for."""
-        for group in list(self._running):
-            _end(group)
+        with self._lock:
+            self._stops += 1
+            for group in self._running:
+                _end(group)
 
     def _run(
-        self, arguments: list[str], folder: Path, variables: dict[str, str], question: str
+        self, arguments: list[str], folder: Path, variables: dict[str, str], question: str, stops: int
     ) -> subprocess.CompletedProcess[str]:
         pipe = subprocess.PIPE
         try:
@@ -89,25 +104,31 @@ class Agent:
         except OSError as error:
             raise AgentMissing(f"{self.label} cannot be started: {error}") from error
         with process:
-            self._running.add(process.pid)
             try:
+                with self._lock:
+                    self._running.add(process.pid)
+                    if stops != self._stops:
+                        raise AgentError(f"{self.label} was stopped")
                 output, errors = process.communicate(question, self.timeout)
             except subprocess.TimeoutExpired as error:
                 said = (error.stderr or b"").decode(errors="replace")
                 raise self._timed_out(_detail(said, question)) from None
             finally:
-                self._running.discard(process.pid)
+                with self._lock:
+                    self._running.discard(process.pid)
                 if process.returncode is None:
                     _end(process.pid)
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
     def _timed_out(self, detail: str) -> AgentError:
         """Some programs retry a refused request for longer than anyone waits."""
-        if _RATE_LIMITED.search(detail):
+        if _RATE_LIMITED.search(detail) or _LOGGED_OUT.search(detail):
             return self._failure(detail, None)
         return TimedOut(f"{self.label} gave no answer in {self.timeout:g} seconds")
 
     def _reply(self, done: subprocess.CompletedProcess[str], question: str) -> str:
+        with self._lock:
+            self.spent_usd += self._program.cost_usd(done.stdout)
         try:
             reply = self._program.reply(done.stdout)
         except Failed as error:
@@ -120,6 +141,8 @@ class Agent:
     def _failure(self, detail: str, raw: object) -> AgentError:
         if _RATE_LIMITED.search(detail):
             return RateLimited(f"{self.label} is rate-limited or out of quota; try later. It said: {detail}", raw)
+        if _TOO_LONG.search(detail):
+            return TooLong(f"The question is too long for {self.label}'s model. It said: {detail}", raw)
         if _LOGGED_OUT.search(detail):
             return LoggedOut(f"{self.label} is not logged in; run `{self._program.login}`. It said: {detail}", raw)
         return AgentError(f"{self.label} failed: {detail}", raw)

@@ -51,6 +51,10 @@ class RateLimited(AgentError):
     """It hit a rate limit or a quota."""
 
 
+class TooLong(AgentError):
+    """The question does not fit the model."""
+
+
 class TimedOut(AgentError):
     """It took too long, and was ended."""
 

@@ -33,6 +33,7 @@ CONTENTS = (
     Entry("ingest.lock"),
     Entry("install.json", is_original=True),
     Entry("journal", is_original=True, is_quoting=True),
+    Entry("learn.lock"),
     Entry("logs", is_quoting=True),
     Entry("prices", is_original=True),
     Entry("progress", is_quoting=True),

@@ -3,6 +3,9 @@
 import importlib
 import os
 import re
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +27,7 @@ _AGENTS_AT_ONCE = 4
 _REASONING_MODEL = re.compile(r"(?:.*/)?(?:o\d|gpt-(?:[5-9]|[1-9]\d(?!-turbo)))")
 # The SDKs read these, and would send what they hold to any endpoint.
 _SDK_VARIABLES = ("OPENAI_", "ANTHROPIC_")
+_UNUSABLE = "APIConnection Authentication PermissionDenied NotFound RateLimit"
 
 
 class EndpointError(AxError):
@@ -42,6 +46,10 @@ class Model:
     room: int | None = None
     at_once: int = 1
     stop: Callable[[], None] = lambda: None
+    # What the agent says that its answers have cost so far. Most say nothing.
+    reported_usd: Callable[[], float] = lambda: 0
+    # For whoever asks the user's consent: what goes along that ax did not put there.
+    caveat: str | None = None
     # What a failed request raises, and those of them that any other request would raise too.
     errors: tuple[type[Exception], ...] = (AIError,)
     unusable: tuple[type[Exception], ...] = (AgentError,)
@@ -49,11 +57,26 @@ class Model:
     @contextmanager
     def explained_failures(self) -> Iterator[None]:
         try:
-            yield
+            with signals_as_exit():
+                yield
         except self.errors as error:
             message = str(error) if isinstance(error, AgentError) else f"{self.destination} failed: {error}"
             kind = EndpointError if isinstance(error, self.unusable) else AxError
             raise kind(one_line(redact(message), 600)) from error
+
+
+@contextmanager
+def signals_as_exit() -> Iterator[None]:
+    """An agent runs in a session of its own, so only ax's own cleaning up can end it and remove its files."""
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [one for one in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(one) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def of_agent(name: str, model: str | None = None, timeout: float = TIMEOUT_SECONDS) -> Model:
@@ -67,7 +90,18 @@ def of_agent(name: str, model: str | None = None, timeout: float = TIMEOUT_SECON
     def chat(system: str, user: str) -> str:
         return unescaped(agent(inert(system), inert(user)))
 
-    return Model(make_ai(chat=chat), destination, model, name, at_once=_AGENTS_AT_ONCE, stop=agent.stop)
+    return Model(
+        make_ai(chat=chat),
+        destination,
+        model,
+        name,
+        at_once=_AGENTS_AT_ONCE,
+        stop=agent.stop,
+        reported_usd=lambda: agent.spent_usd,
+        caveat=f"{agent.label} runs with its tools, hooks and MCP servers off."
+        + (f" It cannot be kept from adding, unredacted, {agent.adds}." if agent.adds else "")
+        + (f" It keeps the text in {agent.keeps}." if agent.keeps else ""),
+    )
 
 
 def usual_agent(store: Store) -> str | None:
@@ -109,7 +143,7 @@ def configured(settings: Settings, *, least_tokens: int = 1, timeout: float = TI
         settings.ai_model,
         room=settings.ai_max_input_chars,
         errors=(AIError, sdk.APIError),
-        unusable=(sdk.APIConnectionError, sdk.AuthenticationError, sdk.PermissionDeniedError, sdk.NotFoundError),
+        unusable=tuple(getattr(sdk, f"{name}Error") for name in _UNUSABLE.split()),
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -42,11 +43,14 @@ def command(
     from axctl.lessons.delivery import refresh_briefing
     from axctl.lessons.learning import choosing, outcome, text
     from axctl.lessons.learning.packets import Packets
-    from axctl.lessons.learning.run import Learning
+    from axctl.lessons.learning.run import Learning, only_run
 
     if sum(map(bool, (agent or model, ai, packets))) > 1:
         raise RefusedError("Give only one of --agent (with or without --model), --ai and --packets")
-    with database.reading() if dry_run else database.writing() as store:
+    with (
+        nullcontext() if dry_run or packets else only_run(),
+        database.reading() if dry_run else database.writing() as store,
+    ):
         if notice := freshness(store).notice:
             warn(notice)
         repositories = choosing.repositories(store, os.getcwd(), every=every)
@@ -70,6 +74,8 @@ def command(
         done = outcome.of(learning, repositories)
     emit(done, as_json, text.learned)
     if done.problems:
+        if asked:
+            warn("\n".join([*done.problems, text.kept(done.requests_answered)]))
         sys.exit(1)
     if done.is_done and done.suggested and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
         from axctl.cli.reviewing import review_on_terminal

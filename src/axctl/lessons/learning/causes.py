@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from axctl.base.records import content_id
 from axctl.base.redaction import redact
+from axctl.base.signatures import error_line, masked, output_lines
 from axctl.base.text import head_and_tail, one_line
 from axctl.lessons import adding
 from axctl.lessons.learning import quotes
@@ -16,7 +17,8 @@ from axctl.lessons.model import LONGEST_TEXT, Candidate, Json
 
 _LEAST_SESSIONS = 3
 _EXAMPLES = 3
-_CHARACTERS_PER_GROUP = 3_000
+_OUTPUT = 600
+_CHARACTERS_PER_GROUP = 3_600
 _SHORTEST_ERROR = 8
 # The editor's own errors say nothing about a project.
 _UNEXPLAINED = """is_failure AND tool_call.kind != 'edit' AND repository_id = :repository AND tool_call.id NOT IN (
@@ -91,13 +93,30 @@ def _groups(project: Project) -> list[_Group]:
     return sorted((one for one in groups if len(one.calls) >= _LEAST_SESSIONS), key=lambda one: -len(one.calls))
 
 
-def _example(project: Project, call_id: str, session_id: str) -> Example:
+def _around_the_error(output: str, signature: str) -> str:
+    """The line that the group shares, with what leads up to it and what explains it."""
+    lines = output_lines(output)
+    at = next((index for index, line in enumerate(lines) if masked(line) == signature), None)
+    if at is None and (error := error_line(lines)):
+        at = lines.index(error)
+    if at is None or len(whole := "\n".join(lines)) <= _OUTPUT:
+        return head_and_tail(output, _OUTPUT) if at is None else whole
+    before = [one_line(line, _OUTPUT // 6) for line in lines[max(at - 2, 0) : at]]
+    shown = [*(["[…]"] * (at > 2)), *before, lines[at]]
+    for line in lines[at + 1 :]:
+        if sum(map(len, shown)) + len(line) > _OUTPUT:
+            return "\n".join([*shown, "[…]"])
+        shown.append(line)
+    return "\n".join(shown)
+
+
+def _example(project: Project, signature: str, call_id: str, session_id: str) -> Example:
     store = project.store
     ((seq, turn_seq, call, output),) = store.rows(_CALL, (call_id, session_id))
     steps = store.rows(_DID_NEXT, (session_id, seq))
     return Example(
         call=one_line(redact(call), 160),
-        output=head_and_tail(redact(output), 400),
+        output=_around_the_error(redact(output), signature),
         said_next=one_line(redact(" ".join(store.column(_SAID_NEXT, (session_id, turn_seq)))), 280),
         did_next=[one_line(redact(step), 100) + (" (failed)" if has_failed else "") for step, has_failed in steps],
     )
@@ -118,7 +137,7 @@ class Causes:
             Failures(
                 error=redact(error),
                 sessions=len(calls),
-                examples=[_example(project, *call) for call in calls[-_EXAMPLES:]],
+                examples=[_example(project, error, *call) for call in calls[-_EXAMPLES:]],
             )
             for key, error, calls in _groups(project)
             if key in subject["groups"]

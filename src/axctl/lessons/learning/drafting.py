@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 from axctl.base.errors import RefusedError
 from axctl.base.records import content_id
 from axctl.base.redaction import redact
-from axctl.base.text import one_line
+from axctl.base.text import counted, one_line
 from axctl.checks.language import GRAMMAR, parse
 from axctl.lessons import adding, decisions, table
-from axctl.lessons.learning import rule_files, task_files
+from axctl.lessons.learning import rule_files
 from axctl.lessons.learning.pasted import without_pasted
-from axctl.lessons.learning.step import Project
+from axctl.lessons.learning.step import DroppedCheck, Project, batches
 from axctl.lessons.model import LONGEST_TEXT, Candidate, Evidence, Json, Lesson, home_of
 from axctl.lessons.policy import Policy
 from axctl.lessons.replay import Example, Replay, replay
@@ -107,7 +107,11 @@ def correct_checks(language: str, habits: Habits, drafts: list[Tried]) -> list[C
 
     Keep a check as it is if its samples are true. Correct it if a narrower one would shed the false alarms, and those
     like them that you were not shown; it will not be tried again. Drop it if more than one breach in ten would still be
-    false, or if the samples do not let you tell. Answer for every draft."""
+    false, or if the samples do not let you tell.
+
+    A draft with no breach has no samples, so judge its text. It may miss how the work is really typed (see `habits`),
+    or ask for something that always happens anyway: correct it. Drop it if it could deny a call that the rule allows.
+    Answer for every draft."""
     raise NotImplementedError
 
 
@@ -116,12 +120,8 @@ def _habits(project: Project) -> Habits:
     return Habits(
         commands_run={redact(command): count for command, count in store.rows(_COMMANDS, key)},
         files_edited=store.column(_EDITED, key),
-        task_files=task_files.shown(project.root),
+        task_files=project.task_files,
     )
-
-
-def _file_key(project: Project, file: rule_files.RuleFile) -> str:
-    return content_id(project.id, file.name, *filter(None, map(str.strip, file.lines)))
 
 
 def _replayed(project: Project, check: object) -> Replay | str:
@@ -143,13 +143,15 @@ class Drafting:
             for lesson, standing in project.lessons()
             if lesson.kind == "wish" and standing.status != "muted" and not standing.check and lesson.id not in done
         ]
-        keys = (_file_key(project, file) for file in project.rule_files if file.is_the_projects and any(file.lines))
-        files = [key for key in keys if key not in done]
-        return [{"wishes": wishes, "files": files}] if wishes or files else []
+        files = [file for file in project.rule_files if file.is_the_projects and project.file_key(file) not in done]
+        parts = list(batches(files, lambda file: sum(len(line) + 6 for line in file.lines), project.room // 2)) or [[]]
+        subjects = [{"wishes": [], "files": list(map(project.file_key, part))} for part in parts]
+        subjects[0]["wishes"] = wishes
+        return subjects if wishes or files else []
 
     def arguments(self, project: Project, subject: Json) -> Json:
         lessons = project.lessons()
-        files = [file for file in project.rule_files if _file_key(project, file) in subject["files"]]
+        files = [file for file in project.rule_files if project.file_key(file) in subject["files"]]
         return {
             "language": GRAMMAR,
             "habits": _habits(project),
@@ -159,18 +161,16 @@ class Drafting:
         }
 
     def apply(self, project: Project, subject: Json, answer: list[Draft]) -> None:
-        doubtful = []
+        drafts = []
         for draft in answer:
             if draft.wish not in subject["wishes"]:
                 draft.wish = None
-            if not draft.wish and not _line_of(project, draft):
-                project.tally.checks_dropped += 1
-            elif isinstance(found := _replayed(project, draft.check), str) or found.breaches:
-                doubtful.append(draft.model_dump())
+            if draft.wish or _line_of(project, draft):
+                drafts.append(draft.model_dump())
             else:
-                _keep(project, draft, found)
-        if doubtful:
-            project.open_request(Correcting.name, {"drafts": doubtful})
+                _drop(project, draft, "it cites no wish and no line")
+        if drafts:
+            project.open_request(Correcting.name, {"drafts": drafts})
         project.mark_done(self.name, [*subject["wishes"], *subject["files"]])
 
 
@@ -178,14 +178,22 @@ def _line_of(project: Project, draft: Draft) -> rule_files.Line | None:
     return rule_files.line_at(project.rule_files, draft.file or "", draft.line or 0)
 
 
-def _keep(project: Project, draft: Draft, found: Replay | str) -> None:
-    """A check that never had an occasion is untested. A written rule that is always kept needs no decision."""
+def _drop(project: Project, draft: Draft, reason: str) -> None:
+    project.tally.dropped_checks.append(DroppedCheck(one_line(draft.text, LONGEST_TEXT), one_line(reason, 200)))
+
+
+def _keep(project: Project, draft: Draft, found: Replay) -> str | None:
+    """Gives the reason if it is not kept. A written rule that is always followed needs no decision."""
     store, text = project.store, one_line(draft.text, LONGEST_TEXT)
-    if isinstance(found, str):
-        lesson = None
-    elif (lesson := table.get(store, draft.wish)) and found.occasions:
+    if not found.occasions:
+        return "nothing in the history tests it"
+    if lesson := table.get(store, draft.wish):
         _give_check(store, lesson, found.check)
-    elif not draft.wish and found.breaches and text and (line := _line_of(project, draft)):
+    elif draft.wish or not text or not (line := _line_of(project, draft)):
+        return "its rule has gone"
+    elif not found.breaches:
+        return f"the rule was followed on every one of {counted(found.occasions, 'occasion')}"
+    else:
         place = f"{draft.file}:{line.number}"
         evidence = Evidence(place, "", "", project.id, "", "", cites="line", ref=place, quote=line.text, calls=0)
         rule = Candidate(
@@ -197,11 +205,9 @@ def _keep(project: Project, draft: Draft, found: Replay | str) -> None:
             evidence=[evidence],
             check=found.check,
         )
-        lesson = adding.add(store, rule)
-    else:
-        lesson = None
-    project.tally.checks_kept += bool(lesson)
-    project.tally.checks_dropped += not lesson
+        adding.add(store, rule)
+    project.tally.checks_kept += 1
+    return None
 
 
 def _give_check(store: Store, lesson: Lesson, check: Json | None) -> None:
@@ -252,6 +258,14 @@ class Correcting:
         return {"language": GRAMMAR, "habits": _habits(project), "drafts": tried}
 
     def apply(self, project: Project, subject: Json, answer: list[Correction]) -> None:
-        kept = {one.number: one.check for one in answer}
+        corrections = {one.number: one for one in answer}
         for number, draft in _drafts(subject).items():
-            _keep(project, draft, _replayed(project, kept.get(number)))
+            if not (correction := corrections.get(number)):
+                reason: str | None = "the model gave no verdict on it"
+            elif correction.check is None:
+                reason = f"the model withdrew it: {correction.false_alarms}"
+            else:
+                found = _replayed(project, correction.check)
+                reason = found if isinstance(found, str) else _keep(project, draft, found)
+            if reason:
+                _drop(project, draft, reason)

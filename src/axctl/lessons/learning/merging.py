@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from axctl.base.records import content_id
 from axctl.base.text import one_line
 from axctl.lessons import adding, decisions, table
 from axctl.lessons.decisions import EVERYWHERE
-from axctl.lessons.learning import links, notes, restating, rule_files, task_files
+from axctl.lessons.learning import links, notes, restating, rule_files
 from axctl.lessons.learning.step import REPLACED, Project
 from axctl.lessons.model import LONGEST_TEXT, Candidate, Json, Lesson, home_of
 
@@ -69,7 +70,11 @@ def merge_wishes(
     When two conflict, the later wins: keep it, and name the earlier under `overrides`.
 
     A recurring wish that an instruction file already states stays in the list, because the rule is being ignored. Cite
-    the line under `rule`, as you do when a line says the opposite of the wish.
+    the line under `rule`, as you do when a line says the opposite of the wish. A date after a line's number says when
+    it, and the lines up to the next date, last changed. A wish last said before a line that replaces it is obsolete.
+
+    Last, hold each lesson that is told or suggested against the files. If an agent could not follow both the lesson and
+    some line, add an item with no notes that has the lesson under `same_as` and that line under `rule`.
 
     Word each wish as one plain instruction that stands alone: what to do, and on which occasion if the quotes name
     one, with the exact command, name or place in backticks where the person gave one. Claim no more than the quotes do.
@@ -86,6 +91,13 @@ def _shown(note: notes.Note) -> Note:
     return Note(id=note.label, text=note.text, sessions=note.sessions, quotes=quotes)
 
 
+def _comparisons(project: Project, *statuses: str) -> set[str]:
+    """A key for each live lesson and the files as they are, so that a change of either is held against the other."""
+    files = [project.file_key(file) for file in project.rule_files if file.is_the_projects]
+    live = (standing for _, standing in project.lessons() if standing.status in statuses and not standing.written)
+    return {content_id(standing.text, *files) for standing in live} if files else set()
+
+
 class Merging:
     name, doing, answer_tokens = "merge", "Merging what recurs", 6_000
     function = staticmethod(merge_wishes)
@@ -94,13 +106,14 @@ class Merging:
         found = sorted(notes.of_project(project.store, project.id), key=lambda note: not note.is_new)
         chosen = found[: project.room // _CHARACTERS_PER_NOTE]
         quotes = sum(len(note.evidence) for note in chosen)
-        return [{"notes": [note.id for note in chosen], "quotes": quotes}] if found and found[0].is_new else []
+        is_due = (found and found[0].is_new) or _comparisons(project, "told") - project.done(self.name)
+        return [{"notes": [note.id for note in chosen], "quotes": quotes}] if is_due else []
 
     def arguments(self, project: Project, subject: Json) -> Json:
         return {
             "project": project.name,
-            "instruction_files": rule_files.shown(project.rule_files, project.room // 2),
-            "task_files": task_files.shown(project.root),
+            "instruction_files": rule_files.shown(project.rule_files, project.room // 2, is_dated=True),
+            "task_files": project.task_files,
             "lessons": [
                 Known(id=lesson.id, text=standing.text, status=standing.status)
                 for lesson, standing in project.lessons()
@@ -115,10 +128,12 @@ class Merging:
         used: set[int] = set()
         for wish in answer:
             own = [noted[label] for label in wish.notes if label in noted and noted[label].id not in used]
-            if not own or not (text := one_line(wish.text, LONGEST_TEXT)):
+            lesson = lessons.get(wish.same_as or "")
+            if own and (lesson or one_line(wish.text, LONGEST_TEXT)):
+                used.update(note.id for note in own)
+                lesson = _suggest(project, one_line(wish.text, LONGEST_TEXT), own, lesson)
+            if not lesson:
                 continue
-            used.update(note.id for note in own)
-            lesson = _suggest(project, text, own, lessons.get(wish.same_as or ""))
             if wish.rule and (line := rule_files.line_at(project.rule_files, wish.rule.file, wish.rule.line)):
                 links.to_line(store, lesson.id, wish.rule.relation, line)
             if (earlier := lessons.get(wish.overrides or "")) and earlier.id != lesson.id:
@@ -127,6 +142,7 @@ class Merging:
                 links.overrides(store, lesson.id, note.text, None)
         notes.remove(store, used)
         notes.mark_weighed(store, subject["notes"])
+        project.mark_done(self.name, _comparisons(project, "told", "suggested"))
 
 
 def _suggest(project: Project, text: str, own: list[notes.Note], twin: Lesson | None) -> Lesson:

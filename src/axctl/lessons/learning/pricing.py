@@ -19,9 +19,9 @@ _UNREAD = f"""
     FROM session JOIN turn ON session_id = session.id
     WHERE kind = 'human' AND repository_id = ifnull(?, repository_id) AND {NOT_OUR_OWN}
     AND NOT EXISTS (SELECT 1 FROM learn_done WHERE step = 'read' AND key = turn.id)"""
-_LATEST_MODEL = """
+_LATEST_MODELS = """
     SELECT model FROM session WHERE model NOT NULL AND is_top_level AND source = ifnull(?, source)
-    ORDER BY started_at DESC LIMIT 1"""
+    ORDER BY started_at DESC LIMIT 20"""
 _RATES = """
     SELECT input, output FROM price WHERE model = ?1 AND above_tokens < 0 AND since <= ?2 AND input NOT NULL
     AND output NOT NULL ORDER BY since DESC LIMIT 1"""
@@ -66,10 +66,13 @@ def later_steps(tokens_read: int) -> Tokens:
     return Tokens(15_000 + tokens_read // 5, 6_000)
 
 
-def latest_model(store: Store, harness: str | None = None) -> str | None:
-    """The best guess at what an agent would answer with."""
-    model: str | None = store.value(_LATEST_MODEL, (harness,))
-    return model
+def likely_rates(store: Store, harness: str | None = None) -> Rates | None:
+    """An agent does not say which model it will use, so take the dearest of late. None if the usual has no price."""
+    latest = store.column(_LATEST_MODELS, (harness,))
+    known = {model: found for model in set(latest) if (found := rates(store, model))}
+    if max(latest, key=latest.count, default=None) not in known:
+        return None
+    return max(known.values(), key=lambda one: (one.cost(Tokens(5, 1)), one.model))
 
 
 def rates(store: Store, model: str | None) -> Rates | None:
@@ -96,7 +99,7 @@ def offer(store: Store, repository_id: str | None) -> Offer | None:
     tokens = sum(
         (later_steps(read // projects) + Tokens(12_000, 5_000) for _ in range(projects)), Tokens(read, read // 5)
     )
-    priced = rates(store, latest_model(store))
+    priced = likely_rates(store)
     cost = priced.cost(tokens) if priced else None
     size = f"about {dollars(cost)}" if cost else f"about {counted(round(tokens.input, -3), 'token')}"
     text = f"Your own agent can read the {counted(turns, 'turn')} that you typed for what you keep saying: {size}."

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -55,6 +56,19 @@ class Request:
     def open(self) -> None:
         self.project.open_request(self.step.name, self.subject, self.name)
 
+    def withdraw(self) -> None:
+        self.project.store.run("DELETE FROM learn_request WHERE name = ?", (self.name,))
+
+    def halves(self) -> list["Request"]:
+        """Empty when it is about one thing."""
+        lists = [key for key, value in self.subject.items() if isinstance(value, list) and key != "sessions"]
+        items = [(key, item) for key in lists for item in self.subject[key]]
+        parts = (items[: len(items) // 2], items[len(items) // 2 :]) if len(items) > 1 else ()
+        subjects = [self.subject | {key: [one for of, one in part if of == key] for key in lists} for part in parts]
+        return [
+            Request(self.project, self.step, one, self.project.request_name(self.step.name, one)) for one in subjects
+        ]
+
     def close(self, answer: object) -> None:
         """Of two runs that got an answer, only the first applies it."""
         with self.project.store.transaction():
@@ -83,9 +97,18 @@ def _new(project: Project, phase: list[Step]) -> list[Request]:
     return [Request(project, step, subject, project.request_name(step.name, subject)) for step, subject in subjects]
 
 
-def next_round(project: Project) -> list[Request]:
-    """Those that still wait for an answer, or else new ones. Empty when all is learned."""
-    return _waiting(project) or next(filter(None, (_new(project, phase) for phase in _PHASES)), [])[:AT_ONCE]
+def next_round(project: Project, without: Container[str] = ()) -> list[Request]:
+    """Those that still wait for an answer, or else new ones. Empty when all is learned but the steps `without`."""
+    waiting = [request for request in _waiting(project) if request.step.name not in without]
+    phases = ([step for step in phase if step.name not in without] for phase in _PHASES)
+    return (waiting or next(filter(None, (_new(project, phase) for phase in phases)), []))[:AT_ONCE]
+
+
+def regroup(failed: Request) -> None:
+    """Halving did not help, so let the step make whole requests again. Drafts are held nowhere but in theirs."""
+    if failed.step.name != Correcting.name:
+        sql = "DELETE FROM learn_request WHERE repository_id = ? AND step = ?"
+        failed.project.store.run(sql, (failed.project.id, failed.step.name))
 
 
 def remaining(project: Project) -> tuple[list[Request], Tokens]:

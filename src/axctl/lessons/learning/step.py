@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from axctl.base.records import content_id
 from axctl.lessons import table
 from axctl.lessons.learning import rule_files
+from axctl.lessons.learning.rule_files import RuleFile
 from axctl.lessons.model import Json, Lesson
 from axctl.lessons.policy import Policy, Standing
 from axctl.store.database import Store
@@ -19,6 +20,12 @@ T = TypeVar("T")
 REPLACED = "replaced by "
 
 
+@dataclass(frozen=True)
+class DroppedCheck:
+    rule: str
+    reason: str
+
+
 @dataclass
 class Tally:
     """What a run's answers came to."""
@@ -26,7 +33,7 @@ class Tally:
     quotes_verified: int = 0
     quotes_dropped: int = 0
     checks_kept: int = 0
-    checks_dropped: int = 0
+    dropped_checks: list[DroppedCheck] = field(default_factory=list)
 
 
 @dataclass
@@ -43,8 +50,16 @@ class Project:
     tally: Tally
 
     @cached_property
-    def rule_files(self) -> list[rule_files.RuleFile]:
+    def rule_files(self) -> list[RuleFile]:
         return rule_files.of_project(self.store, self.id, self.root)
+
+    @cached_property
+    def task_files(self) -> dict[str, str]:
+        return rule_files.task_files(self.root) if self.root else {}
+
+    def file_key(self, file: RuleFile) -> str:
+        """It changes when the file's words do."""
+        return content_id(self.id, file.name, *filter(None, map(str.strip, file.lines)))
 
     def lessons(self) -> list[tuple[Lesson, Standing]]:
         """Those that reach it, muted ones too: a model that did not see those would suggest them again."""
@@ -80,7 +95,10 @@ def _is_raw(lesson: Lesson, standing: Standing) -> bool:
 
 
 class Step(Protocol):
-    """A subject names what one request is about. It is stored, so that an answer still fits after an ingest."""
+    """A subject names what one request is about. It is stored, so that an answer still fits after an ingest.
+
+    A request that fails is asked again in halves, by halving its subject's lists. `sessions` is never halved.
+    """
 
     name: str
     # For the progress line.

@@ -2,7 +2,7 @@
 
 from axctl.base.output import dollars, lines, next_steps, wrapped
 from axctl.base.text import counted
-from axctl.lessons.learning.outcome import Found, Learned
+from axctl.lessons.learning.outcome import Conflict, Found, Learned
 from axctl.lessons.learning.run import Estimate
 
 _NOTHING_NEW = "Nothing is new since the last run, so nothing is sent."
@@ -17,7 +17,9 @@ def estimate(found: Estimate) -> str:
         and f"{counted(found.turns, 'turn')} that you typed in {counted(found.sessions, 'session')}, with pasted "
         "matter cut and the end of what each answers",
         found.failure_groups and f"samples of {counted(found.failure_groups, 'recurring failure')}",
-        "the instruction and task files, the lessons so far, and the calls that breach a drafted check",
+        found.files and f"the instruction files: {_files(found.files)}",
+        "the task files and git hooks, the lessons so far, and samples of the commands, file names and edits that a "
+        "drafted check or reminder is tried on",
     )
     price = "The model's price is not known."
     if found.cost_usd is not None:
@@ -26,8 +28,17 @@ def estimate(found: Estimate) -> str:
     return lines(
         wrapped(f"From {', '.join(found.projects)}, this goes to {found.destination}, with secrets redacted:"),
         *(wrapped(part, "    ", "  - ") for part in parts if part),
+        found.caveat and wrapped(found.caveat),
         wrapped(f"{size} {price}"),
     )
+
+
+def _files(names: list[str]) -> str:
+    """What is private is always named."""
+    shared = [name for name in names if not name.startswith(("~", "/")) and ".local." not in name]
+    more = shared[_MOST_LISTED:]
+    listed = ", ".join(name for name in names if name not in more)
+    return f"{listed} and {len(more)} more of the repository's" if more else listed
 
 
 def kept(answers: int) -> str:
@@ -36,7 +47,7 @@ def kept(answers: int) -> str:
 
 
 def _work(done: Learned) -> str:
-    if not done.requests_answered:
+    if not done.input_tokens:
         return _NOTHING_NEW
     price = f", {dollars(done.cost_usd)}" if done.cost_usd else ""
     parts = [
@@ -56,20 +67,35 @@ def _suggestion(one: Found) -> str:
     )
 
 
+def _losses(done: Learned) -> list[str]:
+    return [
+        *(wrapped(f'No check for "{one.rule}": {one.reason}', "    ", "  ") for one in done.dropped_checks),
+        *(wrapped(f"Passed over for good. {one}", "    ", "  ") for one in done.passed_over),
+    ]
+
+
+def _conflict(one: Conflict) -> str:
+    said = f'Sessions are told "{one.text}", but {one.path}:{one.line} says "{one.line_text}"'
+    return f"\n{wrapped(said)}\n  ax lessons mute {one.id}  # Or change the line"
+
+
 def learned(done: Learned) -> str:
     if not done.is_done:
         return lines(
             *(f"Not accepted: {problem}" for problem in done.problems),
+            *_losses(done),
             "Answer each NAME.request.json in a NAME.answer.json beside it, then run this again:",
             *(f"  {path}" for path in done.waiting),
         )
     more = len(done.suggested) - _MOST_LISTED
     return lines(
-        wrapped(f"Done. {_work(done)}"),
+        wrapped(f"{'Done in part' if done.problems else 'Done'}. {_work(done)}"),
+        *_losses(done),
         f"\n{counted(len(done.suggested), 'suggestion')}:" if done.suggested else "No suggestion is waiting.",
         *map(_suggestion, done.suggested[:_MOST_LISTED]),
         f"{'':16}and {more} more" if more > 0 else None,
         "\nThe wishes that you accepted:" if done.accepted else None,
         *(wrapped(f"{one.text} {one.restated.text}.", "    ", "  ") for one in done.accepted if one.restated),
+        *map(_conflict, done.conflicts),
         next_steps(done.next),
     )
