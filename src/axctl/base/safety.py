@@ -1,4 +1,4 @@
-"""Warnings about advice. They go with its text; what may be told unasked is decided by `lessons/fixes/gate.py`."""
+"""Warnings about advice. They go with its text; what may be told unasked is decided by `lessons/gate.py`."""
 
 import re
 
