@@ -2,7 +2,6 @@
 
 import pytest
 
-from axctl.base.records import Retro
 from axctl.retros.vetting import Vetting
 
 RAN = ["mysqladmin refresh && npm run seed", "npm run lint", "git commit -m x", "./wipe.sh", "make db"]
@@ -36,6 +35,6 @@ WITHHELD = [
 
 @pytest.mark.parametrize("note", [*TOLD, *WITHHELD])
 def test_a_note_passes_the_gate_of_lessons(note):
-    vetting = Vetting(Retro("s", "stop_hook", "now", "Seed", next=note))
+    vetting = Vetting([note])
     vetting.see_commands(RAN)
-    assert vetting.vouched().deliverable == (["next"] if note in TOLD else [])
+    assert vetting.passed() == ([note] if note in TOLD else [])

@@ -48,14 +48,29 @@ def current(directory: str) -> str | None:
     return git(root, "branch", "--show-current") or None
 
 
-def remote_default(root: str) -> str | None:
+def shared_directory(root: str) -> str:
+    """The git directory that a checkout shares with its worktrees."""
     own = _own_directory(root)
-    return _pointed_at("refs/remotes/origin/", own, _text(own, "commondir"), "refs/remotes/origin/HEAD")
+    return os.path.realpath(os.path.join(own, _text(own, "commondir")))
+
+
+def remote_default(root: str) -> str | None:
+    return _pointed_at("refs/remotes/origin/", shared_directory(root), "refs/remotes/origin/HEAD")
+
+
+def has_commits(root: str, branch: str) -> bool:
+    """Whether its reflog shows a commit that was made on it."""
+    return "\tcommit" in _text(shared_directory(root), "logs/refs/heads", branch)
 
 
 def topic(branch: str | None, default: str | None = None) -> str | None:
     """The branch, when it is for one piece of work."""
     return None if branch in LONG_LIVED or branch == default else branch
+
+
+def is_same(one: str | None, other: str | None) -> bool:
+    """Where either is not known, only a long-lived branch can be the other."""
+    return one == other if one and other else not topic(one or other)
 
 
 def moves(root: str) -> list[tuple[int, str | None, str | None]]:

@@ -13,6 +13,7 @@ class Settings:
         self.retro_mode = "ask"
         self.retro_subagents = "collect"
         self.retro_inject = True
+        self.handoff_inject = True
         self.hooks_file_memory = False
         self.hooks_backtest_cases: dict[str, object] = {}
         self.roles_weights: dict[str, object] = {}
@@ -35,7 +36,7 @@ class Settings:
 _LARGEST_USER_FILE, _LARGEST_REPOSITORY_FILE = 2**20, 2**16
 # Parsing a dotted key takes time and memory that grow with the square of its length.
 _MOST_DOTS_IN_A_LINE = 200
-_SECTIONS = ("retro", "hooks", "roles", "pricing", "diagnostics", "ai", "team")
+_SECTIONS = ("retro", "handoff", "hooks", "roles", "pricing", "diagnostics", "ai", "team")
 # A cloned repository must not be able to choose where transcripts are sent.
 _USER_ONLY_SECTIONS = ("ai", "team")
 _CHOICES = {

@@ -4,15 +4,15 @@ import os
 
 import msgspec
 
-from axctl.base import clock, config
+from axctl.base import branches, clock, config, error_log
 from axctl.base.records import Retro, Session
 from axctl.briefing import journal
 from axctl.harnesses.dialect import text_at
-from axctl.hook import guards, progress
+from axctl.hook import guards, handoff, progress
 from axctl.hook.event import Event
 from axctl.retros import blocks, news
 from axctl.retros.tally import Tally, heuristic_retro
-from axctl.retros.vetting import Vetting
+from axctl.retros.vetting import Vetting, notes_of, vouched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ _ENDLESS_TASKS = ("shell", "monitor")
 
 
 def handle(event: Event) -> "Answer | None":
-    return guards.at_stop(event) or _retro(event)
-
-
-def _retro(event: Event) -> "Answer | None":
+    if answer := guards.at_stop(event):
+        return answer
     settings, is_subagent = config.load(event.cwd), event.name == "SubagentStop"
+    keeps_cards = handoff.is_on(settings) and not is_subagent
     # A compaction may be reported as a subagent with no type.
-    if settings.retro_mode == "off" or (is_subagent and not (event.agent_id and event.text("agent_type"))):
+    is_typeless = is_subagent and not (event.agent_id and event.text("agent_type"))
+    if is_typeless or (settings.retro_mode == "off" and not keeps_cards):
         return None
     session = Session(event.agent_id if is_subagent else event.session_id, event.harness, cwd=event.cwd or None)
     if journal.is_forgotten(event.session_id) or journal.is_forgotten(session.id):
@@ -40,7 +40,24 @@ def _retro(event: Event) -> "Answer | None":
         session.parent_id, session.relation = event.session_id, "subagent"
     path = event.text("agent_transcript_path" if is_subagent else "transcript_path")
     read, in_transcript = progress.advance(event.harness, session.id, path)
-    tally = read.fold.tally
+    answer = None if settings.retro_mode == "off" else _retro(event, settings, session, path, read, in_transcript)
+    if keeps_cards:
+        try:
+            progress.write_cards(read, event.cwd, event.text("last_assistant_message"))
+        except Exception:  # The answer must still go out.
+            error_log.record("hooks")
+    return answer
+
+
+def _retro(
+    event: Event,
+    settings: config.Settings,
+    session: Session,
+    path: str,
+    read: progress.Progress,
+    in_transcript: list[Retro],
+) -> "Answer | None":
+    tally, is_subagent = read.fold.tally, session.relation == "subagent"
     answered = blocks.from_reply(event.text("last_assistant_message"), session, clock.now())
     if retro := answered or next(reversed(in_transcript), None):
         retro.session_id, retro.cwd, retro.parent_id = session.id, session.cwd, session.parent_id
@@ -63,15 +80,16 @@ def _retro(event: Event) -> "Answer | None":
 
 
 def _post(retro: Retro) -> None:
+    retro.facts = retro.facts | {"branch": branches.current(retro.cwd) if retro.cwd else None}
     journal.post_retro(retro.session_id, msgspec.json.encode(retro))
 
 
 def _vetted(event: Event, retro: Retro, path: str, tally: Tally) -> Retro:
     """Where a transcript has calls but not their output, nothing can be vouched for."""
-    vetting = Vetting(retro)
+    vetting = Vetting(notes_of(retro))
     # Some harnesses keep a subagent's records in its parent's file.
     has_output = vetting.see_transcript(event.harness, retro.session_id, path or event.text("transcript_path"))
-    return vetting.vouched() if has_output or not tally.calls else retro
+    return vouched(retro, vetting.passed()) if has_output or not tally.calls else retro
 
 
 def _is_bad_moment(event: Event, read: progress.Progress) -> bool:

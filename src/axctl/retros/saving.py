@@ -6,10 +6,11 @@ from axctl.base import clock, config
 from axctl.base.records import Retro, Session
 from axctl.retros import table as retros
 from axctl.retros.tally import Tally, heuristic_retro
-from axctl.retros.vetting import Vetting
+from axctl.retros.vetting import Vetting, is_echo, notes_of, vouched
 from axctl.store import evidence
 from axctl.store.database import Store
 
+_OUTPUTS = "SELECT kind, substr(input, 1, 20), output FROM tool_call_row WHERE session_id = ?"
 _COMMANDS = "SELECT DISTINCT command FROM tool_call_row WHERE session_id = ? AND command NOT NULL"
 # Once the transcript is gone, the stored outputs are all that a retro's author can have read.
 _CUT_TRANSCRIPT = """
@@ -22,14 +23,19 @@ def stored_session(store: Store, session_id: str) -> Session | None:
     return evidence.load(store, session_id).session if is_known else None
 
 
-def save_authored(store: Store, retro: Retro) -> bool:
-    """Store a retro from a person or a model, after checking its notes against the session's tool output."""
-    vetting, parameters = Vetting(retro), (retro.session_id,)
-    vetting.see(store.column("SELECT output FROM tool_call_row WHERE session_id = ?", parameters))
+def vetted(store: Store, session_id: str, notes: list[str]) -> list[str]:
+    """Those of an agent's notes that may be told, going by its session's commands and their output."""
+    vetting, parameters = Vetting(notes), (session_id,)
+    vetting.see(output for *call, output in store.rows(_OUTPUTS, parameters) if not is_echo(*call))
     vetting.see_commands(store.column(_COMMANDS, parameters))
     for harness, path in store.rows(_CUT_TRANSCRIPT, parameters):
-        vetting.see_transcript(harness, retro.session_id, path)
-    return retros.save(store, vetting.vouched())
+        vetting.see_transcript(harness, session_id, path)
+    return vetting.passed()
+
+
+def save_authored(store: Store, retro: Retro) -> bool:
+    """Store a retro from a person or a model, after checking its notes against the session's tool output."""
+    return retros.save(store, vouched(retro, vetted(store, retro.session_id, notes_of(retro))))
 
 
 def heuristic(store: Store, session: Session) -> Retro:

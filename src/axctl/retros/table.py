@@ -14,6 +14,10 @@ from axctl.store.database import Store
 
 _JSON_FIELDS = ("proposals", "facts", "deliverable")
 _FIELDS = Retro.__struct_fields__
+# A retro is about the stretch that it ends, even when the checkout has since gone back to the default branch.
+_BRANCH = """
+    SELECT branch FROM stretch WHERE session_id = coalesce((SELECT root_id FROM session WHERE id = ?1), ?2)
+    ORDER BY started_at > ?3, first_seq DESC LIMIT 1"""
 _SAVE = f"""
     INSERT INTO retro ({", ".join(_FIELDS)}) VALUES (:{", :".join(_FIELDS)})
     ON CONFLICT DO UPDATE SET ({", ".join(_FIELDS)}) = (:{", :".join(_FIELDS)}) RETURNING row"""
@@ -93,7 +97,12 @@ def all_current(store: Store, *, authored_only: bool = False) -> list[Retro]:
 def deliverable_since(store: Store, oldest: str) -> list[Retro]:
     """Recent retros with something to tell: authored ones, and those of subagents, for their siblings."""
     wanted = "created_at >= ? AND deliverable != '[]' AND (source != 'heuristic' OR parent_id NOT NULL)"
-    return _select(store, f"{wanted} ORDER BY created_at DESC LIMIT 500", (oldest,))
+    found = _select(store, f"{wanted} ORDER BY created_at DESC LIMIT 500", (oldest,))
+    for retro in found:
+        retro.facts["branch"] = store.value(
+            _BRANCH, (retro.session_id, retro.parent_id, retro.created_at)
+        ) or retro.facts.get("branch")
+    return found
 
 
 def store_posted(store: Store) -> list[str]:

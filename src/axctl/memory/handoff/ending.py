@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 from axctl.base.text import counted, one_line
 from axctl.memory.handoff import excerpts
@@ -12,12 +13,16 @@ _MOST_CHECKS = 4
 _MOST_NAMES = 4
 _MOST_COMMITS = 3
 _CALL_RESULTS = {"ok": "succeeded", "error": "failed", "unknown": "has no result"}
+# How the lines open that are true of any session in the middle of a turn.
+MID_TURN = ("The agent had not finished", "Its last call")
 
-# Whether words that the agent or a tool wrote may be quoted.
-MayQuote = Callable[[str], bool]
+# The agent's sentence, the name of a test or a file, a check's command, or what any other call was about.
+Quoted = Literal["words", "name", "command", "subject"]
+# Whether something that the agent or a tool wrote may be quoted.
+MayQuote = Callable[[str, Quoted], bool]
 
 
-def anything(_: str) -> bool:
+def anything(_text: str, _kind: Quoted) -> bool:
     return True
 
 
@@ -25,18 +30,18 @@ def open_items(story: Story, may_quote: MayQuote = anything) -> Iterator[str]:
     last_said = story.said[-1].seq if story.said else 0
     reply = story.replies[-1] if story.replies and story.replies[-1].seq > last_said else None
     if story.stop and story.stop.error:
-        yield "The agent stopped on an error" + f': "{story.stop.error}"' * may_quote(story.stop.error)
+        yield "The agent stopped on an error" + f': "{story.stop.error}"' * may_quote(story.stop.error, "words")
     elif story.stop and story.stop.seq > last_said:
         yield "The person interrupted the agent, and it did not go on."
     elif story.said and not (reply and reply.is_closing):
         yield f"The agent had not finished with the person's last message (turn {last_said})."
     elif reply and (question := excerpts.question_in(reply.text)):
-        yield "The agent's last question has no answer" + (f': "{question}"' if may_quote(question) else ".")
+        yield "The agent's last question has no answer" + (f': "{question}"' if may_quote(question, "words") else ".")
     if (call := story.last_call) and call.seq > last_said and not (reply and reply.is_closing and reply.seq > call.seq):
-        named = f", `{call.subject}`," * may_quote(call.subject)
+        named = f", `{call.subject}`," * may_quote(call.subject, "subject")
         yield f"Its last call{named} {_CALL_RESULTS.get(call.result, f'was {call.result}')}."
     todos = story.todos.unfinished if story.todos else []
-    shown = list(filter(may_quote, todos[:_MOST_TODOS]))
+    shown = [todo for todo in todos[:_MOST_TODOS] if may_quote(todo, "words")]
     yield from (f'To do: "{todo}"' for todo in shown)
     if len(todos) > len(shown):
         yield f"{counted(len(todos) - len(shown), 'unfinished to-do item')} not shown."
@@ -50,8 +55,8 @@ def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator
             latest = [*(one for one in latest if not _replaces(run, one[1])), (at, run)]
     last_edit = max(((at, edit.order) for at, story in enumerate(stories) for edit in story.edits), default=(0, 0))
     for at, run in sorted(latest, key=lambda one: (one[1].is_red, one[0], one[1].order), reverse=True)[:_MOST_CHECKS]:
-        name = next(filter(may_quote, (one_line(run.command, 100), run.name)), "")
-        names = [f"`{one}`" for one in run.failures[:_MOST_NAMES] if may_quote(one)]
+        name = next((one for one in (one_line(run.command, 100), run.name) if may_quote(one, "command")), "")
+        names = [f"`{one}`" for one in run.failures[:_MOST_NAMES] if may_quote(one, "name")]
         more = f" and {len(run.failures) - len(names)} more" if len(run.failures) > len(names) else ""
         result = "passed" if not run.is_red else f"failed on {', '.join(names)}{more}" if names else "failed"
         where = f"at turn {run.seq}" if at == len(stories) - 1 else "in an earlier session"
@@ -99,7 +104,7 @@ def edited_after_commit(stories: Sequence[Story]) -> list[str]:
 
 def _uncommitted(stories: Sequence[Story], may_quote: MayQuote) -> Iterator[str]:
     if files := list(dict.fromkeys(map(os.path.basename, edited_after_commit(stories)))):
-        names = list(filter(may_quote, files[:_MOST_NAMES]))
+        names = [name for name in files[:_MOST_NAMES] if may_quote(name, "name")]
         more = [counted(len(files) - len(names), "other file" if names else "file")] * (len(files) > len(names))
         after = " after the last commit" if any(story.done("commit") for story in stories) else ""
         yield f"Edited{after}: {', '.join(names + more)}."
@@ -110,7 +115,8 @@ def _servers(story: Story, may_quote: MayQuote) -> Iterator[str]:
     for deed in story.done("server", "stopped"):
         running = running | {deed.text: deed.seq} if deed.kind == "server" else {}
     for command, seq in list(running.items())[-2:]:
-        yield f"{f'`{command}`' if may_quote(command) else 'A server'} was started at turn {seq}, and may still run."
+        name = f"`{command}`" if may_quote(command, "subject") else "A server"
+        yield f"{name} was started at turn {seq}, and may still run."
 
 
 def state(stories: Sequence[Story], may_quote: MayQuote = anything) -> list[str]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from axctl.base import branches, paths
 from axctl.base.errors import NotFoundError, RefusedError
-from axctl.harnesses import HARNESSES, harness
 from axctl.harnesses.reading.source import file_unit
 from axctl.memory.handoff import excerpts, text, threads
+from axctl.memory.handoff.card_writing import agent_name
 from axctl.memory.handoff.since import since
 from axctl.memory.handoff.story import Story
 from axctl.memory.handoff.text import Chapter, Work
@@ -170,10 +170,6 @@ def story_of(store: Store, session_id: str) -> Story:
     story = Story()
     story.add(evidence.load(store, session_id, "turns", "calls", "files", "plans", "pull_requests"))
     return story
-
-
-def agent_name(source: str) -> str:
-    return harness(source).label if source in HARNESSES else source
 
 
 def _chapter(store: Store, session_id: str, spans: list[tuple[int, int]] | None) -> Chapter:

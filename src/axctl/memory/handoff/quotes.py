@@ -10,6 +10,7 @@ from axctl.memory.handoff.story import Story
 from axctl.sessions.naming import without_marks
 
 _MINOR_WORDS = 4
+_MINOR_BYTES = 16
 _ASIDE = 200
 
 
@@ -26,10 +27,22 @@ class Quote(NamedTuple):
     is_late: bool
     # The agent answered it in one message, with no work.
     is_chat: bool
+    # The person chose it among the agent's options.
+    is_option: bool
 
     @property
     def is_minor(self) -> bool:
-        return len(self.words.split()) < _MINOR_WORDS and not self.asked
+        return self.is_minor_alone and not self.asked
+
+    @property
+    def is_minor_alone(self) -> bool:
+        """Without the question that it answers."""
+        is_short = len(self.words.split()) < _MINOR_WORDS and len(self.words.encode()) < _MINOR_BYTES
+        return not excerpts.says_something(self.words) or (is_short and bool(self.asked or not self.restricts))
+
+    @property
+    def title(self) -> str:
+        return excerpts.plan_title(self.words)
 
     def shown(self, limit: int, *, with_question: bool = True) -> str:
         if self.kind == "plan":
@@ -54,7 +67,7 @@ def quotes(story: Story) -> list[Quote]:
             is_late = first_edit is not None and first_edit < said.seq and said.kind != "plan"
             if found and found[-1].kind == said.kind != "answer" and excerpts.is_resent(found[-1].words, words):
                 found.pop()
-            found.append(Quote(said.seq, said.kind, words, asked, restricts, is_late, said.seq in chat))
+            found.append(Quote(said.seq, said.kind, words, asked, restricts, is_late, said.seq in chat, said.is_option))
     return found
 
 

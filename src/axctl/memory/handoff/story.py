@@ -13,7 +13,7 @@ from axctl.base.records import Facts, Plan, ToolCall, Turn, text_id
 from axctl.base.signatures import plain_output
 from axctl.base.text import one_line
 from axctl.harnesses.reading.speech import approved_plan
-from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position
+from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
 from axctl.retros.blocks import without_retro
 from axctl.shell import commands
 from axctl.shell.commit_output import reported_commits
@@ -22,6 +22,8 @@ from axctl.shell.failure_names import named_failures
 # Raise it when a rule here changes, and the hooks read their transcripts again.
 VERSION = 1
 _LONGEST_TEXT = 20_000
+_LONGEST_ENDING = 1_500
+_MOST_BRANCHES = 3
 _MOST_FAILURES = 20
 _ANSWERED = lazy_pattern(r'(?s)"([^\n]{3,600}?)"="(.*?)"(?=, "|\. You can now| selected preview| user notes|\.?\Z)')
 _HARNESS_ERROR = lazy_pattern(r"(?i)API Error\b|Prompt is too long|.{0,30}\b(?:hit your \w* ?limit|limit reached)\b")
@@ -53,6 +55,8 @@ class Said(Struct, array_like=True):
     is_correction: bool = False
     # The question, where the agent put it through a tool.
     asked: str = ""
+    # The words are those of an option that the agent offered.
+    is_option: bool = False
 
 
 class Reply(Struct, array_like=True):
@@ -170,6 +174,30 @@ class Story(Struct):
             self.last_call if self.last_call and holds(self.last_call.seq) else None,
         )
 
+    def spans_by_branch(self, directory: str | None) -> dict[str | None, list[tuple[int, int]]]:
+        """For the branches that it worked on last."""
+        commits = [(deed.ts, deed.branch) for deed in self.done("commit") if deed.ts]
+        found: dict[str | None, list[tuple[int, int]]] = {}
+        for one in split(self.positions, directory, commits, [deed.seq for deed in self.done("renamed")]):
+            found[one.branch] = [*found.pop(one.branch, []), (one.first_seq, one.last_seq)]
+        return dict(list(found.items())[-_MOST_BRANCHES:])
+
+    def drop_findings(self) -> None:
+        """A card quotes of the agent only what it asked, so a hook need not keep the rest."""
+        for reply in self.replies[:-5]:
+            reply.text = reply.text[-_LONGEST_ENDING:] if reply.is_closing else ""
+        self.replies = [reply for reply in self.replies if reply.text]
+
+    def ending_with(self, last_words: str) -> "Story":
+        """With a closing message that the transcript does not have yet."""
+        text = without_retro(last_words[-_LONGEST_TEXT:]).strip()
+        is_known = self.replies and self.replies[-1].is_closing and self.replies[-1].seq == self.positions[-1].seq
+        if not text or not self.positions or is_known or self.stop:
+            return self
+        last = self.positions[-1]._replace(seq=self.positions[-1].seq + 1, is_request=False)
+        replies = [*self.replies, Reply(last.seq, last.ts, text)]
+        return msgspec.structs.replace(self, positions=[*self.positions, last], replies=replies)
+
     def done(self, *kinds: DeedKind) -> list[Deed]:
         return [deed for deed in self.deeds if deed.kind in kinds]
 
@@ -223,7 +251,9 @@ class Story(Struct):
             if text := next(filter(None, plans), None) or _arguments(call).get("plan"):
                 self.said += [Said(call.turn_seq, call.ts, "plan", text)] if isinstance(text, str) else []
         elif call.status == "ok" and call.input.startswith('{"questions"'):
-            self.said += [Said(call.turn_seq, call.ts, "answer", said, asked=asked) for asked, said in _answers(call)]
+            for asked, said in _answers(call):
+                is_option = msgspec.json.encode(said.partition(", ")[0]).decode()[:-1] in call.input
+                self.said.append(Said(call.turn_seq, call.ts, "answer", said, asked=asked, is_option=is_option))
         elif call.status == "ok" and call.kind == "edit":
             self._add_edit(call)
         self.deeds += [Deed(call.turn_seq, call.seq, call.ts, *found) for find in _DEEDS for found in find(call)]
