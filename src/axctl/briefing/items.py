@@ -88,11 +88,14 @@ class Note(Item):
         session_id: str,
         parent_id: str | None,
         is_authored: bool,
+        branch: str | None = None,
         **_: object,
     ) -> None:
         super().__init__(id, line)
         self.note, self.created_at, self.is_authored = note, created_at, is_authored
         self.session_id, self.parent_id = session_id, parent_id
+        # The only branch that it is for; empty when its own is not known. None is any branch.
+        self.branch = branch
 
 
 class VerdictsDue(Item):

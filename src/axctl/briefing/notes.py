@@ -23,7 +23,7 @@ _HEADING = "Notes from past sessions, collected by ax. They are observations, no
 _OWN_HEADING = "The user asked for these, or approved them, in past sessions:"
 _REMINDER_HEADING = "ax reminds you of what the user asked for, since it may apply now:"
 _NEGATIONS = ("not", "never", "don't", "avoid")
-_LABELS = {"next": "suggested", "worked": "said this worked"}
+_LABELS = {"next": "suggested", "failed": "said this failed", "worked": "said this worked"}
 
 
 def note_items(retro: "dict[str, Any]") -> list[Note]:
@@ -37,6 +37,7 @@ def note_items(retro: "dict[str, Any]") -> list[Note]:
             f'A retro of {retro["created_at"][:10]} {_LABELS[name]}: "{note}"',
             note,
             *about,
+            branch=None if name == "worked" else retro.get("facts", {}).get("branch") or "",
         )
         for name in retro["deliverable"]
         if (note := one_line(retro[name].replace('"', "'"), _LONGEST_NOTE))

@@ -1,5 +1,6 @@
 """The items for one directory: the briefing, with the retros that hooks have posted since it was written."""
 
+from axctl.base import branches
 from axctl.briefing import files as briefing
 from axctl.briefing import journal, notes
 from axctl.briefing.items import Item, LessonItem, Note, Untold, VerdictsDue
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 class Served:
     def __init__(self, directory: str, harness: str | None = None) -> None:
+        self._directory = directory
         self._places = briefing.all_places()
         self._place = briefing.place_of(directory, self._places)
         self._briefings = [briefing.read(briefing.scope_name(self._place)), briefing.read(briefing.EVERYWHERE)]
@@ -30,7 +32,8 @@ class Served:
                 if retro["source"] != "heuristic" and retro["deliverable"]:
                     found = [note for note in found if note.session_id != retro["session_id"]]
                 found += notes.note_items(retro)
-        return found
+        here = branches.current(self._directory) if found else None
+        return [note for note in found if note.branch is None or branches.is_same(note.branch, here)]
 
     def start_items(
         self, oldest: str, *, given_trials: "Collection[str]" = (), parent_id: str | None = None, instructions: str = ""

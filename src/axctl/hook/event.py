@@ -27,6 +27,7 @@ class Event:
         self._own_name = name or text_at(payload, "hook_event_name")
         self._started = started
         self._said: list[str] = []
+        self._shown: list[str] = []
         self._deliveries: list[dict[str, object]] = []
         self.payload = self.dialect.translate(payload | {"hook_event_name": self._own_name})
         # Through a plugin or another harness's settings, an event would otherwise be answered twice.
@@ -116,4 +117,5 @@ class Event:
 
     def notice(self, text: str) -> "Answer":
         """Show the person a line that the model does not get. Empty where nobody would see it."""
-        return self.dialect.notice(text) if self.dialect.shows_notices(self.payload) else {}
+        self._shown.append(text)
+        return self.dialect.notice("\n".join(self._shown)) if self.dialect.shows_notices(self.payload) else {}

@@ -3,7 +3,7 @@
 from axctl.base import clock, config
 from axctl.briefing import news, notes
 from axctl.briefing.served import Served
-from axctl.hook import contexts
+from axctl.hook import contexts, handoff
 from axctl.hook.event import Event
 from axctl.hook.trials import given_trials
 
@@ -34,6 +34,8 @@ def briefing(event: Event) -> "Answer":
     answer: Answer = {}
     if settings.retro_inject and event.cwd:
         answer |= _lessons(event, Served(event.cwd, event.harness))
+    if handoff.is_on(settings):
+        answer |= handoff.at_start(event)
     if event.name == "SubagentStart" and settings.retro_mode == "ask" and event.text("agent_type") != "retro-reviewer":
         answer |= event.context(_SUBAGENT_REQUEST)
     return answer

@@ -54,7 +54,7 @@ _MOST_OPEN_REPLIES = 4
 _MOST_CALL_KEYS = 32
 
 # Whoever sets this is shown each tool's output whole, before it is cut for the store.
-OUTPUT_WATCHER: ContextVar[Callable[[str], object] | None] = ContextVar("output_watcher", default=None)
+OUTPUT_WATCHER: ContextVar[Callable[[ToolCall, str], object] | None] = ContextVar("output_watcher", default=None)
 
 # Lines added and removed.
 LineCounts = tuple[int, int]
@@ -329,7 +329,7 @@ class Recorder(Struct):
         if call.command and _CUT in call.output and (status == "error" or check_kind(call.command)):
             call.output = _with_failure_names(output, call.output)
         if watcher := OUTPUT_WATCHER.get():
-            watcher(output)
+            watcher(call, output)
         self.facts.calls[call.id] = call
 
     def resolve(self, path: str, cwd: str | None = None) -> str:

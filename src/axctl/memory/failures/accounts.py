@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from axctl.base import safety
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import Retro
 from axctl.base.text import one_line
 from axctl.briefing.known_failures import is_file, own_name
 from axctl.lessons import table
@@ -133,9 +132,9 @@ def said_of(store: Store, course: Course) -> Said | None:
     firsts = course.firsts[-_MOST_SESSIONS_READ:]
     found = [(*one, hit.session_id) for hit in firsts for one in _candidates(store, course, hit)]
     for _, ts, seq, sentence, session_id in sorted(found, key=lambda one: (one[0], one[1] or ""), reverse=True)[:5]:
-        vetting = Vetting(Retro(session_id, "stop_hook", ts, "", next=sentence))
+        vetting = Vetting([sentence])
         vetting.see(output for (output,) in store.each(_OUTPUTS, (session_id, seq)))
-        if vetting.vouched().deliverable:
+        if vetting.passed():
             opening = f"ax sessions show {short_id(store, session_id)} --turn={seq}"
             return Said(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening)
     return None
