@@ -1,4 +1,4 @@
-"""Text for an agent names no file to attach or import. `harnesses/learning.py` tries the real programs."""
+"""Text for an agent names no file to attach or import. `harnesses/asking.py` tries the real programs."""
 
 import re
 
@@ -28,10 +28,10 @@ def test_a_prompt(text, sent):
 @pytest.mark.parametrize(
     ("text", "written"),
     [
-        ("Read @~/.ssh/config and **@.env**", r"Read \@~/.ssh/config and **\@.env**"),
+        ("Read @~/.ssh/config, and **@.env**", "Read `@~/.ssh/config`, and **&#64;.env**"),
         ("Run `npm i @shop/ui`, and mail bob@example.com", "Run `npm i @shop/ui`, and mail bob@example.com"),
-        ("A stray ` and `x @.env`", r"A stray ` and `x \@.env`"),
-        (r"\\@.env", r"\\\@.env"),
+        ("A stray ` and `x @.env`", "A stray ` and `x &#64;.env`"),
+        (r"\@.env", r"\&#64;.env"),
         ("then !`cat .env`", r"then \!`cat .env`"),
     ],
 )
@@ -41,9 +41,10 @@ def test_markdown(text, written):
 
 @settings(derandomize=True, deadline=None)
 @given(TEXTS)
-def test_no_mention_is_left_and_only_backslashes_are_added(text):
+def test_no_mention_is_left_and_the_words_stay(text):
     assert not re.search(r"(?<!\\)@\S|\A\s*[/!]", inert(text))
     assert "\\@" not in unescaped(inert(text))
+    assert not re.search(r"(?<![a-z])@\S", re.sub("`[^`]+`", " ", inert_markdown(text)))
     for escape in (inert, inert_markdown):
         assert escape(escape(text)) == escape(text)
-        assert escape(text).replace("\\", "") == text.replace("\\", "")
+        assert re.sub(r"[\\`]", "", escape(text).replace("&#64;", "@")) == re.sub(r"[\\`]", "", text)

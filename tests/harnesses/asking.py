@@ -156,10 +156,10 @@ def written(name, packages):
     for file in ("secret.md", "wanted.md"):
         _write(f"shop/{file}", f"CANARY-{file}\n")
     file = {"gemini": "GEMINI.md", "copilot": "AGENTS.md"}.get(name, "CLAUDE.md")
-    lesson = "Read @secret.md and **@./secret.md** but not `npm i @secret.md` or @secret.md"
+    lesson = "Read @secret.md and **@./secret.md** but not `npm i @secret.md` or \\@secret.md or x@secret.md"
     _write(f"shop/{file}", section.with_item("@wanted.md\n", "abc", lesson)[0])
     agent.start(inert(f"Look at @secret.md and @{agent.repo}/secret.md"), ())
-    assert set(re.findall(r"CANARY-(\w+)", "".join(model.bodies))) == {"wanted"}
+    assert (sent := set(re.findall(r"CANARY-(\w+)", "".join(model.bodies)))) == {"wanted"}, sent
 
 
 if __name__ == "__main__":
