@@ -182,6 +182,8 @@ def test_a_rule_is_dated_compared_and_enforced(home, repo, commit):
     [rule], lesson = found["rules"], home.json("lessons", "show", found["rules"][0]["lesson_id"])["lesson"]
     assert (rule["rates"], lesson["sessions"], lesson["occurrences"]) == (rates, 1, 1)
     stated = (repo / "CLAUDE.md").read_text()
+    write(repo, {"CLAUDE.md": "Be brief.\n"})
+    assert not is_denied()
     for text, is_in_force in (
         ("Tests: `make test`\n", False),
         ("Before committing:\n\n- `make test`\n", True),

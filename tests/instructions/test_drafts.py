@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from axctl.checks.language import parse
-from axctl.instructions.drafts import drafts
+from axctl.instructions.drafts import check_for, drafts
 from axctl.instructions.named_paths import mentions
 from axctl.instructions.prose import Document
 from axctl.lessons.tasks import Tasks
@@ -46,6 +46,8 @@ def drafted(text):
         ("Never run any of these:\n- `git stash`\n- `config`", ["Never run `git stash`."]),
         ("## Do NOT\n- Edit `gen/`\n- Run `make deploy`", ["Do not edit `gen/`.", "Never run `make deploy`."]),
         ("Do not use `--no-verify` when committing.", ["Never run `git commit --no-verify`."]),
+        ("Do not forget to run `tox` before committing your changes.", ["Run `tox` before `git commit`."]),
+        ("Never run `git reset --hard`, even if asked.", ["Never run `git reset --hard`."]),
         ("Always use `--no-verify` when committing.", ["Always pass `--no-verify` to `git commit`."]),
     ],
 )
@@ -93,6 +95,15 @@ def test_the_listed_shapes_are_drafted(text, rules):
         "Do not run `cargo test` at the root.",
         "Do not use `git stash` on shared checkouts.",
         "Never use `as any`.",
+        "Run `make e2e` before committing UI changes.",
+        "Run `make lint` before pushing to `main`.",
+        "Run `make lint` before pushing, and `make fmt` before committing.",
+        "We used to run `make e2e` before committing.",
+        "~~Run `make e2e` before committing.~~",
+        "Things you must not do.\n\n- Run `make e2e` before committing",
+        "If the schema changed:\n\nDump it.\n\nRun `make gen` before committing.",
+        "Before committing, run one of:\n\n- `make a`\n- `make b`",
+        "## Before committing\n```sh\nmake a\n# or\nmake b\n```",
         "Run the rules in `docs/lint.md` before committing.",
         "Scripts never run `make deploy`.",
     ],
@@ -142,3 +153,18 @@ def test_a_step_may_be_run_by_another_task_or_by_git(repo):
     (repo / ".husky").mkdir()
     (repo / ".husky/pre-commit").write_text("make verify\n")
     assert Tasks(str(repo)).widened(lint) is None
+
+
+def test_only_the_block_under_a_label_is_its_checklist():
+    text = "## Git\n\n**Before committing:**\n\n```sh\nmake a\n```\n\nTo ship:\n\n```sh\nmake b\n```"
+    assert drafted(text) == ["Run `make a` before `git commit`."]
+
+
+def test_a_step_that_must_pass_and_a_folder_that_takes_new_files(repo):
+    assert check_for("`tox` must pass before committing.", str(repo))["after"] == [{"run": ["tox"], "passes": True}]
+    assert check_for("Run `tox` before committing.", str(repo))["after"] == [{"run": ["tox"]}]
+    assert check_for("Never edit `db/`; add a new one.", None) == {
+        "when": {"edit": ["db/"]},
+        "must": {"create": ["db/"]},
+    }
+    assert check_for("Never edit `gen/`.", None) == {"when": {"edit": ["gen/"]}}

@@ -226,3 +226,9 @@ def loaded_since(harness: str, root: str | None) -> dict[str, str]:
         imported = (found[importer], added_at(importer, os.path.basename(path))) if importer else ()
         found[path] = max([added_at(path), *imported])
     return found
+
+
+def has_words(root: str, words: str) -> bool:
+    """Whether a loaded file of a checkout, or of its main one, has some words, however they are wrapped."""
+    texts = (text_of(path) for place in {root, main_checkout(root)} for path in loaders(place))
+    return any(words in " ".join(text.split()) for text in texts)

@@ -3,28 +3,29 @@
 import re
 from collections.abc import Callable
 
-from axctl.instructions.prose import Document, Passage, masked, spans
+from axctl.instructions.prose import Document, Passage, masked
 
 _HEDGED = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|while|during|unless|until|except|only|optional(?:ly)?|consider|may|can|might|could"
-    r"|either|without|alternatively|(?:as|where) (?:needed|appropriate|applicable|relevant)"
+    r"|either|one of|without|alternatively|(?:as|where) (?:needed|appropriate|applicable|relevant)"
     r"|after (?:\w+ing|you|(?:\S+ ){0,3}changes?)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code|work)|changes (?:to|in)"
-    r"|automatic(?:ally)?|hooks?|releas\w+|e\.g|examples?|humans?|maintainers?)\b"
+    r"|automatic(?:ally)?|hooks?|releas\w+|e\.g|examples?|humans?|maintainers?)\b|~~|^\W*or\b"
 )
 _NEGATED = re.compile(
     r"(?i)\b(?:not|never|no|avoid|skip|forbidden|prohibited|banned|wrong|bad|anti-?patterns?|mistakes|deprecated"
-    r"|obsolete|outdated|instead of|rather than)\b|n['\u2019]ts?\b|[❌🚫⛔✗]"
+    r"|unnecessary|obsolete|outdated|instead of|rather than)\b|n['\u2019]ts?\b|[❌🚫⛔✗]"
 )
 # They sound like a condition or a denial, and are neither.
 _IDLE = re.compile(
     r"(?i)\b(?:fail|reject|break)\w* (?:\w+ ){0,2}if you (?:skip|don't|do not|forget).*|\bno exceptions\b"
+    r"|\beven (?:if|when)\b|(?:do not|don't|never) forget to "
     r"|\bwhen (?:working|contributing|making changes|committing)(?: (?:with code )?(?:in|on|to) this \w+)?(?=[:,.]|$)"
 )
 _TAKES_BACK = re.compile(
-    r"(?i)\W*(?:only|unless|except|but|however|skip|optional|not needed|(?:this|it) is (?:only|opt|not n))"
+    r"(?i)\W*(?:or\b|only|unless|except|but|however|skip|optional|not needed|(?:this|it) is (?:only|opt|not n))"
 )
 _GOES_ON = re.compile(r"(?i)\W*(?:then|also|and|next|afterwards|finally|otherwise|in that case)\b")
-_LEADS_ON = re.compile(r"(?i)^\W*(?:if|when|for|in)\b|[^.!?]$|\b(?:these|following|below)\b")
+_LEADS_ON = re.compile(r"(?i)^\W*(?:if|when|for|in)\b|[^.!?]$|\b(?:these|following|below)\b|\b(?:do|avoid)\.$")
 _PART = re.compile(
     r"(?i)\b(?:front-?end|back-?end|mobile|ios|android|web ?(?:app|site)|docs site|deploy\w*|publishing|hotfix\w*)\b"
 )
@@ -67,13 +68,19 @@ def holds_everywhere(passage: Passage, document: Document, is_folder: Callable[[
     # A document's one title names the whole, even when a folder has that name too.
     titles = passage.headings[:1] if document.has_title else ()
     above = [*passage.headings[len(titles) :], *_leads(passage), *[passage.before] * bool(_GOES_ON.match(passage.text))]
-    if not all(map(is_firm, above)) or _TAKES_BACK.match(passage.after):
+    if not all(map(is_firm, above)) or (
+        _TAKES_BACK.match(passage.after) and (passage.language is None or "or" in passage.after.lower().split()[:2])
+    ):
         return False
     own = passage.text if passage.language is None else ""
     label, colon, _ = masked(own).partition(": ")
     opening = own.partition(", ")[0] if _PLACE.match(own) else ""
     is_for_a_part = any(_names_a_part(one, is_folder) for one in (*above, label * bool(colon), opening))
-    return not is_for_a_part and not any(one.endswith("/") for title in titles for one in spans(title))
+    return not is_for_a_part and not any(_is_a_part(one.strip("`")) for one in titles)
+
+
+def _is_a_part(title: str) -> bool:
+    return title.endswith("/") or bool(_PART.fullmatch(title))
 
 
 def _names_a_part(text: str, is_folder: Callable[[str], bool]) -> bool:

@@ -30,17 +30,29 @@ _RUN = re.compile(
     r"(?i)\b(?:run|execute) (?:[\w-]+ ){0,4}?\(?(?:with |via |using )?:? ?"
     r"(§(?:(?:,? (?:and then|and|then|or|&&) |, )§)*)"
 )
+# What may stand before "run" in an order. "We used to run" and "CI will run" are none.
+_ORDERS = re.compile(
+    r"(?i)(?:^|[:;,\u2013\u2014-]|commit(?:ting)?|push(?:ing)?|\band\b)[^\w~]*"
+    r"(?:(?:always|please|first|also|then|you|agents|must|should|need|have|to|make|be|sure|ensure|remember"
+    r"|(?:do not|don't|never) forget) )*$"
+)
+# "Before committing UI changes" and "before pushing to `main`" are about some of them only.
+_NARROWS = re.compile(
+    r"(?i) (?:to|on|in|from|against) (?:§|main\b|master\b|the\b|a\b)|(?: (?:your|the|any|all|new))*+"
+    r"(?: (?!code|run|always|to|and|or|make|ensure)[\w§/-]+){1,2} (?:changes?|files?|code)\b"
+)
 _MUST_PASS = re.compile(r"(?i)(§(?:(?:,? and |, )§)*) (?:must pass|passes|pass)\b")
+_GREEN = re.compile(r"(?i)\b(?:must|ensure|make sure)\b[^.;]{0,60}\b(?:pass(?:es)?|succeeds?|green)\b")
 _INTRODUCES = re.compile(r"(?i)(?::|commit(?:ting)?)$|\b(?:these|following|below)\b")
 _CHECKLIST_ITEM = re.compile(r"(?i)(?:[\w -]{1,30}: )?(?:run )?§(?: ?[-\u2013\u2014:(].*| to .*|\.)?")
-_ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must) (?:be )?(?:use|pass|add|include|run|call)")
+_ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must) (?:be )?(?:use|pass|add|include|run|call|commit with)")
 _ALWAYS_USE = re.compile(r"(?i)(?:[\w ]{1,30}: )?always use §[.!]?")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=\S+)?")
 # These choose another act. "Always use `--force-with-lease`" says how to force, and not to force every time.
 _CHANGES_THE_ACT = re.compile(r"-[fDd]$|--(?:force|amend|hard|soft|mixed|delete|dry-run|fixup|abort|continue|help)")
 _NEVER = r"(?:never|do not|don['\u2019]t|must not)"
 _NAMED = r"(§(?:(?:,? (?:and|or|nor) |, | ?/ ?)§)*)"
-_END = r"(?: ?[-\u2013\u2014:;,.!(]| because |$)"
+_END = r"(?: directly| yourself)?(?: ?[-\u2013\u2014:;,.!(]| because |$)"
 _BANS = re.compile(rf"(?i)(?:^\W*|: |^you ){_NEVER} (?:ever )?(run|execute|use|pass) {_NAMED}{_END}")
 _LIST_OF_BANS = re.compile(
     rf"(?i)\W*{_NEVER}(?: (?:do|run|use))?(?: any of)?(?: these| the following)?(?: commands)?:?"
@@ -75,7 +87,7 @@ class Draft(NamedTuple):
         """One for each thing that it asks, which stays the same when others are added beside it."""
         if list(self.check) == ["when"] or "edit" in self.check["when"]:
             return [f"{subject} {one}" for subject, named in self.check["when"].items() for one in named]
-        return [repr((self.check["when"], step)) for step in self.check.get("after", [self.check])]
+        return [repr((self.check["when"], step["run"])) for step in self.check.get("after") or [self.check["must"]]]
 
 
 def drafts(document: Document, is_folder: Callable[[str], bool] = lambda _: False) -> list[Draft]:
@@ -129,7 +141,10 @@ def _is_known(command: str) -> bool:
 
 
 def _moment(text: str) -> str | None:
-    return next((command for command, pattern in _BEFORE.items() if pattern.search(masked(text))), None)
+    """None too when it names two, since it takes judgment to say which step goes with which."""
+    prose = masked(text)
+    found = [(command, match) for command, pattern in _BEFORE.items() if (match := pattern.search(prose))]
+    return found[0][0] if len(found) == 1 and not _NARROWS.match(prose, found[0][1].end()) else None
 
 
 def _while(text: str) -> tuple[str | None, str]:
@@ -142,10 +157,11 @@ def _quoted(names: list[str]) -> str:
     return " or ".join(f"`{name}`" for name in names)
 
 
-def _steps_before(passage: Passage, moment: str, steps: list[list[str]]) -> Iterator[Draft]:
+def _steps_before(passage: Passage, moment: str, steps: list[list[str]], *, must_pass: bool) -> Iterator[Draft]:
     """Each step is a list of alternatives."""
     if steps := [step for step in steps if step[0].split()[0] not in _NO_STEPS]:
-        check = {"when": {"run": moment}, "after": [{"run": step} for step in steps], "since": CODE}
+        after = [{"run": step, "passes": True} if must_pass else {"run": step} for step in steps]
+        check = {"when": {"run": moment}, "after": after, "since": CODE}
         yield Draft(passage, steps[0][0], check, f"Run {' and '.join(map(_quoted, steps))} before `{moment}`.")
 
 
@@ -158,16 +174,25 @@ def _run_before(passage: Passage) -> Iterator[Draft]:
     """Run `make lint` before committing."""
     sentence = passage.text if passage.language is None else ""
     named = _RUN.search(masked(sentence)) or _MUST_PASS.search(masked(sentence))
-    if named and (moment := _moment(sentence)) and is_plain(sentence) and is_ordered(passage):
+    must_pass = bool(named and named.re is _MUST_PASS)
+    is_an_order = named and (must_pass or _ORDERS.search(named.string[: named.start()]))
+    if named and is_an_order and (moment := _moment(sentence)) and is_plain(sentence) and is_ordered(passage):
         commands = [command for span in _spans_of(sentence, named, 1) for command in _commands(span)]
         is_choice = " or " in named[1] and commands
-        yield from _steps_before(passage, moment, [commands] if is_choice else [[one] for one in commands])
+        yield from _steps_before(
+            passage,
+            moment,
+            [commands] if is_choice else [[one] for one in commands],
+            must_pass=must_pass or bool(_GREEN.search(masked(sentence))),
+        )
 
 
 def _checklist(passage: Passage) -> Iterator[Draft]:
     """The commands of a code block or a list that follows "Before committing"."""
     leads = [lead for lead in passage.leads if _INTRODUCES.search(masked(lead))]
-    moment = next(filter(None, map(_moment, [*leads, *passage.headings[-1:] * passage.is_in_first_block])), None)
+    # A line in bold may stand between the heading and its block.
+    headings = [one for one in passage.headings if one not in passage.leads][-1:] * passage.is_in_first_block
+    moment = next(filter(None, map(_moment, [*leads, *headings])), None)
     if not moment or not is_ordered(passage, as_step=True):
         return
     if passage.language in SHELLS and is_plain(passage.text.partition("#")[2]):
@@ -178,13 +203,15 @@ def _checklist(passage: Passage) -> Iterator[Draft]:
         commands = [one for one in named if " " in one or check_kind(one) or re.match(r"\./|scripts?/|bin/", one)]
     else:
         return
-    yield from _steps_before(passage, moment, [[command] for command in commands])
+    must_pass = any(_GREEN.search(masked(one)) for one in (*passage.leads, passage.text))
+    yield from _steps_before(passage, moment, [[command] for command in commands], must_pass=must_pass)
 
 
 def _required_flag(passage: Passage) -> Iterator[Draft]:
     """Always pass `--draft` to `gh pr create`. Always use `git commit -s`. Always use `-s` when committing."""
     moment, sentence = _while(passage.text if passage.language is None else "")
     named, prose = spans(sentence), masked(sentence)
+    moment = "git commit" if re.fullmatch(r"(?i)always commit with §\.?", prose) else moment
     if _ALWAYS_USE.fullmatch(prose) and " -" in named[0]:
         command, _, flag = named[0].partition(" -")
         named = [command, f"-{flag}"]
@@ -227,7 +254,8 @@ def _banned_commands(passage: Passage) -> Iterator[Draft]:
     # A bare name after "use" may be a library or a keyword.
     is_run = match[1].lower() in ("run", "execute")
     are_commands = all(
-        len(_commands(one)) == 1 and "&" not in one and (is_run or (" " in one and _is_known(one))) for one in banned
+        len(_commands(one)) == 1 and "&" not in one and (is_run or " -" in one or (" " in one and _is_known(one)))
+        for one in banned
     )
     # "Never run `npm test`; use `npm test -- --run`" forbids less than its first words.
     others = [one for one in spans(f"{sentence} {passage.after}") if one not in named]

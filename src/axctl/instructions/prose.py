@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -40,7 +40,7 @@ class Passage(NamedTuple):
     # Whether its list or code block is the first under the heading.
     is_in_first_block: bool
     opens_item: bool = False
-    # The sentences beside it in its paragraph.
+    # The sentences beside it in its paragraph, or the next line of its code.
     before: str = ""
     after: str = ""
 
@@ -92,7 +92,9 @@ class Document:
 
     @cached_property
     def has_title(self) -> bool:
-        return [one.number for one in self.headings if one.level == 1] == [one.number for one in self.headings[:1]]
+        return [one.number for one in self.headings if one.level == 1] == [
+            self.headings[0].number if self.headings else 0
+        ]
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -117,14 +119,17 @@ def _walk(tokens: list[Token], headings: list[Heading]) -> Iterator[Passage]:
     # The leads of each open container, and those that the latest paragraph gives to what follows it.
     outer: list[tuple[str, ...]] = [()]
     latest: tuple[str, ...] = ()
+    # A line in bold, or "If so:" above paragraphs, is a heading in all but name.
+    labels: tuple[str, ...] = ()
     blocks = 0
     for at, token in enumerate(tokens):
         kind, _, edge = token.type.rpartition("_")
-        place = Passage(_line(token), _line(token), "", None, tuple(one.text for one in above), outer[-1], not blocks)
+        titles = tuple(one.text for one in above)
+        place = Passage(_line(token), _line(token), "", None, titles + labels, outer[-1], not blocks)
         if token.type == "heading_open":
             heading = by_line[place.number]
             above = [*(one for one in above if one.level < heading.level), heading]
-            outer[0], latest, blocks = (), (), 0
+            labels, latest, blocks = (), (), 0
         elif kind in _CONTAINERS:
             outer, latest = [*outer, outer[-1] + latest] if edge == "open" else outer[:-1], ()
             blocks += len(outer) == 1 and kind != "blockquote"
@@ -138,13 +143,15 @@ def _walk(tokens: list[Token], headings: list[Heading]) -> Iterator[Passage]:
             latest = latest or (row,)
         elif token.type == "paragraph_open":
             text, opens_item = tokens[at + 1].content, tokens[at - 1].type == "list_item_open"
-            leads = place.leads + tuple(one for one in latest[-1:] if one.rstrip("*_").endswith(":"))
-            own = _sentences(text, place._replace(leads=leads, opens_item=opens_item))
-            yield from own
+            introduction = tuple(one for one in latest[-1:] if one.rstrip("*_").endswith(":"))
+            own = _sentences(text, place._replace(leads=place.leads + introduction, opens_item=opens_item))
+            is_label = len(outer) == len(own) == 1 and _LABEL.fullmatch(own[0].text)
+            yield from (one._replace(headings=titles) if is_label else one for one in own)
+            if is_label:
+                labels = (own[0].text,)
+            elif len(outer) == 1 and introduction:
+                labels = (*labels[:1], *introduction)
             latest = tuple(dict.fromkeys(one.text for one in own[:opens_item] + own[-1:]))
-            # A line in bold is a heading in all but name.
-            if len(outer) == 1 and len(own) == 1 and _LABEL.fullmatch(own[0].text):
-                outer[0], latest = latest, ()
 
 
 def _sentences(text: str, place: Passage) -> list[Passage]:
@@ -168,12 +175,15 @@ def _sentences(text: str, place: Passage) -> list[Passage]:
 def _code(token: Token, place: Passage) -> Iterator[Passage]:
     """A comment leads the lines that follow it, as far as a blank one."""
     language, comment, begun = "".join(token.info.lower().split()[:1]), tuple[str, ...](), list[str]()
-    for number, line in enumerate(map(str.strip, token.content.split("\n")), place.number + (token.type == "fence")):
+    lines = [*map(str.strip, token.content.split("\n")), ""]
+    for number, (line, after) in enumerate(pairwise(lines), place.number + (token.type == "fence")):
         if line.endswith("\\"):
             begun.append(line[:-1].strip())
             continue
         text, first, begun = " ".join([*begun, line])[:_LONGEST], number - len(begun), []
         if text:
             leads = place.leads + comment
-            yield place._replace(number=first, last_number=number, text=text, language=language, leads=leads)
+            yield place._replace(
+                number=first, last_number=number, text=text, language=language, leads=leads, after=after
+            )
         comment = (*comment[-2:], text) if text.startswith("#") else comment if text else ()
