@@ -42,6 +42,7 @@ class LessonItem(Item):
         trigger: "dict[str, Any] | None" = None,
         markers: "Sequence[str]" = (),
         phrases: "Sequence[str]" = (),
+        written_words: str = "",
         **_: object,
     ) -> None:
         super().__init__(id, line)
@@ -58,6 +59,8 @@ class LessonItem(Item):
         self.markers, self.is_stated = markers, is_stated
         # A retro's note that holds these gives the same advice.
         self.phrases = phrases
+        # A rule of an instruction file denies only while the file has these words.
+        self.written_words = written_words
 
     def may_tell(self, harness: str | None, given_trials: "Collection[str]" = ()) -> bool:
         """The last step of `lessons.policy`. A route that knows no session is given no trial."""

@@ -135,6 +135,7 @@ class Enforcement:
         found = [one for part in work for one in self._breaches_in(*part)]
         if not found:
             return {}
+        from axctl.harnesses.instruction_files import has_words
         from axctl.hook.trials import given_trials
 
         given = given_trials(self._event, [lesson for _, lesson, _ in found])
@@ -142,6 +143,7 @@ class Enforcement:
             _digest(f"{root} {self._event.agent_id} {one.key} {one.edit_name or one.action.identity}"): (lesson, one)
             for root, lesson, one in found
             if lesson.may_tell(self._event.harness, given)
+            and (not lesson.written_words or has_words(root, lesson.written_words))
         }
 
     def _breaches_in(

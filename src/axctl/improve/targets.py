@@ -72,10 +72,11 @@ def _affected(proposal: Proposal) -> list[str]:
 
 
 def _in_this_checkout(path: str, line: str, root: str) -> str:
-    """A line that was found in another worktree is corrected here, if it is here too."""
+    """A line that was found in another worktree is corrected here, if it is here too, and never in a side one."""
     other = paths.checkout_root(os.path.dirname(path))
     own = os.path.join(root, os.path.relpath(path, other)) if other else path
-    return own if line in files.readable_text(own) else path
+    is_side = bool(other) and loading.main_checkout(other or "") != other
+    return own if is_side or line in files.readable_text(own) else path
 
 
 def _instruction_file(proposal: Proposal, root: str) -> str:

@@ -12,6 +12,7 @@ from axctl.base import clock
 from axctl.base.text import counted, one_line
 from axctl.briefing import files as briefing
 from axctl.briefing import notes
+from axctl.harnesses.instruction_files import has_words, main_checkout
 from axctl.lessons import table
 from axctl.lessons.model import Lesson, home_of
 from axctl.lessons.policy import Policy, Standing
@@ -65,7 +66,7 @@ def lesson_items(store: Store, policy: Policy) -> Iterator[tuple[str | None, Ite
             reach = {} if place else {"except": exceptions}
             if standing.status == "told" and standing.is_spoken:
                 order = {"weight": ranking.weight(lesson), "position": first_decided.get(lesson.id, 0)}
-                yield place, _told(lesson, standing) | order | reach
+                yield place, _told(lesson, standing) | _written_words(store, lesson, standing) | order | reach
             # Advice that a retro drafted does not hold that retro's own note back until it is rejected.
             elif standing.status == "muted" or (standing.status == "suggested" and not lesson.artifact):
                 yield place, _untold(lesson, standing) | reach
@@ -90,6 +91,15 @@ def _told(lesson: Lesson, standing: Standing) -> Item:
         "moment": standing.moment,
         "check": standing.check if standing.is_enforced else None,
     }
+
+
+def _written_words(store: Store, lesson: Lesson, standing: Standing) -> Item:
+    """What shows a hook that an instruction file still has the rule. The next ingest looks more closely."""
+    if lesson.author != "instructions" or not standing.is_enforced:
+        return {}
+    root = store.value("SELECT root_path FROM repository WHERE id = ?", (lesson.repository_id,))
+    words = "".join(standing.text.split("`")[1:2])
+    return {"written_words": words} if root and words and has_words(main_checkout(root), words) else {}
 
 
 def _untold(lesson: Lesson, standing: Standing) -> Item:

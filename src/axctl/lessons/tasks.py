@@ -123,6 +123,6 @@ class Tasks:
         """A drafted check that accepts every way to run its steps. None when git's hooks run them all."""
         if "after" not in check:
             return check
-        steps = [[way for command in step["run"] for way in self._ways(command)] for step in check["after"]]
-        left = [{"run": ways} for ways in steps if not self._is_run_by_git(check["when"]["run"], ways)]
+        steps = [step | {"run": [way for one in step["run"] for way in self._ways(one)]} for step in check["after"]]
+        left = [step for step in steps if not self._is_run_by_git(check["when"]["run"], step["run"])]
         return check | {"after": left} if left else None
