@@ -8,6 +8,7 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.home import git
 
 from axctl.base import paths
 from axctl.briefing import journal
@@ -139,11 +140,6 @@ def test_a_breach_is_denied_once_with_what_is_missing(home, repo):
     assert agent.run("git commit -m c") is None
 
 
-def git(directory, *arguments):
-    identity = ("-c", "user.name=Dev", "-c", "user.email=dev@example.test")
-    subprocess.run(["git", *identity, *arguments], cwd=directory, check=True, capture_output=True)
-
-
 def change(path):
     """As a script or an editor would. A file's time comes from a clock that ticks every few milliseconds."""
     time.sleep(0.015)
@@ -249,6 +245,22 @@ def test_a_step_counts_when_it_was_reached_and_if_need_be_passed(home, repo, che
     assert bool(agent.run(check["when"]["run"])) == is_denied
     home.ingest()
     assert replay(home, check)["breaches"] == is_denied
+
+
+@pytest.mark.parametrize(
+    ("rule", "must_pass"),
+    [
+        ("`make test` must pass before committing.", True),
+        ("Run `make test` before you commit, and make sure it passes.", True),
+        ("Run `make test` before you commit.", False),
+    ],
+)
+def test_a_rule_says_whether_its_step_must_pass(home, repo, rule, must_pass):
+    home.ax("lessons", "enforce", home.json("remember", rule)["id"])
+    agent = Agent(home, repo)
+    agent.edit("cart.py")
+    agent.run("make test", fails=True)
+    assert bool(agent.run("git commit")) == must_pass
 
 
 def test_a_step_that_must_pass_has_to_be_able_to_stop_its_line(home, repo):

@@ -33,6 +33,8 @@ def is_step(pattern, line):
         ("./gradlew compileTestKotlin", "gradlew compileTestKotlin", "build", "./gradlew compile*"),
         ("make -j 4 V=1 fmt lint", "make lint", "lint", "make lint"),
         ("make -j 4 V=1 fmt lint", "make lint", "lint", "make fmt lint"),
+        ("./mvnw -q clean verify", "mvnw verify", "test", "mvn test"),
+        ("./gradlew :app:build", "gradlew :app:build", "build", "./gradlew test"),
         ("make -j8", "make", "build", "make"),
         ("just fmt test", "just test", "test", "just test"),
         ("npm -w web test", "npm test", "test", "npm test"),
@@ -83,6 +85,12 @@ def test_a_command_is_seen_as_its_task(line, name, kind, step):
 def test_what_only_names_a_check_is_none(line, step):
     assert commands.check_kind(line) is None
     assert not is_step(step, line)
+
+
+def test_a_build_that_skips_its_tests_is_no_test_run():
+    assert not is_step("mvn test", "mvn install -DskipTests")
+    assert not is_step("./gradlew test", "./gradlew build -x test")
+    assert not is_occasion("mvn test", "./mvnw test")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Asking the `git` program about a checkout."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
@@ -17,9 +18,14 @@ _ASKED_AT_ONCE = 4
 
 
 def refusal(root: str) -> str | None:
-    """Why git will not read a checkout, as when another user owns it."""
+    """Why git will not read a checkout, and what to do. ax does not overrule git's distrust of a directory."""
     has_worked, said = attempt(root, "rev-parse", "--git-dir")
-    return None if has_worked else said.partition("\n")[0].removeprefix("fatal: ")
+    if has_worked:
+        return None
+    if "safe.directory" in said:
+        command = f"git config --global --add safe.directory {shlex.quote(root)}"
+        return f"git will not read {root}, which another user owns. If you trust it, run `{command}`"
+    return f"git cannot read {root}: {said.splitlines()[0].removeprefix('fatal: ') if said else 'it gave no reason'}"
 
 
 def ask_each(question: Callable[[T], Answer], subjects: Sequence[T]) -> Iterator[tuple[T, Answer]]:

@@ -66,19 +66,22 @@ class Run(Action):
     def _readings(self, *, through_runners: bool) -> "list[Command]":
         """No rule is about how `git` is started, nor does `find` change what it runs."""
         from axctl.checks.words import Command
-        from axctl.shell.commands import launched, readings
+        from axctl.shell.commands import included, launched, readings
 
         found, words = readings(self.words), self.words
         for _ in range(_MOST_RUNNERS):
             outer, words = words, launched(words)
             if words and (through_runners or words[0] in ("git", "gh") or outer[0] == "find"):
                 found += readings(words)
-        return [Command(one) for one in found]
+        return [Command(one) for one in (*found, *(included(self.words) if through_runners else ()))]
 
 
 @lru_cache(maxsize=1024)
 def needle(pattern: str) -> str:
     """A word that every command which matches a `run` pattern has to hold."""
+    for tool in ("mvn", "gradle"):  # Their tasks include others.
+        if pattern.removeprefix("./").startswith(tool):
+            return tool
     return max(filter(str.isalnum, pattern.replace(":", " ").split()), key=len, default="")
 
 

@@ -50,6 +50,10 @@ class Plan:
         self._steps: list[Callable[[], object]] = []
         # One settings file may get both hooks and a server, in one change.
         self._edits: dict[str, list[Edit]] = {}
+        # Each refuses a change that could not be made, before any is.
+        self._checks: list[Callable[[], None]] = []
+        # Two harnesses' folders may be one, through a link.
+        self._real_files: set[str] = set()
         self._receipt = paths.read_json(paths.data(RECEIPT))
 
     def _section(self, name: str) -> dict[str, Any]:
@@ -68,6 +72,8 @@ class Plan:
     def apply(self) -> None:
         if not self.changes:
             return
+        for check in self._checks:
+            check()
         is_removal = all(change.action == "remove" for change in self.changes)
         has_removal = any(change.action == "remove" for change in self.changes)
         made = self._section("directories")
@@ -87,6 +93,7 @@ class Plan:
 
     def _add_edit(self, change: Change, edit: Edit, step: Callable[[], object]) -> None:
         self._edits.setdefault(change.path, []).append(edit)
+        self._checks.append(partial(files.check_writable, change.path))
         self.changes = [
             replace(one, what=f"{one.what}, {change.what}") if one.path == change.path else one for one in self.changes
         ]
@@ -142,7 +149,19 @@ class Plan:
 
     def was_written(self, path: str) -> bool:
         """Whether an install put this file there."""
-        return path in self._section("files") and os.path.lexists(path)
+        return self._name_of(path) in self._section("files") and os.path.lexists(path)
+
+    def _name_of(self, path: str) -> str:
+        """As the receipt has it, which may be through a link."""
+        real = os.path.realpath(path)
+        return next((known for known in self._section("files") if os.path.realpath(known) == real), path)
+
+    def _add_once(self, change: Change, step: Callable[[], object]) -> None:
+        if (real := os.path.realpath(change.path)) not in self._real_files:
+            self._real_files.add(real)
+            check = files.check_removable if change.action == "remove" else files.check_writable
+            self._checks.append(partial(check, change.path))
+            self.add(change.action, change.path, change.what, step)
 
     def state_of(self, path: str, text: str) -> str:
         """Of a file that ax ships: missing, current, outdated or edited."""
@@ -151,29 +170,29 @@ class Plan:
         found = files.read_text(path)
         if found == text:
             return "current"
-        return "outdated" if self._section("files").get(path) == _digest(found) else "edited"
+        return "outdated" if self._section("files").get(self._name_of(path)) == _digest(found) else "edited"
 
     def add_file(self, path: str, what: str, text: str) -> None:
         def step() -> None:
             files.write_text(path, text, backup=False)
-            self._section("files")[path] = _digest(text)
+            self._section("files")[self._name_of(path)] = _digest(text)
 
         state = self.state_of(path, text)
         if state == "edited":
             self.note(f"{path} is yours or was edited, so it was not replaced.")
         elif state != "current":
-            self.add("create" if state == "missing" else "update", path, what, step)
+            self._add_once(Change("create" if state == "missing" else "update", path, what), step)
 
     def remove_file(self, path: str, what: str, text: str) -> None:
         def step() -> None:
+            self._section("files").pop(self._name_of(path), None)
             os.remove(path)
-            self._section("files").pop(path, None)
 
         state = self.state_of(path, text)
-        if state == "edited" and path in self._section("files"):
+        if state == "edited" and self.was_written(path):
             self.note(f"{path} was edited, so it was kept.")
         elif state in ("current", "outdated"):
-            self.add("remove", path, what, step)
+            self._add_once(Change("remove", path, what), step)
 
     def add_link(self, path: str, target: str) -> None:
         def step() -> None:

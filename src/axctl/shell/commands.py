@@ -6,7 +6,7 @@ from itertools import chain, dropwhile, pairwise
 from axctl.base.patterns import lazy_pattern
 from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
 from axctl.shell.tokens import Segment, segments
-from axctl.shell.tools import ARGUMENT, COMMAND, TASKS, TOOLS, Tool, is_assignment
+from axctl.shell.tools import ARGUMENT, COMMAND, LIFECYCLES, TASKS, TOOLS, Tool, is_assignment
 from axctl.shell.tools import WRAPPERS as WRAPPERS
 from axctl.shell.tools import program_start as program_start
 from axctl.shell.tools import word_set as word_set
@@ -176,6 +176,21 @@ def readings(words: list[str]) -> list[list[str]]:
     if name[0].startswith("gradle"):  # `:app:test` is the task `test` of one project.
         choices += [[task.rpartition(":")[2]] for task in named if ":" in task]
     return [words, *(one for choice in choices if (one := [*lead, *choice, *rest]) != words)]
+
+
+def included(words: list[str]) -> list[list[str]]:
+    """The commands whose work a build tool also does: `mvn test` for `./mvnw verify`."""
+    program = "".join(head(words)[:1]).removesuffix("w")
+    if not (order := LIFECYCLES.get(program)):
+        return []
+    named = [task.rpartition(":")[2] if program == "gradle" else task for task in tasks(words)]
+    reached = max((order.index(task) for task in named if task in order), default=0)
+    skipped = {task for option, task in pairwise(words) if option in ("-x", "--exclude-task")}
+    if any(word.startswith(("-DskipTests", "-Dmaven.test.skip")) and not word.endswith("false") for word in words):
+        skipped.add("test")
+    flags = [word for word in words if word[:1] == "-"]
+    done = [task for task in (*order[:reached], *named) if task not in skipped]
+    return [[name, task, *flags] for name in (program, f"./{program}w") for task in done]
 
 
 def operands(words: list[str]) -> list[str]:

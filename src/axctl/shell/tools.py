@@ -150,10 +150,10 @@ TOOLS = {
     **dict.fromkeys(("pnpm dlx", "yarn dlx", "bun x", "deno task", "python -m", "python3 -m", "go tool"), _RUNS),
     **dict.fromkeys(("uv tool run", "pipx run", "pixi run", "coverage run"), _RUNS),
 }
-# Each of a build tool's tasks also does those before it.
+# Each of a build tool's tasks also does those before it, through its wrapper script or not.
 LIFECYCLES = {
-    ("mvn", "./mvnw"): ("compile", "test", "package", "verify", "install"),
-    ("./gradlew", "gradle"): ("test", "check", "build"),
+    "mvn": ("compile", "test", "package", "verify", "install"),
+    "gradle": ("test", "check", "build"),
 }
 
 # Programs that run the rest of their words unchanged, each with the words of its own that take a value.

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 
 from axctl.base import paths
-from axctl.base.errors import RefusedError
+from axctl.base.errors import AxError, RefusedError
 
 LARGEST_FILE = 64 * 2**20
 COPIES = "copies"
@@ -27,17 +27,63 @@ def readable_text(path: str) -> str:
 
 
 def write_text(path: str, text: str, *, backup: bool = True) -> bool:
-    """Replace the text atomically, keeping the old in the data directory. False when there was nothing to change."""
+    """Replace the text, keeping the old in the data directory. False when there was nothing to change.
+
+    A new file takes the old one's place in one step, unless that would cut a hard link or change its owner.
+    """
     before = _content(path)
     content = text.encode() if before is None else _styled_like(path, before, text)
     if content == before:
         return False
+    check_writable(path)
     target = os.path.realpath(path)
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    if before is not None and backup:
+    is_in_place = before is not None and not _can_replace(target)
+    if before is not None and (backup or is_in_place):
         _keep_copy(target, before)
-    _replace(target, content, like=None if before is None else target)
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        if is_in_place:
+            _overwrite(target, content, before or b"")
+        else:
+            _replace(target, content, like=None if before is None else target)
+    except OSError as error:
+        raise AxError(f"{path} could not be written: {error.strerror or error}") from error
     return True
+
+
+def check_writable(path: str) -> None:
+    """Refuse a file that is read-only, or that cannot be made. A plan asks this before it changes anything."""
+    target = os.path.realpath(path)
+    nearest = next(filter(os.path.exists, paths.ancestors(target)))
+    if nearest != target and not os.path.isdir(nearest):
+        raise RefusedError(f"{path} cannot be made, because {nearest} is not a folder")
+    if not _is_writable(nearest):
+        cause = "it" if nearest == os.path.abspath(path) else nearest
+        raise RefusedError(f"{path} was left alone, because {cause} is read-only. Make it writable, and try again")
+
+
+def check_removable(path: str) -> None:
+    if not _is_writable(folder := os.path.realpath(os.path.dirname(path))):
+        raise RefusedError(f"{path} was left alone, because {folder} is read-only. Make it writable, and try again")
+
+
+def _is_writable(path: str) -> bool:
+    """The superuser may write anything, but a mode with no leave to write still says what its owner wants."""
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
+
+
+def _can_replace(target: str) -> bool:
+    status = os.stat(target)
+    return status.st_nlink == 1 and os.geteuid() in (0, status.st_uid) and _is_writable(os.path.dirname(target))
+
+
+def link_folder(link: str, folder: str) -> None:
+    """Make `link` lead to a folder. Through a linked parent, it may do so already."""
+    parent = os.path.realpath(os.path.dirname(link))
+    if os.path.realpath(link) != os.path.realpath(folder):
+        check_writable(link)
+        os.makedirs(parent, exist_ok=True)
+        os.symlink(os.path.relpath(os.path.realpath(folder), parent), link)
 
 
 def _copies_folder(path: str) -> str:
@@ -63,7 +109,7 @@ def _keep_copy(path: str, content: bytes) -> None:
 def _content(path: str) -> bytes | None:
     try:
         status = os.stat(path)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     if not stat.S_ISREG(status.st_mode):
         raise RefusedError(f"{path} is not a regular file")
@@ -91,6 +137,20 @@ def _styled_like(path: str, before: bytes, text: str) -> bytes:
         *whole, last = text.replace("\r\n", "\n").split("\n")
         text = "".join(line + (ends[line].popleft() if ends[line] else usual) for line in whole) + last
     return text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _overwrite(path: str, content: bytes, before: bytes) -> None:
+    """On a full disk the old text goes back into the room that it had."""
+    with open(path, "r+b", buffering=0) as file:
+        try:
+            if file.write(content) != len(content):
+                raise OSError("the disk is full")
+        except OSError:
+            file.seek(0)
+            file.truncate(file.write(before))
+            raise
+        file.truncate()
+        os.fsync(file.fileno())
 
 
 def _replace(path: str, content: bytes, like: str | None) -> None:

@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 
 from axctl.base.errors import RefusedError
+from axctl.userfiles import files
 from axctl.userfiles.definitions import PARKED, Entry
 
 
@@ -18,6 +19,10 @@ def check_movable(entry: Entry) -> None:
     folder = os.path.realpath(os.path.dirname(entry.path))
     if folder != os.path.dirname(os.path.join(base, entry.relative)):
         raise RefusedError(f"{entry.path} is reached through a link to {folder}, so it was left alone")
+    if os.path.lexists(entry.path):
+        files.check_removable(entry.path)
+    else:
+        files.check_writable(entry.path)
 
 
 def _tidy(entry: Entry) -> None:
