@@ -91,6 +91,10 @@ class Changes:
             step()
 
     def _plan(self, path: str, content: str | None, step: Callable[[], object]) -> None:
+        if content is None and os.path.lexists(path):
+            files.check_removable(path)
+        elif content is not None and content != self.read(path):
+            files.check_writable(path)
         if path not in self._before:
             self._before[path] = files.readable_text(path) if os.path.exists(path) else None
         self._after[path] = content
@@ -108,8 +112,7 @@ class Changes:
             keep_out_of_git(folder)
         files.write_text(path, content)
         for link in links:
-            os.makedirs(os.path.dirname(link), exist_ok=True)
-            os.symlink(os.path.relpath(folder, os.path.dirname(link)), link)
+            files.link_folder(link, folder)
         made = [(one,) for one in missing if os.path.lexists(one)]
         self.store.run_many("INSERT OR IGNORE INTO made_path VALUES (?)", made)
 

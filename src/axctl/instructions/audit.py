@@ -171,6 +171,8 @@ def _unknown(checkout: Checkout) -> list[str]:
         found.append(f"It cannot know which agents work here; `--agent` names them.{_left_out(checkout)}")
     if not paths.checkout_root(checkout.root):
         found.append("This is not a git repository, so rules have no dates and removed paths are not known.")
+    elif refusal := git.refusal(checkout.root):
+        found.append(f"Rules have no dates and removed paths are not known, because {refusal}.")
     elif checkout.is_shallow:
         found.append(
             "This clone is shallow, so older rules have no true date and paths removed earlier are not known. "

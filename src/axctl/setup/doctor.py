@@ -12,7 +12,7 @@ from functools import cache, partial
 
 import apsw
 
-from axctl.base import clock, config, paths
+from axctl.base import clock, config, git, paths
 from axctl.base.errors import AxError
 from axctl.base.text import counted, one_line
 from axctl.harnesses import HARNESSES, own_hooks
@@ -24,6 +24,7 @@ from axctl.instructions import guidance
 from axctl.lessons import arrival, listing, table
 from axctl.lessons.overhead import Overhead, overhead
 from axctl.lessons.policy import Policy
+from axctl.sessions.commits import clones
 from axctl.setup import bundled, entries, hook_lines, program, service
 from axctl.setup.plan import Plan
 from axctl.setup.wiring import skills_of
@@ -62,7 +63,7 @@ def diagnose() -> Diagnosis:
         _checked("data directory", _data_directory),
         _checked("settings", _settings),
         store := _checked("store", _store),
-        _checked("git", _git),
+        _checked("git", partial(_git, has_store=store.status == "ok")),
         _checked("last ingest", _last_ingest),
     ]
     for harness in chosen():
@@ -120,9 +121,16 @@ def _store() -> Finding:
     return "ok", f"format {version}, {counted(sessions, 'session')}, full-text search works"
 
 
-def _git() -> Finding:
-    found = shutil.which("git")
-    return ("ok", found) if found else ("warn", "git is not on PATH, so commits are not read", "Install git.")
+def _git(*, has_store: bool) -> Finding:
+    if not (found := shutil.which("git")):
+        return "warn", "git is not on PATH, so commits are not read", "Install git."
+    roots = [root] if (root := paths.checkout_root(os.getcwd())) else []
+    if has_store:
+        with database.reading() as store:
+            roots += [clone.root for clone in clones.outdated(store)]
+    if refusals := [said for _, said in git.ask_each(git.refusal, list(dict.fromkeys(roots))) if said]:
+        return "warn", f"no history is read from {counted(len(refusals), 'checkout')}", f"{refusals[0]}."
+    return "ok", found
 
 
 def _sources(store: database.Store) -> Iterator[Check]:

@@ -12,7 +12,9 @@ from axctl.shell.tokens import Segment, segments
 
 Result = Literal["red", "green", "unknown"]
 
-_UNFINISHED = lazy_pattern(r"(?i)\s*(?:command (?:is )?running in (?:the )?background|process running with session)")
+_UNFINISHED = lazy_pattern(
+    r"(?i)\s*(?:command (?:is )?running in (?:the )?background|process running with session|monitor started)"
+)
 _TIMED_OUT = lazy_pattern(r"(?im)^\W*command (?:timed out|was (?:killed|interrupted|aborted))")
 _KILLED = (124, 130, 137, 143)
 # Filters that let an error through. After any other, silence proves nothing.

@@ -79,7 +79,7 @@ def surveyed(clones: list[Clone]) -> Iterator[tuple[Clone, git_history.Survey | 
 def read(store: Store, clone: Clone, survey: git_history.Survey | None, on_new_commits: Callable[[int], None]) -> None:
     """Bring one clone's commits up to date. Its mark moves last, so an interrupted reading is taken up again."""
     if survey is None:
-        raise AxError("git cannot read this repository; `git log` there shows why")
+        raise AxError(git.refusal(clone.root) or "git cannot read this repository; `git log` there shows why")
     # Commits change with no new session, which that stage would not notice.
     store.run("UPDATE stage_mark SET revision = -1 WHERE stage = 'closure'")
     owner = _store_checkouts(store, clone, survey)
