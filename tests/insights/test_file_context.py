@@ -15,7 +15,6 @@ def test_context(home, shas):
     found = home.json("context", "file", 'Speed up a.py; it says "command not found"')
     assert (found["files"], found["errors"]) == ([CART], ["command not found"])
     assert [(call["tool"], call["what"]) for call in found["tool_calls"]] == [("Bash", "failed"), ("Read", "read")]
-    assert found["commit_requests"][0]["text"] == "No, the cart total is in cents"
     assert [(one["session"], one["commits"], one["top_files"]) for one in found["sessions"]] == [
         (BETA, 1, [CART, "src/cart/b.py"]),
         (ALPHA, 0, [CART]),

@@ -131,7 +131,7 @@ def test_an_earlier_install_keeps_its_skills_names_and_gains_the_edit_tools(home
     plan.apply()
 
     def skills():
-        return {path.name for path in home.path.glob(".claude/skills/*")} - {"ax-learn"}
+        return {path.name for path in home.path.glob(".claude/skills/*")} - {"ax-learn", "ax-memory"}
 
     home.ax("install", "--no-ingest")
     [group] = settings.load(str(home.path / ".claude/settings.json"))["hooks"]["PostToolUse"]

@@ -20,7 +20,9 @@ agents_flag = click.option(
     "--agents", metavar="A,B", help="Of claude-code, codex, opencode, pi, cursor, gemini, copilot (those found)."
 )
 skills_flag = click.option(
-    "--skills", metavar="A,B", help="Exactly these of ax's skills: names, `default` (ax-retro, ax-learn) or `all`."
+    "--skills",
+    metavar="A,B",
+    help="Exactly these of ax's skills: names, `default` (ax-retro, ax-learn, ax-memory) or `all`.",
 )
 no_ingest_flag = click.option("--no-ingest", is_flag=True, help="Do not read the history yet.")
 dry_run_flag = click.option("--dry-run", is_flag=True, help="List the changes, and make none.")

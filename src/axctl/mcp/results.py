@@ -12,6 +12,7 @@ _LONGEST_TEXT = 2_000
 # For each command that a tool mirrors: the tool, and the parameter that takes the command's argument.
 _TOOLS = {
     "recall": ("recall", "q"),
+    "why": ("why", "target"),
     "sessions show": ("session_show", "sessionId"),
     "sessions around": ("sessions_around", "date"),
     "sessions here": ("sessions_here", ""),
@@ -29,7 +30,7 @@ _TOOLS = {
     "lessons replay": ("lessons_replay", "id"),
 }
 _SAME_NAMES = "limit days project status form sources expand turn from to month source by session tokens check".split()
-_FLAGS = {"all": "expandAll", "by-role": "byRole", "window": "windowDays", "since": "sinceDays"}
+_FLAGS = {"history": "history", "all": "expandAll", "by-role": "byRole", "window": "windowDays", "since": "sinceDays"}
 _FLAGS |= {name: name for name in _SAME_NAMES}
 
 

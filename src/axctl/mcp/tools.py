@@ -11,7 +11,7 @@ from axctl.base.errors import NotFoundError
 from axctl.base.period import Period, last_days
 from axctl.base.questions import asked, constraints
 from axctl.checks.language import GRAMMAR
-from axctl.costs import why
+from axctl.costs import why as spend
 from axctl.costs.summary import Grouping, cost_summary
 from axctl.harnesses import known_source
 from axctl.improve import listing as improve
@@ -23,6 +23,7 @@ from axctl.lessons.listing import lessons as find_lessons
 from axctl.lessons.replay import replay_either
 from axctl.mcp.scopes import Project
 from axctl.memory.recall import search
+from axctl.memory.why import tracing
 from axctl.project import context as project_queries
 from axctl.sessions import windows
 from axctl.skills import roles as role_queries
@@ -46,7 +47,9 @@ def offered(question: Callable[..., object], description: str, **defaults: objec
     own = signature(question).parameters
 
     def tool(store: Store, cwd: str | None = None, **arguments: object) -> object:
-        return question(store, **arguments, **({"directory": _directory(cwd)} if "directory" in own else {}))
+        if "directory" in own:
+            arguments["directory"] = _directory(cwd)
+        return question(store, **arguments, **({"for_agent": True} if "for_agent" in own else {}))
 
     parameters = [own["store"]]
     for one, mark in asked(question):
@@ -63,6 +66,11 @@ def offered(question: Callable[..., object], description: str, **defaults: objec
 recall = offered(
     search.recall,
     "Before you investigate something that may have come up before: past sessions that answer, in all projects.",
+    limit=5,
+)
+why = offered(
+    tracing.why,
+    "Before you change or remove code whose reason is unclear: the request and reasoning that led to it.",
     limit=5,
 )
 
@@ -158,7 +166,7 @@ def costs(store: Store, scope: Scope, by: Grouping = "model", limit: Count = 10)
 
 def costs_why(store: Store, scope: Scope, session: str | None = None, tokens: bool = False, limit: Count = 3) -> object:
     """Where the spend went, in parts that add up, and what to change. `session` narrows it to one."""
-    return why.costs_why(store, scope, session=session, tokens=tokens, limit=limit)
+    return spend.costs_why(store, scope, session=session, tokens=tokens, limit=limit)
 
 
 def week(store: Store, scope: Scope, limit: Count = 3) -> object:
@@ -200,7 +208,7 @@ def insights(
 
 
 ALL: tuple[Callable[..., object], ...] = (
-    *(recall, sessions_around, sessions_here, sessions_near, session_show),
+    *(recall, why, sessions_around, sessions_here, sessions_near, session_show),
     *(skills_weighted, skills_by_role, skills_roles, roles),
     *(improve_recommend, improve_show, improve_list, lessons, project_context),
     *(costs, costs_why, week, instructions, lessons_replay, insights),

@@ -9,6 +9,7 @@ from axctl.base.text import one_line
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?\u3002])\s+")
 # Rules, fences and the like, which say nothing.
 _DECORATION = lazy_pattern(r"[\W_]*|```\w*")
+_HEADING = lazy_pattern(r"#{1,6} (.+)")
 _ENDING = lazy_pattern(r"(?<=[a-z]{4})(?:ations?|ing|ed|ies|es|e|s|y)$")
 _LONGEST_PIECE = 240
 
@@ -21,6 +22,8 @@ def stem(word: str) -> str:
 def _pieces(text: str) -> Iterator[str]:
     for raw in text.replace("**", "").split("\n"):
         if not _DECORATION.fullmatch(line := " ".join(raw.split())):
+            if heading := _HEADING.fullmatch(line):
+                line = heading[1] + ":" * heading[1][-1].isalnum()
             for sentence in _SENTENCE_END.split(line) if len(line) > _LONGEST_PIECE else [line]:
                 while len(sentence) > 2 * _LONGEST_PIECE:
                     cut = sentence.rfind(" ", _LONGEST_PIECE // 2, _LONGEST_PIECE) + 1 or _LONGEST_PIECE

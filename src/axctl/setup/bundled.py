@@ -16,7 +16,7 @@ _HERE = Path(__file__).parent
 # A wheel has its own copy. In a checkout they are at the top, where `npx skills add` looks.
 ROOT = _HERE / "shipped" if (_HERE / "shipped").is_dir() else _HERE.parents[2]
 # A skill's description is paid for in every session, so the others are installed only on request.
-DEFAULT_SKILLS = ("ax-learn", "ax-retro")
+DEFAULT_SKILLS = ("ax-learn", "ax-memory", "ax-retro")
 # An install that has a skill under its former name keeps that name.
 _FORMER_NAMES = {f"ax-{name}": name for name in ("retro", "retro-meta", "setup", "release-announcement")}
 

@@ -34,6 +34,13 @@ def _turns(rows: "list[Row]") -> list[str]:
     return [f"{_day(row['ts'])} {_quote(row['text'])} (session {row['session']})" for row in rows]
 
 
+def _requests(rows: "list[Row]") -> list[str]:
+    return [
+        f'{row["lines"]}: {_day(row["ts"])} "{row["text"]}" (session {row["session"]}, turn {row["turn_seq"]})'
+        for row in rows
+    ]
+
+
 def _commits_and_neighbours(commits: "list[Row]", together: "list[Row]") -> list[str]:
     return [
         *_part("Recent commits", [f"{_day(row['ts'])} {row['sha'][:8]} {_quote(row['subject'])}" for row in commits]),
@@ -66,9 +73,9 @@ def _session(row: "Row") -> str:
 def context(found: "FileContext") -> str:
     clues = {"Files": found.files, "Symbols": found.symbols, "Errors": [_quote(error) for error in found.errors]}
     history = [
+        *_part("Why the lines are as they are; `ax why FILE:LINE` says more", _requests(found.commit_requests)),
         *_part("Tool calls", [_call(row) for row in found.tool_calls]),
         *_part("Earlier mentions", _turns(found.mentions)),
-        *_part("Said in sessions that committed to these files", _turns(found.commit_requests)),
         *_part("Sessions that edited them", [_session(row) for row in found.sessions]),
         *_commits_and_neighbours(found.commits, found.changed_together),
     ]

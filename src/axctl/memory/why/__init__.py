@@ -1,0 +1,1 @@
+"""From a line, a file or a commit to the request behind it."""
