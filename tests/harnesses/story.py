@@ -19,7 +19,7 @@ from support.needs import ROOT
 
 from axctl.base import paths
 from axctl.briefing import journal
-from axctl.harnesses import harness, settings
+from axctl.harnesses import harness, own_hooks
 from axctl.ingest import queue
 from axctl.setup import bundled, program
 from harnesses.agents import AGENTS
@@ -172,7 +172,7 @@ class Story:
         self.agent.install_plugin(Path.home() / "marketplace")
         _, requests = self.run(*self.fixing(), ANSWER)
         assert LESSON in requests[0] and "ax-retro" in requests[0]
-        assert settings.has_hooks()
+        assert own_hooks.state(harness(self.name))[:2] == (True, set())
         ax("install", "--yes")
         _, again = self.run("Done.")
         assert again[0].count("Notes from past sessions") == 1, "with both, each event is answered once"

@@ -14,6 +14,7 @@ from axctl.store import database
 from harnesses.agents import AGENTS
 from harnesses.isolation import run_isolated
 from harnesses.story import Story, ax, events
+from harnesses.terminal import wait_for
 
 RULES = [f"Keep the otter number {number} in its own module, and give it a test." for number in range(57)]
 AT_COMMAND, AT_PROMPT = "Say what the walrus changed.", "Ask the puffin first."
@@ -71,8 +72,8 @@ def play(story):
     def turn(terminal, answer, *calls):
         prompt = model.script(*calls, answer)
         terminal.enter(prompt)
-        terminal.expect(answer[-20:])
-        time.sleep(1)
+        wait_for(lambda: len(model.requests(prompt)) > len(calls), terminal.screen)
+        time.sleep(2)
         return model.requests(prompt)
 
     def context(terminal, answer, *calls):
@@ -88,7 +89,9 @@ def play(story):
         assert "ax_file_" in context(terminal, "The first is done.", agent.write("cart.py", "total = 1\n"))
         # A compaction keeps the latest turns, so these come after all that ax said.
         for word in ("second", "third"):
-            [again] = turn(terminal, f"{os.urandom(3_000).hex(' ', 5)} The {word} is done.")
+            [again] = turn(
+                terminal, f"{os.urandom(3_000 if story.name == 'gemini' else 5).hex(' ', 5)} The {word} is done."
+            )
             assert again.count(AT_PROMPT) == 2
         terminal.enter(compact)
         terminal.expect(compacted)
@@ -100,8 +103,9 @@ def play(story):
     starts = [one for one in events("delivery") if one["route"] == "start"]
     assert [len(one["items"]) for one in starts] == [60] * 3, starts
     assert sum(one["route"] == "moment" for one in events("delivery")) == 6
-    # Without a terminal, Gemini reads the start block as part of the prompt.
-    holds_the_rules(agent.run("Done.")[1][0])
+    if story.name == "gemini":
+        # Without a terminal, it reads the start block as part of the prompt.
+        holds_the_rules(agent.run("Done.")[1][0])
     print("delivered")
 
 

@@ -29,12 +29,6 @@ def chosen(names: Sequence[str] = ()) -> list[Harness]:
     return [one for one in wirable() if any(known[name.lower()] is one for name in names)]
 
 
-def has_hooks() -> bool:
-    """Whether any harness calls ax, from `ax install` or from the marketplace plugin."""
-    wirings = [one.wiring for one in harnesses.every()]
-    return any(one.has_own_hooks() or any(plugin.name == "ax@ax" for plugin in one.plugins()) for one in wirings)
-
-
 def environment() -> dict[str, str]:
     """The variables that are set and that move some harness's files."""
     return {name: value for one in harnesses.every() for name, value in one.wiring.environment().items()}

@@ -40,7 +40,7 @@ def _in_prompt(event: Event, waiting: "dict[str, Moment]") -> dict[str, str]:
     found = {} if prompt.startswith(OPENINGS) else moments.in_prompt(waiting, prompt)
     if not found or "</" not in prompt:
         return found
-    # A front end's wrapper, or another agent's message, is not what the person asks for. This import is slow.
+    # A front end's wrapper, or another agent's message, is not what the person asks for.
     from axctl.harnesses.reading.speech import spoken
 
     said = spoken(prompt)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from axctl import harnesses
 from axctl.base import clock
 from axctl.base.output import day, lines, next_steps, wrapped
 from axctl.base.period import today, week_ending
@@ -10,7 +11,7 @@ from axctl.base.steps import NextStep, step
 from axctl.base.text import counted, one_line
 from axctl.costs import summary as costs
 from axctl.costs.text import cost
-from axctl.harnesses.settings import has_hooks
+from axctl.harnesses import own_hooks
 from axctl.improve.review.suggestions import repository_meant
 from axctl.lessons.learning.pricing import offer
 from axctl.lessons.listing import LessonView, lessons
@@ -67,7 +68,8 @@ def _steps(store: Store, found: Glance) -> Iterator[NextStep]:
             if is_read
             else step("Read your sessions, and set ax up", "install")
         )
-    if not has_hooks():
+    installed = [one for one in map(own_hooks.state, harnesses.every()) if one.is_installed]
+    if not installed or any(one.lacking for one in installed):
         yield step("Have new sessions told what ax knows", "install")
     if found.suggested_count:
         yield step(f"Decide on {counted(found.suggested_count, 'suggestion')}", "lessons review")

@@ -41,7 +41,7 @@ def command(ctx: click.Context, strict: bool, agents: str | None, as_json: bool)
 @json_flag
 def fix(finding_id: str, yes: bool, dry_run: bool, agents: str | None, as_json: bool) -> None:
     """Mend one finding, after showing the diff."""
-    from axctl.harnesses.settings import has_hooks
+    from axctl.lessons import listing
     from axctl.project import instruction_fixes
 
     asked = (os.getcwd(), finding_id, comma_list(agents))
@@ -56,9 +56,10 @@ def fix(finding_id: str, yes: bool, dry_run: bool, agents: str | None, as_json: 
         return
     with database.writing() as store:
         made = instruction_fixes.fix(store, *asked, shown=planned.diff)
+        obstacles = listing.lesson(store, made.lesson_id).lesson.obstacle_texts if made.lesson_id else []
     emit(made, as_json, lambda done: output.lines("Done.", output.next_steps([done.undo] if done.undo else [])))
-    if made.check and not has_hooks():
-        warn("No agent has ax's hooks yet, so nothing is denied. `ax install` adds them.")
+    for text in obstacles:
+        warn(text)
 
 
 @command.command()
