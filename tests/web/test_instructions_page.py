@@ -37,7 +37,7 @@ def test_findings_stand_beside_their_lines_and_a_fix_shows_its_diff_first(page, 
     expect(page.locator("#L3")).to_contain_text("old.py")
     broken.get_by_text("Enforce it…").click()
     broken.get_by_role("button").click()
-    expect(broken.locator(".badge")).to_have_text("enforced")
+    expect(broken.locator(".badge")).to_have_text("not in force")
 
 
 def test_the_routes_answer_as_the_commands_do(client, home, repo, audited, monkeypatch):

@@ -10,7 +10,6 @@ from axctl.base.errors import RefusedError
 from axctl.base.redaction import storable
 from axctl.base.steps import NextStep, step
 from axctl.base.text import counted
-from axctl.harnesses.settings import has_hooks
 from axctl.improve import checkpoints, decisions, experiments, opportunities, proposals, verbs
 from axctl.improve import lint as linting
 from axctl.improve import listing as queries
@@ -154,7 +153,7 @@ def preview(store: Store, prefix: str, *, mode: str, force: bool = False, direct
     done = _accepting(store, lesson, mode, force or mode == "guard", directory, dry_run=True)
     path, diff = (None, None) if mode in ("trial", "guard") else (done.target, done.diff)
     backtest = _guard_backtest(store, lesson, mode)
-    return Preview(lesson.id, proposal.title, mode, path, diff, lesson.warning, backtest, _lacks_hooks(mode))
+    return Preview(lesson.id, proposal.title, mode, path, diff, lesson.warning, backtest, _lacks_hooks(mode, done))
 
 
 def offer(store: Store, prefix: str, mode: str | None, directory: str) -> Offer:
@@ -182,8 +181,8 @@ def offer(store: Store, prefix: str, mode: str | None, directory: str) -> Offer:
     return Offer(proposal, modes or [mode], mode, plan, refusal, replayed, in_force[mode])
 
 
-def _lacks_hooks(mode: str) -> bool:
-    return mode in ("trial", "guard") and not has_hooks()
+def _lacks_hooks(mode: str, done: decisions.Decided) -> bool:
+    return mode in ("trial", "guard") and any(one.cause in ("no_hooks", "faulty_hooks") for one in done.obstacles)
 
 
 def accept(
@@ -203,7 +202,7 @@ def accept(
         from axctl.improve.skill_writer import rewrite
 
         failure = rewrite(store, run, tell)
-    lacks_hooks, backtest = _lacks_hooks(run.mode), _guard_backtest(store, lesson, run.mode)
+    lacks_hooks, backtest = _lacks_hooks(run.mode, done), _guard_backtest(store, lesson, run.mode)
     steps = [step("After the edit", "improve lint")] if run.task_path else []
     steps += [step("Install the hooks", "install")] if lacks_hooks else []
     steps += [step("See how it is going", "improve verdict", run.id), step("Take it back", "improve undo", run.id)]

@@ -19,7 +19,7 @@ _WITHOUT_FILE = {
     "trial": "No file is written. Hooks will give the text to half of the new sessions and withhold it from the rest.",
     "guard": "No file is written. Hooks will deny the call once and give the fix.",
 }
-NO_HOOKS = "No agent has ax's hooks, so nothing will happen until you run `ax install`."
+NO_HOOKS = "Where an agent lacks ax's current hooks, nothing will happen until you run `ax install`."
 _SHOWN_ELSEWHERE = ("warning", "rule", "plan", "slug")
 
 
@@ -138,9 +138,8 @@ def accepted(done: "Accepted") -> str:
         _backtest(done.backtest),
         f"Accepted {done.proposal_id} as experiment {done.experiment_id}.",
         _warning(done.warning),
-        said[done.mode],
+        None if done.lacks_hooks else said[done.mode],
         *done.notes,
-        f"Warning: {NO_HOOKS}" if done.lacks_hooks else None,
         f"The stub stays: {done.agent_failure}." if done.agent_failure else None,
         next_steps(done.next),
     )

@@ -20,7 +20,7 @@ from axctl.instructions.inventory import Checkout, File
 from axctl.instructions.prose import Document, Passage, masked, words_in
 from axctl.instructions.rates import BeforeAfter, compared
 from axctl.instructions.stating import key_token, likeness, quoted
-from axctl.lessons import replay, table
+from axctl.lessons import arrival, replay, table
 from axctl.lessons.model import Evidence, Lesson
 from axctl.lessons.occasions import Occasion, occasions
 from axctl.lessons.policy import Policy, Standing
@@ -47,6 +47,8 @@ class Rule:
     # None for a check that ax drafted just now.
     lesson_id: str | None
     is_enforced: bool
+    # "enforced", or how far the hooks fall short of that.
+    enforcement: str | None
     rates: BeforeAfter
 
 
@@ -160,6 +162,9 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
         evidence = table.evidence(checkout.store, one.lesson.id) if one.lesson and not one.check else []
         had_it = {own.root_id for own in seen} | {own.root_id for own in evidence}
         rates = compared(((session, ts, session in had_it) for session, ts in checkout.started.items()), one.dates)
+    store, is_enforced, obstacles = checkout.store, bool(one.standing and one.standing.is_enforced), []
+    if one.lesson and is_enforced:
+        obstacles = arrival.obstacles(store, Policy(store), one.lesson, checkout.repository_id, is_in_a_file=True)
     return Rule(
         one.file.name,
         one.line,
@@ -167,7 +172,8 @@ def _rule(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Rule:
         one.check,
         describe(one.check) if one.check else None,
         one.lesson.id if one.lesson else None,
-        bool(one.standing and one.standing.is_enforced),
+        is_enforced,
+        (arrival.in_words(obstacles, is_enforcing=True) or "enforced") if is_enforced else None,
         rates,
     )
 

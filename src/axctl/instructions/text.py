@@ -70,7 +70,7 @@ def _rules(rules: list[Rule]) -> str:
         (
             f"{rule.path}:{rule.line}",
             rule.text,
-            "enforced" if rule.is_enforced else "drafted" if not rule.lesson_id else "yes" if rule.check else "none",
+            rule.enforcement or ("drafted" if not rule.lesson_id else "yes" if rule.check else "none"),
             *(
                 rate(side.breaches, side.occasions) if side.occasions else None
                 for side in (rule.rates.before, rule.rates.after)

@@ -1,16 +1,29 @@
 """Who wrote a message that a harness saved as the user's, and which of its words are the person's own.
 
 Front ends put their wrappers around the prompts of any harness, so these rules hold for all of them.
+The prompt hook loads this, so it imports nothing that is slow.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-import msgspec
+import json
+from collections import namedtuple
 
 from axctl.base import voice
 from axctl.base.patterns import lazy_pattern
-from axctl.base.records import ToolCall, TurnKind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, NamedTuple
+
+    from axctl.base.records import ToolCall, TurnKind
+
+    class Speech(NamedTuple):
+        kind: TurnKind
+        text: str
+else:
+    Speech = namedtuple("Speech", "kind text")
 
 IMAGE, ATTACHMENT = "[image]", "[attachment]"
 _PLAN_OPENINGS = (
@@ -45,11 +58,6 @@ _REASON = lazy_pattern(r"(?:the user said|with the following feedback|[Uu]ser fe
 _AFTER_REASON = ("\n\nNote: The user's next message", "\n\nIMPORTANT: ")
 _NOT_A_REASON = "The user wants to clarify these questions"
 _ANSWERS_END = lazy_pattern(r'"(?:\. You can now continue|, "[^\n]{1,2000}?"="| (?:selected preview|user notes):|\Z)')
-
-
-class Speech(NamedTuple):
-    kind: TurnKind
-    text: str
 
 
 def command_name(text: str) -> str | None:
@@ -158,6 +166,6 @@ def words_in_result(call: ToolCall, output: str) -> str | None:
     if call.status == "rejected":
         return _reason_for_rejection(output)
     if call.status == "ok" and call.input.startswith('{"questions":[{'):
-        questions = msgspec.json.decode(call.input)["questions"]
+        questions = json.loads(call.input)["questions"]
         return _typed_answers([one for one in questions if isinstance(one, dict)], output)
     return None
