@@ -118,6 +118,16 @@ def test_a_narrower_green_run_mends_nothing(home, repo, twice):
     assert "No run of `pytest` has passed since." in hint(home, home.session(repo))
 
 
+def test_a_run_with_the_work_stashed_mends_nothing(home, repo, twice):
+    session = home.session(repo).user("Go").run("git stash && pytest | tail; git stash pop", GREEN)
+    session.run("git stash").run("pytest", GREEN).run("git stash pop")
+    home.ingest()
+    assert listed(home) == [(VAT, 2, "standing")]
+    session.run("pytest", GREEN)
+    home.ingest()
+    assert listed(home) == []
+
+
 def test_an_error_that_each_checkout_meets_names_the_step_before_it_passed(home, repo):
     error = "SyntaxError: Export named 'vat' not found in module '/srv/{}/dist/index.js'."
     for name in "abc":
@@ -191,3 +201,11 @@ def test_a_command_that_shows_no_known_failure_loads_no_parser(home, repo, twice
     done = subprocess.run([sys.executable, "-c", program], input=json.dumps(event), capture_output=True, text=True)
     assert "axctl.hook.failures" in done.stdout
     assert not {"axctl.shell.failure_names", "msgspec", "apsw"} & set(done.stdout.split())
+
+
+def test_a_harness_that_gives_no_exit_code_is_told_too(home, repo, twice):
+    def told(command):
+        fields = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": RED}
+        return home.told("PostToolUse", home.session(repo), "--harness=codex", **fields)
+
+    assert (VAT in told("pytest"), VAT in told("./run-all"), told("cat old.log")) == (True, True, "")

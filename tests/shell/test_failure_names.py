@@ -46,6 +46,7 @@ RUNS = {
     "Traceback (most recent call last):\nKeyError: 'a b'\nOSError: no room in /tmp/x1/db": [
         "OSError: no room in \u2026/db"
     ],
+    "sh: 1: tsc: not found\nzsh:1: command not found: uv": ["tsc: not found", "command not found: uv"],
     "Exit code 1": [],
     " 3 pass\n 1 fail": [],
     "AssertionError: expected 1 to be 2": [],
@@ -112,3 +113,8 @@ def test_any_output_gives_few_short_distinct_names(parts):
 )
 def test_behind_a_pipe_green_needs_the_tools_own_word(command, output, result):
     assert check_result(f"{command} 2>&1 | tail", "ok", 0, output) == result
+
+
+def test_prettiers_warnings_are_failures_only_with_its_verdict():
+    assert names("[warn] docs/a.md") == []
+    assert names("[warn] docs/a.md\n[warn] Code style issues found.") == ["docs/a.md: Code style issues"]

@@ -48,12 +48,8 @@ def _has_failed(command: str, result: "Result") -> bool:
         return True
     from axctl.shell import commands
 
-    if commands.check_kind(command):
-        from axctl.shell.blame import decides_exit
-
-        return result.has_failed is None or not all(
-            decides_exit(command, one) for one in commands.check_segments(command)
-        )
+    if checks := commands.check_segments(command):
+        return result.has_failed is None or any(check.then or check.is_substituted for check in checks)
     from axctl.shell.harmless import looks
 
     return result.has_failed is None and not any(looks(one.words) for one in commands.working_segments(command)[:1])

@@ -25,7 +25,8 @@ _PATH = r"(?P<file>[^\s:()\[\]]+\.\w{1,6})"
 _SCRIPT = r"(?P<file>\S+\.[cm]?[jt]sx?)"
 _TIME = r"(?: [(\[][\d.]+ ?m?s[)\]])"
 
-# Each form: a text that it always holds, and its pattern, which starts a line. `name` and `more` make up the name.
+# Each form: a text that the output holds, and its pattern, which starts a line. `name` and `more` make up the name,
+# or else that text does.
 _TESTS = (
     ("::", r"(?:FAILED|ERROR|SUBFAILED\S*) (?P<name>(?P<file>\S+\.py)::[^\s\[]+)"),  # pytest
     ("::", r"(?P<name>(?P<file>\S+\.py)::[^\s\[]+)(?:\[.*\])? (?:FAILED|ERROR)\b"),
@@ -35,7 +36,7 @@ _TESTS = (
     ("FAIL ", rf"FAIL +(?:\|?[\w@/-]+\|? +)?(?P<name>{_SCRIPT} > .+)"),  # Vitest
     ("\u25cf ", r"\u25cf (?!Console|Test suite failed|Validation|Deprecation)(?P<name>.+)\n\n {4}\S.*"),  # Jest
     (" \u203a ", rf"\d+\) (?:\[.+?\] \u203a )?(?P<name>{_SCRIPT}):\d+:\d+ (?P<more>\u203a [^\u2500\n]+)"),  # Playwright
-    (":", r"\d+\) (?P<name>.+)\n(?: {6,}[^\n:]+\n){0,5}? {6,}(?P<more>.+):$"),  # Mocha
+    (":\n     ", r"\d+\) (?P<name>.+)\n(?: {6,}[^\n:]+\n){0,5}? {6,}(?P<more>.+):\n {5}.*"),  # Mocha
     ("not ok ", r"not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(?P<name>[^#\n]+)"),  # TAP, node:test, Bats
     ("\u2716 ", rf"\u2716 (?P<name>.+){_TIME}$"),  # node:test
     ("[fail]: ", r"\u2718 \[fail\]: (?P<name>.+)"),  # AVA
@@ -57,8 +58,8 @@ _TESTS = (
     (" [E]", r"\d\d:\d\d [+~\d -]+: (?P<name>.+) \[E\]$"),  # Dart
 )
 _DIAGNOSTICS = (
-    ("error ", rf"{_PATH}(?:\(\d+,\d+\):|:\d+:\d+ -) error (?P<name>[A-Z]+\d+: .+?)(?: \[\S+proj\])?$"),  # tsc, .NET
-    (" error", rf"{_PATH}:\d+(?::\d+)?(?::| -) (?:fatal )?error: (?P<name>.+)"),  # mypy, Pyright, C, Swift, javac
+    (" error ", rf"{_PATH}(?:\(\d+,\d+\):|:\d+:\d+ -) error (?P<name>[A-Z]+\d+: .+?)(?: \[\S+proj\])?$"),  # tsc, .NET
+    (" error: ", rf"{_PATH}:\d+(?::\d+)?(?::| -) (?:fatal )?error: (?P<name>.+)"),  # mypy, Pyright, C, Swift, javac
     (".go:", r"(?:vet: )?(?P<file>[^\s:]+\.go):\d+(?::\d+:|: [\d-]+(?= lines)) (?!too many|: #)(?P<name>.+)"),
     (".py:", r"(?P<file>[^\s:]+\.py):\d+:\d+: (?P<name>[A-Z]+\d+:? .+)"),  # Flake8, Pylint
     (".rb:", r"(?P<file>[^\s:]+\.rb):\d+:\d+: [CWEF]: (?:\[\w+\] )?(?P<name>.+)"),  # RuboCop
@@ -70,19 +71,19 @@ _DIAGNOSTICS = (
     ("\u256d\u2500[", rf"\u00d7 (?P<name>[\w-]+\(\S+\): .+)\n +\u256d\u2500\[{_PATH}"),
     # Biome
     ("\u2501", rf"(?:at )?{_PATH}(?::\d+:\d+)? (?P<name>[\w/]+) .*\u2501\n\s*[\u00d7\u2716] (?P<more>.+)"),
-    ("\u2501", rf"(?:at )?{_PATH}:\d+:\d+ (?P<name>lint/[\w/]+) .*\u2501\n\s*! (?P<more>.+)(?=[\s\S]*?Some warnings)"),
-    ("Code style issues", rf"\[warn\] {_PATH}$(?=[\s\S]*?(?P<name>Code style issues))"),  # Prettier
+    ("Some warnings were", rf"(?:at )?{_PATH}:\d+:\d+ (?P<name>lint/[\w/]+) .*\u2501\n\s*! (?P<more>.+)"),
+    ("Code style issues", rf"\[warn\] {_PATH}$"),  # Prettier
     ("Would reformat: ", rf"(?P<name>Would reformat): {_PATH}"),
     ("Diff in ", rf"(?P<name>Diff) in {_PATH}"),  # rustfmt
-    (" error ", r"\d+:\d+ +error +(?P<name>.+)"),  # ESLint, under the file's name
+    ("  error  ", r"\d+:\d+ +error +(?P<name>.+)"),  # ESLint, under the file's name
 )
 # A line with only the file that the lines below it are about.
 _FILE_HEADING = lazy_pattern(r"(?m)^(?:FAIL +)?([\w@./\[\]-]+\.(?:[cm]?[jt]sx?|vue|svelte))(?::| \(.*\))?$")
-_UNDER_A_HEADING = ("(fail) ", "\u25cf ", " error ")
+_UNDER_A_HEADING = ("(fail) ", "\u25cf ", "  error  ")
 
 # What kept code from running at all. It is a name even beside the tests that it failed.
 _CAUSES = (
-    ("not found", r"(?:\S+: ?)+(?:line )?(?:\d+: ?)?(?P<name>[^\s:]+: (?:command )?not found)$"),
+    ("not found", r"(?:[^\s:]++: ?){1,3}?(?:line \d+: )?(?P<name>[^\s:]+: (?:command )?not found)$"),
     ("not found: ", r"\S+ (?P<name>command not found: \S+)"),
     ("Error", r"(?:E +)?(?P<name>(?:ModuleNotFoundError|ImportError|LoadError): .+)"),
     ("annot find ", r"(?:\w*[Ee]rror(?: \[\w+\])?: )?(?P<name>Cannot find (?:module|package) ['\"][^'\"]+['\"])"),
@@ -164,9 +165,9 @@ def _found(text: str, kind: "FailureKind", forms: tuple[tuple[str, str], ...]) -
             parts, lines = match.groupdict(), match[0][1:]
             if needle in _UNDER_A_HEADING and (heading := _heading_above(text, match.start())):
                 parts["file"], lines = heading[1], f"{heading[0]}\n{lines}"
-            name, file = " ".join(filter(None, (parts["name"], parts.get("more")))), _short(parts.get("file"))
+            name, file = " ".join(filter(None, (parts.get("name"), parts.get("more")))), _short(parts.get("file"))
             if kind == "diagnostic" and file:
-                name = f"{file}: {name}"
+                name = f"{file}: {name or needle}"
             yield NamedFailure(_steady(name), kind, file, lines)
 
 
@@ -179,12 +180,13 @@ def _heading_above(text: str, position: int) -> "re.Match[str] | None":
 def _is_telling(error: NamedFailure) -> bool:
     # `KeyError: 'vat'` tells something, and `error: failed` does not.
     has_detail = len(error.name.split()) > 2 or error.name.find("Error: ") > 0
-    return has_detail and not is_epilogue(error.name) and not _SAYS_NOTHING.search(error.name)
+    return has_detail and not _SAYS_NOTHING.search(error.name)
 
 
 def _telling_error(text: str) -> list[NamedFailure]:
     for form in _ERRORS:
-        if telling := list(filter(_is_telling, _found(text, "error", (form,)))):
+        found = filter(_is_telling, _found(text, "error", (form,)))
+        if telling := [one for one in found if not is_epilogue(one.name)]:
             # Python prints the exception that ended the program last.
             return telling[-1:] if "Traceback (most" in text else telling[:1]
     return []

@@ -2,10 +2,12 @@
 
 import json
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 import msgspec
 
+from axctl.base.patterns import lazy_pattern
 from axctl.briefing.known_failures import is_file, own_name
 from axctl.memory.failures.runs import Run, runs_in
 from axctl.shell.error_forms import complaint
@@ -20,8 +22,9 @@ _FAILED = """
     SELECT id, ts, turn_seq, command, command_norm, cwd, output FROM tool_call
     WHERE session_id = ? AND is_failure AND command NOT NULL AND ts NOT NULL ORDER BY seq"""
 _GREEN = """
-    SELECT id, ts, turn_seq, command, cwd FROM tool_call
-    WHERE session_id = ? AND check_kind NOT NULL AND check_result = 'green' AND ts NOT NULL"""
+    SELECT id, ts, turn_seq, command, cwd, check_result IS 'green' FROM tool_call
+    WHERE session_id = ? AND (check_result = 'green' OR instr(command, 'git stash')) AND ts NOT NULL ORDER BY seq"""
+_STASH = lazy_pattern(r"\bgit stash\b(?! (?:list|show))(?: (pop|apply|drop))?")
 _WORKED_LATER = """
     SELECT id, ts, turn_seq, command, cwd, output FROM tool_call
     WHERE session_id = ? AND ts > ? AND command_norm = ? AND status = 'ok' AND check_kind IS NULL ORDER BY seq"""
@@ -74,9 +77,18 @@ def refresh(store: Store, changed: dict[str, str]) -> int:
             store.run("DELETE FROM failure_hit WHERE session_id = ?", (session_id,))
             store.run("DELETE FROM passed_run WHERE session_id = ?", (session_id,))
             total += _add_hits(store, session_id, home, edits)
-            greens = store.rows(_GREEN, (session_id,))
-            _add_passes(store, [(session_id, *row[:3], _encoded(runs_in(*row[3:], home))) for row in greens])
+            _add_passes(store, list(_green_checks(store, session_id, home)))
     return total
+
+
+def _green_checks(store: Store, session_id: str, home: str | None) -> Iterator[tuple[object, ...]]:
+    """One that ran with the work stashed away is about other code."""
+    is_stashed = False
+    for call_id, ts, turn_seq, command, cwd, is_green in store.rows(_GREEN, (session_id,)):
+        returns = _STASH.findall(command)
+        if is_green and not is_stashed and all(returns):
+            yield session_id, call_id, ts, turn_seq, _encoded(runs_in(command, cwd, home))
+        is_stashed = not returns[-1] if returns else is_stashed
 
 
 def _add_hits(store: Store, session_id: str, home: str | None, edits: Edits) -> int:
