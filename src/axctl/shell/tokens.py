@@ -10,9 +10,12 @@ _ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"
 # The parts of a word that hold no command.
 _PLAIN = rf"""(?:[^\s'"\\|&;()<>`$]++|'[^']*+'?|\\.|\$'(?:[^'\\]++|\\.)*+'?|\${_ARITHMETIC}
     |\$\{{[^}}(\n]{{0,200}}\}}|\$(?!\()|"(?:[^"\\$`]++|\\.|\$(?!\())*+"|(?<==)\([^()$`]*+\))++"""
+# Most words have no quotes, and a run of those is read at once.
+_BARE = r"[\w./:=,@%+*~-]++(?![^ \n])"
 _TOKEN = lazy_pattern(
     rf"""[ \t\r]*+(?:
-      \\\n | \#[^\n]*+ | {_ARITHMETIC}
+      (?P<bare>{_BARE}(?:[ ]{_BARE})*+)
+    | \\\n | \#[^\n]*+ | {_ARITHMETIC}
     | <<(?!<)-?[ \t]*+\\?["']?(?P<heredoc>[\w.-]++)["']?
     | (?P<redirect>(?:\d?>>?+\|?|&>>?|\d?<(?:<<)?)(?:&[\d-]++)?(?!\())
     | (?P<operator>&&|\|\||\|&?|;;?|&|\n|\(\)|[()])
@@ -105,7 +108,9 @@ class _Reader:
         """Read to the end, or past the `)` that closes a substitution, and give that position."""
         while match := _TOKEN.match(self._line, position):
             position, kind = match.end(), match.lastgroup
-            if kind == "word":
+            if kind == "bare":
+                self._add_bare_words(match[kind].split(" "))
+            elif kind == "word":
                 self._add_word(match[kind], unquote(match[kind]))
             elif kind == "nesting":
                 position = self._read_nesting_word(position)
@@ -125,6 +130,15 @@ class _Reader:
     def _is_in_test(self) -> bool:
         raw = self._current.raw
         return bool(raw) and raw[0] == "[[" and raw[-1] != "]]"
+
+    def _add_bare_words(self, words: list[str]) -> None:
+        current = self._current
+        if self._redirect or self._is_in_pattern or "in" in words or (not current.raw and words[0] in _KEYWORDS):
+            for word in words:
+                self._add_word(word, word)
+        else:
+            current.raw += words
+            current.words += words
 
     def _add_word(self, raw: str, word: str) -> None:
         current = self._current
