@@ -134,7 +134,11 @@ def test_passwords_that_an_earlier_release_stored_are_cleaned(home, repo, data, 
         home.ax("remember", "The passphrase is purple monkey dishwasher.")
         for (lesson_id,) in home.sql("SELECT id FROM lesson WHERE mined_by NOT NULL"):
             home.ax("lessons", "accept", lesson_id)
+        journal.append("session-0001", "note", text="use password S3cretPass99")
+        saved = home.json("backup")["path"]
     assert len(home.sql("SELECT id FROM lesson")) == 3
     shutil.rmtree(home.path / ".claude")
     home.ingest()
     assert [holders(data, word) for word in ("s3cret", "winter2026", "dishwash")] == [[], [], []]
+    assert home.json("restore", saved)["sessions"] == 2
+    assert home.sql("SELECT count(*) FROM journal_event WHERE kind = 'note'") == [(1,)]

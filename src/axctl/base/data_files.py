@@ -8,6 +8,8 @@ from typing import NamedTuple
 from axctl.base import paths
 
 EARLIER_STORES = "ax.db.format-*.bak"
+# A backup carries the small files in this table, so that it is one file.
+BACKED_UP_FILES = "backed_up_file"
 
 
 class Entry(NamedTuple):
@@ -59,6 +61,10 @@ def files() -> Iterator[tuple[str, Entry]]:
 
 def earlier_stores() -> list[str]:
     return [path for path, _ in files() if fnmatch(os.path.basename(path), EARLIER_STORES)]
+
+
+def backups() -> list[str]:
+    return sorted(path for path in paths.files_in("backups") if path.endswith(".db"))
 
 
 def remove_disposable() -> None:

@@ -20,8 +20,7 @@ from axctl.store import cleaning, database, forgetting, journal_events, migratio
 from axctl.store.database import Store
 
 _JOURNAL_SUFFIXES = ("-wal", "-shm")
-# A backup carries the data directory's small files in this table, so that it is one file.
-_FILES_TABLE = "backed_up_file"
+_FILES_TABLE = data_files.BACKED_UP_FILES
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,7 @@ def _leave_out(copy: apsw.Connection, forgotten: set[str]) -> None:
 def holding_forgotten() -> list[str]:
     """Those of the backups in the data directory. One that cannot be read is passed over."""
     forgotten, found = _forgotten(), []
-    for path in sorted(one for one in paths.files_in("backups") if one.endswith(".db")):
+    for path in data_files.backups():
         with suppress(apsw.Error), closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as connection:
             found += [path] if _held(connection, forgotten) else []
     return found

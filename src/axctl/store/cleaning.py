@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from typing import Any
 
+import apsw
+
 from axctl.base import data_files, paths, redaction
 from axctl.base.patterns import lazy_pattern
 from axctl.base.redaction import may_hold_secret, redact
@@ -64,7 +66,13 @@ def clean_if_outdated(store: Store) -> int:
         forgetting.note_traces(store)
         for earlier in database.earlier_stores():
             _clean_rows(earlier)
+            forgetting.drop_former_lessons(earlier, store)
             forgetting.erase_traces(earlier)
+        for path in data_files.backups():
+            # A restore cleans too, so one that cannot be written loses nothing by being left.
+            with suppress(apsw.Error), Store(apsw.Connection(path)) as backup:
+                if _clean_rows(backup) + _clean_backed_up_files(backup):
+                    forgetting.erase_traces(backup)
     store.run("INSERT OR REPLACE INTO stage_mark VALUES ('redaction', ?, 0)", (redaction.VERSION,))
     return rows
 
@@ -103,9 +111,25 @@ def _clean_files(store: Store) -> None:
             paths.remove(path)
     for path, entry in data_files.files():
         if entry.is_quoting:
-            with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
-                text = file.read()
-            parts = text.split("\n") if path.endswith(".jsonl") else [text]
-            if (clean := "\n".join(map(cleaned, parts))) != text:
-                paths.replace_file(path, content := clean.encode(errors="surrogateescape"))
-                journal_events.note_rewritten(store, path, len(content))
+            with open(path, "rb") as file:
+                content = file.read()
+            if (clean := _cleaned_file(path, content)) != content:
+                paths.replace_file(path, clean)
+                journal_events.note_rewritten(store, path, len(clean))
+
+
+def _clean_backed_up_files(backup: Store) -> int:
+    table, changed = data_files.BACKED_UP_FILES, 0
+    files = backup.rows(f"SELECT name, content FROM {table}") if backup.connection.table_exists(None, table) else []
+    for name, content in files:
+        entry = data_files.entry_of(name.partition("/")[0])
+        if entry and entry.is_quoting and (clean := _cleaned_file(name, content)) != content:
+            changed += backup.run(f"UPDATE {table} SET content = ? WHERE name = ?", (clean, name))
+            journal_events.note_rewritten(backup, paths.data(name), len(clean))
+    return changed
+
+
+def _cleaned_file(name: str, content: bytes) -> bytes:
+    text = content.decode(errors="surrogateescape")
+    parts = text.split("\n") if name.endswith(".jsonl") else [text]
+    return "\n".join(map(cleaned, parts)).encode(errors="surrogateescape")

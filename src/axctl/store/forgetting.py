@@ -74,6 +74,15 @@ def _remove_from_earlier_stores(session_ids: list[str], *, for_good: bool = True
             erase_traces(earlier)
 
 
+def drop_former_lessons(earlier: Store, store: Store) -> None:
+    """From the copy from before a migration: those that rest on no session, and that the store itself has dropped."""
+    unsupported = earlier.column("SELECT id FROM lesson WHERE id NOT IN (SELECT lesson_id FROM lesson_hit)")
+    gone = (json.dumps(list(set(unsupported) - set(store.column("SELECT id FROM lesson")))),)
+    for table, key in (("lesson", "id"), ("lesson_decision", "lesson_id"), ("proposal", "substr(trigger, 8)")):
+        if earlier.connection.table_exists(None, table):
+            earlier.run(f"DELETE FROM {table} WHERE {key} IN {_CHOSEN}", gone)
+
+
 def _remove_rows(store: Store, session_ids: list[str]) -> None:
     """It holds to what every format has, because it also serves the copy from before a migration."""
     chosen = (json.dumps(session_ids),)

@@ -10,7 +10,9 @@ from axctl import harnesses
 from axctl.base.edits import changes_in
 from axctl.base.redaction import redact
 from axctl.base.text import head_and_tail, one_line
+from axctl.lessons.learning import quotes
 from axctl.lessons.learning.pasted import without_pasted
+from axctl.lessons.model import Evidence
 from axctl.store.database import Store
 
 # Of the folders in which `axctl.ai` asks an agent. A program that was killed may leave its transcript behind.
@@ -24,6 +26,11 @@ _LONGEST_EDIT = 500
 _HUMAN = f"""
     SELECT turn.id FROM session JOIN turn ON session_id = session.id
     WHERE repository_id = ? AND kind = 'human' AND {NOT_OUR_OWN} ORDER BY started_at, session.id, seq"""
+# Beyond this a turn is a plan or a paste, which only a model can tell from the person's own words.
+_LONGEST_SAYING = 4_000
+_SAID = f"""{quotes.TURNS}, text AS quote FROM session JOIN turn ON session_id = session.id
+    WHERE kind = 'human' AND repository_id NOT NULL AND length(text) <= {_LONGEST_SAYING} AND {NOT_OUR_OWN}
+    ORDER BY ts, turn.id"""
 _TURNS = f"""
     SELECT turn.id, session_id, substr(coalesce(turn.ts, started_at, ''), 1, 10), turn.text,
         (SELECT substr(text, -{2 * _CONTEXT}) FROM turn_row AS reply WHERE reply.session_id = turn.session_id
@@ -55,6 +62,11 @@ class Written(NamedTuple):
 
     path: str
     lines: list[str]
+
+
+def human_turns(store: Store) -> list[Evidence]:
+    """For the kinds of lesson that need no model. Oldest first, each quoted whole."""
+    return store.all(Evidence, _SAID)
 
 
 def ids(store: Store, repository_id: str) -> list[str]:
