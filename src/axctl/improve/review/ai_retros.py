@@ -77,6 +77,8 @@ def write_retros(
     requests = (_writer(model.ai, session).request(session.text) for session in sessions.values())
     tokens = sum(len(compact(request)) for request in requests) // _CHARACTERS_PER_TOKEN
     tell(f"Sending {counted(len(sessions), 'session')}, about {counted(tokens, 'token')}, to {model.destination}.")
+    if model.caveat:
+        tell(model.caveat)
 
     done = ModelRetros()
     for session_id, session in sessions.items():

@@ -11,7 +11,7 @@ from axctl.feedback.lasting import lasting_wish
 from axctl.lessons import table
 from axctl.lessons.adding import says_the_same
 from axctl.lessons.learning.pasted import typed_parts
-from axctl.lessons.learning.sayings import human_turns
+from axctl.lessons.learning.turns import human_turns
 from axctl.lessons.model import Candidate, Evidence, History, Lesson
 from axctl.shell.similarity import stems
 from axctl.store.database import Store

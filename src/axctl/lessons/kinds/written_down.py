@@ -13,7 +13,7 @@ from axctl.base.text import one_line
 from axctl.lessons.learning import turns
 from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.quotes import LONGEST_QUOTE
-from axctl.lessons.learning.sayings import human_turns
+from axctl.lessons.learning.turns import human_turns
 from axctl.lessons.model import Candidate, Evidence, History, Lesson
 from axctl.store.database import Store
 
