@@ -21,6 +21,8 @@ from axctl.store.database import Store
 
 _SESSIONS = 3
 _RECENT_SESSIONS, _OF_THE_LAST = 2, 20
+# A slip of fewer sessions than the first, and none lately, is worth a line in every session only at the second's rate.
+_SESSIONS_ALWAYS_ENOUGH, _ONE_SESSION_IN = 10, 25
 _SESSIONS_WITH_THE_FIX = 2
 _ONE_IN = 10
 # From this many sessions on, calls that worked before the first failure are taken to be from before its cause.
@@ -47,6 +49,7 @@ class _Case(NamedTuple):
     sessions: int
     # Those among the last sessions of its repository.
     recent_sessions: int
+    all_sessions: int
     # How many calls of the matched form worked. This takes a dry run.
     worked: Callable[[], int]
 
@@ -65,14 +68,14 @@ class Gate:
         reason = next(filter(None, (test(case) for test in _TESTS)), None)
         return replace(found, is_harmless=not reason, held_back=reason)
 
-    def _sessions(self, advice: Advice, now: str | None) -> tuple[int, int]:
+    def _sessions(self, advice: Advice, now: str | None) -> tuple[int, int, int]:
         starts = self._starts(home_of(advice))
         earlier = bisect_left(starts, now) if now else len(starts)
         since = starts[earlier - _OF_THE_LAST] if earlier > _OF_THE_LAST else ""
         if team := advice.totals:
-            return team.sessions, team.sessions if (team.first_seen or "") >= since else 1
+            return team.sessions, team.sessions if (team.first_seen or "") >= since else 1, 0
         roots = {one.root_id for one in advice.evidence}
-        return len(roots), len({one.root_id for one in advice.evidence if one.ts >= since})
+        return len(roots), len({one.root_id for one in advice.evidence if one.ts >= since}), earlier
 
     def _working_calls(self, advice: Advice, now: str | None) -> int:
         has_changed = len({one.root_id for one in advice.evidence}) >= _SESSIONS_FOR_A_CHANGE
@@ -107,7 +110,8 @@ def _is_masked(case: _Case) -> str | None:
 
 
 def _is_rare(case: _Case) -> str | None:
-    if case.sessions >= _SESSIONS or case.recent_sessions >= _RECENT_SESSIONS:
+    enough = min(max(_SESSIONS, case.all_sessions / _ONE_SESSION_IN), _SESSIONS_ALWAYS_ENOUGH)
+    if case.sessions >= enough or case.recent_sessions >= _RECENT_SESSIONS:
         return None
     return f"it came up in only {counted(case.sessions, 'session')}, and not twice in the last {_OF_THE_LAST}"
 

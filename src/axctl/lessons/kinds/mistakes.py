@@ -221,9 +221,10 @@ class Steps(Mistakes):
 
     def word(self, group: Recurrence) -> Advice:
         step, names = first_attempt(typical_first(group.hits)[0].fix), failed_names(group)
-        # Only the words that every session gave it.
+        # Only the words that every session gave it, and its subcommand, without which it is another command.
         shared = set.intersection(*({*first_attempt(fix).words} for fix in {hit.fix for hit in group.hits}))
-        line = " ".join(step.spelled(word) for word in step.words if word in shared) or step.name
+        kept = shared | {*takewhile(str.isalpha, step.words)}
+        line = " ".join(step.spelled(word) for word in step.words if word in kept) or step.name
         return advice(
             group,
             "prerequisite",
@@ -232,7 +233,7 @@ class Steps(Mistakes):
             only_reports=True,
             example=commonest(names),
             forms=names,
-            fix_pairs=group.sessions,
+            fix_pairs=len({hit.root_id for hit in group.hits if kept <= {*first_attempt(hit.fix).words}}),
             is_harmless=is_harmless_command(line),
             warning=risk(line),
         )
