@@ -167,7 +167,7 @@ def start(home, repo):
     return commit(repo, EARLY, "Start", client=BEFORE)
 
 
-@pytest.mark.parametrize("go_ahead", ["yes", "ok, do the second one", "fix 2 and 3 please", "да"])
+@pytest.mark.parametrize("go_ahead", ["yes", "ok, do the second one", "yeah, tackle 2 and 3", "да"])
 def test_the_request_is_the_one_with_the_reason(home, repo, start, go_ahead):
     session = home.session(repo, at=at(0)).user("Update the changelog").say("Done.").user(REQUEST)
     session.say("1. Retry.\n2. A timeout of 30 seconds.").user(go_ahead).say("Adding the timeout.")
@@ -197,7 +197,7 @@ def test_a_subagents_edit_leads_to_the_persons_request(home, repo, start):
     (repo / "client.py").write_text(AFTER)
     home.ingest()
     edit = home.json("why", "client.py:2")["origins"][0]["edit"]
-    assert edit["session_id"] != parent.id and (edit["request"], edit["plan"]) == (REQUEST, "Add a timeout to fetch")
+    assert edit["session_id"] != parent.id and (edit["request"], edit["context"]) == (REQUEST, "Add a timeout to fetch")
 
 
 def test_history_goes_back_and_part_of_a_line_counts(home, repo, start):

@@ -111,7 +111,7 @@ def telling_terms(query_terms: list[str]) -> list[str]:
         for index, piece in enumerate(pieces):
             is_sentence = index % 2 and len(piece) > _SHORTEST_STEM
             found += [piece[at : at + 2] for at in range(len(piece) - 1)] if is_sentence else [piece]
-    words = (term if " " in term else _CONTRACTION.sub("", term).strip("?!.,:;'()") for term in found)
+    words = (term if " " in term or term.isalnum() else _CONTRACTION.sub("", term).strip("?!.,:;'()") for term in found)
     telling = [word for word in words if any(map(str.isalnum, word)) and word.lower() not in _FILLER]
     return list(dict.fromkeys(telling))[:MOST_TERMS] or query_terms
 
@@ -150,7 +150,7 @@ def snippet(text: str, query_terms: list[str]) -> str:
     lead = _SNIPPET // 3
 
     def terms_in_view(start: int) -> int:
-        return sum(any(start <= at < start + _SNIPPET - lead for at in found) for found in places)
+        return sum([bisect_left(found, start) < bisect_left(found, start + _SNIPPET - lead) for found in places])
 
     best = _place_before_folding(
         text, max(sorted(at for found in places for at in found), key=terms_in_view, default=0)

@@ -9,21 +9,23 @@ from axctl.base.text import one_line
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?\u3002])\s+")
 # Rules, fences and the like, which say nothing.
 _DECORATION = lazy_pattern(r"[\W_]*|```\w*")
-_HEADING = lazy_pattern(r"#{1,6} (.+)")
-_ENDING = lazy_pattern(r"(?<=[a-z]{4})(?:ations?|ing|ed|ies|es|e|s|y)$")
+_ENDINGS = ("ations", "ation", "ing", "ies", "ed", "es", "e", "s", "y")
+_SHORTEST_STEM = 4
 _LONGEST_PIECE = 240
 
 
 def stem(word: str) -> str:
     """What the other forms of a word start with, roughly."""
-    return _ENDING.sub("", folded(word))
+    word = folded(word)
+    stems = (word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending))
+    return next((one for one in stems if len(one) >= _SHORTEST_STEM), word)
 
 
 def _pieces(text: str) -> Iterator[str]:
     for raw in text.replace("**", "").split("\n"):
         if not _DECORATION.fullmatch(line := " ".join(raw.split())):
-            if heading := _HEADING.fullmatch(line):
-                line = heading[1] + ":" * heading[1][-1].isalnum()
+            if line.startswith("#") and (heading := line.lstrip("#")).startswith(" "):
+                line = heading[1:] + ":" * heading[-1].isalnum()
             for sentence in _SENTENCE_END.split(line) if len(line) > _LONGEST_PIECE else [line]:
                 while len(sentence) > 2 * _LONGEST_PIECE:
                     cut = sentence.rfind(" ", _LONGEST_PIECE // 2, _LONGEST_PIECE) + 1 or _LONGEST_PIECE
@@ -34,6 +36,8 @@ def _pieces(text: str) -> Iterator[str]:
 
 def _densest(pieces: list[str], weights: Mapping[str, float], limit: int) -> int:
     """Where the stretch with the weightiest stems starts."""
+    if _end(pieces, 0, limit) >= len(pieces):
+        return 0
     held = [{word for word in weights if word in plain} for plain in map(folded, pieces)]
 
     def weight(start: int) -> float:
@@ -60,11 +64,11 @@ def passage(text: str, weights: Mapping[str, float], limit: int) -> str:
 def with_opening(text: str, weights: Mapping[str, float], limit: int) -> str:
     """The start of a message, which says what it is about, and the best passage of the rest."""
     pieces = list(_pieces(text))
-    rest = _end(pieces, 0, limit // 2)
+    rest = _end(pieces, 0, limit // 2) + 1
     start = rest + _densest(pieces[rest:], weights, limit // 3)
     if start == rest or _end(pieces, 0, limit) >= _end(pieces, start, limit // 3):
         return _joined(pieces, 0, limit)
-    opening = one_line(" ".join(pieces[:rest]), limit // 2)
+    opening = one_line(" ".join(pieces[:rest]), limit * 3 // 5)
     return f"{opening} {_joined(pieces, start, limit - len(opening) - 1)}"
 
 

@@ -12,7 +12,6 @@ from axctl.base.period import Period, chosen_period
 from axctl.cli.asking import flags
 from axctl.cli.options import DAYS, calendar_flags, emit, json_flag
 from axctl.memory.recall import text as present
-from axctl.memory.recall.answers import MOST_ANSWERS
 from axctl.memory.recall.search import recall
 from axctl.store import database
 from axctl.store.scope import Scope, chosen_repositories
@@ -54,10 +53,7 @@ def command(
     """
     is_here = not project and (scope == "here" if scope else bool(paths.checkout_root(os.getcwd())))
     has_limit = click.get_current_context().get_parameter_source("limit") != click.core.ParameterSource.DEFAULT
-    if not (as_json or has_limit or asked["offset"]) and asked["sources"] == ("turn",):
-        # Only the sessions will be shown.
-        asked["limit"] = MOST_ANSWERS
     with database.reading() as store:
         chosen = Scope(_period(since, start, end, month), chosen_repositories(store, project, here=is_here))
-        found = recall(store, " ".join(words), chosen, is_here=is_here, **asked)
-    emit(found, as_json, lambda result: present.recall(result, lists_turns=has_limit))
+        found = recall(store, " ".join(words), chosen, is_here=is_here, lists_turns=as_json or has_limit, **asked)
+    emit(found, as_json, present.recall)

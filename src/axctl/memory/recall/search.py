@@ -21,7 +21,7 @@ from axctl.store.scope import (
 MOST_HITS = 200
 _CANDIDATES = 30
 # Turns that hold every word are a good guide, so fewer sessions need a closer look.
-_CANDIDATES_FOR_KEYWORDS = 8
+_CANDIDATES_FOR_KEYWORDS = 6
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,9 @@ def recall(
     limit: Annotated[int, Asked(f"Single matches of each source, up to {MOST_HITS}.")] = 50,
     offset: Annotated[int, Asked("Skip so many of them.", least=0)] = 0,
     is_here: bool = False,
+    lists_turns: bool = True,
 ) -> Recall:
-    """`is_here` says that the scope is the current repository."""
+    """`is_here` says that the scope is the current repository. Without `lists_turns`, sessions stand for them."""
     if not sources or set(sources) - set(SOURCES):
         raise RefusedError(f"Unknown sources {','.join(sources)!r}. The sources are: {', '.join(SOURCES)}")
     if not (terms := search.terms(q)):
@@ -137,8 +138,13 @@ def recall(
             )
             elsewhere = sum(everywhere.count(source, missed) for source in chosen)
 
+    answers = []
+    if "turn" in chosen and counts["turn"] and not offset:
+        answers = _answers(store, scoped, scope, all_terms, match is exact, min(limit, MOST_ANSWERS))
+    sessions = [*named, *(one for one in answers if all(one.session_id != other.session_id for other in named))]
+
     hits, commits, skills = [], [], []
-    for source in chosen:
+    for source in (one for one in chosen if one != "turn" or lists_turns or not answers):
         for row in scoped.best(source, match, limit, offset):
             snippet = search.snippet(row.pop("text"), terms)
             if source == "skill":
@@ -148,10 +154,6 @@ def recall(
             else:
                 summary = store.value("SELECT label FROM session WHERE id = ?", (row["session_id"],))
                 hits.append(Hit(source, **row, snippet=snippet, summary=summary))
-    answers = []
-    if "turn" in chosen and counts["turn"] and not offset:
-        answers = _answers(store, scoped, scope, all_terms, match is exact, min(limit, MOST_ANSWERS))
-    sessions = [*named, *(one for one in answers if all(one.session_id != other.session_id for other in named))]
     reach, total = "here" if is_here else "project" if scope.repository_ids else "all", sum(counts.values())
     return Recall(
         q=q,

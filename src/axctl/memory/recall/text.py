@@ -39,18 +39,16 @@ def _headline(result: Recall, shown: int) -> str:
     return f"first {shown} of {matches}" if shown < total else matches
 
 
-def recall(result: Recall, *, lists_turns: bool = False) -> str:
-    """The sessions stand for the matching turns, unless those are asked for."""
-    hits = [hit for hit in result.hits if lists_turns or hit.kind != "turn" or not result.sessions]
+def recall(result: Recall) -> str:
     others = ", ".join(f"{source} {count:,}" for source, count in result.other_counts.items() if count)
     better = " with every word" if result.total_count else ""
     elsewhere = f"{result.elsewhere_count}{better} in other repositories; see --scope=all."
     return lines(
-        _headline(result, len(hits) + len(result.commits) + len(result.skills)),
+        _headline(result, len(result.hits) + len(result.commits) + len(result.skills)),
         None if result.matched_all_words else "Nothing holds every word; ranked by the words that occur.",
         elsewhere if result.elsewhere_count else None,
         *(_answer(place, one) for place, one in enumerate(result.sessions, 1)),
-        *map(_hit, hits),
+        *map(_hit, result.hits),
         *(_entry(when(one.ts), "commit", one.project, one.sha[:10], text=one.snippet) for one in result.commits),
         *(_entry("skill", one.name, text=one_line(one.description, 160)) for one in result.skills),
         f"\nMatches in other --sources: {others}" if others else None,

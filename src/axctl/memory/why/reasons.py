@@ -11,7 +11,7 @@ from axctl.base.text import one_line
 from axctl.memory.passages import passage, stem, with_opening
 from axctl.store.database import Store
 
-_REQUEST_ROOM, _PROPOSAL_ROOM, _REMARK_ROOM = 600, 350, 200
+_REQUEST_ROOM, _PROPOSAL_ROOM, _REMARK_ROOM = 700, 350, 200
 # Words that tell an agent to go on, or point at what it offered, without saying what the work is.
 _GOING_ON = frozenset(
     """absolutely add address agree agreed ahead alright apply approach approve approved attachment awesome carry change
@@ -22,6 +22,7 @@ _GOING_ON = frozenset(
     three try two update use work works yea yeah yep yes yup makes""".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
+_POINTS_BACK = re.compile(r"(?i)\b(?:this|that|these|those|it|them|both|above|yes|yeah|ok|\d+)\b")
 _CODE_WORD = re.compile(r"[^\W\d]\w{3,}")
 _HUMP = re.compile(r"_|(?<=[a-z0-9])(?=[A-Z])")
 _LONGEST_GO_AHEAD = 120
@@ -38,11 +39,12 @@ _PROMPTS = """
         AND (SELECT kind FROM turn_row WHERE session_id = ?1 AND seq = use.turn_seq) = 'control'
     ORDER BY 1"""
 _LAST_WORDS = """
-    SELECT seq, text FROM turn_row WHERE session_id = ? AND seq > ? AND seq <= ? AND role = 'assistant' AND text != ''
+    SELECT text FROM turn_row WHERE session_id = ? AND seq > ? AND seq <= ? AND role = 'assistant' AND text != ''
     ORDER BY seq DESC LIMIT 1"""
 _LAST_PLAN = """
     SELECT text FROM plan_row WHERE session_id = ? AND turn_seq > ? AND turn_seq <= ? AND text NOT NULL
     ORDER BY turn_seq DESC LIMIT 1"""
+_LAST_CALL = "SELECT max(turn_seq) FROM tool_call_row WHERE session_id = ? AND turn_seq < ? AND kind != 'plan'"
 _PARENT = "SELECT parent_id, started_at FROM session WHERE id = ? AND NOT is_top_level"
 _MOST_ANCESTORS = 8
 _NO_END = 2**40
@@ -60,20 +62,20 @@ class Reasons(NamedTuple):
     request: str | None
     # The person's last words before the edit, when those were not the request.
     go_ahead: str | None
-    # What the person agreed to, or what a subagent was told to do.
-    plan: str | None
+    # The plan or message that the person's words answer, or what a subagent was told to do.
+    context: str | None
     # The agent's words just before the edit, and at the end of its turn.
     said: str | None
     concluded: str | None
 
 
 def _is_go_ahead(prompt: Prompt) -> bool:
-    """As "yes, the second one". It may hold one word of its own, which in another language is often that yes."""
+    """As "yes, the second one". One word of its own may be a verb before a number, or another language's yes."""
     if prompt.kind != "human" or len(prompt.text) > _LONGEST_GO_AHEAD or prompt.text.startswith("/"):
         return False
     words = [word.lower() for word in search.telling_terms(["ok", *search.terms(prompt.text)])]
     own = [part for word in words for part in _WORD.findall(word) if part not in _GOING_ON and len(part) > 1]
-    return not own or (len(own) == 1 and len(own[0]) < 4)
+    return not own or (len(own) == 1 and (len(own[0]) < 4 or any(map(str.isdigit, words))))
 
 
 def code_words(file: str, lines: Iterable[str]) -> dict[str, float]:
@@ -106,9 +108,8 @@ class Conversations:
         own = [prompt for prompt in prompts if prompt.kind != "subagent_task"] or prompts
         return next((prompt for prompt in own if not _is_go_ahead(prompt)), own[0] if own else None)
 
-    def _last_words(self, session_id: str, after: int, through: int) -> tuple[int, str]:
-        found = self._store.rows(_LAST_WORDS, (session_id, after, through))
-        return found[0] if found else (0, "")
+    def _last_words(self, session_id: str, after: int, through: int) -> str:
+        return self._store.value(_LAST_WORDS, (session_id, after, through)) or ""
 
     def reasons(self, session_id: str, turn_seq: int, weights: dict[str, float]) -> Reasons:
         request = self.request(session_id, turn_seq)
@@ -123,13 +124,16 @@ class Conversations:
                 plan = latest.text
             elif latest != request:
                 go_ahead = one_line(latest.text, _REMARK_ROOM)
-                plan = plan or self._last_words(session_id, first, since)[1]
-        said = self._last_words(session_id, since, turn_seq)[1]
-        concluded = self._last_words(session_id, turn_seq, until)[1]
+                plan = plan or self._last_words(session_id, first, since)
+            elif len(request.text) <= _LONGEST_GO_AHEAD and _POINTS_BACK.search(request.text):
+                plan = plan or self._last_words(session_id, 0, since)
+        said = self._last_words(session_id, since, turn_seq)
+        # An agent that was interrupted concluded nothing.
+        concluded = self._last_words(session_id, self._store.value(_LAST_CALL, (session_id, until)) or turn_seq, until)
         return Reasons(
             request=with_opening(request.text, weights, _REQUEST_ROOM) if request else None,
             go_ahead=go_ahead,
-            plan=passage(plan, weights, _PROPOSAL_ROOM) or None,
+            context=passage(plan, weights, _PROPOSAL_ROOM) or None,
             said=passage(said, weights, _REMARK_ROOM) or None,
             concluded=passage(concluded, weights, _PROPOSAL_ROOM) or None,
         )

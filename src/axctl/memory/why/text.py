@@ -17,8 +17,7 @@ def spans(found: list[Span], file: str | None) -> str:
 
 
 def quotes(edit: WritingEdit) -> list[tuple[str, str]]:
-    """In the order that they were said."""
-    named = {"Request": edit.request, "Plan": edit.plan, "Then": edit.go_ahead, "Agent": edit.said}
+    named = {"Request": edit.request, "Context": edit.context, "Then": edit.go_ahead, "Agent": edit.said}
     return [(name, text) for name, text in (named | {"Outcome": edit.concluded}).items() if text]
 
 

@@ -72,7 +72,7 @@ class WritingEdit:
     # As in `reasons.Reasons`.
     request: str | None
     go_ahead: str | None
-    plan: str | None
+    context: str | None
     said: str | None
     concluded: str | None
 

@@ -8,7 +8,7 @@ from fastapi import Request
 from axctl.base import paths
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.insights.projects import projects
-from axctl.instructions.audit import checkout_of
+from axctl.instructions.audit import checkouts_of
 from axctl.memory.why import text, tracing
 from axctl.memory.why.edits import most_edited
 from axctl.store.database import Store
@@ -21,6 +21,11 @@ router = Router("why")
 _MOST_FILES, _MOST_LINES = 40, 10_000
 
 
+def _checkout(store: Store, repository: str | None) -> tuple[str, str] | None:
+    owner, known = checkouts_of(store, repository)
+    return (owner, known[0]) if owner and known else None
+
+
 def _root(checkout: tuple[str, str] | None) -> str:
     """Only files of a known checkout are served."""
     if not checkout or not paths.checkout_root(checkout[1]):
@@ -31,7 +36,7 @@ def _root(checkout: tuple[str, str] | None) -> str:
 @router.api("GET", "/why")
 def why(store: Reading, asked: Annotated[Arguments, parameters(tracing.why)], repository: Filter = None) -> tracing.Why:
     """As `ax why`, from the root of the project's checkout."""
-    return tracing.why(store, directory=_root(checkout_of(store, repository)), **asked)
+    return tracing.why(store, directory=_root(_checkout(store, repository)), **asked)
 
 
 def _answer(store: Store, checkout: tuple[str, str] | None, target: str, history: bool) -> tracing.Why | str:
@@ -45,7 +50,7 @@ def _answer(store: Store, checkout: tuple[str, str] | None, target: str, history
 def why_page(
     request: Request, store: Reading, target: Filter = None, repository: Filter = None, history: bool = False
 ) -> str:
-    checkout = checkout_of(store, repository)
+    checkout = _checkout(store, repository)
     answer = _answer(store, checkout, target, history) if target else ""
     found, problem = (None, answer) if isinstance(answer, str) else (answer, None)
     lines = found.lines[:_MOST_LINES] if found else []
