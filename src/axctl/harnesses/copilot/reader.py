@@ -218,4 +218,4 @@ def discover() -> Iterator[Unit]:
     return filter(None, (file_unit("copilot", key, path) for key, path in found.items()))
 
 
-SOURCE = Source("copilot", 2, discover, partial(read_lines, CopilotParser))
+SOURCE = Source("copilot", 3, discover, partial(read_lines, CopilotParser))

@@ -26,4 +26,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return reading
 
 
-SOURCE = Source("cursor", 2, discover, read)
+SOURCE = Source("cursor", 3, discover, read)

@@ -162,4 +162,4 @@ def mend(facts: Facts) -> None:
         call.status = _exact_status(call.status, call.output)
 
 
-SOURCE = Source("gemini", 2, discover, read, mend)
+SOURCE = Source("gemini", 3, discover, read, mend)

@@ -195,4 +195,4 @@ def read(unit: Unit, cursor: Cursor | None) -> Reading:
     return snapshot.reading(cursor)
 
 
-SOURCE = Source("opencode", 2, stores.discover, read)
+SOURCE = Source("opencode", 3, stores.discover, read)
