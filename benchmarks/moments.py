@@ -17,10 +17,10 @@ import tempfile
 
 import apsw
 
+from axctl.feedback.pasted import without_pasted
 from axctl.lessons import adding, moments
 from axctl.lessons.learning import moments as step
 from axctl.lessons.learning.packets import Packets
-from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.rounds import Request
 from axctl.lessons.learning.step import Project, Tally
 from axctl.lessons.model import Candidate, Evidence

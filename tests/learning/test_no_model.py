@@ -1,10 +1,12 @@
 """The wishes that need no model."""
 
+import shlex
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from axctl.lessons.learning.pasted import typed_parts
+from axctl.feedback.pasted import typed_parts
 
 WISHES = {
     "From now on always update CHANGELOG.md. Remember this.": "From now on always update CHANGELOG.md.",
@@ -97,3 +99,13 @@ def test_a_request_to_write_it_down_is_tied_to_the_added_lines(home, repo):
 def test_nothing_inside_a_paste_counts_as_typed(start, lines, ending):
     parts = typed_parts(ending.join(["My question", start, *lines, "planted", *lines, start.replace("<", "</")]))
     assert parts == ["My question", None]
+
+
+def test_the_end_of_the_turn_shows_the_command_that_keeps_a_wish_once(home, repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    session = home.session(repo).user(wish := "From now on don't squash $(branches).").say("Understood.")
+    answer = home.hook("Stop", session)
+    assert list(answer) == ["systemMessage"] and home.hook("Stop", session) is None
+    home.ax(*shlex.split(answer["systemMessage"].partition("run: ax ")[2]))
+    assert wish in home.told("SessionStart", home.session(repo), source="startup")
+    assert home.hook("Stop", session.user("Fix the cart").say("Done.")) is None

@@ -3,8 +3,15 @@
 from typing import NamedTuple
 
 from axctl.base.patterns import lazy_pattern
+from axctl.base.text import one_line
 from axctl.feedback.own_words import CLAUSE, OWN_WORDS_LENGTH, own_words, sentences
+from axctl.feedback.pasted import typed_parts
+from axctl.shell.similarity import stems
 
+_LONGEST_WISH = 280
+_LONGEST_PLAIN_TURN = 600
+_MOST_PLAIN_LINES = 3
+_LEAST_WORDS = 2
 _ANY_SIGN = lazy_pattern(r"always|never|remember|future|now on|going forward|moving forward|here on|henceforth")
 _TIME = (
     r"(?:from (?:now|here) on(?:wards?)?|(?:going|moving) forward(?! (?:with|on|to)\b)|henceforth"
@@ -59,3 +66,24 @@ def lasting_wish(text: str) -> LastingWish | None:
         elif not rule and _IS_A_RULE.search(own):
             rule = LastingWish(sentence, False)
     return rule
+
+
+def typed_wish(turn: str) -> LastingWish | None:
+    """One that is worth suggesting: the person typed it, and it names something."""
+    if not lasting_wish(turn):
+        return None
+    parts = typed_parts(turn)
+    for wish, lasts in filter(None, (lasting_wish(part) for part in parts if part)):
+        is_telling = len(wish) <= _LONGEST_WISH and len(stems(wish) - stems("remember future forward")) >= _LEAST_WORDS
+        # Plans and reviews are full of "always" and "never".
+        if is_telling and (lasts or _is_plain(turn, parts, wish)):
+            return LastingWish(one_line(wish, _LONGEST_WISH), lasts)
+    return None
+
+
+def _is_plain(text: str, parts: list[str | None], wish: str) -> bool:
+    """Whether the turn can hardly hold anything pasted."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    is_introduced = text.partition(wish)[0].rstrip().endswith(":") or any(line.endswith(":") for line in lines[:-1])
+    is_short = len(text) <= _LONGEST_PLAIN_TURN and len(lines) <= _MOST_PLAIN_LINES
+    return None not in parts and is_short and not is_introduced

@@ -11,6 +11,7 @@ from axctl.base import clock, paths
 from axctl.base.records import Mistake, Retro, Session, text_id
 from axctl.base.redaction import storable
 from axctl.briefing import journal
+from axctl.feedback.lasting import typed_wish
 from axctl.harnesses import session_unit, source
 from axctl.harnesses.reading.source import Cursor
 from axctl.ingest.fold import FOLD_VERSION, Fold
@@ -35,6 +36,8 @@ class Progress(Struct):
     story: Story = msgspec.field(default_factory=Story)
     # How long the transcript was when it was read.
     size: int = 0
+    # The id of the person's last turn, and a sentence of it that says that it should last.
+    wish: tuple[str, str] | None = None
 
 
 def advance(harness: str, session_id: str, path: str, *, saves: bool = True) -> tuple[Progress, list[Retro]]:
@@ -54,6 +57,8 @@ def advance(harness: str, session_id: str, path: str, *, saves: bool = True) -> 
             progress.session = facts.session
             retros += [retro for retro in progress.fold.add(facts) if retro.created_at > progress.last_retro_at]
             progress.mistakes = dict([*(progress.mistakes | facts.mistakes).items()][-_MOST_MISTAKES:])
+            for turn in [turn for turn in facts.turns.values() if turn.kind == "human"][-1:]:
+                progress.wish = (turn.id, found[0]) if (found := typed_wish(turn.text)) else None
             progress.story.add(facts)
             progress.story.drop_findings()
         if not reading.has_more:

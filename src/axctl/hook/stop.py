@@ -1,6 +1,7 @@
 """Stop and SubagentStop: collect a retro, and ask for one when that costs nobody their answer."""
 
 import os
+import shlex
 
 import msgspec
 
@@ -46,7 +47,16 @@ def handle(event: Event) -> "Answer | None":
             progress.write_cards(read, event.cwd, event.text("last_assistant_message"))
         except Exception:  # The answer must still go out.
             error_log.record("hooks")
-    return answer
+    return answer or (None if is_subagent else _offer_to_remember(event, read))
+
+
+def _offer_to_remember(event: Event, read: progress.Progress) -> "Answer | None":
+    """Once, and to the person alone."""
+    if not read.wish or any(one.get("turn") == read.wish[0] for one in event.history("wish_offered")):
+        return None
+    turn_id, sentence = read.wish
+    event.record("wish_offered", turn=turn_id)
+    return event.notice(f"ax: to have every later session told, run: ax remember -- {shlex.quote(sentence)}") or None
 
 
 def _retro(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from axctl.base.patterns import lazy_pattern
 from axctl.feedback.corrections import CORRECTION_LENGTH
 from axctl.feedback.own_words import sentences
-from axctl.lessons.learning.pasted import typed_parts
+from axctl.feedback.pasted import typed_parts
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Evidence, Measure
 from axctl.shell.similarity import Stems, is_similar, stems

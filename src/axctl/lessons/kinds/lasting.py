@@ -6,44 +6,21 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import asdict, replace
 
 from axctl.base.safety import risk
-from axctl.base.text import one_line
-from axctl.feedback.lasting import lasting_wish
+from axctl.feedback.lasting import typed_wish
 from axctl.lessons import table
 from axctl.lessons.adding import says_the_same
-from axctl.lessons.learning.pasted import typed_parts
 from axctl.lessons.learning.turns import human_turns
 from axctl.lessons.model import Candidate, Evidence, History, Lesson
-from axctl.shell.similarity import stems
 from axctl.store.database import Store
-
-_LONGEST_WISH = 280
-_LONGEST_PLAIN_TURN = 600
-_MOST_PLAIN_LINES = 3
-_LEAST_WORDS = 2
 
 
 class Wish(Evidence, kw_only=True):
     is_outright: bool
 
 
-def _is_plain(text: str, parts: list[str | None], wish: str) -> bool:
-    """Whether the turn can hardly hold anything pasted."""
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    is_introduced = text.partition(wish)[0].rstrip().endswith(":") or any(line.endswith(":") for line in lines[:-1])
-    is_short = len(text) <= _LONGEST_PLAIN_TURN and len(lines) <= _MOST_PLAIN_LINES
-    return None not in parts and is_short and not is_introduced
-
-
 def _wish(turn: Evidence) -> Wish | None:
-    if not lasting_wish(turn.quote):
-        return None
-    parts = typed_parts(turn.quote)
-    for wish, lasts in filter(None, (lasting_wish(part) for part in parts if part)):
-        is_telling = len(wish) <= _LONGEST_WISH and len(stems(wish) - stems("remember future forward")) >= _LEAST_WORDS
-        # Plans and reviews are full of "always" and "never".
-        if is_telling and (lasts or _is_plain(turn.quote, parts, wish)):
-            return Wish(**asdict(replace(turn, quote=one_line(wish, _LONGEST_WISH))), is_outright=lasts)
-    return None
+    found = typed_wish(turn.quote)
+    return Wish(**asdict(replace(turn, quote=found.sentence)), is_outright=found.is_outright) if found else None
 
 
 def _wishes(store: Store) -> list[Wish]:

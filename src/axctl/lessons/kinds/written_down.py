@@ -10,8 +10,8 @@ from msgspec.structs import asdict, replace
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.text import one_line
+from axctl.feedback.pasted import without_pasted
 from axctl.lessons.learning import turns
-from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.quotes import LONGEST_QUOTE
 from axctl.lessons.learning.turns import human_turns
 from axctl.lessons.model import Candidate, Evidence, History, Lesson

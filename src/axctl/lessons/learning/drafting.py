@@ -11,9 +11,9 @@ from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.base.text import counted, one_line
 from axctl.checks.language import GRAMMAR, parse
+from axctl.feedback.pasted import without_pasted
 from axctl.lessons import adding, decisions, table
 from axctl.lessons.learning import rule_files
-from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.step import DroppedCheck, Project, batches
 from axctl.lessons.model import LONGEST_TEXT, Candidate, Evidence, Json, Lesson, home_of
 from axctl.lessons.policy import Policy

@@ -13,8 +13,8 @@ from axctl.base.errors import RefusedError
 from axctl.base.redaction import redact
 from axctl.base.text import one_line
 from axctl.briefing import notes
+from axctl.feedback.pasted import without_pasted
 from axctl.lessons import decisions, moments, table
-from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.learning.step import Project, batches
 from axctl.lessons.model import Json, Lesson, home_of
 from axctl.lessons.moments import Reminder, Turn

@@ -6,7 +6,7 @@ from typing import Any
 
 from axctl.base.redaction import storable
 from axctl.base.text import one_line
-from axctl.lessons.learning.pasted import typed_parts
+from axctl.feedback.pasted import typed_parts
 from axctl.lessons.model import Evidence
 from axctl.store.database import Store
 

@@ -10,8 +10,8 @@ from axctl import harnesses
 from axctl.base.edits import changes_in
 from axctl.base.redaction import redact
 from axctl.base.text import head_and_tail, one_line
+from axctl.feedback.pasted import without_pasted
 from axctl.lessons.learning import quotes
-from axctl.lessons.learning.pasted import without_pasted
 from axctl.lessons.model import Evidence
 from axctl.store.database import Store
 

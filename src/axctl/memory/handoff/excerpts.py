@@ -7,7 +7,7 @@ from typing import NamedTuple
 from axctl.base.patterns import lazy_pattern
 from axctl.base.signatures import error_line, output_lines
 from axctl.base.text import one_line, printable
-from axctl.lessons.learning.pasted import MARK, typed_parts
+from axctl.feedback.pasted import MARK, typed_parts
 from axctl.memory.handoff.story import Reply, Said, Story
 from axctl.sessions.naming import heading_of, is_filler, without_marks
 
