@@ -5,7 +5,7 @@ import msgspec
 from axctl.base import clock, config
 from axctl.base.records import Retro, Session
 from axctl.retros import table as retros
-from axctl.retros.tally import Tally, heuristic_retro
+from axctl.retros.tally import Tally, heuristic_retro, quoted
 from axctl.retros.vetting import Vetting, is_echo, notes_of, vouched
 from axctl.store import evidence
 from axctl.store.database import Store
@@ -41,7 +41,10 @@ def save_authored(store: Store, retro: Retro) -> bool:
 def heuristic(store: Store, session: Session) -> Retro:
     tally = store.value("SELECT coalesce(tally, '{}') FROM session WHERE id = ?", (session.id,))
     commits = store.value("SELECT count(*) FROM produced WHERE session_id = ? AND confidence != 'low'", (session.id,))
-    return heuristic_retro(session, msgspec.json.decode(tally, type=Tally), session.ended_at or clock.now(), commits)
+    counts = msgspec.json.decode(tally, type=Tally)
+    # Its name says what it was for, also when a plan or an attachment set it off.
+    counts.label = quoted(store.value("SELECT label FROM session WHERE id = ?", (session.id,)) or "") or counts.label
+    return heuristic_retro(session, counts, session.ended_at or clock.now(), commits)
 
 
 def refresh_heuristic(store: Store, session_ids: list[str]) -> int:

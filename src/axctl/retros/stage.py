@@ -5,12 +5,14 @@ from axctl.retros.saving import refresh_heuristic
 from axctl.store import journal_events, marks
 from axctl.store.stages import Context, Counts, Stage
 
+_VERSION = 2
+
 
 def run(context: Context) -> Counts:
     store = context.store
     journal_events.drop_old_progress()
     counts = {"events": journal_events.store_events(store), "posted": len(retros.store_posted(store))}
-    with marks.changed_sessions(store, "retros") as changed:
+    with marks.changed_sessions(store, "retros", _VERSION) as changed:
         return counts | {"heuristic": refresh_heuristic(store, changed)}
 
 

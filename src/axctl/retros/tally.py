@@ -5,12 +5,17 @@ import posixpath
 import msgspec
 from msgspec import Struct
 
+from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Retro, Session, ToolCall, Turn
+from axctl.base.signatures import error_line, output_lines
 from axctl.base.text import counted, one_line
+from axctl.sessions.naming import is_filler, without_marks
 
 _MOST_KEPT = 200
 _QUOTE = 120
 _REPEATS_WORTH_ADVICE = 3
+# A wrapper's, whose name has several words. One in a person's sentence, such as `<div>`, has not.
+_TAG = lazy_pattern(r"(?<![`\w])</?[a-z]+(?:[-_][a-z]+)+(?: [^<>\n]{0,200})?>|</[a-z]+(?:[-_][a-z]+)+>")
 
 
 class Tally(Struct):
@@ -25,6 +30,8 @@ class Tally(Struct):
     edited_files: dict[str, int] = {}
     # By command or tool, then by signature.
     failed: dict[str, dict[str, int]] = {}
+    # By signature, the first line that had it. A signature has placeholders for its paths and numbers.
+    error_lines: dict[str, str] = {}
     quoted_corrections: list[str] = []
     advice: list[str] = []
     is_last_advice_harmless: bool = False
@@ -33,10 +40,10 @@ class Tally(Struct):
     def add_turn(self, turn: Turn) -> None:
         self.turns = max(self.turns, turn.seq)
         if not self.label and turn.kind in ("human", "subagent_task") and turn.intent != "pasted_reference":
-            self.label = one_line(turn.text, _QUOTE)
+            self.label = None if is_filler(turn.text[:2000]) else quoted(turn.text)
         if turn.intent == "correction":
             self.corrections += 1
-            self.quoted_corrections = [*self.quoted_corrections, one_line(turn.text, _QUOTE)][-3:]
+            self.quoted_corrections = [*self.quoted_corrections, quoted(turn.text)][-3:]
 
     def add_call(self, call: ToolCall) -> None:
         self.calls += 1
@@ -50,6 +57,8 @@ class Tally(Struct):
         if call.is_failure:
             self.failures += 1
             _count(self.failed.setdefault(call.command_norm or call.name, {}), call.signature or "")
+            if "<" in (call.signature or "") and len(self.error_lines) < _MOST_KEPT:
+                self.error_lines.setdefault(call.signature or "", quoted(error_line(output_lines(call.output))))
 
     def add_fix(self, advice: str, *, is_harmless: bool) -> None:
         self.fix_pairs += 1
@@ -59,6 +68,10 @@ class Tally(Struct):
     def top_failures(self, limit: int = 3) -> list[tuple[str, str, int]]:
         found = [(name, error, count) for name, errors in self.failed.items() for error, count in errors.items()]
         return sorted(found, key=lambda failure: (-failure[2], failure))[:limit]
+
+
+def quoted(text: str) -> str:
+    return one_line(_TAG.sub(" ", without_marks(text[: 20 * _QUOTE])), _QUOTE)
 
 
 def _count(counts: dict[str, int], name: str) -> None:
@@ -81,7 +94,7 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
     if tally.edits and tally.check_after_last_edit:
         worked.append(f"`{tally.check_after_last_edit}` passed after the last edit.")
     failures = tally.top_failures()
-    failed = [_failed(*failure) for failure in failures]
+    failed = [_failed(name, tally.error_lines.get(error, error), count) for name, error, count in failures]
     failed += [f'The user said: "{quote}"' for quote in tally.quoted_corrections]
     retro = Retro(
         session.id,
@@ -95,6 +108,7 @@ def heuristic_retro(session: Session, tally: Tally, created_at: str, commits: in
         session.parent_id if session.relation == "subagent" else None,
     )
     facts = msgspec.structs.asdict(tally) | {"commits": commits, "failed": failures, "edited_files": len(files)}
+    del facts["error_lines"]
     retro.facts = msgspec.to_builtins(facts)
     # Only a fix pair is made wholly of what the agent itself ran.
     retro.deliverable = ["next"] if tally.is_last_advice_harmless else []

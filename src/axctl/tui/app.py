@@ -1,4 +1,4 @@
-"""The terminal dashboard: five screens that follow the graph as ingests land."""
+"""The terminal dashboard: screens that follow the graph as ingests land."""
 
 import os
 from typing import ClassVar
@@ -11,6 +11,7 @@ from textual.widgets import ContentSwitcher, Static
 
 from axctl.base import paths
 from axctl.ingest import freshness
+from axctl.tui.handoffs import HandoffsPane
 from axctl.tui.lessons import LessonsPane
 from axctl.tui.panes import Pane, plain
 from axctl.tui.sessions import SessionsPane
@@ -41,13 +42,13 @@ class Dashboard(App[None]):
     ContentSwitcher { height: 1fr; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(index + 1), f"open({index})") for index in range(5)),
+        *(Binding(str(index + 1), f"open({index})") for index in range(6)),
         Binding("q,ctrl+c", "quit"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self.panes: list[Pane] = [WeekPane(), LessonsPane(), SessionsPane(), CostsPane(), SkillsPane()]
+        self.panes: list[Pane] = [WeekPane(), LessonsPane(), SessionsPane(), CostsPane(), SkillsPane(), HandoffsPane()]
         self.pane = self.panes[0]
         self._tabs, self._notice = Static(id="tabs"), Static(id="notice")
         self._switcher = ContentSwitcher(*self.panes, initial=self.pane.id)

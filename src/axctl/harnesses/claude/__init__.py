@@ -12,6 +12,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="claude --resume",
+    opens="claude --",
     tools=kinds(read="NotebookRead", edit="NotebookEdit", plan="TaskCreate TaskUpdate ExitPlanMode exit_plan_mode"),
     has_subagent_stage=True,
     dialect=ClaudeDialect(),

@@ -12,6 +12,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="codex resume",
+    opens="codex --",
     tools=kinds(
         shell="exec_command shell_command local_shell container.exec",
         poll="write_stdin wait",

@@ -12,6 +12,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="copilot --resume",
+    opens="copilot -i",
     tools=kinds(poll="read_bash write_bash", read="view", search="rg", edit="create", plan="update_todo"),
     dialect=CopilotDialect(),
     wiring=CopilotWiring(),

@@ -12,6 +12,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="cursor-agent --resume",
+    opens="cursor-agent",
     tools=kinds(
         shell="run_terminal_cmd run_terminal_command_v2",
         read="ReadFile read_file_v2",

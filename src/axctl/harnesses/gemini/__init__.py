@@ -12,6 +12,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="gemini --resume",
+    opens="gemini --include-directories {folder} -i",
     tools=kinds(
         shell="run_shell_command",
         search="list_directory grep_search search_file_content",

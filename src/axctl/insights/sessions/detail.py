@@ -7,6 +7,7 @@ from axctl.base.errors import NotFoundError
 from axctl.base.records import Retro
 from axctl.base.steps import NextStep, step
 from axctl.costs.summary import Spend, session_spend
+from axctl.memory.handoff.handoff import where_it_ended
 from axctl.retros import table as retros
 from axctl.sessions.listing import SessionRow, open_step, resume_steps, session_rows, with_subagents
 from axctl.sessions.turns import TurnRow, session_turns
@@ -78,6 +79,8 @@ class CompactionRow:
 @dataclass(frozen=True)
 class SessionDetail:
     session: SessionRow
+    # Where it ended: the last words on each side, what was left open, and the state of its checks and commits.
+    ending: list[str]
     cost: Spend | None
     cost_with_subagents: Spend | None
     health: Health
@@ -149,6 +152,7 @@ def _detail(store: Store, session_id: str, *, with_turns: bool, by_role: bool) -
     cost = session_spend(store, key)
     return SessionDetail(
         session=session,
+        ending=where_it_ended(store, session_id),
         cost=cost,
         cost_with_subagents=session_spend(store, with_subagents(store, [session_id])) if subagents else cost,
         health=store.all(Health, _HEALTH, key)[0],
@@ -194,6 +198,8 @@ def show_session(
         steps.append(open_step(parent, "Open its parent"))
     if len(expanded) < len(descendants):
         steps.append(step("Expand its subagents", "sessions show", session_id, all=True))
+    if detail.session.relation != "subagent":
+        steps.append(step("Hand its work over", "handoff", session_id))
     if not with_turns:
         steps.append(step("Read the conversation", "sessions show", session_id, turns=True))
     return replace(detail, expanded=expanded, next=steps + resume_steps(detail.session))

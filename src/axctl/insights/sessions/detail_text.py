@@ -86,6 +86,8 @@ def _turn(turn: TurnRow, heading: str) -> str:
 def _body(detail: SessionDetail, title: str, level: int) -> str:
     retro = detail.retro
     sections = {
+        "Where it ended": list(map(_item, detail.ending)),
+        "About": _facts(detail),
         "Health": _health(detail),
         "Skills": _skills(detail),
         "Tool calls": [f"- {t.name}: {t.calls}" + f", {t.failures} failed" * bool(t.failures) for t in detail.tools],
@@ -105,9 +107,8 @@ def _body(detail: SessionDetail, title: str, level: int) -> str:
         "Turns": [_turn(turn, "#" * (level + 2)) for turn in detail.turns or () if turn.text or turn.calls],
     }
     return lines(
-        f"{'#' * level} {title} {detail.session.id}\n",
-        wrapped(one_line(detail.session.summary, 200), "> ") + "\n" if detail.session.summary else None,
-        *_facts(detail),
+        f"{'#' * level} {title} {detail.session.id}",
+        "\n" + wrapped(one_line(detail.session.summary, 200), "> ") if detail.session.summary else None,
         *(lines(f"\n{'#' * (level + 1)} {name}\n", *items) for name, items in sections.items() if items),
     )
 

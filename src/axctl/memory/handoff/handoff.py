@@ -9,8 +9,9 @@ from typing import NamedTuple
 from axctl.base import branches, paths
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.harnesses.reading.source import file_unit
-from axctl.memory.handoff import excerpts, text, threads
+from axctl.memory.handoff import ending, excerpts, text, threads
 from axctl.memory.handoff.card_writing import agent_name
+from axctl.memory.handoff.quotes import quotes
 from axctl.memory.handoff.since import since
 from axctl.memory.handoff.story import Story
 from axctl.memory.handoff.text import Chapter, Work
@@ -70,17 +71,8 @@ class Thread(NamedTuple):
     spans: dict[str, list[tuple[int, int]] | None]
 
 
-def handoff(
-    store: Store,
-    directory: str,
-    *,
-    session: str | None = None,
-    branch: str | None = None,
-    pr: int | None = None,
-    max_chars: int = MOST_CHARACTERS,
-) -> Handoff:
-    """With nothing named, of the directory's branch; on the default branch, of its latest session."""
-    thread = chosen_thread(store, directory, session, branch, pr)
+def written_plainly(store: Store, thread: Thread, directory: str = "", max_chars: int = MOST_CHARACTERS) -> Handoff:
+    """With no model. `directory` is where the user is."""
     return written(store, thread, directory, text.markdown(work_of(store, thread, directory, max_chars), max_chars))
 
 
@@ -102,10 +94,13 @@ def written(store: Store, thread: Thread, directory: str, markdown: str) -> Hand
 
 
 def chosen_thread(store: Store, directory: str, session: str | None, branch: str | None, pr: int | None) -> Thread:
+    """With nothing named, that of the directory's branch; on a long-lived branch, that of its latest session."""
     if sum(one is not None for one in (session, branch, pr)) > 1:
         raise RefusedError("Give only one of a session, a branch and a pull request")
     if session is not None:
-        return _of_session(store, lookup.session_id(store, session))
+        return of_session(store, session)
+    if not os.path.isdir(directory):
+        raise NotFoundError(f"{directory} is not a directory")
     repository_id = lookup.repository_here(store, directory)
     if pr is not None:
         return _of_pull_request(store, repository_id, pr)
@@ -117,7 +112,7 @@ def chosen_thread(store: Store, directory: str, session: str | None, branch: str
     found = (store.value(_LATEST, (repository_id, one, paths.current_root(directory))) for one in names)
     if not (latest := next(filter(None, found), None)):
         raise _no_session(store, repository_id, name)
-    return _of_session(store, latest)
+    return of_session(store, latest)
 
 
 def _no_session(store: Store, repository_id: str | None, branch: str | None) -> NotFoundError:
@@ -137,11 +132,11 @@ def of_branch(store: Store, repository_id: str | None, branch: str, until: str |
     return Thread(repository_id, branch, {**dict.fromkeys(planning), **spans})
 
 
-def _of_session(store: Store, session_id: str) -> Thread:
+def of_session(store: Store, prefix: str) -> Thread:
     """The whole session, after what its thread had done when it ended."""
     sql = """SELECT id, repository_id, ended_at FROM session
         WHERE id IN (SELECT root_id FROM session WHERE id = ?1 UNION SELECT ?1) ORDER BY is_top_level DESC LIMIT 1"""
-    [(session_id, repository_id, ended_at)] = store.rows(sql, (session_id,))
+    [(session_id, repository_id, ended_at)] = store.rows(sql, (lookup.session_id(store, prefix),))
     branch = threads.branch_of(store, session_id)
     earlier: dict[str, list[tuple[int, int]] | None] = dict.fromkeys(threads.lineage(store, session_id))
     if branch:
@@ -163,13 +158,27 @@ def _of_pull_request(store: Store, repository_id: str, number: int) -> Thread:
     branch = pull_request_branches(store, links, threads.trunks(store, repository_id)).get(number)
     if branch and store.rows(_ON_BRANCH, (branch, repository_id, None)):
         return of_branch(store, repository_id, branch)
-    return _of_session(store, links[-1].session_id)
+    return of_session(store, links[-1].session_id)
 
 
 def story_of(store: Store, session_id: str) -> Story:
     story = Story()
     story.add(evidence.load(store, session_id, "turns", "calls", "files", "plans", "pull_requests"))
     return story
+
+
+def where_it_ended(store: Store, session_id: str) -> list[str]:
+    """The last of one session, in a few lines."""
+    story = story_of(store, session_id)
+    said = [f"The person's last words: {quote.shown(300)}" for quote in quotes(story)[-1:]]
+    last = Story(replies=story.replies[-1:])
+    words = excerpts.joined(excerpts.best(list(excerpts.passages(last, 0, 1)), 500))
+    return [
+        *said,
+        *([f'The agent\'s last words: "{words}"'] if words else []),
+        *ending.open_items(story),
+        *ending.state([story]),
+    ]
 
 
 def _chapter(store: Store, session_id: str, spans: list[tuple[int, int]] | None) -> Chapter:

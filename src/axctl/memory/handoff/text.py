@@ -58,13 +58,9 @@ class Line(NamedTuple):
 
 def markdown(work: Work, limit: int) -> str:
     """The goal, what is open and the state take their room first, then the person's words, then the agent's."""
-    goal, said = _goal(work.chapters, limit)
-    found = [
-        passage
-        for at, chapter in enumerate(work.chapters)
-        for passage in excerpts.passages(chapter.story, at, _weight(work, at))
-    ]
-    room = limit - len(document(work, limit, goal, [], [], cut=_cut(999, 999, work.skipped)))
+    goals, said = goal(work.chapters, limit)
+    found = findings(work)
+    room = limit - len(document(work, limit, goals, [], [], cut=_cut(999, 999, work.skipped)))
     # Each of the two sections has a heading, and one for each session.
     room -= 60 + (len(work.chapters) > 1) * 2 * sum(len(one.heading) + 8 for one in work.chapters[-3:])
     wanted = sum(len(passage.text) + 10 for passage in found)
@@ -74,10 +70,15 @@ def markdown(work: Work, limit: int) -> str:
         already = [*(line.text for line in persons), *ending.open_items(work.chapters[-1].story)]
         chosen = excerpts.best(found, room - sum(len(line.text) + 3 for line in persons), already)
         cut = _cut(dropped, (len(found) - len(chosen)) * (wanted > room / 2), work.skipped)
-        text = document(work, limit, goal, persons, list(_agents(chosen)), cut=cut)
+        text = document(work, limit, goals, persons, list(_agents(chosen)), cut=cut)
         if len(text) <= limit or room <= 0:
             return text
         room -= max(50, len(text) - limit)
+
+
+def findings(work: Work) -> list[excerpts.Passage]:
+    chapters = enumerate(work.chapters)
+    return [passage for at, one in chapters for passage in excerpts.passages(one.story, at, _weight(work, at))]
 
 
 def _weight(work: Work, at: int) -> float:
@@ -85,19 +86,19 @@ def _weight(work: Work, at: int) -> float:
     return _EARLIER_SESSION_WEIGHT * 0.9 ** (later - 1) if later else 1
 
 
-def _goal(chapters: Sequence[Chapter], limit: int) -> tuple[list[str], list[tuple[int, Quote]]]:
+def goal(chapters: Sequence[Chapter], limit: int) -> tuple[list[str], list[tuple[int, Quote]]]:
     """The lines of the goal, and all else that the person said, once."""
     said = {(one.words.casefold(), one.asked): (at, one) for at, ch in enumerate(chapters) for one in quotes(ch.story)}
     ordered = sorted(said.values(), key=lambda one: (one[0], one[1].seq))
-    first = next(((at, goal) for at, one in enumerate(chapters) if (goal := goal_of(quotes(one.story)))), None)
+    first = next(((at, found) for at, one in enumerate(chapters) if (found := goal_of(quotes(one.story)))), None)
     lines = []
     if (not first or first[0] > 0 or first[1].is_late) and chapters[0].title:
         lines.append(f"The first session's title: {one_line(chapters[0].title, 200)}")
     if first and not first[1].is_late:
         where = f"{chapters[first[0]].short_id}, " * (len(chapters) > 1)
         whole = next(one.text for one in chapters[first[0]].story.said if one.seq == first[1].seq)
-        goal = first[1]._replace(words=excerpts.with_error(first[1].words, whole))
-        lines.append(f"[{where}{goal.seq}] {goal.shown(limit // (6 if len(chapters) == 1 else 14))}")
+        quote = first[1]._replace(words=excerpts.with_error(first[1].words, whole))
+        lines.append(f"[{where}{quote.seq}] {quote.shown(limit // (6 if len(chapters) == 1 else 14))}")
         ordered = [one for one in ordered if one[1].words != first[1].words]
     return lines, ordered
 
@@ -192,6 +193,7 @@ def document(
     dead_ends: Sequence[str] = (),
     still_open: Sequence[str] = (),
     cut: str = "",
+    origin: str = "",
 ) -> str:
     chapters, last, share = work.chapters, work.chapters[-1], limit // 10
     count = len(chapters) + work.skipped
@@ -199,7 +201,7 @@ def document(
     left = [*still_open, *ending.open_items(last.story), *_retro_notes(chapters[-1:], "next", "suggested")]
     parts = [
         f"# Handoff: {one_line(work.title, min(share, 120))}",
-        f"Quoted by ax from {sessions}. {CAUTION} Later words override earlier ones.",
+        f"Quoted by ax from {sessions}. {CAUTION} Later words override earlier ones. {origin}".rstrip(),
         _section("Goal", goal, 2 * share),
         _by_session("What the person said", persons, chapters),
         _by_session("What the agent found and decided", agents, chapters),

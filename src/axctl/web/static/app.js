@@ -90,8 +90,8 @@ document.addEventListener("click", async ({ target }) => {
   if (target.closest("#theme")) toggleTheme();
   if (target.closest("#notice button")) document.getElementById("notice").hidden = true;
   if (target.closest("#show-keys")) document.getElementById("keys").showModal();
-  const command = target.closest("[data-copy]")?.dataset.copy;
-  if (command) await navigator.clipboard.writeText(command).then(() => notify(`Copied: ${command}`));
+  const { copy, copied } = target.closest("[data-copy]")?.dataset ?? {};
+  if (copy) await navigator.clipboard.writeText(copy).then(() => notify(`Copied: ${copied ?? copy}`));
 });
 
 function moveFocus(step) {
