@@ -129,9 +129,9 @@ class Model:
         self.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
 
-    def script(self, *steps, thinking=0):
+    def script(self, *steps, thinking=0, on=None):
         """Gives the prompt that starts it. Each answer in words takes `thinking` seconds."""
-        prompt = f"Do job {uuid.uuid4().hex[:8]}"
+        prompt = on or f"Do job {uuid.uuid4().hex[:8]}"
         self._thinking[prompt] = thinking
         self._scripts[prompt], self._requests[prompt] = list(steps), []
         return prompt

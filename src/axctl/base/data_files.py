@@ -31,6 +31,7 @@ CONTENTS = (
     Entry("copies", is_original=True),
     Entry("daemon.*"),
     Entry("forgotten"),
+    Entry("handoffs", is_disposable=True),
     Entry("inbox", is_quoting=True),
     Entry("ingest.lock"),
     Entry("install.json", is_original=True),

@@ -63,6 +63,7 @@ class Harness:
         *,
         instruction_files: InstructionFiles | None = None,
         resume: str | None = None,
+        opens: str | None = None,
         tools: "dict[str, CallKind] | None" = None,
         dialect: Dialect | None = None,
         wiring: Wiring | None = None,
@@ -75,6 +76,8 @@ class Harness:
         self.instruction_files = instruction_files or InstructionFiles()
         # The command that takes a session's id and continues it.
         self.resume = resume
+        # The command that takes a first prompt and stays interactive. `{folder}` holds a file that the prompt names.
+        self.opens = opens
         self._tools = tool_names.COMMON | (tools or {})
         self.dialect = dialect or Dialect()
         self.wiring = wiring or Wiring()

@@ -25,6 +25,7 @@ _TOOLS = {
     "improve list": ("improve_list", ""),
     "costs summary": ("costs", ""),
     "costs why": ("costs_why", ""),
+    "handoff": ("handoff", "sessionId"),
     "week": ("week", ""),
     "instructions": ("instructions", ""),
     "lessons replay": ("lessons_replay", "id"),

@@ -65,7 +65,7 @@ def recommend(limit: int, form: str | None, scope: Scope, ask: bool, copy: bool,
         found = queries.recommend(store, scope, limit=limit, forms=comma_list(form), directory=os.getcwd())
     emit(found, as_json, present.recommendations)
     if copy and found.proposals:
-        from axctl.cli import clipboard
+        from axctl.base import clipboard
 
         clipboard.copy("\n\n".join(one.marked_text for one in found.proposals))
         warn("Copied. After pasting, run `ax improve lint`.")

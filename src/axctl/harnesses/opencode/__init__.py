@@ -11,6 +11,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="opencode --session",
+    opens="opencode --prompt",
     dialect=PluginDialect(),
     wiring=OpenCodeWiring(),
 )

@@ -11,6 +11,7 @@ HARNESS = Harness(
     reader_in(__name__),
     instruction_files=INSTRUCTION_FILES,
     resume="pi --session",
+    opens="pi --",
     dialect=PluginDialect(),
     wiring=PiWiring(),
 )
