@@ -191,6 +191,15 @@ def test_the_request_is_the_one_with_the_reason(home, repo, start, go_ahead):
     assert [line["line"] for line in home.json("why", sha[:8])["lines"] if line["request"] == REQUEST] == [2, 3, 4]
 
 
+def test_words_that_break_into_a_task_come_with_that_task(home, repo, start):
+    session = home.session(repo, at=at(0)).user(REQUEST).read("client.py").user("[Request interrupted by user]")
+    session.user("Ask for JSON too").edit("client.py", BEFORE, AFTER)
+    commit(repo, 600, "Time out", client=AFTER)
+    home.ingest()
+    edit = home.json("why", "client.py:2")["origins"][0]["edit"]
+    assert (edit["request"], edit["context"]) == ("Ask for JSON too", REQUEST)
+
+
 def test_a_subagents_edit_leads_to_the_persons_request(home, repo, start):
     parent = home.session(repo).user(REQUEST).say("Delegating.")
     subagent(home, parent, "a1b2c3").user("Add a timeout to fetch").edit("client.py", BEFORE, AFTER)

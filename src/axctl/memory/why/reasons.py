@@ -62,7 +62,8 @@ class Reasons(NamedTuple):
     request: str | None
     # The person's last words before the edit, when those were not the request.
     go_ahead: str | None
-    # The plan or message that the person's words answer, or what a subagent was told to do.
+    # The plan or message that the person's words answer, the request that they broke into,
+    # or what a subagent was told to do.
     context: str | None
     # The agent's words just before the edit, and at the end of its turn.
     said: str | None
@@ -111,6 +112,14 @@ class Conversations:
     def _last_words(self, session_id: str, after: int, through: int) -> str:
         return self._store.value(_LAST_WORDS, (session_id, after, through)) or ""
 
+    def _interrupted_by(self, prompt: Prompt) -> Prompt | None:
+        """The request that the agent was still at work on."""
+        last_call = self._store.value(_LAST_CALL, (prompt.session_id, prompt.seq))
+        earlier = self.request(prompt.session_id, prompt.seq - 1)
+        if not earlier or not last_call or last_call < earlier.seq:
+            return None
+        return None if self._last_words(prompt.session_id, last_call, prompt.seq) else earlier
+
     def reasons(self, session_id: str, turn_seq: int, weights: dict[str, float]) -> Reasons:
         request = self.request(session_id, turn_seq)
         latest = next(iter(self._before(session_id, turn_seq)), None)
@@ -125,6 +134,8 @@ class Conversations:
             elif latest != request:
                 go_ahead = one_line(latest.text, _REMARK_ROOM)
                 plan = plan or self._last_words(session_id, first, since)
+            elif interrupted := self._interrupted_by(request):
+                plan = plan or interrupted.text
             elif len(request.text) <= _LONGEST_GO_AHEAD and _POINTS_BACK.search(request.text):
                 plan = plan or self._last_words(session_id, 0, since)
         said = self._last_words(session_id, since, turn_seq)
