@@ -27,7 +27,8 @@ _USAGE_DAYS = 30
 _MOST_CHANGES = 100
 
 _FAILURES = """
-    SELECT min(command_norm), hit.name, count(*), count(DISTINCT root_id), json_group_array(call_id ORDER BY call_id)
+    SELECT min(command_norm), hit.name, count(*), count(DISTINCT root_id), json_group_array(call_id),
+        json_group_array(call_id) FILTER (WHERE names = 1)
     FROM failure_hit AS hit JOIN session ON session.id = hit.session_id
     JOIN tool_call AS call ON call.id = call_id AND call.session_id = hit.session_id
     WHERE repository_id = ? AND hit.ts >= ? AND NOT is_own_work
@@ -152,12 +153,14 @@ def _open_experiments(store: Store, repository_id: str) -> list[OpenExperiment]:
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
     allowed_ids, found = json.dumps(list(tellable(store, repository_id))), []
-    rows = store.rows(_FAILURES, (repository_id, clock.days_ago(_FRICTION_DAYS)))
-    # Of failures that come in the same runs, one stands for all.
-    firsts = {row[-1]: row for row in reversed(rows)}
-    for command, error, count, sessions, calls in [row for row in rows if firsts[row[-1]] is row][:_MOST_FAILURES]:
-        fixes = (fix for fix in store.column(_FIXES, (calls, allowed_ids)) if not safety.risk(fix))
-        found.append(Friction(command, error, count, sessions, one_line(next(fixes, ""), 200) or None))
+    since, covered = clock.days_ago(_FRICTION_DAYS), set[str]()
+    for command, error, count, sessions, calls, alone in store.rows(_FAILURES, (repository_id, since)):
+        # Of failures that mostly come in the same runs, one stands for all.
+        if len(found) < _MOST_FAILURES and 2 * len(covered.intersection(json.loads(calls))) <= count:
+            covered.update(json.loads(calls))
+            # What mended a run with several failures may have been for another.
+            fixes = (fix for fix in store.column(_FIXES, (alone, allowed_ids)) if not safety.risk(fix))
+            found.append(Friction(command, error, count, sessions, one_line(next(fixes, ""), 200) or None))
     return found
 
 
