@@ -1,12 +1,13 @@
 """Text for an agent names no file to attach or import. `harnesses/asking.py` tries the real programs."""
 
+import json
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axctl.base.inert import inert, inert_markdown, unescaped
+from axctl.base.inert import inert, inert_json, inert_markdown, unescaped
 
 TEXTS = st.lists(st.sampled_from(["@", "\\", " ", "\n", "`", "!", "/", "a", "~/.env", '"', "_"])).map("".join)
 
@@ -45,6 +46,8 @@ def test_no_mention_is_left_and_the_words_stay(text):
     assert not re.search(r"(?<!\\)@\S|\A\s*[/!]", inert(text))
     assert "\\@" not in unescaped(inert(text))
     assert not re.search(r"(?<![a-z])@\S", re.sub("`[^`]+`", " ", inert_markdown(text)))
+    assert not re.search(r"(?<!\\)@\S", sent := inert_json(json.dumps(text)))
+    assert json.loads(sent).replace("\\", "") == text.replace("\\", "")
     for escape in (inert, inert_markdown):
         assert escape(escape(text)) == escape(text)
         assert re.sub(r"[\\`]", "", escape(text).replace("&#64;", "@")) == re.sub(r"[\\`]", "", text)

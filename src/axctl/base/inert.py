@@ -24,6 +24,11 @@ def inert(prompt: str) -> str:
     return _COMMAND.sub(r"\1\\", prompt) if prompt.lstrip().startswith(("/", "!")) else prompt
 
 
+def inert_json(prompt: str) -> str:
+    """For a prompt that is JSON, and stays so."""
+    return _MENTION.sub(r"\\\\@", prompt)
+
+
 def unescaped(reply: str) -> str:
     """A reply to an inert prompt, without the backslashes that it copied."""
     return _ESCAPED_MENTION.sub("@", reply)

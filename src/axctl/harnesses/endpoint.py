@@ -16,7 +16,7 @@ from axctl.ai import AGENTS, AI, Agent, AgentError, AIError, Mode, installed_age
 from axctl.base import paths
 from axctl.base.config import Settings
 from axctl.base.errors import AxError, RefusedError
-from axctl.base.inert import inert, unescaped
+from axctl.base.inert import inert, inert_json, unescaped
 from axctl.base.redaction import redact
 from axctl.base.text import one_line
 from axctl.store.database import Store
@@ -88,7 +88,7 @@ def of_agent(name: str, model: str | None = None, timeout: float = TIMEOUT_SECON
     destination = f"your {agent.label}{f' ({model})' if model else ''}"
 
     def chat(system: str, user: str) -> str:
-        return unescaped(agent(inert(system), inert(user)))
+        return unescaped(agent(inert(system), inert_json(user)))
 
     return Model(
         make_ai(chat=chat),

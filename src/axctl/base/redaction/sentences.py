@@ -24,6 +24,7 @@ _FUNCTION_WORDS = frozenset(
     "now still also only just too very always already ever is are was be been being has have had can will must should "
     "may do does here there below above again at least more less all any one each some both out up over under".split()
 )
+_CLAUSE = lazy_pattern(r"[\w-]++(?: (?!(?:and|but|so|if|then)\b)[\w-]++){0,23}+")
 _CLAUSE_END = lazy_pattern(r"(?! \w)| (?:and|but|so|for|on|if|then)\b")
 # What is said of a password, and is none.
 _DESCRIBES = lazy_pattern(
@@ -75,7 +76,7 @@ def _stated(text: str, lead: re.Match[str]) -> Span | None:
         return _value(text, start, bool)
     if span := _value(text, start, lambda word: _is_made_up(word) or (word.isdigit() and len(word) >= 4)):
         return span
-    if lead["verb"].lower() == "to":
+    if lead["verb"].lower() == " to":
         return None
     words: list[str] = []
     end = start
@@ -85,9 +86,25 @@ def _stated(text: str, lead: re.Match[str]) -> Span | None:
             break
     if not words or re.match(r"[\w(/_=]|\.\w", text[end : end + 2]):
         return None
+    if "phrase" in lead[0].lower() and not _DESCRIBES.fullmatch(words[0]) and (rest := _CLAUSE.match(text, start)):
+        return rest.span()
     is_phrase = len(words) >= 3 and "phrase" in lead[0].lower() and not words[0].endswith(("ed", "ly"))
     is_word = len(words) == 1 and _CLAUSE_END.match(text, end) and not _DESCRIBES.fullmatch(words[0])
     return (start, end) if is_phrase or is_word else None
+
+
+def _after_an_everyday_word(text: str, lead: re.Match[str]) -> Span | None:
+    """`the admin pass is Winter2026!`, `the PIN is 4821`"""
+    if "pin" in lead[0].lower():
+        return _value(text, lead.end(), lambda value: value.isdigit() and len(value) >= 4)
+    return _value(text, lead.end(), lambda value: _is_strong(value) and bool(re.fullmatch(r"\S*\d\d\W*", value)))
+
+
+def _as_a_key(text: str, lead: re.Match[str]) -> Span | None:
+    """`the token is 8f3a91c07be24d55`"""
+    return _value(
+        text, lead.end(), lambda value: len(value) >= 12 and " " not in value and _has_digit_and_letter(value)
+    )
 
 
 def _after_an_account(text: str, lead: re.Match[str]) -> Span | None:
@@ -107,20 +124,22 @@ class _Sentence(Form):
         return filter(None, (self._read(text, lead) for lead in re.finditer(self._pattern, text)))
 
 
-_NAMES = "password |passphrase |pass phrase |passcode |passwd | pw | pwd "
+_NAMES = "password's |password\u2019s |password |passphrase |pass phrase |passcode |passwd | pw | pwd "
 _NAME = r"(?<![\w./-])(?:pass(?:word| ?phrase|code|wd)|pwd?)"
 _ACCOUNT = r"[\w.+-]{1,64}+"
 FORMS = [
     _Sentence(
         _NAMES,
-        rf"(?i){_NAME}(?: (?:for|of|on|to) (?:[\w@.'-]{{1,60}}+ ){{0,3}}?[\w@.-]{{1,60}}+)? "
-        r"(?P<verb>is|was|to|will be|should be)(?: (?:now|still|just|always|set to))?:? ++",
+        rf"(?i){_NAME}(?: (?:for|of|on|to) (?:[\w@.'-]{{1,60}}+ ){{0,3}}?[\w@.-]{{1,60}}+)?"
+        r"(?P<verb>['\u2019]s| is| was| to| will be| should be)(?: (?:now|still|just|always|set to))?:? ++",
         _stated,
     ),
-    _Sentence(_NAMES, rf"(?i)(?P<given>\b(?:with|and|use|using) (?:the )?)?{_NAME} ++(?:- )?", _beside_its_name),
+    _Sentence(_NAMES, rf"(?i)(?P<given>\b(?:with|and|use|using) (?:the )?)?{_NAME} ++(?:[-=]>? )?", _beside_its_name),
+    _Sentence(" pass | pin is ", r"(?i) (?:pass(?: is)?|pin is) ", _after_an_everyday_word),
+    _Sentence("key is |token is |secret is ", r"(?i)\b(?:api[ _-]?key|token|secret(?: key)?) is:? ", _as_a_key),
     _Sentence(
         "@",
-        r"@(?<=\w@)(?<!git@)(?:[A-Za-z\d-]{1,63}+\.){1,5}+[A-Za-z]{2,24}+`?(?P<between> ?[/:,] ?| (?:and |with |- )?)",
+        r"@(?<=\w@)(?<!git@)(?:[A-Za-z\d-]{1,63}+\.){1,5}+[A-Za-z]{2,24}+`?(?P<between> ?[/:,|] ?| (?:and |with |- )?)",
         _after_an_account,
     ),
     _Sentence(
