@@ -27,6 +27,7 @@ from axctl.lessons.model import Candidate, Evidence
 from axctl.store import database
 
 LARGEST = "SELECT repository_id FROM session WHERE is_top_level GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+EARLIER_REPLY = "SELECT 1 FROM turn WHERE session_id = ? AND seq < ? AND kind = 'assistant' LIMIT 1"
 HUMAN = "SELECT id, seq, ts, text FROM turn WHERE session_id = ? AND kind = 'human' ORDER BY seq"
 
 
@@ -73,7 +74,7 @@ def drafted(store, wishes, repository_id, first_half, folder):
 
 def report(store, wishes, kept, repository_id, second_half):
     given = moments.reminders(store, kept, second_half)
-    total = after = at_once = 0
+    total = after = at_once = opening = 0
     for number, moment in kept.items():
         evidence = said_in(store, wishes[number], repository_id, second_half)
         said = [moments.Turn(one.session_id, one.turn_seq) for one in evidence]
@@ -81,10 +82,12 @@ def report(store, wishes, kept, repository_id, second_half):
         preceded = moments.preceded(said, own)
         total, after = total + len(said), after + len(preceded)
         at_once += len({one.turn for one in own}.intersection(said).difference(preceded))
+        opening += sum(not store.value(EARLIER_REPLY, turn) for turn in said)
         reached = len({one.root_id for one in own})
         print(f"{len(preceded):3} of {len(said):<3} in {reached:3} sessions  {wishes[number]['text'][:60]}  {moment}")
     tokens = step.tokens_by_session(given, {number: wishes[number]["text"] for number in kept}, second_half)
     print(f"{len(kept)} moments kept. {after} of {total} restatements came after theirs; {at_once} more set it off.")
+    print(f"{opening} of the restatements opened their session, where no moment can come first.")
     print(f"Over {len(second_half)} sessions: median {statistics.median(tokens):.0f} tokens, most {max(tokens):.0f}.")
 
 

@@ -157,7 +157,7 @@ def test_a_moment_is_edited_taken_away_and_brought_back(home, repo):
 def drafting(moment):
     def answer(request):
         if "usage" not in request:
-            return learning.reader(request)
+            return [] if "wishes" in request else learning.reader(request)
         return [{"rule": rule["id"], "paths": [], "run": [], "prompt": []} | moment for rule in request["rules"]]
 
     return answer
@@ -174,6 +174,18 @@ def test_learn_drafts_a_moment_and_review_shows_its_replay(home, repo):
     home.ax("lessons", "accept", rule["id"])
     assert learning.DRAFTS in home.told("UserPromptSubmit", home.session(repo), prompt="Send it for review")
     assert learning.learn(home, drafting({}))[1] == []
+
+
+def test_a_moment_for_an_accepted_rule_is_announced_and_stays_away_once_taken_back(home, repo):
+    learning.history(home, repo)
+    lesson = home.json("remember", learning.DRAFTS)["id"]
+    done, _ = learning.learn(home, drafting({"prompt": ["for review"]}))
+    assert [one["id"] for one in done["timed"]] == [lesson]
+    assert learning.DRAFTS in home.told("UserPromptSubmit", home.session(repo), prompt="Send it for review")
+    home.ax("lessons", "undo", lesson)
+    learning.history(home, repo)
+    learning.learn(home, drafting({"prompt": ["for review"]}))
+    assert home.json("lessons", "show", lesson)["lesson"]["moment"] is None
 
 
 @pytest.mark.parametrize(

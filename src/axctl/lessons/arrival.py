@@ -123,14 +123,14 @@ class _Routes:
         faulty = [(one, state) for one, state in used if state.lacking & _events_needed(use, one, standing)]
         # A start hook that works still gives the text once.
         is_total = len(faulty) == len(used) and all(use != "telling" or "SessionStart" in s.lacking for _, s in faulty)
+        labels = defaultdict(list)
+        for one, state in faulty:
+            labels[state.is_installed, f"{state.fault}. {state.fix}"].append(one.label)
         return [
             Obstacle(
-                "faulty_hooks" if state.is_installed else "no_hooks",
-                use,
-                is_total,
-                f"ax's hooks in {one.label} {state.fault}. {state.fix}",
+                "faulty_hooks" if is_there else "no_hooks", use, is_total, f"ax's hooks in {', '.join(own)} {what}"
             )
-            for one, state in faulty
+            for (is_there, what), own in labels.items()
         ]
 
     @cached_property

@@ -190,13 +190,14 @@ def _rules(store: database.Store) -> Finding:
     views = [listing.view(store, policy, one) for one in table.where(store) if policy.standing(one).is_accepted]
     rules = [one for one in views if one.status == "told"]
     for rule in rules:
-        for text in arrival.texts(rule.obstacles):
+        # A rule that comes at its moment can do without the start block.
+        for text in arrival.texts([one for one in rule.obstacles if one.cause != "no_room" or not rule.moment]):
             stopped[text].append(rule.id)
     if not stopped:
-        return "ok", f"{counted(len(rules), 'rule')}, all delivered" if rules else "none yet"
+        return "ok", f"{counted(len(rules), 'rule')}, with nothing in the way" if rules else "none yet"
     # What stops every rule needs no list of them.
     fixes = (text if len(ids) == len(rules) else f"{', '.join(ids)}: {text}" for text, ids in stopped.items())
-    count = sum(bool(rule.obstacles) for rule in rules)
+    count = len({one for ids in stopped.values() for one in ids})
     return "warn", f"{count:,} of {counted(len(rules), 'rule')} may not arrive", " ".join(fixes)
 
 

@@ -166,6 +166,7 @@ class Timing:
                     drafts[draft.rule] = moments.parse(draft.model_dump(exclude={"rule"}))
         for lesson_id in _worth_keeping(project, drafts):
             _give(project.store, *wishes[lesson_id], drafts[lesson_id])
+            project.tally.timed.append(lesson_id)
         project.mark_done(self.name, [_key(project.store, one) for one in subject["wishes"]])
 
 
