@@ -61,6 +61,8 @@ class Learned:
     dropped_checks: list[DroppedCheck]
     passed_over: list[str]
     conflicts: list[Conflict]
+    # The accepted wishes that this run gave a moment. No review will show those.
+    timed: list[Found]
 
 
 def _conflicts(store: Store, told: list[Found]) -> Iterator[Conflict]:
@@ -100,4 +102,5 @@ def of(learning: Learning, repository_ids: list[str]) -> Learned:
         tally.dropped_checks,
         progress.passed_over,
         list(_conflicts(store, by_status["told"])),
+        [one for one in by_status["told"] if one.id in tally.timed],
     )

@@ -34,6 +34,8 @@ class Tally:
     quotes_dropped: int = 0
     checks_kept: int = 0
     dropped_checks: list[DroppedCheck] = field(default_factory=list)
+    # The ids of the wishes that were given a moment.
+    timed: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from axctl.base.output import dollars, lines, next_steps, wrapped
 from axctl.base.text import counted
+from axctl.lessons import moments
 from axctl.lessons.learning.outcome import Conflict, Found, Learned
 from axctl.lessons.learning.run import Estimate
 
@@ -18,8 +19,8 @@ def estimate(found: Estimate) -> str:
         "matter cut and the end of what each answers",
         found.failure_groups and f"samples of {counted(found.failure_groups, 'recurring failure')}",
         found.files and f"the instruction files: {_files(found.files)}",
-        "the task files and git hooks, the lessons so far, and samples of the commands, file names and edits that a "
-        "drafted check or reminder is tried on",
+        "the task files and git hooks, the lessons so far, and samples of the prompts, commands, file names and "
+        "edits that a drafted check or reminder is tried on",
     )
     price = "The model's price is not known."
     if found.cost_usd is not None:
@@ -67,6 +68,11 @@ def _suggestion(one: Found) -> str:
     )
 
 
+def _timed(one: Found) -> str:
+    said = f'A new reminder of "{one.text}" {moments.describe(one.moment or {})}'
+    return f"\n{wrapped(said)}\n  ax lessons undo {one.id}  # Take it back"
+
+
 def _losses(done: Learned) -> list[str]:
     return [
         *(wrapped(f'No check for "{one.rule}": {one.reason}', "    ", "  ") for one in done.dropped_checks),
@@ -75,7 +81,7 @@ def _losses(done: Learned) -> list[str]:
 
 
 def _conflict(one: Conflict) -> str:
-    said = f'Sessions are told "{one.text}", but {one.path}:{one.line} says "{one.line_text}"'
+    said = f'A lesson says "{one.text}", but {one.path}:{one.line} says "{one.line_text}"'
     return f"\n{wrapped(said)}\n  ax lessons mute {one.id}  # Or change the line"
 
 
@@ -84,6 +90,7 @@ def learned(done: Learned) -> str:
         return lines(
             *(f"Not accepted: {problem}" for problem in done.problems),
             *_losses(done),
+            *map(_timed, done.timed),
             "Answer each NAME.request.json in a NAME.answer.json beside it, then run this again:",
             *(f"  {path}" for path in done.waiting),
         )
@@ -96,6 +103,7 @@ def learned(done: Learned) -> str:
         f"{'':16}and {more} more" if more > 0 else None,
         "\nThe wishes that you accepted:" if done.accepted else None,
         *(wrapped(f"{one.text} {one.restated.text}.", "    ", "  ") for one in done.accepted if one.restated),
+        *map(_timed, done.timed),
         *map(_conflict, done.conflicts),
         next_steps(done.next),
     )
