@@ -152,7 +152,7 @@ def _open_experiments(store: Store, repository_id: str) -> list[OpenExperiment]:
 
 
 def _friction(store: Store, repository_id: str) -> list[Friction]:
-    allowed_ids, found = json.dumps(list(tellable(store, repository_id))), []
+    allowed_ids, found = json.dumps(list(tellable(store, repository_id))), list[Friction]()
     since, covered = clock.days_ago(_FRICTION_DAYS), set[str]()
     for command, error, count, sessions, calls, alone in store.rows(_FAILURES, (repository_id, since)):
         # Of failures that mostly come in the same runs, one stands for all.

@@ -1,7 +1,7 @@
 """What a transcript holds besides requests, replies and failures."""
 
 import pytest
-from support.stores import PiSession, Rollout, read, thread_id
+from support.stores import OpenCode, PiSession, Rollout, at, read, thread_id, write
 
 from axctl.store import database
 
@@ -59,3 +59,31 @@ def test_a_refusal_is_a_failure_in_no_count(home, repo, output, failures):
         *(len(home.json("insights", view)) for view in ("tools", "feedback-loops")),
     ]
     assert counts == [failures] * 3
+
+
+def test_a_drive_in_either_case_is_one_project(home):
+    for folder in ("C:\\dev\\shop", "c:\\dev\\shop"):
+        home.session(folder).user("Go").say("Done")
+    home.ingest()
+    assert home.sql("SELECT count(*), count(DISTINCT repository_id) FROM session") == [(2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "steps", "expected"),
+    [({"input": 70, "output": -4, "reasoning": 9}, (), 70), ({"input": 30, "output": 3}, (10, 20, 30), 60)],
+)
+def test_opencodes_input_is_whole_despite_odd_counts_or_several_steps(home, tokens, steps, expected):
+    parts = [{"type": "step-finish", "tokens": {"input": step, "output": 3}} for step in steps]
+    reply = ("assistant", {"modelID": "gpt-5.4", "tokens": tokens}, [{"type": "text", "text": "Done"}, *parts])
+    OpenCode(home).version_1("ses", [("user", {}, [{"type": "text", "text": "go"}]), reply])
+    read(home)
+    assert home.sql("SELECT sum(input_tokens) FROM usage") == [(expected,)]
+
+
+def test_a_gemini_subagent_under_its_parents_id_adds_no_human_turn(home):
+    for name, kind, words in (("a", "main", "Ship it"), ("b", "subagent", "Read the cart")):
+        messages = [{"id": name, "type": "user", "timestamp": at(1), "content": words}]
+        chat = {"sessionId": "one", "projectHash": "p", "kind": kind, "startTime": at(0), "messages": messages}
+        write(home.path / f".gemini/tmp/p/chats/session-2026-09-21T10-00-{name}.json", [chat])
+    read(home)
+    assert (home.sql(HUMAN), home.sql("SELECT count(*) FROM turn")) == ([("Ship it",)], [(2,)])
