@@ -28,7 +28,7 @@ def test_the_server_survives_bad_calls_and_sees_new_data(home, repo):
             stdio_client(StdioServerParameters(command=command, args=arguments, env=dict(os.environ)))
         ) as client:
             listed = (await client.list_tools()).tools
-            assert len(listed) == len(tools.ALL)
+            assert {one.name for one in listed} >= {"failures", *(query.__name__ for query in tools.ALL)}
             assert all(tool.annotations.read_only_hint for tool in listed)
             assert "ax ingest" in (await client.call_tool("recall", {"q": "pelican"})).structured_content["hint"]
             for tool, bad in [("recall", {}), ("recall", {"q": "a", "limit": 0}), ("lessons", {"cwd": "nowhere"})]:
