@@ -56,13 +56,16 @@ def turn_fields(record: type[Row]) -> list[str]:
 
 
 @cache
-def _upsert(kind: str, rows: int) -> str:
+def _insert(kind: str, rows: int, *, is_new: bool) -> str:
     table, record = KINDS[kind]
     names = record.__struct_fields__
     updates = (f"{name} = excluded.{name}" for name in names if name not in _KEPT_FROM_FIRST.get(kind, ("id",)))
     values = ", ".join([f"(?1{', ?' * len(names)})"] * rows)
-    return f"""INSERT INTO {table} (session_id, {", ".join(names)}) VALUES {values}
-        ON CONFLICT DO UPDATE SET {", ".join(updates)} WHERE {_REPLACE_ONLY_WHEN.get(kind, "true")}"""
+    into = f"INTO {table} (session_id, {', '.join(names)}) VALUES {values}"
+    if is_new:
+        # A statement that need not undo itself saves no pages. Its transaction is rolled back if it fails.
+        return f"INSERT OR FAIL {into}"
+    return f"INSERT {into} ON CONFLICT DO UPDATE SET {', '.join(updates)} WHERE {_REPLACE_ONLY_WHEN.get(kind, 'true')}"
 
 
 def write(store: Store, facts: Facts) -> None:
@@ -95,12 +98,15 @@ def write_titles(store: Store, titles: dict[str, str], *, is_correction: bool = 
 
 
 def write_rows(store: Store, facts: Facts, kind: str) -> None:
-    rows = list(getattr(facts, kind).values())
+    if not (rows := list(getattr(facts, kind).values())):
+        return
+    is_new = not store.value(f"SELECT 1 FROM {KINDS[kind][0]} WHERE session_id = ? LIMIT 1", (facts.session.id,))
     for size in _ROWS_PER_STATEMENT:
         whole = len(rows) - len(rows) % size
         groups = (map(astuple, rows[start : start + size]) for start in range(0, whole, size))
         if whole:
-            store.run_many(_upsert(kind, size), [(facts.session.id, *chain.from_iterable(group)) for group in groups])
+            sql = _insert(kind, size, is_new=is_new)
+            store.run_many(sql, [(facts.session.id, *chain.from_iterable(group)) for group in groups])
         rows = rows[whole:]
 
 
