@@ -8,6 +8,7 @@ from axctl.checks.actions import of_call
 from axctl.checks.engine import Check
 from axctl.shell import commands
 from axctl.shell.harmless import is_harmless_command
+from axctl.shell.tokens import segments
 from axctl.shell.tools import TOOLS, WRAPPERS
 
 
@@ -159,3 +160,9 @@ def test_a_monitor_runs_a_shell_line(home, repo):
     home.session(repo).user("Merge").tool("Monitor", {"command": "gh pr checks 7 && gh pr merge 7"}, "Monitor started")
     home.ingest()
     assert home.json("lessons", "replay", "--check", '{"when": {"run": "gh pr merge"}}')["breaches"] == 1
+
+
+@given(st.lists(st.sampled_from("a -c sh if in case esac { ! = é ~ * && || | 2>&1".split()), max_size=8))
+def test_a_line_with_no_quotes_reads_the_same_either_way(words):
+    quick, full = ([(one.words, one.then) for one in segments(end.join(words))] for end in (" ", "\t"))
+    assert quick == full

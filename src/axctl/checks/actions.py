@@ -41,18 +41,9 @@ class Run(Action):
         # Which simple command of which line it is, and where in the checkout it runs.
         self.line, self.index, self._folder = line or " ".join(words), index, folder
         self.label = self.identity = " ".join(words)
-        self._commands: dict[bool, list[Command]] = {}
 
     def runs(self, pattern: str, *, through_runners: bool) -> bool:
-        if needle(pattern) not in self.label:
-            return False
-        from axctl.shell.commands import only_pretends
-
-        if through_runners not in self._commands:
-            self._commands[through_runners] = self._readings(through_runners=through_runners)
-        if not any(one.matches(pattern, through_runners=through_runners) for one in self._commands[through_runners]):
-            return False
-        return not only_pretends(self.words) or only_pretends(pattern.split())
+        return needle(pattern) in self.label and _runs(tuple(self.words), pattern, through_runners)
 
     def paths(self) -> list[str]:
         """Its operands as paths in the checkout."""
@@ -63,17 +54,29 @@ class Run(Action):
         whole = (f"{resolved(word, here)}/" for word in operands(self.words))
         return [path[len(self.root) :].strip("/") for path in whole if path.startswith(f"{self.root}/")]
 
-    def _readings(self, *, through_runners: bool) -> "list[Command]":
-        """No rule is about how `git` is started, nor does `find` change what it runs."""
-        from axctl.checks.words import Command
-        from axctl.shell.commands import included, launched, readings
 
-        found, words = readings(self.words), self.words
-        for _ in range(_MOST_RUNNERS):
-            outer, words = words, launched(words)
-            if words and (through_runners or words[0] in ("git", "gh") or outer[0] == "find"):
-                found += readings(words)
-        return [Command(one) for one in (*found, *(included(self.words) if through_runners else ()))]
+@lru_cache(maxsize=2048)
+def _runs(words: tuple[str, ...], pattern: str, through_runners: bool) -> bool:
+    from axctl.shell.commands import only_pretends
+
+    if not any(one.matches(pattern, through_runners=through_runners) for one in _readings(words, through_runners)):
+        return False
+    return not only_pretends(list(words)) or only_pretends(pattern.split())
+
+
+@lru_cache(maxsize=64)
+def _readings(written: tuple[str, ...], through_runners: bool) -> "list[Command]":
+    """No rule is about how `git` is started, nor does `find` change what it runs."""
+    from axctl.checks.words import Command
+    from axctl.shell.commands import included, launched, readings
+
+    words = list(written)
+    found = [*readings(words), *(included(words) if through_runners else ())]
+    for _ in range(_MOST_RUNNERS):
+        outer, words = words, launched(words)
+        if words and (through_runners or words[0] in ("git", "gh") or outer[0] == "find"):
+            found += readings(words)
+    return [Command(one) for one in found]
 
 
 @lru_cache(maxsize=1024)

@@ -39,7 +39,10 @@ def after(event: Event, lessons: "list[LessonItem]") -> None:
 
     enforcement = Enforcement(event)
     is_void = event.payload.get("is_interrupt") or (result.has_failed and event.call.kind == "edit")
-    work = [] if is_void else _work(event, enforced)
+    followed = [
+        one for one in enforced if one.check and ("after" in one.check or "create" in one.check.get("must", ()))
+    ]
+    work = [] if is_void else _work(event, followed)
     if work or Enforcement.has_begun(event):
         with enforcement:
             enforcement.move_on(has_worked=not result.has_failed)
@@ -85,10 +88,7 @@ def _may_concern(event: Event, enforced: "list[LessonItem]") -> bool:
     from axctl.checks import actions
 
     checks = [lesson.check or {} for lesson in enforced]
-    if event.name == "PreToolUse":
-        looked_at = [{"when": check.get("when")} for check in checks]
-    else:
-        checks = looked_at = [check for check in checks if "after" in check]
+    looked_at = [{"when": check.get("when")} for check in checks] if event.name == "PreToolUse" else checks
     needles = actions.needles(match for check in looked_at for match in actions.matches_in(check))
     command = event.call.command or ""
     return not all(checks) or any(needle in command for needle in needles) or actions.may_edit(command)

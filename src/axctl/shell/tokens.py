@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
+from itertools import groupby
 
 from axctl.base.patterns import lazy_pattern
-from axctl.shell.tools import program_start
+from axctl.shell.tools import WRAPPERS, program_start
 
 _ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"
 # The parts of a word that hold no command.
@@ -20,7 +21,7 @@ _TOKEN = lazy_pattern(
     | (?P<redirect>(?:\d?>>?+\|?|&>>?|\d?<(?:<<)?)(?:&[\d-]++)?(?!\())
     | (?P<operator>&&|\|\||\|&?|;;?|&|\n|\(\)|[()])
     | (?P<word>{_PLAIN})(?!["`]|[$<>]\()
-    | (?P<nesting>(?={_PLAIN}|["`]|[$<>]\())
+    | (?P<nesting>(?=[^\s|&;()<>\\]|\\.|[<>]\())
     | .
     )""",
     re.VERBOSE | re.DOTALL,
@@ -34,7 +35,10 @@ _ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])|\\\n""")
 _ESCAPED = lazy_pattern(r"\\([nt'\"\\])")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}", "esac"))
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
+_STARTING = SHELLS | WRAPPERS | {"eval"}
 _SHELL_OPTIONS = lazy_pattern(r"(?:(?:[-+][a-z]*[oO] \w+|--?[a-z]+) )*?-[a-z]*c[a-z]*(?: [-+][a-z]*o \w+| -[a-z-]+)*")
+_SPECIAL = frozenset("'\"\\|&;()<>`$#[")
+_SIMPLE_OPERATORS = ("&&", "||", "|", "2>&1")
 _MOST_SHELL_OPTIONS = 8
 _MOST_NESTING = 12
 
@@ -75,8 +79,19 @@ def unquote(word: str) -> str:
 def segments(line: str) -> tuple[Segment, ...]:
     """The simple commands of a line as they run, with those inside `bash -c` and `$(…)`, and no here-document."""
     found: list[Segment] = []
-    _Reader(line, found, (), is_substituted=False).read(0)
+    reader = _Reader(line, found, (), is_substituted=False)
+    # A hook spends longer compiling the pattern than on all else here, and many lines do not need it.
+    if _is_simple(line):
+        reader.read_simple(line.split(" "))
+    else:
+        reader.read(0)
     return tuple(found)
+
+
+def _is_simple(line: str) -> bool:
+    if '"' in line or "'" in line or not line.isprintable():
+        return False
+    return _SPECIAL.isdisjoint("".join([word for word in line.split(" ") if word not in _SIMPLE_OPERATORS]))
 
 
 def shell_script(words: list[str]) -> str | None:
@@ -126,6 +141,15 @@ class _Reader:
                 position = self._add_operator(match[kind], position)
         self._end_command("")
         return position
+
+    def read_simple(self, words: list[str]) -> None:
+        for is_operator, run in groupby(filter(None, words), _SIMPLE_OPERATORS.__contains__):
+            if not is_operator:
+                self._add_bare_words(list(run))
+            for operator in run if is_operator else ():
+                if operator != "2>&1":
+                    self._add_operator(operator, 0)
+        self._end_command("")
 
     def _is_in_test(self) -> bool:
         raw = self._current.raw
@@ -191,9 +215,10 @@ class _Reader:
         if current.raw:
             current.is_piped_to = previous is not None and previous.then in ("|", "|&")
             before = len(self._found)
-            start = program_start(current.words)
-            script = shell_script(current.words[start:] if start else current.words)
-            if script and len(self._subshells) < _MOST_NESTING:
+            first = current.words[0]
+            may_nest = (first in _STARTING or "=" in first or "/" in first) and len(self._subshells) < _MOST_NESTING
+            start = program_start(current.words) if may_nest else 0
+            if may_nest and (script := shell_script(current.words[start:])):
                 self._inner(script, -before - 1, is_substituted=self._is_substituted).read(0)
             if len(self._found) == before:
                 self._found.append(current)
