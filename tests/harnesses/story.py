@@ -111,11 +111,7 @@ class Story:
         assert subagent["id"] in [retro["session_id"] for retro in ax("retro", "list")["retros"]]
 
     def recall_answers(self):
-        for _ in range(3):
-            _, requests = self.run(*self.agent.recall("pelican"), "Done.")
-            # On a busy machine Copilot gives up on the server's first answer, which is a documented limit.
-            if "-32022" not in requests[-1]:
-                break
+        _, requests = self.run(*self.agent.recall("pelican"), "Done.")
         assert "total_count" in requests[-1] and "pelican checks" in requests[-1]
 
     def interactive_is_asked_once(self):
