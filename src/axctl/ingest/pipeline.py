@@ -10,8 +10,8 @@ import msgspec
 
 from axctl.base import clock, error_log
 from axctl.base.errors import AxError, RefusedError
-from axctl.ingest import lock, pool, queue, replay, stream, transcripts
-from axctl.ingest.stage_list import STAGES
+from axctl.ingest import lock, mining, pool, queue, replay, stream, transcripts
+from axctl.ingest.stage_list import BESIDE_MINING, STAGES
 from axctl.sessions import linking
 from axctl.sessions.mending import mend_outdated
 from axctl.sessions.settle import settle
@@ -30,6 +30,7 @@ _SESSIONS_READ = """
 _LONG_RUN_MS = 1000
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
+_LESSONS = "lessons"
 # To redo one of these is to redo the fold.
 FROM_THE_FOLD = (_SETTLE, "outcomes", "signals")
 
@@ -132,13 +133,18 @@ def _run(request: Request, listener: Listener | None) -> Report:
         with database.writing() as store, ExitStack() as helpers, closing(readers):
             if any(map(request.rereads, FROM_THE_FOLD)):
                 replay.mark_outdated(store, store.column("SELECT id FROM session"))
+            miner = None
             for index, stage in enumerate(stages):
                 if stage.name == _SETTLE:
                     readers.close()
                     read = store.column(_SESSIONS_READ)
                     if _elapsed_ms(started) > _LONG_RUN_MS:
-                        _use_spare_core(helpers)
+                        miner = _use_spare_core(helpers, request)
                 publish("stage_started", stage=stage.name)
+                if miner and stage is BESIDE_MINING[0]:
+                    miner.begin()
+                elif miner and stage.name == _LESSONS:
+                    miner.wait()
                 progress = _progress(publish, stage.name, index)
                 reports.append(_run_stage(stage, Context(store, request, progress, problems)))
                 publish("stage_finished", **vars(reports[-1]))
@@ -167,7 +173,7 @@ def _note_ending(store: Store, request: Request, reports: list[StageReport], beg
         )
 
 
-def _use_spare_core(helpers: ExitStack) -> None:
+def _use_spare_core(helpers: ExitStack, request: Request) -> mining.Miner | None:
     """The stages after reading use one core, so what they would wait for is begun on another."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -175,6 +181,10 @@ def _use_spare_core(helpers: ExitStack) -> None:
 
     pool.aside(helpers, prices.bundled)
     helpers.enter_context(ThreadPoolExecutor(1)).submit(database.checkpoint)
+    if pool.has_spare_core() and not request.stages and not request.rereads(_LESSONS):
+        with suppress(OSError):
+            return mining.Miner(helpers)
+    return None
 
 
 def _forget_mark(store: Store, stage: str) -> None:

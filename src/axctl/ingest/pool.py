@@ -47,7 +47,7 @@ class Readers:
 
     def results(self, jobs: deque[Job], upcoming: Iterator[Job]) -> Iterator[Result]:
         """The result of each job. The caller may add jobs as it goes. Workers with none left begin on `upcoming`."""
-        if self._submit or (_CORES > 1 and len(jobs) > 1 and sum(map(_unread, jobs)) >= _LEAST_BYTES_FOR_WORKERS):
+        if self._submit or (has_spare_core() and len(jobs) > 1 and sum(map(_unread, jobs)) >= _LEAST_BYTES_FOR_WORKERS):
             try:
                 yield from self._from_workers(jobs, upcoming)
             except BaseException:
@@ -119,9 +119,13 @@ def _start_worker(cleanup: ExitStack) -> "Connection":
     return own_end
 
 
+def has_spare_core() -> bool:
+    return _CORES > 1
+
+
 def aside(cleanup: ExitStack, task: Callable[[], object]) -> None:
     """Start a task on a spare core, if there is one. It may not finish, so nothing must depend on it."""
-    if _CORES > 1:
+    if has_spare_core():
         _start(cleanup, task)
 
 

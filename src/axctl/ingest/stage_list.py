@@ -11,6 +11,7 @@ from axctl.insights.health_stage import STAGE as HEALTH
 from axctl.instructions.stage import STAGE as RULES
 from axctl.lessons.briefing_stage import STAGE as BRIEFING
 from axctl.lessons.stage import STAGE as LESSONS
+from axctl.memory.failures.stage import HINTS as FAILURE_HINTS
 from axctl.memory.failures.stage import STAGE as FAILURES
 from axctl.memory.handoff.stage import STAGE as THREADS
 from axctl.memory.recall.stage import STAGE as SEARCH
@@ -20,24 +21,19 @@ from axctl.sessions.commits.hotspots_stage import STAGE as HOTSPOTS
 from axctl.sessions.commits.stage import STAGE as GIT
 from axctl.skills.discovery import STAGES as DISCOVERY
 
+# Mining reads nothing that these write, nor they its lessons, so a long ingest mines beside them.
+BESIDE_MINING = [THREADS, OUTCOMES, SIGNALS, CLOSURE, HOTSPOTS, RETROS, TURNS, FAILURES, HEALTH]
 STAGES = [
     *DISCOVERY,
     PRICING,
     GIT,
-    THREADS,
-    OUTCOMES,
-    SIGNALS,
-    CLOSURE,
-    HOTSPOTS,
-    RETROS,
     SEARCH,
     CLASSIFIERS,
     REACTIONS,
-    TURNS,
+    *BESIDE_MINING,
     LESSONS,
     RULES,
-    FAILURES,
-    HEALTH,
+    FAILURE_HINTS,
     RETRO_LESSONS,
     EXPERIMENTS,
     BRIEFING,
