@@ -1,3 +1,3 @@
 """ax: the retro loop for AI coding agents."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -60,8 +60,8 @@ def test_markdown_keeps_a_title_as_text(home, repo):
     assert r"| Fix a \| b \!\[x\](http://e.com) \<img src=x\> in `cart` |" in home.ax("week", "--markdown")
 
 
-def test_bare_ax_points_to_the_week(home):
-    assert "Start with `ax week`" in home.ax()
+def test_help_leads_with_bare_ax(home):
+    assert "Start with `ax`" in home.ax("--help")
 
 
 def test_broken_rules_and_denials(home, repo):

@@ -9,7 +9,7 @@ from axctl.base import config
 from axctl.base.errors import RefusedError
 from axctl.harnesses import harness
 from axctl.setup import bundled, entries, hook_lines, program
-from axctl.setup.plan import Plan
+from axctl.setup.plan import SetupPlan
 from axctl.userfiles import hook_entries, settings
 
 THEIRS = {
@@ -125,7 +125,7 @@ def test_an_earlier_install_keeps_its_skills_names_and_gains_the_edit_tools(home
     hook = {"type": "command", "command": "ax hook fire --harness=claude", "timeout": 10}
     earlier = {"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}
     write(home, {".claude/settings.json": json.dumps(earlier).encode()})
-    plan = Plan()
+    plan = SetupPlan()
     for name in ("retro", "setup"):
         plan.add_file(str(home.path / f".claude/skills/{name}/SKILL.md"), "skill", "earlier")
     plan.apply()

@@ -11,7 +11,7 @@ from axctl.cli.options import emit, say, warn
 
 if TYPE_CHECKING:
     from axctl.harnesses.declaration import Harness
-    from axctl.setup.plan import Plan
+    from axctl.setup.plan import SetupPlan
 
 _FIRST_LESSONS = 3
 
@@ -32,7 +32,7 @@ def may_ask(yes: bool) -> bool:
     return not yes and sys.stdin.isatty()
 
 
-def carry_out(plan: "Plan", *, yes: bool, dry_run: bool, as_json: bool) -> dict[str, Any]:
+def carry_out(plan: "SetupPlan", *, yes: bool, dry_run: bool, as_json: bool) -> dict[str, Any]:
     """Show the changes, ask on a terminal, and make them."""
     from axctl.setup import text as present
 

@@ -43,7 +43,7 @@ class Cited:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Waste:
     kind: str
     text: str
     # What it cost. Not all of that could have been saved.
@@ -290,12 +290,12 @@ def _evidence(store: Store, cases: Sequence[Case], whole: Whole) -> list[Cited]:
     return cited
 
 
-def findings(store: Store, billed: Sequence[Billed], whole: Whole) -> list[Finding]:
+def findings(store: Store, billed: Sequence[Billed], whole: Whole) -> list[Waste]:
     """Largest first."""
     spend, found = _Spend(store, billed), []
     for one in (one for recognise in _RECOGNISERS for one in recognise(spend)):
         usd, tokens = _amount(charge for _, charge in one.cases)
         if (share := whole.share(usd, tokens)) >= _LEAST_SHARE:
             details = (one.is_estimate, one.action, one.subject, _sessions(one.cases))
-            found.append(Finding(one.kind, one.text, usd, tokens, share, *details, _evidence(store, one.cases, whole)))
+            found.append(Waste(one.kind, one.text, usd, tokens, share, *details, _evidence(store, one.cases, whole)))
     return sorted(found, key=lambda finding: -finding.share)

@@ -7,7 +7,7 @@ from typing import Literal
 from axctl.base.period import ALL_TIME, Period
 from axctl.costs import summary
 from axctl.costs.breakdown import Slice, Whole, breakdown
-from axctl.costs.findings import Finding, findings, title_of
+from axctl.costs.findings import Waste, findings, title_of
 from axctl.costs.gaps import Gap, gaps
 from axctl.costs.ledgers import ledgers
 from axctl.costs.summary import Part, Spend
@@ -36,7 +36,7 @@ class Why:
     total_tokens: int
     total: Spend
     parts: list[Slice]
-    findings: list[Finding]
+    findings: list[Waste]
     total_findings: int
     # Empty for one session, which shows too little.
     unused: list[Unused]
@@ -50,7 +50,7 @@ def whole_of(total: Spend, *, tokens: bool = False) -> Whole:
     return Whole(total.cost_usd or 0.0, total.total_tokens or 0, "tokens" if tokens or not total.cost_usd else "usd")
 
 
-def largest_finding(store: Store, parts: list[Part], period: Period) -> Finding | None:
+def largest_finding(store: Store, parts: list[Part], period: Period) -> Waste | None:
     billed = ledgers(store, {part.session_id for part in parts}, period)
     return next(iter(findings(store, billed, whole_of(summary.spend(parts)))), None)
 

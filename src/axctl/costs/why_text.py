@@ -7,7 +7,7 @@ from axctl.base.output import dollars, duration, lines, table, wrapped
 from axctl.base.text import counted, one_line
 from axctl.costs import text as costs
 from axctl.costs.breakdown import Slice, whole_units
-from axctl.costs.findings import Cited, Finding
+from axctl.costs.findings import Cited, Waste
 from axctl.costs.unused import Unused
 from axctl.costs.waiting import Waited
 from axctl.costs.why import Why
@@ -17,7 +17,7 @@ KINDS = {"mcp_server": "MCP server", "plugin": "plugin", "skill": "skill"}
 _LEAST_SHOWN = 0.005
 
 
-def amount(of: Slice | Finding | Cited, unit: str) -> str:
+def amount(of: Slice | Waste | Cited, unit: str) -> str:
     figure = f"{of.tokens:,} tokens" if unit == "tokens" else dollars(of.cost_usd)
     return "~" * (not isinstance(of, Cited) and of.is_estimate) + figure
 
@@ -26,7 +26,7 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
-def measured(found: Finding, unit: str) -> str:
+def measured(found: Waste, unit: str) -> str:
     return f"{amount(found, unit)} ({percent(found.share)})"
 
 
@@ -63,7 +63,7 @@ def _parts(why: Why) -> str:
     return table(("part", "tokens" if why.unit == "tokens" else "cost", "share", ""), rows, shrink=("part", ""))
 
 
-def finding(found: Finding, unit: str, first: str = "") -> str:
+def finding(found: Waste, unit: str, first: str = "") -> str:
     indent = " " * len(first)
     cited = "; ".join(f"{one.short_id} turn {one.turn_seq} ({amount(one, unit)})" for one in found.evidence)
     return lines(

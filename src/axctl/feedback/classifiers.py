@@ -42,7 +42,7 @@ class Found(NamedTuple):
 Finder = Callable[[Window], Found | None]
 
 
-class Rule(NamedTuple):
+class Labelling(NamedTuple):
     label: str
     target: str
     durability: str
@@ -68,7 +68,7 @@ class Classifier(NamedTuple):
     # Raise it when a rule changes, and the stored results are made again.
     version: int
     description: str
-    rules: tuple[Rule, ...]
+    rules: tuple[Labelling, ...]
     needs_reply: bool = False
 
     def classify(self, window: Window) -> Result | None:
@@ -204,10 +204,10 @@ REACTION_EVENT = Classifier(
     2,
     "What a reply to the agent is about",
     (
-        Rule("direction", "environment_setup", _REPO, 0.82, _environment_setup),
-        Rule("direction", "verification", _SESSION, 0.78, _either(_TESTS, _OUTPUT, _REGRESSION)),
-        Rule("correction", "wrong_output", _SESSION, 0.76, _correction()),
-        Rule("approval", "unknown", _ONE_OFF, 0.82, _approval, "accept"),
+        Labelling("direction", "environment_setup", _REPO, 0.82, _environment_setup),
+        Labelling("direction", "verification", _SESSION, 0.78, _either(_TESTS, _OUTPUT, _REGRESSION)),
+        Labelling("correction", "wrong_output", _SESSION, 0.76, _correction()),
+        Labelling("approval", "unknown", _ONE_OFF, 0.82, _approval, "accept"),
     ),
     needs_reply=True,
 )
@@ -217,10 +217,10 @@ CLASSIFIERS = (
         2,
         "What the agent got wrong",
         (
-            Rule("correction", "wrong_artifact", _SESSION, 0.86, _correction(_WRONG_ARTIFACT)),
-            Rule("correction", "missing_context", _REPO, 0.88, _correction(_MISSING_CONTEXT)),
-            Rule("correction", "misclassified_intent", _SESSION, 0.82, _correction(_MISREAD)),
-            Rule("correction", "wrong_output", _SESSION, 0.74, _correction()),
+            Labelling("correction", "wrong_artifact", _SESSION, 0.86, _correction(_WRONG_ARTIFACT)),
+            Labelling("correction", "missing_context", _REPO, 0.88, _correction(_MISSING_CONTEXT)),
+            Labelling("correction", "misclassified_intent", _SESSION, 0.82, _correction(_MISREAD)),
+            Labelling("correction", "wrong_output", _SESSION, 0.74, _correction()),
         ),
         needs_reply=True,
     ),
@@ -229,10 +229,10 @@ CLASSIFIERS = (
         2,
         "How the user wants work done",
         (
-            Rule("direction", "tooling_preference", _REPO, 0.86, _tool_choice),
-            Rule("direction", "dev_environment", _REPO, 0.80, _DEV_ENVIRONMENT, "explore"),
-            Rule("direction", "review_request", _ONE_OFF, 0.84, _REVIEW, "explore"),
-            Rule("direction", "output_expectation", _SESSION, 0.82, _OUTPUT_FORM),
+            Labelling("direction", "tooling_preference", _REPO, 0.86, _tool_choice),
+            Labelling("direction", "dev_environment", _REPO, 0.80, _DEV_ENVIRONMENT, "explore"),
+            Labelling("direction", "review_request", _ONE_OFF, 0.84, _REVIEW, "explore"),
+            Labelling("direction", "output_expectation", _SESSION, 0.82, _OUTPUT_FORM),
         ),
     ),
     Classifier(
@@ -240,9 +240,9 @@ CLASSIFIERS = (
         2,
         "Requests for proof that the work holds",
         (
-            Rule("verification_request", "test_required", _SESSION, 0.86, _TESTS),
-            Rule("verification_request", "output_required", _SESSION, 0.84, _OUTPUT),
-            Rule("verification_request", "regression_guard", _REPO, 0.82, _REGRESSION),
+            Labelling("verification_request", "test_required", _SESSION, 0.86, _TESTS),
+            Labelling("verification_request", "output_required", _SESSION, 0.84, _OUTPUT),
+            Labelling("verification_request", "regression_guard", _REPO, 0.82, _REGRESSION),
         ),
     ),
     REACTION_EVENT,

@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -13,15 +13,32 @@ from axctl.base import clock, paths
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.base.period import Period
 from axctl.base.redaction import redact
-from axctl.feedback import label_reviews
 from axctl.feedback.classifiers import CLASSIFIERS, Window, classify, lasting
 from axctl.feedback.corrections import human_intent
-from axctl.feedback.label_reviews import Review
 from axctl.feedback.turn_signals import analyse
 from axctl.feedback.windows import Placed, windows
 from axctl.store.database import Store
 from axctl.store.scope import during
 from axctl.userfiles.files import read_text, write_text
+
+
+class Review(NamedTuple):
+    turn_id: str
+    status: str
+    classifier_key: str | None = None
+    label: str | None = None
+    target: str | None = None
+    polarity: str | None = None
+    durability: str | None = None
+    rationale: str = ""
+
+
+def save(store: Store, reviews: list[Review]) -> None:
+    sql = """INSERT OR REPLACE INTO label_review
+        SELECT id, session_id, ?2, ?3, ?4, ?5, ?6, ?7, ?8 FROM turn WHERE id = ?1"""
+    with store.transaction():
+        store.run_many(sql, reviews)
+
 
 CONFIDENT = 0.8
 UNLABELLED = "unlabelled"
@@ -91,7 +108,7 @@ def mine(store: Store, period: Period, *, limit: int, review_limit: int, out: st
     name = f"labels-{clock.now()[:10]}-{os.urandom(2).hex()}.jsonl"
     path = os.path.abspath(out or os.path.join(paths.data_directory("reviews"), name))
     write_text(path, msgspec.json.Encoder().encode_lines(entries).decode())
-    label_reviews.save(store, [Review(one.turn_id, "pending", _classifier_of(one.suggested_label)) for one in entries])
+    save(store, [Review(one.turn_id, "pending", _classifier_of(one.suggested_label)) for one in entries])
     return Mined(path, len(turns), len(entries), Counter(entry.suggested_label or UNLABELLED for entry in entries))
 
 
@@ -145,5 +162,5 @@ def apply(store: Store, path: str) -> Applied:
                 raise ValueError(f"an earlier line reviews turn {entry.turn_id} differently")
         except (ValueError, msgspec.DecodeError) as error:
             raise RefusedError(f"{path}, line {number}: {error}. Nothing was stored.") from error
-    label_reviews.save(store, list(reviews.values()))
+    save(store, list(reviews.values()))
     return Applied(path, len(reviews), statuses)

@@ -45,7 +45,7 @@ class StageReport:
 
 
 @dataclass(frozen=True)
-class Report:
+class Ingested:
     # completed, failed, or queued for the ingest that is running.
     status: str
     run_id: str | None = None
@@ -83,7 +83,7 @@ def chosen_stages(request: Request, readers: pool.Readers | None = None) -> list
     return [stage for stage in stages if stage.name in wanted and (stage.is_derive or not request.derive_only)]
 
 
-def ingest(request: Request | None = None, listener: Listener | None = None) -> Report:
+def ingest(request: Request | None = None, listener: Listener | None = None) -> Ingested:
     """Bring the graph up to date; or, while another ingest runs, leave the request for it."""
     request = request or Request()
     chosen_stages(request)
@@ -98,7 +98,7 @@ def ingest(request: Request | None = None, listener: Listener | None = None) -> 
                 break
             drained = [_run(_taken(path), None if report else listener) for path in queue.waiting()]
             report = report or next(iter(drained), None)
-    return report or Report("queued", holder_pid=lock.holder_pid())
+    return report or Ingested("queued", holder_pid=lock.holder_pid())
 
 
 def _taken(path: str) -> Request:
@@ -114,7 +114,7 @@ def _elapsed_ms(started: float) -> int:
     return round((time.monotonic() - started) * 1000)
 
 
-def _run(request: Request, listener: Listener | None) -> Report:
+def _run(request: Request, listener: Listener | None) -> Ingested:
     readers, started = pool.Readers(), time.monotonic()
     stages = chosen_stages(request, readers)
     stream.tidy()
@@ -155,7 +155,7 @@ def _run(request: Request, listener: Listener | None) -> Report:
         skipped = msgspec.to_builtins(problems[:_MOST_PROBLEMS_PUBLISHED])
         sessions = {"sessions": read[:_MOST_SESSIONS_PUBLISHED], "session_count": len(read)}
         publish("run_finished", status=status, duration_ms=_elapsed_ms(started), skipped=skipped, **sessions)
-    return Report(status, events.run_id, _elapsed_ms(started), reports, problems)
+    return Ingested(status, events.run_id, _elapsed_ms(started), reports, problems)
 
 
 def _note_ending(store: Store, request: Request, reports: list[StageReport], began_at: str) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from axctl.base.output import duration, lines, table
 from axctl.base.text import counted
-from axctl.ingest.pipeline import Report
+from axctl.ingest.pipeline import Ingested
 from axctl.ingest.plan import SourcePlan
 
 _MOST_FILES_NAMED = 10
@@ -17,7 +17,7 @@ def plan(sources: list[SourcePlan]) -> str:
     return table(("source", "files", "MB", "pending", "estimate"), rows)
 
 
-def report(result: Report) -> str:
+def report(result: Ingested) -> str:
     if result.status == "queued":
         return f"Another ingest is running (pid {result.holder_pid}). It will take this request when it is done."
     read = [stage for stage in result.stages if "read" in stage.counts]
@@ -34,7 +34,7 @@ def report(result: Report) -> str:
     )
 
 
-def warnings(result: Report) -> str:
+def warnings(result: Ingested) -> str:
     counts = Counter(problem.path for problem in result.skipped)
     first = {problem.path: problem for problem in reversed(result.skipped)}
     named = [

@@ -27,7 +27,7 @@ _MOST_RELATED = 20
 
 
 @dataclass
-class Check:
+class DueCheck:
     id: str
     severity: str
     title: str
@@ -63,7 +63,7 @@ class _Chooser:
     def __init__(self, root: str) -> None:
         self.configured = configured_commands(root)
         self._folder = cache(partial(Folder, root))
-        self._checks: dict[tuple[str, str | None], Check] = {}
+        self._checks: dict[tuple[str, str | None], DueCheck] = {}
 
     def command(self, kind: str, file: str) -> str | None:
         """From the settings, else from the nearest folder above the file that has one."""
@@ -75,7 +75,7 @@ class _Chooser:
         return None
 
     def add(self, kind: str, command: str | None, severity: str, reason: str, file: str | None = None) -> None:
-        check = self._checks.setdefault((kind, command), Check(kind, severity, _TITLES[kind], reason, command))
+        check = self._checks.setdefault((kind, command), DueCheck(kind, severity, _TITLES[kind], reason, command))
         if _SEVERITIES.index(severity) < _SEVERITIES.index(check.severity):
             check.severity, check.reason = severity, reason
         if file and len(check.related_files) < _MOST_RELATED:
@@ -99,7 +99,7 @@ class _Chooser:
         for check in wanted or [("diff", "git diff --stat", "info", "No other check covers these files")]:
             self.add(*check, file)
 
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[DueCheck]:
         ordered = [check for kind in _TITLES for (own, _), check in self._checks.items() if own == kind]
         for kind in _TITLES:
             for number, check in enumerate([check for check in ordered if check.id == kind][1:], 2):
@@ -107,7 +107,7 @@ class _Chooser:
         return ordered
 
 
-def checks_for(root: str, files: Sequence[str]) -> list[Check]:
+def checks_for(root: str, files: Sequence[str]) -> list[DueCheck]:
     chooser, changed = _Chooser(root), set(files)
     for file in files:
         chooser.add_for(file, changed)
@@ -128,7 +128,7 @@ def project_commands(root: str) -> dict[str, list[str]]:
     return found
 
 
-def all_checks(root: str) -> list[Check]:
+def all_checks(root: str) -> list[DueCheck]:
     chooser = _Chooser(root)
     for kind, commands in project_commands(root).items():
         for command in commands if kind in _TITLES else ():

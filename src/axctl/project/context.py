@@ -14,7 +14,7 @@ from axctl.lessons.decisions import EVERYWHERE
 from axctl.lessons.policy import Policy, tellable
 from axctl.project import layers
 from axctl.project.changes import GitState, default_branch, git_state
-from axctl.project.checks import Check, checks_for
+from axctl.project.checks import DueCheck, checks_for
 from axctl.project.diagnostics import Diagnostics, diagnostics
 from axctl.project.stack import Stack, stack
 from axctl.project.verify import root_of
@@ -93,7 +93,7 @@ class Context:
     git: GitState
     stack: Stack
     instructions: list[guidance.Instruction]
-    verification: list[Check]
+    verification: list[DueCheck]
     friction: list[Friction]
     lessons: Learned
     diagnostics: Diagnostics | None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from axctl.base.output import duration, lines
 from axctl.base.text import counted
-from axctl.project.checks import Check
+from axctl.project.checks import DueCheck
 from axctl.project.context import Context, HarnessReport
 from axctl.project.diagnostics import Diagnostics
 from axctl.project.verify import Verification
@@ -21,7 +21,7 @@ def _listed(label: str, names: Iterable[str]) -> str | None:
     return f"{label}: {joined}" if (joined := ", ".join(dict.fromkeys(names))) else None
 
 
-def _check(check: Check) -> str:
+def _check(check: DueCheck) -> str:
     took = f", {duration(check.duration_ms / 1000)}" if check.duration_ms is not None else ""
     outcome = f"{check.status:7}  " if check.status else ""
     return f"{outcome}{check.severity:11}  {check.command or check.title}  ({check.reason}{took})"

@@ -14,7 +14,7 @@ from axctl.base.errors import RefusedError
 from axctl.base.redaction import redact
 from axctl.base.text import printable
 from axctl.project.changes import git_state
-from axctl.project.checks import Check, all_checks, checks_for
+from axctl.project.checks import DueCheck, all_checks, checks_for
 
 _TAIL_BYTES = 4_000
 
@@ -27,7 +27,7 @@ class Verification:
     dry_run: bool
     # False when a required check failed or timed out.
     ok: bool
-    checks: list[Check]
+    checks: list[DueCheck]
 
 
 def root_of(directory: str) -> str:
@@ -50,7 +50,7 @@ def verify(
     return Verification("ax.project.verify", clock.now(), root, dry_run, is_ok, checks)
 
 
-def _run(check: Check, command: str, root: str, timeout: int) -> None:
+def _run(check: DueCheck, command: str, root: str, timeout: int) -> None:
     started, tail = time.monotonic(), bytearray()
     reading, writing = os.pipe()
 

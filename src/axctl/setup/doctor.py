@@ -26,7 +26,7 @@ from axctl.lessons.overhead import Overhead, overhead
 from axctl.lessons.policy import Policy
 from axctl.sessions.commits import clones
 from axctl.setup import bundled, entries, hook_lines, program, service
-from axctl.setup.plan import Plan
+from axctl.setup.plan import SetupPlan
 from axctl.setup.wiring import skills_of
 from axctl.store import database
 from axctl.store.stages import Request
@@ -37,7 +37,7 @@ _STALE_DAYS = 7
 
 
 @dataclass(frozen=True)
-class Check:
+class Probe:
     name: str
     # ok, warn or fail.
     status: str
@@ -48,7 +48,7 @@ class Check:
 @dataclass(frozen=True)
 class Diagnosis:
     ok: bool
-    checks: list[Check]
+    checks: list[Probe]
     overhead: Overhead | None
 
 
@@ -86,12 +86,12 @@ def diagnose() -> Diagnosis:
     return Diagnosis(all(check.status != "fail" for check in checks), checks, added)
 
 
-def _checked(name: str, look: Callable[[], Finding]) -> Check:
+def _checked(name: str, look: Callable[[], Finding]) -> Probe:
     try:
-        return Check(name, *look())
+        return Probe(name, *look())
     except (AxError, OSError, apsw.Error) as error:
         problem = database.explained(error) if isinstance(error, apsw.Error) else error
-        return Check(name, "fail", str(problem), "Repair what is named here, and run `ax doctor` again.")
+        return Probe(name, "fail", str(problem), "Repair what is named here, and run `ax doctor` again.")
 
 
 def _program() -> Finding:
@@ -133,14 +133,14 @@ def _git(*, has_store: bool) -> Finding:
     return "ok", found
 
 
-def _sources(store: database.Store) -> Iterator[Check]:
+def _sources(store: database.Store) -> Iterator[Probe]:
     found = [source for source in plan(store, Request()) if source.files]
     for source in found:
         status, fix = ("warn", _INGEST) if source.pending_files else ("ok", None)
         detail = f"{counted(source.files, 'transcript')}, {source.pending_files:,} pending"
-        yield Check(f"{source.source} history", status, detail, fix)
+        yield Probe(f"{source.source} history", status, detail, fix)
     if not found:
-        yield Check("history", "warn", "no transcripts were found", "Work with an agent first, or try `ax demo`.")
+        yield Probe("history", "warn", "no transcripts were found", "Work with an agent first, or try `ax demo`.")
 
 
 def _last_ingest() -> Finding:
@@ -169,7 +169,7 @@ def _hook_ms(*command: str) -> int | None:
 
 def _hooks(harness: Harness, hook_ms: Callable[..., int | None]) -> Finding:
     if plugin := bundled.plugin(harness):
-        copy = Plan().state_of(plugin.path, plugin.text)
+        copy = SetupPlan().state_of(plugin.path, plugin.text)
         fix = "Delete it, and run `ax install`." if copy == "edited" else _INSTALL
         return ("ok", plugin.path) if copy == "current" else ("warn", f"{plugin.path} is {copy}", fix)
     wiring = harness.wiring
@@ -215,7 +215,7 @@ def _server(harness: Harness) -> Finding:
 
 
 def _skills(harness: Harness) -> Finding:
-    states = [Plan().state_of(file.path, file.text) for file in skills_of(Plan(), harness)]
+    states = [SetupPlan().state_of(file.path, file.text) for file in skills_of(SetupPlan(), harness)]
     detail = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
     return ("warn", detail, "Run `ax setup`.") if {"missing", "outdated"} & set(states) else ("ok", detail)
 

@@ -42,7 +42,7 @@ def _prune(document: Document, kept: list[list[str]]) -> None:
             del (document[above[0]] if above else document)[key]
 
 
-class Plan:
+class SetupPlan:
     def __init__(self) -> None:
         self.changes: list[Change] = []
         # What was left alone, and why.

@@ -8,7 +8,7 @@ from axctl.base.output import cell, lines, when
 if TYPE_CHECKING:
     from axctl.setup.daemon import Status
     from axctl.setup.doctor import Diagnosis
-    from axctl.setup.plan import Plan
+    from axctl.setup.plan import SetupPlan
     from axctl.setup.update import Release
 
 WORDMARK = r"""
@@ -29,7 +29,7 @@ def _short(path: str) -> str:
     return "~" + path.removeprefix(paths.home()) if path.startswith(paths.home("")) else path
 
 
-def plan(planned: "Plan") -> str:
+def plan(planned: "SetupPlan") -> str:
     rows = [f"  {change.action:6}  {_short(change.path)}: {change.what}" for change in planned.changes]
     return lines("Changes:" if rows else "Nothing to change.", *rows, *planned.notes)
 

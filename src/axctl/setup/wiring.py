@@ -12,7 +12,7 @@ from axctl.harnesses import own_hooks
 from axctl.harnesses.declaration import Harness
 from axctl.harnesses.settings import wirable
 from axctl.setup import bundled, entries, hook_lines, program, service
-from axctl.setup.plan import Plan
+from axctl.setup.plan import SetupPlan
 from axctl.store import database
 from axctl.userfiles import files, settings
 
@@ -21,8 +21,8 @@ def _link(name: str) -> str:
     return paths.home(".local", "bin", name)
 
 
-def install(chosen: Sequence[Harness], *, with_hooks: bool, with_daemon: bool, skills: Sequence[str] = ()) -> Plan:
-    plan = Plan()
+def install(chosen: Sequence[Harness], *, with_hooks: bool, with_daemon: bool, skills: Sequence[str] = ()) -> SetupPlan:
+    plan = SetupPlan()
     if not os.path.exists(paths.store_file()):
         plan.add("create", paths.store_file(), "the store", lambda: database.writing().connection.close())
     _add_links(plan)
@@ -36,7 +36,7 @@ def install(chosen: Sequence[Harness], *, with_hooks: bool, with_daemon: bool, s
     return add_skills(plan, chosen, skills)
 
 
-def _add_hooks(plan: Plan, harness: Harness) -> None:
+def _add_hooks(plan: SetupPlan, harness: Harness) -> None:
     wiring = harness.wiring
     if plugin := bundled.plugin(harness):
         plan.add_file(*plugin)
@@ -48,7 +48,7 @@ def _add_hooks(plan: Plan, harness: Harness) -> None:
             plan.note(wiring.approval)
 
 
-def _add_server(plan: Plan, harness: Harness) -> None:
+def _add_server(plan: SetupPlan, harness: Harness) -> None:
     if not (path := harness.wiring.server_file):
         return
     if entries.is_server_name_taken(harness, settings.load(path)):
@@ -57,7 +57,7 @@ def _add_server(plan: Plan, harness: Harness) -> None:
         plan.add_entries(path, f"{harness.label} MCP server", partial(entries.add_server, harness))
 
 
-def _add_links(plan: Plan) -> None:
+def _add_links(plan: SetupPlan) -> None:
     if not (script := program.script()):
         return
     for name in program.NAMES:
@@ -68,7 +68,7 @@ def _add_links(plan: Plan) -> None:
             plan.add_link(_link(name), script)
 
 
-def skills_of(plan: Plan, harness: Harness, names: Sequence[str] = ()) -> list[bundled.File]:
+def skills_of(plan: SetupPlan, harness: Harness, names: Sequence[str] = ()) -> list[bundled.File]:
     """The files that a harness should have. With no names, the default skills and those installed before."""
     wanted, found = bundled.skill_names(names or ["default"]), []
     for name in bundled.skill_names():
@@ -82,7 +82,7 @@ def _every_skill(harness: Harness) -> list[bundled.File]:
     return [file for name in bundled.skill_names() for file in bundled.skill_files(harness, name)]
 
 
-def add_skills(plan: Plan, chosen: Sequence[Harness], names: Sequence[str] = ()) -> Plan:
+def add_skills(plan: SetupPlan, chosen: Sequence[Harness], names: Sequence[str] = ()) -> SetupPlan:
     """Naming skills also removes ax's others."""
     for harness in chosen:
         wanted = skills_of(plan, harness, names)
@@ -99,7 +99,7 @@ def _names_ax(path: str) -> bool:
     return bool(re.search(r"\bax(ctl)?\b", files.read_text(path)))
 
 
-def _remove_hooks(plan: Plan, harness: Harness) -> None:
+def _remove_hooks(plan: SetupPlan, harness: Harness) -> None:
     if not (path := harness.wiring.hooks_file) or not _names_ax(path):
         return
     plan.remove_entries(path, "hooks", partial(entries.remove_hooks, harness))
@@ -110,8 +110,8 @@ def _remove_hooks(plan: Plan, harness: Harness) -> None:
         plan.note(f"Your other hooks will change position, so {harness.label} will ask you to approve them again.")
 
 
-def uninstall() -> Plan:
-    plan = Plan()
+def uninstall() -> SetupPlan:
+    plan = SetupPlan()
     installed = service.installed()
     if installed or service.running_pid():
         path = (installed and installed.file) or paths.data(service.LOCK)

@@ -76,7 +76,7 @@ _FAILED_TEST, _FINDING, _FAILED_TASK, _PASS = map(_at_line_start, (_FAILED_TESTS
 _LONG_LINE = lazy_pattern(r"(\n[^\n]{300})[^\n]+")
 
 
-class Report:
+class RunSummary:
     __slots__ = ("failed_task", "failed_tests", "findings", "text")
 
     def __init__(self, output: str) -> None:
@@ -96,5 +96,5 @@ class Report:
 
 
 @lru_cache(maxsize=64)
-def reported(output: str) -> Report:
-    return Report(output)
+def reported(output: str) -> RunSummary:
+    return RunSummary(output)

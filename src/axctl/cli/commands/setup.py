@@ -19,7 +19,7 @@ def command(
     """Add ax's skills to your agents, read your history, and check it all."""
     from axctl.harnesses import settings
     from axctl.setup import wiring
-    from axctl.setup.plan import Plan
+    from axctl.setup.plan import SetupPlan
     from axctl.setup.text import AGENT_PROMPT
 
     if agent_prompt:
@@ -28,6 +28,6 @@ def command(
     chosen = settings.chosen(comma_list(agents))
     if not agents and first_run.may_ask(yes):
         chosen = first_run.asked_harnesses(chosen)
-    plan = wiring.add_skills(Plan(), chosen, comma_list(skills))
+    plan = wiring.add_skills(SetupPlan(), chosen, comma_list(skills))
     done = first_run.carry_out(plan, yes=True, dry_run=False, as_json=as_json)
     first_run.finish(done, with_ingest=not no_ingest, as_json=as_json)

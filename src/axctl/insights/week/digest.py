@@ -10,7 +10,7 @@ from axctl.base import period as periods
 from axctl.base.period import Period
 from axctl.base.steps import NextStep, step
 from axctl.costs import summary as costs
-from axctl.costs.findings import Finding
+from axctl.costs.findings import Waste
 from axctl.costs.summary import CostSummary, Spend
 from axctl.costs.why import largest_finding, whole_of
 from axctl.improve import listing as improve
@@ -61,7 +61,7 @@ class Week(Struct, frozen=True, kw_only=True):
     projects: CostSummary
     models: CostSummary
     done: Done
-    finding: Finding | None
+    finding: Waste | None
     # The finding's: usd, or tokens when nothing has a price.
     unit: str
     repeated: list[Repeated]

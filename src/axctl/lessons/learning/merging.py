@@ -29,7 +29,7 @@ class Known(BaseModel):
     status: str
 
 
-class Rule(BaseModel):
+class FileLine(BaseModel):
     file: str
     line: int
     relation: Literal["states", "contradicts"]
@@ -39,7 +39,7 @@ class Wish(BaseModel):
     notes: list[str] = Field(description="The ids of all the notes that say this")
     text: str = Field(description="One instruction of at most 200 characters")
     same_as: str | None = Field(description="The id of the lesson that already says this")
-    rule: Rule | None = Field(description="The line of an instruction file that states this, or says the opposite")
+    rule: FileLine | None = Field(description="The line of an instruction file that states this, or says the opposite")
     overrides: str | None = Field(description="The id of an earlier note or lesson that this one reverses")
 
 
