@@ -1,9 +1,13 @@
 """From transcripts to `ax handoff`."""
 
 import random
+import threading
+from contextlib import ExitStack
 
 import pytest
 from support.home import git
+
+from axctl.ingest import lock
 
 RED = "FAILED tests/test_vat.py::test_rounding - assert 1 == 2\n=== 1 failed, 4 passed in 0.31s ==="
 REJECTED = (
@@ -158,3 +162,21 @@ def test_bad_input_is_named(home, shop, arguments, message):
     done = home.run("handoff", *arguments)
     assert done.code
     assert message in done.err
+
+
+def test_it_waits_for_the_ingest_that_a_sessions_end_started(home, shop):
+    home.ingest()
+    session, running = begun(home, shop), ExitStack()
+    running.enter_context(lock.attempt())
+    threading.Timer(0.3, running.close).start()
+    assert home.json("handoff")["sessions"] == [session.id]
+
+
+def test_words_without_spaces_are_quoted(home, shop):
+    request, finding = (
+        "\u8bf7\u6309\u884c\u8ba1\u7b97\u589e\u503c\u7a0e",
+        "\u539f\u56e0\u662f\u603b\u989d\u88ab\u56db\u820d\u4e94\u5165\u4e86\u4e24\u6b21\u3002",
+    )
+    home.session(shop, gitBranch="vat").user(request).say(finding).user("Carry on with the credit notes").say("Done.")
+    text = home.ax("handoff")
+    assert (request in text, finding in text) == (True, True)

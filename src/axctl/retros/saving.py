@@ -23,12 +23,12 @@ def stored_session(store: Store, session_id: str) -> Session | None:
     return evidence.load(store, session_id).session if is_known else None
 
 
-def vetted(store: Store, session_id: str, notes: list[str]) -> list[str]:
+def vetted(store: Store, session_id: str, notes: list[str], *, rereads: bool = True) -> list[str]:
     """Those of an agent's notes that may be told, going by its session's commands and their output."""
     vetting, parameters = Vetting(notes), (session_id,)
     vetting.see(output for *call, output in store.rows(_OUTPUTS, parameters) if not is_echo(*call))
     vetting.see_commands(store.column(_COMMANDS, parameters))
-    for harness, path in store.rows(_CUT_TRANSCRIPT, parameters):
+    for harness, path in store.rows(_CUT_TRANSCRIPT, parameters) if rereads else ():
         vetting.see_transcript(harness, session_id, path)
     return vetting.passed()
 

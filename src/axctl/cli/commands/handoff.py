@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from axctl.memory.handoff.handoff import Handoff, Thread
 
 _MOST_TRANSCRIPTS_READ = 500
+_LONGEST_WAIT_SECONDS = 10
 
 
 @click.command("handoff")
@@ -69,9 +71,14 @@ def command(
 
 def _catch_up(session: str | None) -> None:
     """The session to hand over has often only just stopped."""
+    from axctl.ingest import lock
     from axctl.ingest.freshness import catch_up
     from axctl.memory.handoff.handoff import directory_to_read
 
+    # Its end has then started an ingest.
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while lock.is_held() and time.monotonic() < deadline:
+        time.sleep(0.05)
     with database.reading() as store:
         directory = directory_to_read(store, os.getcwd(), session)
     if directory and (warning := catch_up(directory, _MOST_TRANSCRIPTS_READ)):

@@ -1,6 +1,7 @@
 """Making a card. All that is on one is told unasked, so only the person's own words go on it untested."""
 
 import re
+import sys
 from collections.abc import Callable
 
 from axctl.base import paths
@@ -48,7 +49,7 @@ def card_of(session: Session, story: Story, branch: str | None, vet: Vet, *, is_
         wanted.append(sentence)
         return True
 
-    _fill(card, session, story, said, note, longest)
+    _fill(card, session, story, said, note, sys.maxsize)
     passed = vet(sentences) if (sentences := list(filter(may_be_told, wanted))) else []
     _fill(card, session, story, said, passed.__contains__, longest)
     card.open = [line for line in card.open if not (is_live and line.startswith(ending.MID_TURN))]
@@ -82,7 +83,7 @@ def _fill(
     goal = goal_of(said)
     if goal and not goal.is_late:
         card.goal, said = inert(shown(goal)), [one for one in said if one is not goal]
-    elif title := one_line(session.title or "", 150):
+    elif (title := one_line(session.title or "", 150)) and not any(title[:40] in one.words for one in said):
         # A task that came as an attachment is titled by that file, which is the person's.
         is_attached = bool(story.said) and not without_marks(story.said[0].text)
         card.goal = inert(f'"{title}"') if (may_be_told if is_attached else is_vetted)(title) else ""

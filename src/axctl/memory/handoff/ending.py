@@ -13,8 +13,8 @@ _MOST_CHECKS = 4
 _MOST_NAMES = 4
 _MOST_COMMITS = 3
 _CALL_RESULTS = {"ok": "succeeded", "error": "failed", "unknown": "has no result"}
-# How the lines open that are true of any session in the middle of a turn.
-MID_TURN = ("The agent had not finished", "Its last call")
+# It is true of any session in the middle of a turn.
+MID_TURN = "The agent had not finished"
 
 # The agent's sentence, the name of a test or a file, a check's command, or what any other call was about.
 Quoted = Literal["words", "name", "command", "subject"]
@@ -29,20 +29,27 @@ def anything(_text: str, _kind: Quoted) -> bool:
 def open_items(story: Story, may_quote: MayQuote = anything) -> Iterator[str]:
     last_said = story.said[-1].seq if story.said else 0
     reply = story.replies[-1] if story.replies and story.replies[-1].seq > last_said else None
-    if story.stop and story.stop.error:
+    call = story.last_call if story.last_call and story.last_call.seq > last_said else None
+    call = None if call and reply and reply.is_closing and reply.seq > call.seq else call
+    if call and call.plan:
+        # A harness records a plan that goes on in a fresh session as one that was turned down.
+        title = excerpts.plan_summary(call.plan, 600 if may_quote is anything else 0)
+        yield "It ended by proposing a plan" + (f': "{title}"' if may_quote(title, "words") else ".")
+    elif story.stop and story.stop.error:
         yield "The agent stopped on an error" + f': "{story.stop.error}"' * may_quote(story.stop.error, "words")
     elif story.stop and story.stop.seq > last_said:
         yield "The person interrupted the agent, and it did not go on."
     elif story.said and not (reply and reply.is_closing):
-        yield f"The agent had not finished with the person's last message (turn {last_said})."
+        yield f"{MID_TURN} with the person's last message (turn {last_said})."
     elif reply and (question := excerpts.question_in(reply.text)):
         yield "The agent's last question has no answer" + (f': "{question}"' if may_quote(question, "words") else ".")
-    if (call := story.last_call) and call.seq > last_said and not (reply and reply.is_closing and reply.seq > call.seq):
-        named = f", `{call.subject}`," * may_quote(call.subject, "subject")
-        yield f"Its last call{named} {_CALL_RESULTS.get(call.result, f'was {call.result}')}."
+    if call and not call.plan and may_quote(call.subject, "subject"):
+        yield f"Its last call, `{call.subject}`, {_CALL_RESULTS.get(call.result, f'was {call.result}')}."
     todos = story.todos.unfinished if story.todos else []
     shown = [todo for todo in todos[:_MOST_TODOS] if may_quote(todo, "words")]
-    yield from (f'To do: "{todo}"' for todo in shown)
+    # An agent often finishes an item and leaves its list as it was.
+    dated = f" as of turn {story.todos.seq}" if story.todos and story.todos.seq < last_said else ""
+    yield from (f'To do{dated}: "{todo}"' for todo in shown)
     if len(todos) > len(shown):
         yield f"{counted(len(todos) - len(shown), 'unfinished to-do item')} not shown."
 
@@ -54,6 +61,8 @@ def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator
         for run in story.checks:
             latest = [*(one for one in latest if not _replaces(run, one[1])), (at, run)]
     last_edit = max(((at, edit.order) for at, story in enumerate(stories) for edit in story.edits), default=(0, 0))
+    if any((at, run.order) > last_edit for at, run in latest):
+        latest = [(at, run) for at, run in latest if run.is_red or (at, run.order) > last_edit]
     for at, run in sorted(latest, key=lambda one: (one[1].is_red, one[0], one[1].order), reverse=True)[:_MOST_CHECKS]:
         name = next((one for one in (one_line(run.command, 100), run.name) if may_quote(one, "command")), "")
         names = [f"`{one}`" for one in run.failures[:_MOST_NAMES] if may_quote(one, "name")]

@@ -186,7 +186,7 @@ def passages(story: Story, session: int, weight: float) -> Iterator[Passage]:
         later -= is_answer
         standing = (1.0 if is_answer else 0.5) * (0.7 + 0.6 / (1 + later / 2)) * weight
         standing *= 0.7 if reply.seq in followed and followed[reply.seq].is_correction else 1
-        is_last = weight == 1 and reply.seq == seqs[-1]
+        is_last = weight == 1 and reply.seq == seqs[-1] and reply.is_closing
         for passage in _passages_of(reply, session, is_last=is_last):
             if standing * passage.worth >= _LEAST_WORTH:
                 yield passage._replace(worth=standing * passage.worth)
@@ -209,6 +209,13 @@ def _passages_of(reply: Reply, session: int, *, is_last: bool) -> Iterator[Passa
         opening = opening if line.is_item else passage if piece.endswith(":") and not _NARRATES.match(piece) else None
         # A message gives its conclusion at one end or the other.
         worth = _worth(piece, line.heading, shared + 0.5 * (at == 0)) / (1 + min(at, len(pieces) - at + 5) / 30)
+        # What it introduced was code, which is not quoted.
+        if (
+            piece.endswith(":")
+            and len(piece.split()) < 6
+            and not any(one.is_item for one, _ in pieces[at + 1 : at + 2])
+        ):
+            continue
         lead = opening if line.is_item and opening else section
         yield passage._replace(worth=max(worth, 1) + 0.5 if is_last else worth, lead=lead)
 
@@ -219,7 +226,10 @@ def _cues(text: str) -> int:
 
 def _worth(text: str, heading: str, bonus: float) -> float:
     cues, is_standing = _cues(text), bool(_STANDING.search(text))
-    is_slight = len(_WORD.findall(text)) < (2 if is_standing else 3 if cues else 5)
+    # Some scripts put no space between words.
+    is_slight = len(_WORD.findall(text)) + (len(text.encode()) - len(text)) // 4 < (
+        2 if is_standing else 3 if cues else 5
+    )
     if is_slight or (_NARRATES.match(text) and not cues) or _PASSING.search(text):
         return 0
     worth = 1 + bonus + 0.6 * min(cues, 3) + 0.6 * is_standing + 0.4 * bool(_TELLING_HEADING.search(heading))

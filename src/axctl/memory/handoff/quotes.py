@@ -74,6 +74,7 @@ def quotes(story: Story) -> list[Quote]:
 def goal_of(said: Sequence[Quote]) -> Quote | None:
     """The first real request, or the plan that was approved."""
     real = [one for one in said if one.kind in ("request", "plan") and not one.asked and without_marks(one.words)]
-    return min(
-        real[:4], key=lambda one: (one.is_late, one.is_minor, one.is_chat and len(one.words) < _ASIDE), default=None
-    )
+    asides = [
+        one for one, following in pairwise(real) if one.is_chat and len(one.words) < min(len(following.words), _ASIDE)
+    ]
+    return min(real[:4], key=lambda one: (one.is_late, one.is_minor, one in asides), default=None)

@@ -38,6 +38,7 @@ _COUNTS = lazy_pattern(
     r"|result|ok|pass(?:ed|ing)?|fail(?:ed|ing|ures?)?|skip(?:ped)?|ignored|successful|total|errors?|warnings?|issues?"
     r"|examples?|and|in)\b[ :,;|().]{0,5}){2,14}?)[ =]*$"
 )
+_HARNESS_FILE = lazy_pattern(r"/\.[^/]+/(?:.*/)?(?:plans|memory|memories|tmp)/")
 _IN_BACKGROUND = lazy_pattern(r'"(?:run_in_background|is_background)": ?true')
 
 DeedKind = Literal[
@@ -107,6 +108,8 @@ class LastCall(Struct, array_like=True):
     subject: str
     # As a call's status, but `error` only for a failure.
     result: str
+    # The plan that it put to the person.
+    plan: str = ""
 
 
 class Stop(Struct, array_like=True):
@@ -148,9 +151,11 @@ class Story(Struct):
             subject = last.command or f"{last.name} {posixpath.basename(last.target or '')}"
             result = "error" if last.is_failure else "ok" if last.status == "error" else last.status
             self.last_call = LastCall(last.turn_seq, one_line(subject.replace("`", ""), 160), result)
+            if last.kind == "plan" and last.status != "ok":
+                self.last_call.plan = edits.first_text(_arguments(last), ["plan"]) or ""
         orders = {call.id: call for call in facts.calls.values()}
         for use in facts.files.values():
-            if use.relation == "edited" and (edit := orders.get(use.call_id)):
+            if use.relation == "edited" and (edit := orders.get(use.call_id)) and _is_work(use.path, facts):
                 self.edits.append(Edit(edit.turn_seq, edit.seq, use.path))
         for link in facts.pull_requests.values():
             seq = max((one.seq for one in self.positions if not link.ts or (one.ts or "") <= link.ts), default=0)
@@ -265,6 +270,12 @@ class Story(Struct):
                 if text_id(f"{path}\0{change.new}\0{change.old}") in self.replacements:
                     self.deeds.append(Deed(call.turn_seq, call.seq, call.ts, "undone", _taken_back(path, change)))
                 self.replacements.add(text_id(f"{path}\0{change.old}\0{change.new}"))
+
+
+def _is_work(path: str, facts: Facts) -> bool:
+    """A harness keeps its plans and memories in a hidden folder outside the project."""
+    shared = posixpath.commonprefix([path, inside := f"{facts.session.cwd}/"]).rpartition("/")[0]
+    return path.startswith(inside) or not _HARNESS_FILE.search(path, len(shared))
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
