@@ -82,8 +82,8 @@ def _readings(written: tuple[str, ...], through_runners: bool) -> "list[Command]
 @lru_cache(maxsize=1024)
 def needle(pattern: str) -> str:
     """A word that every command which matches a `run` pattern has to hold."""
-    for tool in ("mvn", "gradle"):  # Their tasks include others.
-        if pattern.removeprefix("./").startswith(tool):
+    for tool in ("mvn", "gradle", "npm", "cargo"):  # Their tasks include others, or have short names.
+        if pattern.removeprefix("./").partition(" ")[0].removesuffix("w") == tool:
             return tool
     return max(filter(str.isalnum, pattern.replace(":", " ").split()), key=len, default="")
 

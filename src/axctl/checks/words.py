@@ -3,14 +3,12 @@
 from axctl.checks.globs import leads, word_matches
 from axctl.shell.commands import WITH_SUBCOMMANDS, launched, program_start
 from axctl.shell.tokens import segments
+from axctl.shell.tools import TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
-_OPTIONS_BEFORE_A_SUBCOMMAND = frozenset(
-    ("-C", "-c", "-R", "-F", "-f", "--git-dir", "--work-tree", "--repo", "--prefix", "--filter", "--cwd", "--dir")
-) | {"--directory", "--project", "--context", "--namespace"}
 _MOST_BUNDLED_FLAGS = 4
 _MOST_RUNNERS = 3
 
@@ -40,15 +38,15 @@ def _words(pattern: str) -> list[str]:
 
 def _matches(pattern: list[str], words: list[str]) -> bool:
     if pattern[0] == "**":
-        return _arguments_match(pattern, words, has_subcommands=False)
+        return _arguments_match(pattern, words, valued=())
     name = words[0].rpartition("/")[2]
     if not any(word_matches(pattern[0].removeprefix("./"), one) for one in (name, words[0].removeprefix("./"))):
         return False
-    return _arguments_match(pattern[1:], words[1:], has_subcommands=name in WITH_SUBCOMMANDS)
+    return _arguments_match(pattern[1:], words[1:], valued=TOOLS[name].valued if name in WITH_SUBCOMMANDS else ())
 
 
-def _arguments_match(pattern: list[str], words: list[str], *, has_subcommands: bool) -> bool:
-    taken = _option_values(words) if has_subcommands else set()
+def _arguments_match(pattern: list[str], words: list[str], *, valued: "Collection[str]") -> bool:
+    taken = _option_values(words, valued)
     plain: list[str] = []
     for before, wanted in zip(["", *pattern], pattern, strict=False):
         if _is_flag(wanted):
@@ -65,13 +63,13 @@ def _is_flag(word: str) -> bool:
     return word[:1] == "-" and len(word) > 1
 
 
-def _option_values(words: list[str]) -> set[int]:
+def _option_values(words: list[str], valued: "Collection[str]") -> set[int]:
     """Where `DIR` stands in `git -C DIR commit`."""
     found: set[int] = set()
     for at, word in enumerate(words):
         if at not in found and not _is_flag(word):
             break
-        if word in _OPTIONS_BEFORE_A_SUBCOMMAND:
+        if word in valued:
             found.add(at + 1)
     return found
 

@@ -5,8 +5,8 @@ from itertools import chain, dropwhile, pairwise
 
 from axctl.base.patterns import lazy_pattern
 from axctl.shell.check_names import FORMATTERS, PROGRAMS, script_kind
-from axctl.shell.tokens import Segment, segments
-from axctl.shell.tools import ARGUMENT, COMMAND, LIFECYCLES, TASKS, TOOLS, Tool, is_assignment
+from axctl.shell.tokens import SHELLS, Segment, segments
+from axctl.shell.tools import ALIASES, ARGUMENT, COMMAND, LIFECYCLES, TASKS, TOOLS, Tool, is_assignment
 from axctl.shell.tools import WRAPPERS as WRAPPERS
 from axctl.shell.tools import program_start as program_start
 from axctl.shell.tools import word_set as word_set
@@ -69,13 +69,17 @@ def _read(words: tuple[str, ...]) -> tuple[list[str], list[int], int]:
     valued, is_value = tool.valued, False
     for at, word in enumerate(words[start + 1 :], start + 1):
         if not tool or tool.takes == ARGUMENT or (word == "--" and tool.takes == TASKS):
+            if found[:2] == ["mise", "run"]:  # `mise run lint ::: test`
+                later = [after for after in range(at + 1, len(words)) if words[after - 1] == ":::"]
+                if later:
+                    found, places = found[:2], places + later
             break
         if is_value or word in valued:
             is_value = not is_value
         elif _SUBCOMMAND.fullmatch(word):
             places.append(at)
             if tool.takes != TASKS:
-                found.append(word)
+                found.append(ALIASES.get(f"{' '.join(found)} {word}", word))
                 if (tool := TOOLS.get(" ".join(found))) and tool.takes != ARGUMENT:
                     valued |= tool.valued
         elif tool.takes != TASKS and word[:1] not in "-+" and not is_assignment(word):
@@ -89,7 +93,7 @@ def _read(words: tuple[str, ...]) -> tuple[list[str], list[int], int]:
 
 def _read_script(words: tuple[str, ...], start: int, program: str) -> tuple[list[str], list[int], int]:
     """An interpreter goes by its module, and a framework's script by its subcommand."""
-    at = start + 1 if program.startswith(("python", "php")) else start
+    at = start + 1 if program.startswith(("python", "php", "pypy")) or program == "py" else start
     while at > start and at < len(words) and words[at][:1] == "-" and words[at] not in ("-m", "-c", "-"):
         at += 2 if words[at] in _PYTHON_OPTIONS_WITH_VALUE else 1
     if at > start and words[at : at + 1] == ("-m",):
@@ -170,7 +174,7 @@ def readings(words: list[str]) -> list[list[str]]:
     others = [one for pair in pairs if not flags.isdisjoint(pair) for one in pair if one not in words]
     # What stood before the subcommand goes last, where it leads nothing.
     rest = [*words[places[-1] + 1 :], *(words[at] for at in range(places[0], places[-1]) if at not in places), *others]
-    lead = [*words[: places[0]], *(words[at] for at in places[:first_task])]
+    lead = [*words[: places[0] + 1], *name[1 : min(first_task, len(places))]]
     named = [words[at] for at in places[first_task:]]
     choices = [named[at:] for at in range(len(named))] or [[]]
     if name[0].startswith("gradle"):  # `:app:test` is the task `test` of one project.
@@ -268,11 +272,16 @@ def launched(words: list[str]) -> list[str]:
         return words[words.index("--") + 1 :]
     if name[0] in _CONTAINERS and not _LAUNCHING.isdisjoint(words[1:5]):
         return list(dropwhile(lambda word: word not in _WELL_KNOWN or word in _CONTAINERS, words))
+    if name == ["nix"] and (at := next((at for at, word in enumerate(words) if word in ("-c", "--command")), 0)):
+        return words[at + 1 :]
+    if name[0] in SHELLS and words[1:] and words[1][:1] != "-":
+        return words[1:]
     if name == ["direnv"] and words[1:2] == ["exec"]:
         return words[3:]
     if len(name) == 1 and not WITH_SUBCOMMANDS.isdisjoint(words[1:2]):  # An unknown wrapper, as in `chrt npm test`.
         return words[1:]
     starts_another = _is_a_runner(name) or name[1:-1] == ["-m"]
+    last = [last[0].rpartition("@")[0] or last[0], *last[1:]]  # `npx vitest@latest`
     return last if starts_another or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun")) else []
 
 

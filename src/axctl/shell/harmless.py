@@ -44,7 +44,7 @@ _LOOKING_FLAGS = lazy_pattern(
     r"|include|files|color|no-pager|all|limit)?"
 )
 # These fetch what they run.
-_FETCHING = {"docker compose", "pnpm dlx", "yarn dlx", "bun x", "uvx", "uv tool run", "pipx run"}
+_FETCHING = {"docker compose", "pnpm dlx", "yarn dlx", "bun x", "uvx", "uv tool run", "pipx run", "devbox run"}
 _RUNNERS = {*(commands.RUNNERS - _FETCHING), "command", "timeout", "gtimeout", "bundle"}
 
 

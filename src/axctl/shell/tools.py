@@ -36,7 +36,7 @@ _NPX = "-p --package -w --workspace"
 _NPM = Tool(SUBCOMMAND, "-w --workspace --loglevel --registry --cache --userconfig", directory="--prefix -C")
 _MAKE = Tool(
     TASKS,
-    "-f --file --makefile -I -o -W",
+    "-f --file --makefile -I -o -W -sC -sf",
     directory="-C --directory",
     dry="-n --just-print --recon -q --question -t --touch",
     checks="=build all=build",
@@ -90,6 +90,8 @@ TOOLS = {
     "npx": Tool(COMMAND, _NPX),
     "pnpm": Tool(SUBCOMMAND, "-F --filter --reporter --workspace-concurrency", directory="-C --dir"),
     "yarn": Tool(SUBCOMMAND, "workspace", directory="--cwd"),
+    "yarn workspaces": Tool(SUBCOMMAND),
+    "yarn workspaces foreach": Tool(TASKS, "--from --include --exclude"),
     "bun": Tool(SUBCOMMAND, "-F --filter -c --config --env-file", directory="--cwd"),
     "bunx": Tool(COMMAND, "-p --package"),
     "deno": Tool(SUBCOMMAND, "-c --config -f --filter", directory="--cwd"),
@@ -129,6 +131,9 @@ TOOLS = {
     "gradle": _GRADLE,
     "gradlew": _GRADLE,
     "sbt": Tool(TASKS),
+    "poe": Tool(SUBCOMMAND, directory="-C --directory", dry="-d"),
+    "devbox": Tool(SUBCOMMAND, "-c --config"),
+    "mix do": Tool(TASKS),
     "bazel": _BAZEL,
     "bazelisk": _BAZEL,
     "ninja": Tool(ARGUMENT, directory="-C", dry="-n"),
@@ -148,8 +153,9 @@ TOOLS = {
     **{f"{tool} run": _RUNS for tool in "npm pnpm yarn bun uv poetry pipenv pdm hatch conda composer".split()},
     **{f"{tool} exec": _RUNS for tool in "pnpm yarn bundle mise".split()},
     **dict.fromkeys(("pnpm dlx", "yarn dlx", "bun x", "deno task", "python -m", "python3 -m", "go tool"), _RUNS),
-    **dict.fromkeys(("uv tool run", "pipx run", "pixi run", "coverage run"), _RUNS),
+    **dict.fromkeys(("uv tool run", "pipx run", "pixi run", "coverage run", "devbox run", "cargo xtask"), _RUNS),
 }
+ALIASES = {"npm t": "test", "npm run-script": "run", "cargo t": "test", "cargo b": "build", "cargo c": "check"}
 # Each of a build tool's tasks also does those before it, through its wrapper script or not.
 LIFECYCLES = {
     "mvn": ("compile", "test", "package", "verify", "install"),
@@ -173,7 +179,7 @@ _WRAPPERS = {
     "dotenv": "-e -f -c -v",
     **dict.fromkeys("nohup command builtin noglob setsid ionice caffeinate chronic unbuffer cross-env".split(), ""),
     # Proxies that shorten a command's output.
-    **dict.fromkeys(("rtk", "tokf"), ""),
+    **dict.fromkeys(("rtk", "tokf", "snip"), ""),
 }
 WRAPPERS = frozenset(_WRAPPERS)
 # What a wrapper may have between its name and the command.

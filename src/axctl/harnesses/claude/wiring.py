@@ -31,7 +31,7 @@ class ClaudeWiring(Wiring):
     # A command that fails inside a pipe is reported as a success, so PostToolUse is needed for those too.
     own_events = SESSION_EVENTS | {
         "PreToolUse": "*",
-        "PostToolUse": "Bash|Edit|MultiEdit|Write|NotebookEdit",
+        "PostToolUse": "Bash|Monitor|Edit|MultiEdit|Write|NotebookEdit",
         "PostToolUseFailure": "*",
     }
     server_type = "stdio"
