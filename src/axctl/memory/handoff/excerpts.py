@@ -36,7 +36,8 @@ _TELLING = lazy_pattern(
     r"|turns out|due to|since|instead|rather than|decid\w+|decisions?|chose|agreed?|recommend\w*|trade-?off|by design"
     r"|intentional\w*|deliberate\w*|revert\w*|rejected|dropped|abandon\w*|defer\w*|skipp\w+|out of scope|follow-?up"
     r"|remain\w*|still|not yet|pending|todo|next steps?|block(?:ed|er|ing)|workaround|pre-?existing|unrelated|flaky"
-    r"|caveat|note|however|but|needs? to|must|requires?|only|never|no longer|cannot|not|fail(?:s|ed|ing))\b|n't\b"
+    r"|caveat|note|however|but"
+    r"|(?<!\bI )(?<!\bwe )needs? to|must|requires?|only|never|no longer|cannot|not|fail(?:s|ed|ing))\b|n't\b"
 )
 _STANDING = lazy_pattern(
     r"(?i)\bPR\b|/pull/\d|\b(?:pushed|merged|published|released|deployed|uncommitted|pass(?:es|ed)?)\b"
@@ -193,6 +194,9 @@ def passages(story: Story, session: int, weight: float) -> Iterator[Passage]:
 
 
 def _passages_of(reply: Reply, session: int, *, is_last: bool) -> Iterator[Passage]:
+    # Between calls, an agent mostly says what it is about to do.
+    if not (reply.is_closing or _cues(reply.text) or _STANDING.search(reply.text)):
+        return
     pieces = [
         (line, piece)
         for line in _lines(reply.text, with_headings=True)
