@@ -1,6 +1,7 @@
 """The pages of `ax why` and `ax recall`."""
 
 import re
+import shutil
 from html import unescape
 
 import pytest
@@ -16,6 +17,7 @@ def session(home, repo):
     (repo / "cart.py").write_text(CODE)
     git(repo, "add", "-A")
     git(repo, "commit", "-qm", "Count in integers")
+    written.run("git commit", f"[main {git(repo, 'rev-parse', '--short', 'HEAD')}] Count in integers")
     home.ingest()
     home.ax("retro", "emit", "--session", written.id, "--tried=Feed the numbat")
     return written
@@ -40,6 +42,12 @@ def test_commit_and_retro_hits_lead_to_their_story(client, session):
     assert "floats lose pennies" in client.get(link(client.get("/recall?q=integers").text, "/why?repository")).text
     address = link(client.get("/recall?q=numbat").text, f"/sessions/{session.id}")
     assert address.endswith("#retro") and re.search(r'id="retro".*Feed the numbat', client.get(address).text)
+
+
+def test_a_commit_leads_to_its_session_when_the_checkout_is_gone(client, repo, session):
+    shutil.rmtree(repo / ".git")
+    page = client.get(link(client.get("/recall?q=integers").text, "/why?repository")).text
+    assert "No git checkout" in page and link(page, "/sessions/") == f"/sessions/{session.id}"
 
 
 def test_each_tab_opens_as_many_hits_as_it_counts(client, session):

@@ -12,6 +12,7 @@ _DECORATION = lazy_pattern(r"[\W_]*|```\w*")
 _ENDINGS = ("ations", "ation", "ing", "ies", "ed", "es", "e", "s", "y")
 _SHORTEST_STEM = 4
 _LONGEST_PIECE = 240
+_MOST_STARTS = 200
 
 
 def stem(word: str) -> str:
@@ -43,7 +44,8 @@ def _densest(pieces: list[str], weights: Mapping[str, float], limit: int) -> int
     def weight(start: int) -> float:
         return sum(weights[word] for word in sorted(set().union(*held[start : _end(pieces, start, limit)])))
 
-    return max((start for start, words in enumerate(held) if words), key=weight, default=0)
+    starts = sorted((start for start, words in enumerate(held) if words), key=lambda start: -len(held[start]))
+    return max(sorted(starts[:_MOST_STARTS]), key=weight, default=0)
 
 
 def _joined(pieces: list[str], start: int, limit: int) -> str:

@@ -32,6 +32,8 @@ _WITH_ID = "SELECT id FROM session WHERE id >= ?1 AND id < ?1 || x'ff' AND (id =
 
 @dataclass(frozen=True)
 class QuotedExchange:
+    """A prompt and what came of it."""
+
     # The turn that matches best.
     turn_seq: int
     ts: str | None
@@ -48,6 +50,8 @@ class QuotedExchange:
 
 @dataclass(frozen=True)
 class Answer:
+    """A session, with its best exchanges."""
+
     session_id: str
     parent_id: str | None
     source: str
@@ -77,7 +81,7 @@ def _quoted(
     store: Store, session_id: str, first_seq: int, best: int, weights: dict[str, float], room: int
 ) -> QuotedExchange:
     def words(row: int | None) -> str:
-        return "" if row is None else str(store.rows(_WORDS, (row,))[0][2])
+        return "" if row is None else str(best_words if row == best else store.rows(_WORDS, (row,))[0][2])
 
     [(seq, ts, best_words)] = store.rows(_WORDS, (best,))
     opening, closing = (store.value(sql, (session_id, first_seq)) for sql in (_OPENING, _CONCLUSION))

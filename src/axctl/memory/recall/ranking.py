@@ -12,6 +12,7 @@ from math import log
 from typing import NamedTuple, TypeVar
 
 from axctl.base import search
+from axctl.base.period import Period
 from axctl.memory.recall.sources import SmallIndex
 from axctl.store.database import Store
 from axctl.store.scope import during
@@ -101,10 +102,10 @@ def _by_title(store: Store, candidates: dict[str, object], match: str) -> dict[s
 
 
 def ranked(
-    store: Store, session_ids: list[str], weights: dict[str, float], period: Mapping[str, object]
+    store: Store, session_ids: list[str], weights: dict[str, float], period: Period, *, is_keywords: bool
 ) -> list[Ranked]:
-    """The candidates, best first. Ties keep their order."""
-    candidates = {**period, "sessions": json.dumps(session_ids)}
+    """The candidates, best first. Ties keep their order. `is_keywords` says that each has a turn with every term."""
+    candidates: dict[str, object] = {**period.parameters, "sessions": json.dumps(session_ids)}
     exchange_of: dict[int, Exchange] = {}
     exchange_sizes, session_sizes, current = Counter[Exchange](), Counter[str](), Exchange("", 0)
     for row, session_id, seq, is_prompt, has_text in store.rows(_TURNS, candidates):
@@ -133,7 +134,7 @@ def ranked(
         _as_one_text(singles, rarity, session_of, session_sizes),
         _summed([_best_of_each(pair, session_of) for pair in pairs]),
         _by_title(store, candidates, any_term),
-        dict(store.rows(_COMMITS, candidates | {"match": any_term})),
+        {} if is_keywords else dict(store.rows(_COMMITS, candidates | {"match": any_term})),
     )
     scores = _summed([_shares(way) for way in ways])
     turn_scores = _summed([_shares(by_turn), _shares(by_exchange)])

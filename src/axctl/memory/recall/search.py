@@ -26,6 +26,8 @@ _CANDIDATES_FOR_KEYWORDS = 6
 
 @dataclass(frozen=True)
 class Hit:
+    """One match in a session."""
+
     # turn, command, error or retro.
     kind: str
     session_id: str
@@ -43,6 +45,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class CommitHit:
+    """One match in a commit message."""
+
     sha: str
     repository_id: str
     project: str | None
@@ -52,16 +56,19 @@ class CommitHit:
 
 @dataclass(frozen=True)
 class SkillHit:
+    """One match in a skill's name or description."""
+
     name: str
     description: str
 
 
 @dataclass(frozen=True)
 class Recall:
+    """The sessions that answer, best first, and the single matches."""
+
     q: str
     # here, project or all.
     scope: str
-    # The sessions that answer, best first. `hits` are single matches.
     sessions: list[Answer]
     hits: list[Hit]
     commits: list[CommitHit]
@@ -88,12 +95,12 @@ def _answers(store: Store, scoped: Sources, scope: Scope, terms: list[str], need
     telling = search.telling_terms(terms)
     weights = rarities(store, telling)
     # A question may have all of its words in some long paste, and its answer elsewhere.
-    if need_all and len(telling) == len(terms):
+    if is_keywords := need_all and len(telling) == len(terms):
         candidates = scoped.sessions(search.match_expression(terms))[:_CANDIDATES_FOR_KEYWORDS]
     else:
         candidates = scoped.sessions(search.match_expression(telling, need_all=False))[:_CANDIDATES]
     best: dict[str, Ranked] = {}
-    for one in ranked(store, candidates, weights, scope.period.parameters) if candidates else ():
+    for one in ranked(store, candidates, weights, scope.period, is_keywords=is_keywords) if candidates else ():
         best.setdefault(store.value("SELECT coalesce(root_id, id) FROM session WHERE id = ?", (one.session_id,)), one)
     return [answer(store, one, weights, place) for place, one in enumerate(list(best.values())[:most])]
 

@@ -100,8 +100,8 @@ class Sources:
         self._ordered: dict[tuple[str, str], list[tuple[Any, ...]]] = {}
 
     @cached_property
-    def _skills(self) -> SmallIndex:
-        return SmallIndex(self._store.dicts(_SKILLS, self._filters))
+    def _skills(self) -> SmallIndex | None:
+        return SmallIndex(rows) if (rows := self._store.dicts(_SKILLS, self._filters)) else None
 
     @cached_property
     def _posted_retros(self) -> SmallIndex:
@@ -111,7 +111,7 @@ class Sources:
     def _small(self, source: str, match: str) -> list[dict[str, Any]]:
         if source == "retro" and self._posted:
             return self._posted_retros.matches(match)
-        return self._skills.matches(match) if source == "skill" else []
+        return self._skills.matches(match) if source == "skill" and self._skills else []
 
     def _in_order(self, source: str, match: str) -> list[tuple[Any, ...]]:
         """The key of every match, and for a turn its session. Ties go to the newer."""

@@ -19,6 +19,8 @@ _MOVED_RUN = 40
 # Git keeps whole seconds.
 _SLACK = timedelta(seconds=2)
 _MOST_GONE, _MOST_SESSIONS, _MOST_COMMITS_OPENED = 20, 10, 25
+# Asking git for former names walks the whole history, and a commit can have thousands of files.
+_MOST_FOLLOWED = 20
 _FEW_LINES = 20
 _TELLING_LINE = 16
 _WORD = re.compile(r"\w{3,}")
@@ -45,6 +47,7 @@ class Tracer:
         self._archive, self._root, self._alphabet = archive, root, Alphabet()
         self._makers = cache(lambda sha: set(archive.sessions_of(sha)))
         self._tokens_before = cache(self._read_before)
+        self._followed = 0
         self._gone = cache(self._files_gone)
         self._removed: dict[str | None, dict[str, set[str]]] = {}
 
@@ -69,7 +72,8 @@ class Tracer:
         def rest() -> dict[int, Blamed]:
             return {line: one for line, one in blamed.items() if line not in found}
 
-        if any(_WORD.search(lines[line]) for line in rest()):
+        if self._followed < _MOST_FOLLOWED and any(_WORD.search(lines[line]) for line in rest()):
+            self._followed += 1
             former = set(checkout.former_names(self._root, file)) - names
             found |= self._among(self._edits_of(former), file, lines, rest())
         return found | self._moved(file, lines, rest(), names)

@@ -20,6 +20,8 @@ _TELLING_RUN = 12
 _LEAST_RUN = 2
 # A line that the file has more often than this starts no run, unless the edit has no other.
 _COMMON = 8
+# In tokens: the lines of a run this long are looked for nowhere else.
+_SURE_RUN = 200
 _MOST_PLACES = 50
 _LINES_AROUND = 20
 
@@ -120,6 +122,7 @@ class Matcher:
         self._letters = [0, *accumulate(map(alphabet.letters.__getitem__, file.text))]
         first, last = max(0, min(wanted) - _LINES_AROUND), min(len(lines), max(wanted) + 1 + _LINES_AROUND)
         self._window = file.starts[first], file.starts[last]
+        self._near = set(file.text[slice(*self._window)])
         self._known_places: dict[str, list[int]] = {}
 
     def _places(self, line: str) -> list[int]:
@@ -127,34 +130,44 @@ class Matcher:
         if (places := self._known_places.get(line)) is None:
             places = self._known_places[line] = []
             text = self._file.text
-            if line and text.find(line, *self._window) >= 0:
+            if line and self._near.issuperset(line) and text.find(line, *self._window) >= 0:
                 for start, end in ((self._window[0], len(text)), (0, self._window[0] + len(line) - 1)):
                     while len(places) < _MOST_PLACES and (at := text.find(line, start, end)) >= 0:
                         places.append(at)
                         start = at + len(line)
         return places
 
-    def _runs(self, new: Tokens) -> list[_Run]:
+    def _runs(self, new: Tokens, replaces_all: bool) -> list[_Run]:
         """Longest first."""
-        text, runs = self._file.text, []
-        seeds = [
-            (start, places) for start, places in zip(new.starts, map(self._places, new.lines), strict=False) if places
-        ]
+        text = self._file.text
+        runs: list[_Run] = []
         reached: dict[int, int] = {}
-        for start, places in [seed for seed in seeds if len(seed[1]) <= _COMMON] or seeds[:_COMMON]:
+
+        def grow(start: int, places: list[int]) -> None:
             for at in places:
                 if reached.get(at - start, -1) <= start:
                     before = _shared(self._file.backward, len(text) - at, new.backward, len(new.text) - start)
-                    after = _shared(text, at, new.text, start)
-                    runs.append(_Run(start - before, start + after, at - start))
-                    reached[at - start] = start + after
+                    reached[at - start] = end = start + _shared(text, at, new.text, start)
+                    runs.append(_Run(start - before, end, at - start))
+
+        common, placed_until = [], 0
+        for start, line in zip(new.starts, new.lines, strict=False):
+            places = self._places(line) if start >= placed_until else []
+            if len(places) > _COMMON:
+                common.append((start, places))
+            elif places:
+                grow(start, places)
+                if len(places) == 1 and not replaces_all and runs[-1].end - runs[-1].start > _SURE_RUN:
+                    placed_until = runs[-1].end
+        for start, places in () if runs else common[:_COMMON]:
+            grow(start, places)
         return sorted(runs, key=lambda run: run.start - run.end)
 
     def matches(self, change: Change, *, replaces_all: bool = False) -> Iterator[Match]:
         edit = _Edit(change, self._alphabet)
         # An edit's line is in one place: that of the longest run through it.
         longest = [0] * len(edit.new.lines)
-        for run in self._runs(edit.new):
+        for run in self._runs(edit.new, replaces_all):
             for index in edit.new.lines_over(run.start, run.end):
                 longest[index] = longest[index] or run.end - run.start
             start, end = run.start + run.shift, run.end + run.shift

@@ -113,6 +113,11 @@ class Why:
     next: list[NextStep]
 
 
+def commit_sessions(store: Store, repository_id: str | None, sha: str | None) -> list[LinkedSession]:
+    """It needs no checkout, so it answers for a commit that git no longer has."""
+    return store.all(LinkedSession, _LINKED, (repository_id, sha))
+
+
 class _Line(NamedTuple):
     file: str
     number: int
@@ -203,9 +208,6 @@ class _Inquiry:
         own = (link for link in self._pull_requests if link.session_id == edit.session_id and link.is_opened)
         return next((link.number for link in own if (link.ts or "") >= (edit.ts or "")), None)
 
-    def _linked(self, sha: str | None) -> list[LinkedSession]:
-        return self._store.all(LinkedSession, _LINKED, (self._repository_id, sha))
-
     def origins(self, groups: list[_Group]) -> list[Origin]:
         revisions = [group.revision for group in groups]
         merged = checkout.pull_requests(self._root, [one for one in revisions if one and not self.is_cut(one)])
@@ -222,7 +224,7 @@ class _Inquiry:
                 authored_at=revision and revision.authored_at,
                 pull_request=merged.get(sha or "") or (self._opened_after(edit) if edit and blamed else None),
                 edit=edit,
-                commit_sessions=[] if edit else self._linked(sha),
+                commit_sessions=[] if edit else commit_sessions(self._store, self._repository_id, sha),
                 is_before_clone=self.is_cut(blamed),
             )
             found.append(origin)

@@ -60,6 +60,7 @@ def why_page(
         target=target,
         found=found,
         problem=problem,
+        makers=tracing.commit_sessions(store, repository, target) if problem else [],
         runs=[list(run) for _, run in groupby(lines, key=lambda line: (line.file, line.origin))],
         most_lines=_MOST_LINES,
         files=most_edited(store, *checkout, _MOST_FILES) if checkout and not found else [],
