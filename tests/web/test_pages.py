@@ -64,7 +64,7 @@ def test_every_described_route_answers(client, home, repo, history):
         "run_id": client.get("/api/ingest").json()["run_id"],
     }
     query = {"q": "cart", "name": "Bash", "ids": f"{history[0].id},{history[1].id}"}
-    query["check"] = '{"when": {"run": "pytest"}}'
+    query["check"], query["target"] = '{"when": {"run": "pytest"}}', "CLAUDE.md"
     readable = [path for path, operations in document["paths"].items() if "get" in operations]
     assert len(readable) > 20
     for path in readable:
