@@ -11,7 +11,7 @@ from support.graph import contents
 
 from axctl.base import redaction
 from axctl.briefing import journal
-from axctl.ingest import fold
+from axctl.ingest import fold_version
 from axctl.store import database
 
 SECRET = "ghp_" + "Zq7Xw2Lm9Kd4" * 3
@@ -49,7 +49,7 @@ def test_a_raised_version_derives_everything_again_from_the_archive(home, sessio
     shutil.rmtree(home.path / ".claude")
     with database.writing() as store:
         store.run(UNDO_THE_FOLD)
-    monkeypatch.setattr(fold, "FOLD_VERSION", fold.FOLD_VERSION + 1)
+    monkeypatch.setattr(fold_version, "FOLD_VERSION", fold_version.FOLD_VERSION + 1)
     home.ingest()
     assert expected["mistake_row"]
     assert contents(data) == expected
@@ -57,7 +57,7 @@ def test_a_raised_version_derives_everything_again_from_the_archive(home, sessio
 
 def test_a_raised_version_reads_no_transcript_until_it_grows(home, sessions, monkeypatch):
     home.ingest()
-    monkeypatch.setattr(fold, "FOLD_VERSION", fold.FOLD_VERSION + 1)
+    monkeypatch.setattr(fold_version, "FOLD_VERSION", fold_version.FOLD_VERSION + 1)
     counts = {stage["stage"]: stage["counts"] for stage in home.ingest()["stages"]}
     assert (counts["claude"]["read"], counts["spawned"]["replayed"]) == (0, 2)
     sessions[0].run("ls")

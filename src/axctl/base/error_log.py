@@ -2,7 +2,6 @@
 
 import os
 import time
-import traceback
 from contextlib import suppress
 
 from axctl.base import paths
@@ -12,6 +11,8 @@ _LARGEST_LOG = 2**20
 
 def record(name: str) -> str:
     """Log the exception being handled, and give the log's path. It never raises."""
+    import traceback
+
     path, report = paths.data("logs", f"{name}.log"), traceback.format_exc()
     with suppress(OSError):
         paths.data_directory("logs")

@@ -58,8 +58,9 @@ def hook_scripts(checkout: str | None) -> Iterator[Entry]:
 def definition_roots(kind: str, checkouts: Sequence[str]) -> list[Root]:
     """Where skills, commands or agents lie: the user's folders, those of plugins, then each checkout's."""
     found: dict[str, Root] = {}
-    for checkout in (None, *filter(_project, checkouts)):
-        roots = [root for one in harnesses.every() for root in one.wiring.definition_roots(one.name, kind, checkout)]
+    home, every = os.path.realpath(paths.home()), list(harnesses.every())
+    for checkout in (None, *(path for path in checkouts if path != home)):
+        roots = [root for one in every for root in one.wiring.definition_roots(one.name, kind, checkout)]
         for root in sorted(roots, key=lambda root: bool(root.plugin)):
             found.setdefault(root.path, root)
     return list(found.values())

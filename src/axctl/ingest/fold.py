@@ -1,4 +1,7 @@
-"""Everything that is derived while a session is read. Ingest's workers and the Stop hook share it."""
+"""Everything that is derived while a session is read. Ingest's workers and the Stop hook share it.
+
+When a rule here changes its results, raise the number in `fold_version`.
+"""
 
 import msgspec
 from msgspec import Struct
@@ -11,8 +14,6 @@ from axctl.retros import blocks
 from axctl.retros.tally import Tally
 from axctl.sessions import calls
 
-# Raise it when a rule here changes its results, and it is replayed over the stored rows.
-FOLD_VERSION = 8
 _REPLY_TAIL = 300
 
 

@@ -7,7 +7,6 @@ from axctl.base import git, paths
 from axctl.base.errors import RefusedError
 from axctl.harnesses.reading.lines import first_directory, time_span
 from axctl.harnesses.reading.source import Unit
-from axctl.ingest.reader import Job, read
 from axctl.store.database import Store
 
 
@@ -28,8 +27,12 @@ def _directory(store: Store, unit: Unit) -> str | None:
     sql = """SELECT cwd FROM unit_session JOIN session ON id = session_id
         WHERE unit_session.source = ? AND key = ? AND cwd NOT NULL ORDER BY relation IS 'subagent'"""
     found: str | None = unit.directory or store.value(sql, (unit.source, unit.key)) or first_directory(unit.path)
-    if found or not (reading := read(Job(unit)).reading):
+    if found:
         return found
+    from axctl.ingest.reader import Job, read
+
+    if not (reading := read(Job(unit)).reading):
+        return None
     return next((facts.session.cwd for facts in reading.sessions), None)
 
 

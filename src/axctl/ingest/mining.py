@@ -3,6 +3,7 @@
 The ingest still runs the `lessons` stage in its turn, and finds the work done. So nothing depends on this process.
 """
 
+import gc
 import os
 import sys
 import time
@@ -51,6 +52,7 @@ def _try_again_soon(tries: int) -> bool:
 def _mine_when_told() -> None:
     import threading
 
+    gc.set_threshold(200_000)
     for name in kinds.KINDS:
         kinds.kind(name)
     if os.read(0, 1):

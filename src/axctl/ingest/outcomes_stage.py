@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from axctl.base.file_kinds import is_documentation
-from axctl.ingest.fold import FOLD_VERSION
+from axctl.ingest.fold_version import FOLD_VERSION
 from axctl.store.database import Store
 from axctl.store.stages import CHANGED, Context, Counts, Stage, refresh_changed
 

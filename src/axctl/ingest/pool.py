@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import threading
 from collections import deque
@@ -14,11 +13,12 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from axctl.base.errors import AxError
-from axctl.ingest.reader import Job, Result, read, read_packed
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
     from multiprocessing.connection import Connection
+
+    from axctl.ingest.reader import Job, Result
 
 _CORES = os.cpu_count() or 1
 _LEAST_BYTES_FOR_WORKERS = 8 * 2**20
@@ -45,8 +45,10 @@ class Readers:
         self._submit, self._early, self._sizes = None, {}, {}
         self._cleanup.close()
 
-    def results(self, jobs: deque[Job], upcoming: Iterator[Job]) -> Iterator[Result]:
+    def results(self, jobs: "deque[Job]", upcoming: "Iterator[Job]") -> "Iterator[Result]":
         """The result of each job. The caller may add jobs as it goes. Workers with none left begin on `upcoming`."""
+        from axctl.ingest.reader import read
+
         if self._submit or (has_spare_core() and len(jobs) > 1 and sum(map(_unread, jobs)) >= _LEAST_BYTES_FOR_WORKERS):
             try:
                 yield from self._from_workers(jobs, upcoming)
@@ -56,8 +58,10 @@ class Readers:
         while jobs:
             yield read(jobs.popleft())
 
-    def _from_workers(self, jobs: deque[Job], upcoming: Iterator[Job]) -> Iterator[Result]:
+    def _from_workers(self, jobs: "deque[Job]", upcoming: "Iterator[Job]") -> "Iterator[Result]":
         from concurrent.futures import FIRST_COMPLETED, wait
+
+        from axctl.ingest.reader import Result
 
         decoder = msgspec.msgpack.Decoder(Result)
         running: set[Future[bytes]] = set()
@@ -75,14 +79,14 @@ class Readers:
     def _has_room(self, begun: "Collection[Future[bytes]]") -> bool:
         return len(begun) < _JOBS_AHEAD and sum(map(self._sizes.__getitem__, begun)) < _BYTES_AHEAD
 
-    def _begin(self, job: Job, packed: bytes) -> "Future[bytes]":
+    def _begin(self, job: "Job", packed: bytes) -> "Future[bytes]":
         self._submit = self._submit or _start_workers(self._cleanup)
         future = self._submit(packed)
         self._sizes[future] = min(_unread(job), _BYTES_AHEAD // (_WORKERS + 2))
         return future
 
 
-def _unread(job: Job) -> int:
+def _unread(job: "Job") -> int:
     return max(0, job.unit.size - (job.cursor.offset if job.cursor and job.cursor.state else 0))
 
 
@@ -142,6 +146,8 @@ def _start(cleanup: ExitStack, task: Callable[[], object]) -> None:
 
 
 def _in_child(task: Callable[[], object]) -> None:
+    import signal
+
     # Records hold no cycles, and looking for them among so many objects is a tenth of the work.
     gc.disable()
     # The one writer is what all workers wait for, so it has the first claim on the cores.
@@ -153,6 +159,8 @@ def _in_child(task: Callable[[], object]) -> None:
 
 
 def _work(pipe: "Connection") -> None:
+    from axctl.ingest.reader import read_packed
+
     while True:
         pipe.send_bytes(read_packed(pipe.recv_bytes()))
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from axctl.base import redaction
 from axctl.base.records import Facts, ToolCall
 from axctl.feedback import corrections
-from axctl.ingest import fold
-from axctl.ingest.fold import Fold
+from axctl.ingest import fold_version
+from axctl.retros.tally import Tally
 from axctl.sessions import mending
 from axctl.store import evidence, search_index
 from axctl.store.database import Store
@@ -29,7 +29,7 @@ _UNDERIVED = {field.name: field.default for field in msgspec.structs.fields(Tool
 
 def rules() -> str:
     """Changes with any rule that the fold's results depend on."""
-    return f"{fold.FOLD_VERSION}.{corrections.VERSION}.{mending.VERSION}.{redaction.VERSION}"
+    return f"{fold_version.FOLD_VERSION}.{corrections.VERSION}.{mending.VERSION}.{redaction.VERSION}"
 
 
 def mark_outdated(store: Store, session_ids: list[str]) -> None:
@@ -49,18 +49,20 @@ def replay_outdated(context: Context) -> int:
     return len(outdated)
 
 
-def _folded(stored: Facts) -> tuple[Facts, Fold]:
+def _folded(stored: Facts) -> tuple[Facts, Tally]:
+    from axctl.ingest.fold import Fold
+
     facts, state = Facts(stored.session), Fold()
     facts.turns = {key: replace(turn, intent="", cue=None) for key, turn in stored.turns.items()}
     facts.calls = {key: replace(call, **_UNDERIVED) for key, call in stored.calls.items()}
     facts.files = {key: use for key, use in stored.files.items() if use.relation == "edited"}
     state.add(facts)
-    return facts, state
+    return facts, state.tally
 
 
 def _replay(store: Store, session_id: str) -> None:
     stored = evidence.load(store, session_id, "turns", "calls", "files")
-    facts, state = _folded(stored)
+    facts, tally = _folded(stored)
     for kind, names in _FIELDS.items():
         before, changes = getattr(stored, kind), ", ".join(f"{name} = ?" for name in names)
         changed = [row for row in getattr(facts, kind).values() if row != before[row.id]]
@@ -71,8 +73,8 @@ def _replay(store: Store, session_id: str) -> None:
     for kind, is_derived in _ROWS.items():
         store.run(f"DELETE FROM {evidence.KINDS[kind][0]} WHERE session_id = ? AND {is_derived}", (session_id,))
         evidence.write_rows(store, facts, kind)
-    tally = msgspec.json.encode(state.tally).decode()
-    store.run("UPDATE session SET tally = ?, folded_by = ?, is_settled = 0 WHERE id = ?", (tally, rules(), session_id))
+    sql = "UPDATE session SET tally = ?, folded_by = ?, is_settled = 0 WHERE id = ?"
+    store.run(sql, (msgspec.json.encode(tally).decode(), rules(), session_id))
 
 
 def intent_changes(store: Store, session_ids: Iterable[str]) -> Counter[tuple[str, str]]:

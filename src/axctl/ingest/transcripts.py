@@ -1,35 +1,18 @@
-"""The stages that read transcripts: find what changed, read it, and store it with its read position."""
+"""The stages that read transcripts: find what changed, and have it read and stored."""
 
-import time
-from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import deepcopy
 from functools import cache, partial
-
-import msgspec
 
 from axctl import harnesses
 from axctl.base import clock
-from axctl.base.records import Session
 from axctl.harnesses import HARNESSES, source
-from axctl.harnesses.reading.source import Cursor, Reading, Unit
-from axctl.ingest import fold, replay
-from axctl.ingest.fold import Fold
-from axctl.ingest.here import in_period, in_repository
+from axctl.harnesses.reading.source import Unit
+from axctl.ingest.fold_version import same_reader
 from axctl.ingest.pool import Readers
-from axctl.ingest.reader import Job, Result
-from axctl.retros.saving import save_authored
-from axctl.sessions import numbering
-from axctl.store import evidence, forgetting, search_index
 from axctl.store.database import Store
-from axctl.store.stages import Context, Counts, Problem, Request, Stage
+from axctl.store.stages import Context, Counts, Request, Stage
 
-# Results gather this long before they are committed, which keeps other writers' waits short.
-_SECONDS_PER_BATCH = 0.5
-_BYTES_PER_BATCH = 40 * 2**20
-_SHORTEST_UNIQUE_ID = 12
-_FOLD_VERSIONS = 1000
 # As one string, which takes half the time of a row for each.
 _CURRENT = """
     SELECT group_concat(concat_ws(char(31), key, stamp, path), char(30)) FROM unit
@@ -45,10 +28,6 @@ def stages(readers: Readers) -> list[Stage]:
 
 def _harness(stage: str) -> str:
     return next(one.name for one in harnesses.every() if one.has_subagent_stage) if stage == SUBAGENTS else stage
-
-
-def _parser_version(harness: str) -> int:
-    return source(harness).version * _FOLD_VERSIONS + fold.FOLD_VERSION
 
 
 class Listing:
@@ -70,6 +49,10 @@ class Listing:
         if request.since_days:
             oldest = clock.parse(clock.days_ago(request.since_days)).timestamp()
             found = [unit for unit in found if unit.modified is None or unit.modified >= oldest]
+        if not request.is_partial:
+            return found
+        from axctl.ingest.here import in_period, in_repository
+
         if request.after or request.before:
             found = in_period(found, request.after, request.before)
         return in_repository(self._store, found, request.directory) if request.directory else found
@@ -79,136 +62,26 @@ class Listing:
             return found
         if (harness := _harness(stage)) not in self._current:
             # A newer fold is no reason to read again, because it is replayed over the stored rows.
-            oldest = source(harness).version * _FOLD_VERSIONS
-            listed = self._store.value(_CURRENT, (harness, oldest, oldest + _FOLD_VERSIONS - 1))
+            listed = self._store.value(_CURRENT, (harness, *same_reader(harness)))
             self._current[harness] = set((listed or "").split("\x1e"))
         current = self._current[harness]
         return [unit for unit in found if f"{unit.key}\x1f{unit.stamp}\x1f{unit.path}" not in current]
 
 
-def _job(store: Store, unit: Unit, *, from_start: bool) -> Job:
-    sql = "SELECT parser_version, cursor, folds FROM unit WHERE source = ? AND key = ?"
-    for version, packed, folds in store.rows(sql, (unit.source, unit.key)):
-        cursor = msgspec.msgpack.decode(packed, type=Cursor)
-        if not from_start and version == _parser_version(unit.source):
-            with suppress(msgspec.DecodeError):
-                return Job(unit, cursor, msgspec.msgpack.decode(folds, type=dict[str, Fold]))
-        return Job(unit, msgspec.structs.replace(cursor, state=b""))
-    return Job(unit)
-
-
-def _jobs(store: Store, stage: str, request: Request, unread: list[Unit]) -> Iterator[Job]:
-    # Largest first, so that no worker is left alone with a long file at the end.
-    for unit in sorted(unread, key=lambda unit: -unit.size):
-        yield _job(store, unit, from_start=request.rereads(stage))
-
-
-def _upcoming(store: Store, stage: str, request: Request, listing: Listing) -> Iterator[Job]:
-    """The jobs that later stages will most likely have."""
+def _later(stage: str, request: Request, listing: Listing) -> Iterator[tuple[str, list[Unit]]]:
     for later in NAMES[NAMES.index(stage) + 1 :]:
         if later in (request.stages or NAMES):
             with suppress(Exception):  # That stage will meet the error itself, and report it.
-                yield from _jobs(store, later, request, listing.pending(later, listing.units(later)))
+                yield later, listing.pending(later, listing.units(later))
 
 
 def _run(stage: str, readers: Readers, listed: Callable[[Store, Request], Listing], context: Context) -> Counts:
-    store, request = context.store, context.request
-    listing = listed(store, request)
+    listing = listed(context.store, context.request)
     found = listing.units(stage)
-    jobs = deque(_jobs(store, stage, request, listing.pending(stage, found)))
-    counts = Counter(files=len(found), read=0)
-    total, done = sum(job.unit.size for job in jobs), 0
-    for batch in _batches(readers.results(jobs, _upcoming(store, stage, request, listing)), jobs):
-        with store.transaction():
-            for result in batch:
-                if result.reading:
-                    _store(store, result, result.reading)
-            search_index.index_pending(store)
-        for result in batch:
-            unit, reading = result.unit, result.reading
-            if not reading:
-                context.problems.append(Problem(unit.path, None, result.error or ""))
-                continue
-            context.problems.extend(Problem(unit.path, skip.line, skip.reason) for skip in reading.skipped)
-            counts["turns"] += sum(len(facts.turns) for facts in reading.sessions)
-            counts["tool_calls"] += sum(len(facts.calls) for facts in reading.sessions)
-            if reading.unknown_records:
-                counts["unknown_records"] += reading.unknown_records
-            if not reading.has_more:
-                counts["read"] += 1
-                done += unit.size
-        context.progress(done, total)
-    return dict(counts)
+    counts = {"files": len(found), "read": 0}
+    if unread := listing.pending(stage, found):
+        # An ingest with nothing new is spared all the rules of reading.
+        from axctl.ingest.storing import read_and_store
 
-
-def _batches(results: Iterator[Result], jobs: deque[Job]) -> Iterator[list[Result]]:
-    """Group results into transactions, and queue the rest of each long file."""
-    batch: list[Result] = []
-    size, started = 0, time.monotonic()
-    for result in results:
-        if result.reading and result.reading.has_more:
-            jobs.appendleft(Job(result.unit, result.reading.cursor, deepcopy(result.folds)))
-        batch.append(result)
-        size += min(result.unit.size, _BYTES_PER_BATCH // 2)
-        if size >= _BYTES_PER_BATCH or time.monotonic() - started > _SECONDS_PER_BATCH:
-            yield batch
-            batch, size, started = [], 0, time.monotonic()
-    if batch:
-        yield batch
-
-
-def _stored_id(store: Store, session: Session) -> str:
-    """Some releases give subagents ids so short that two parents can draw the same one."""
-    if session.relation != "subagent" or len(session.id) >= _SHORTEST_UNIQUE_ID:
-        return session.id
-    qualified = f"{session.id}@{session.parent_id}"
-    sql = "SELECT ?1 IN forgotten OR EXISTS (SELECT 1 FROM session WHERE id = ?1 OR (id = ?2 AND parent_id != ?3))"
-    return qualified if store.value(sql, (qualified, session.id, session.parent_id)) else session.id
-
-
-def _is_forgotten(store: Store, session: Session) -> bool:
-    if session.relation == "subagent":
-        store.run("INSERT OR IGNORE INTO forgotten SELECT ? WHERE ? IN forgotten", (session.id, session.parent_id))
-    return bool(store.value("SELECT ? IN forgotten", (session.id,)))
-
-
-def _store(store: Store, result: Result, reading: Reading) -> None:
-    unit, cursor, folds = result.unit, reading.cursor, result.folds
-    name = (unit.source, unit.key)
-    was_cut = reading.was_cut or bool(store.value("SELECT was_cut FROM unit WHERE source = ? AND key = ?", name))
-    stored_ids = {}
-    for facts in reading.sessions:
-        session, tally = facts.session, result.folds[facts.session.id].tally
-        stored_ids[session.id] = _stored_id(store, session)
-        session.id = stored_ids[session.id]
-        if _is_forgotten(store, session):
-            cursor, folds = msgspec.structs.replace(cursor, state=b""), {}  # They hold some of its text.
-            continue
-        holders = store.rows("SELECT source, key FROM unit_session WHERE session_id = ?", (session.id,))
-        is_whole = not was_cut and not reading.resumed and holders in ([], [name])
-        if was_cut:
-            numbering.continue_archive(store, facts)
-        elif is_whole and holders:
-            # Only a whole file that is the session's one source may replace what is stored.
-            evidence.clear(store, session.id)
-        evidence.write(store, facts)
-        if is_whole:
-            store.run("UPDATE session SET folded_by = ? WHERE id = ?", (replay.rules(), session.id))
-        store.run("INSERT OR IGNORE INTO unit_session VALUES (?, ?, ?)", (session.id, *name))
-        store.run(
-            "UPDATE session SET tally = ?1 WHERE id = ?2 AND coalesce(tally ->> 'turns', 0) <= ?3",
-            (msgspec.json.encode(tally).decode(), session.id, tally.turns),
-        )
-    if reading.titles:
-        evidence.write_titles(store, reading.titles, is_correction=reading.was_edited)
-    if reading.was_edited:
-        forgetting.note_edited(store, list(stored_ids.values()))
-    for retro in result.retros:
-        retro.session_id = stored_ids[retro.session_id]
-        save_authored(store, retro)
-    stamp = "" if reading.has_more else unit.stamp
-    packed = map(msgspec.msgpack.encode, (cursor, folds))
-    store.run(
-        "INSERT OR REPLACE INTO unit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (*name, unit.path, stamp, _parser_version(unit.source), was_cut, *packed),
-    )
+        counts |= read_and_store(context, readers, stage, unread, _later(stage, context.request, listing))
+    return counts

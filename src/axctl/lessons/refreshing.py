@@ -6,7 +6,7 @@ After it, `delivery.refresh_briefing` writes the lessons that are told into the 
 
 from msgspec.structs import replace
 
-from axctl.lessons import identity, kinds, table, upkeep
+from axctl.lessons import kinds, table, upkeep
 from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
@@ -45,6 +45,8 @@ def _judge(store: Store, candidates: list[tuple[str, Candidate]]) -> list[Lesson
 
 def _store(store: Store, lessons: list[Lesson], candidates: list[Candidate]) -> None:
     """Each takes the id, and with it the decisions, of the stored lesson that it continues."""
+    from axctl.lessons import identity
+
     stored = table.where(store, "mined_by NOT NULL")
     lineage = identity.Lineage(store, stored, candidates)
     forebears, policy = lineage.forebears(), Policy(store)

@@ -11,7 +11,6 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.redaction import redact
 from axctl.briefing import triggers
 from axctl.harnesses import instruction_files
-from axctl.lessons.dry_run import Matcher, working_calls
 from axctl.store.database import Store
 
 _SESSIONS_TO_RETIRE = 3
@@ -31,6 +30,8 @@ _SKILL_FILES = (
 
 def why_ended(store: Store, trigger: dict[str, Any], repository_id: str | None, last_seen: str) -> str | None:
     """Following a lesson does not end it; the failing form has to work."""
+    from axctl.lessons.dry_run import Matcher, working_calls
+
     sessions = set()
     for call in working_calls(store, Matcher([trigger], steps=trigger.get("unless", ())), repository_id, last_seen):
         sessions.add(call.root_id)

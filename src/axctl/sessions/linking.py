@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from axctl.sessions.places import Places
-from axctl.sessions.projects import clues, folders, inference
+from axctl.sessions.projects import clues, folders
 from axctl.store import repositories
 from axctl.store.database import Store
 from axctl.store.stages import CHANGED
@@ -54,6 +54,8 @@ def link(store: Store) -> None:
     changed = store.column(everyone if are_rules_new else _WITH_SUBAGENTS)
     places = Places(store)
     if _note(store, places, changed) or are_rules_new or _have_checkouts_changed(store):
+        from axctl.sessions.projects import inference
+
         inference.infer(store, places)
     is_everything = are_rules_new or _have_checkouts_changed(store)
     chosen = {"sessions": json.dumps(store.column(everyone) if is_everything else changed)}

@@ -11,6 +11,7 @@ import msgspec
 from axctl.base.records import content_id
 from axctl.base.redaction import redact
 from axctl.improve import exposure
+from axctl.improve.verdicts import idle_since
 from axctl.lessons import measuring, sightings
 from axctl.lessons.fixes import edits
 from axctl.lessons.mining import Sighting
@@ -113,7 +114,7 @@ class Facts:
         lessons = local.lessons_by_trial(store, repository)
         trials = {one.experiment_id: one.id for one in local.own_trials(store, repository)}
         arms: dict[str, dict[str, Row]] = defaultdict(dict)
-        known = {"repository": repository, "idle": exposure.idle_since()}
+        known = {"repository": repository, "idle": idle_since()}
         for root, experiment_id, arm, started_at in store.rows(_ASSIGNMENTS, known):
             if (trial := trials.get(experiment_id, experiment_id)) in lessons:
                 arms[trial][root] = {

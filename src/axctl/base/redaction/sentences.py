@@ -121,7 +121,21 @@ class _Sentence(Form):
         self._read = read
 
     def spans(self, text: str) -> Iterator[Span]:
-        return filter(None, (self._read(text, lead) for lead in re.finditer(self._pattern, text)))
+        pattern = re.compile(self._pattern)
+        leads = (lead for line in _lines_with(self.needles, text) for lead in pattern.finditer(text, *line))
+        return filter(None, (self._read(text, lead) for lead in leads))
+
+
+def _lines_with(needles: list[str], text: str) -> list[Span]:
+    """A pattern that ignores case is slow, and the words that lead up to a password are on one line."""
+    # Lowering ASCII bytes keeps positions, which `str.lower` does not promise.
+    lowered, lines = text.encode("ascii", "replace").lower(), set()
+    for needle in needles:
+        wanted, end = needle.encode("ascii", "replace"), 0
+        while (position := lowered.find(wanted, end)) >= 0:
+            end = lowered.find(b"\n", position) + 1 or len(text)
+            lines.add((lowered.rfind(b"\n", 0, position) + 1, end))
+    return sorted(lines)
 
 
 _NAMES = "password's |password\u2019s |password |passphrase |pass phrase |passcode |passwd | pw | pwd "

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from glob import escape, glob
 from typing import Any
-from urllib.parse import unquote, urlsplit
 from zlib import crc32
 
 import apsw
@@ -96,6 +95,8 @@ def _listed_directories(path: str, _stamp: str) -> dict[str, str]:
         folder = text_of(described.get("folder")) or os.path.dirname(text_of(described.get("workspace")) or "")
         with suppress(apsw.Error, ValueError), foreign_database(index, _TABLES) as database:
             for head in objects(_item(database, "composer.composerData").get("allComposers")):
+                from urllib.parse import unquote, urlsplit
+
                 found[str(head.get("composerId"))] = unquote(urlsplit(folder).path)
     with foreign_database(path, _TABLES) as database:
         heads = objects(_item(database, "composer.composerHeaders").get("allComposers"))

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
 from zlib import crc32
 
 import apsw
@@ -80,6 +79,8 @@ def foreign_database(path: str, tables: Sequence[str]) -> Iterator[ForeignDataba
 
     def authorize(action: int, table: str | None, *_: str | None) -> int:
         return apsw.SQLITE_DENY if action == apsw.SQLITE_READ and str(table).lower() not in allowed else apsw.SQLITE_OK
+
+    from urllib.parse import quote
 
     uri = f"file:{quote(os.fsencode(path))}?mode=ro"
     connection = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
