@@ -14,7 +14,8 @@ from axctl.briefing import journal
 from axctl.feedback.lasting import typed_wish
 from axctl.harnesses import session_unit, source
 from axctl.harnesses.reading.source import Cursor
-from axctl.ingest.fold import FOLD_VERSION, Fold
+from axctl.ingest.fold import Fold
+from axctl.ingest.fold_version import FOLD_VERSION
 from axctl.memory.handoff import card_writing, story
 from axctl.memory.handoff.cards import Card
 from axctl.memory.handoff.story import Story

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable
 
 from axctl.base import clock
 from axctl.base.file_kinds import is_documentation
+from axctl.improve.verdicts import FIX_DAYS
 from axctl.lessons import directions, measuring, moments
 from axctl.lessons.members import Sessions
 from axctl.lessons.model import Measure
 from axctl.store.database import Store
 
-IDLE_MINUTES = 30
-# A commit counts once this long has passed without, or with, a fix.
-FIX_DAYS = 14
 # The harness reports the end a moment after the last line, or now and then a moment before it.
 HAS_ENDED = """EXISTS (SELECT 1 FROM journal_event WHERE session_id = session.id AND kind = 'ended'
     AND julianday(ts) >= julianday(session.ended_at) - 5.0 / 86400)"""
@@ -38,10 +36,6 @@ _EDITS_BY_BRANCH = """
         CROSS JOIN tool_call AS call ON call.id = call_id AND call.session_id = member.id
         LEFT JOIN turn ON turn.session_id = member.id AND turn.seq = call.turn_seq)
     WHERE branch NOT NULL"""
-
-
-def idle_since(minutes: int = IDLE_MINUTES) -> str:
-    return clock.days_ago(minutes / 1440)
 
 
 def observe(store: Store, trigger: str | None, roots: list[str]) -> Measure:

@@ -11,7 +11,7 @@ from axctl.improve import experiments, exposure, proposals
 from axctl.improve.experiments import Experiment
 from axctl.improve.exposure import HAS_ENDED, IS_STARTED_BY_AX
 from axctl.improve.proposals import Proposal
-from axctl.improve.verdicts import BASELINE_DAYS, BASELINE_SESSIONS, CHECKPOINTS
+from axctl.improve.verdicts import BASELINE_DAYS, BASELINE_SESSIONS, CHECKPOINTS, FIX_DAYS, idle_since
 from axctl.lessons.members import Sessions
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
@@ -70,7 +70,7 @@ def refresh(store: Store, lesson_id: str | None = None, *, force: bool = False) 
 
 def _in_scope(store: Store, proposal: Proposal, experiment: Experiment, oldest: str) -> list[_Candidate]:
     own_harness = [experiment.lesson.harness] if experiment.lesson.harness else []
-    known = {"oldest": oldest, "now": clock.now(), "idle": exposure.idle_since()}
+    known = {"oldest": oldest, "now": clock.now(), "idle": idle_since()}
     known["readers"] = json.dumps(own_harness or experiment.readers)
     return store.all(_Candidate, _IN_SCOPE, known | {"repository": proposal.repository_id})
 
@@ -132,10 +132,10 @@ def _arms(store: Store, proposal: Proposal, experiment: Experiment) -> list[Oppo
     """Every assigned session counts, exposed or not: advice that works stops the command being run at all."""
     found, route = [], "moment" if experiment.standing.reminder_trial else None
     for side, arm in (("baseline", "withheld"), ("after", "given")):
-        known = {"experiment": experiment.id, "arm": arm, "idle": exposure.idle_since()}
+        known = {"experiment": experiment.id, "arm": arm, "idle": idle_since()}
         members = _settled(store.all(_Candidate, _IN_ARM, known))
         if (proposal.trigger or "").startswith("fix-chain:"):
-            members = [one for one in members if one.started_at <= clock.days_ago(exposure.FIX_DAYS)]
+            members = [one for one in members if one.started_at <= clock.days_ago(FIX_DAYS)]
         members = members[: CHECKPOINTS[-1]]
         if (proposal.trigger or "").startswith("restated:"):
             read = exposure.observe(store, proposal.trigger, [one.id for one in members]).exposed

@@ -3,14 +3,23 @@
 from math import comb, hypot, sqrt
 from typing import NamedTuple
 
+from axctl.base import clock
+
 CHECKPOINTS = (3, 10, 30)
 BASELINE_SESSIONS = 30
 BASELINE_DAYS = 90
 SMALLEST_BASELINE = 5
+IDLE_MINUTES = 30
+# A commit counts once this long has passed without, or with, a fix.
+FIX_DAYS = 14
 # Two checkpoints can each call a win, so each gets half of the 5% of false wins that ax allows.
 CLEAR_P = 0.025
 _HITS_TO_CALL_IGNORED = 5
 _Z_95 = 1.959964
+
+
+def idle_since(minutes: int = IDLE_MINUTES) -> str:
+    return clock.days_ago(minutes / 1440)
 
 
 class Rate(NamedTuple):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from axctl.base.patterns import lazy_pattern
@@ -81,6 +80,8 @@ def _patch_object(container: "_Container", old: dict[str, Any], new: dict[str, A
 
 
 def _patch_list(container: "_Container", old: list[Any], new: list[Any]) -> None:
+    from difflib import SequenceMatcher
+
     matcher = SequenceMatcher(None, list(map(_canonical, old)), list(map(_canonical, new)))
     for kind, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
         if kind == "equal":

@@ -9,7 +9,7 @@ from axctl.base.period import Period
 from axctl.base.steps import NextStep, step
 from axctl.briefing import journal
 from axctl.briefing.notes import RETRO_FIELDS
-from axctl.improve import exposure, targets
+from axctl.improve import exposure, targets, verdicts
 from axctl.improve import listing as improve
 from axctl.retros import table as retros
 from axctl.retros.listing import list_retros
@@ -79,19 +79,19 @@ def _with_reason(row: dict[str, Any], idle_minutes: int) -> PendingSession:
     has_ended = row.pop("has_ended") or any(
         event["kind"] == "ended" and event["ts"] >= last for event in journal.events(row["session_id"])
     )
-    is_idle = last <= exposure.idle_since(idle_minutes)
+    is_idle = last <= verdicts.idle_since(idle_minutes)
     return PendingSession(**row, reason="ended" if has_ended else "idle" if is_idle else "active")
 
 
 def session_for_review(store: Store, session_id: str) -> PendingSession:
-    return _with_reason(store.dicts(f"{_SESSIONS} WHERE session.id = ?", (session_id,))[0], exposure.IDLE_MINUTES)
+    return _with_reason(store.dicts(f"{_SESSIONS} WHERE session.id = ?", (session_id,))[0], verdicts.IDLE_MINUTES)
 
 
 def pending(
     store: Store,
     period: Period,
     *,
-    idle_minutes: int = exposure.IDLE_MINUTES,
+    idle_minutes: int = verdicts.IDLE_MINUTES,
     limit: int = 20,
     include_subagents: bool = False,
 ) -> Pending:
