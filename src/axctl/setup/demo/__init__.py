@@ -55,9 +55,9 @@ def _enforce(shop: Shop, show: Show) -> None:
 
 def _measure(shop: Shop, show: Show) -> None:
     lesson_id = shop.lesson("uv run")
-    written = shop.json("improve", "accept", lesson_id, "--auto-scaffold")
-    with open(written["artifact_path"], encoding="utf-8") as file:
-        show(f"`ax improve accept {lesson_id} --auto-scaffold` writes the top lesson down.", file.read().rstrip())
+    written = shop.json("lessons", "write", lesson_id)
+    with open(written["target"], encoding="utf-8") as file:
+        show(f"`ax lessons write {lesson_id}` writes the top lesson down.", file.read().rstrip())
     shop.commit("docs: say how to run the tests", 30)
     for index in range(30):
         shop.session(29.5 - index * 0.9, stumbles=index in (6, 21), lints=True)
@@ -105,7 +105,7 @@ def walk(say: Callable[[str], None], serve_port: int | None = None) -> None:
 
         for chapter in (_learn, _enforce, _measure):
             chapter(shop, show)
-        say("\nAll of that data was made up. `ax setup` starts the same loop on your own history.")
+        say("\nAll of that data was made up. `ax install` starts the same loop on your own history.")
         if serve_port is not None:
             _fill_pages(shop)
             say("\nThe dashboard shows this made-up history. Ctrl-C stops it and deletes the folder.")
