@@ -14,7 +14,9 @@ def need(is_there, what):
 
 
 def shared(*parts):
-    """A path in the sample data that lies beside the checkout."""
-    path = ROOT.parent.joinpath("shared", *parts)
-    need(path.exists(), "the sample data in ../shared")
-    return path
+    """A path in the sample data that lies beside the checkout. CI cannot install that, so a lone clone skips."""
+    folder = ROOT.parent / "shared"
+    if not folder.exists():
+        pytest.skip("needs the sample data in ../shared, which is not in the repository")
+    need(folder.joinpath(*parts).exists(), f"../shared/{'/'.join(parts)}")
+    return folder.joinpath(*parts)
