@@ -46,11 +46,12 @@ def hints(store: Store) -> Iterator[dict[str, Any]]:
         served = serving.served(store, Scope(Period(oldest, ts), (place,))).get(place, {})
         known = [KnownFailure(fields) for fields in served.get("failures", ())]
         own = {root_id, threads.thread_of(store, root_id)}
-        if found := worth_telling(known, store.value(_OUTPUT, (session_id, call_id)), own, oldest, told[session_id]):
+        output = store.value(_OUTPUT, (session_id, call_id))
+        if found := worth_telling(known, output, own, oldest, told[session_id]):
             told[session_id] |= {one.name for one in found}
             is_own = bool(store.value(_IS_OWN_WORK, (session_id, call_id, found[0].name)))
             where = {"session_id": session_id, "call_id": call_id, "turn_seq": turn_seq, "ts": ts}
-            yield where | {"name": found[0].name, "is_own_work": is_own, "hint": hint_text(found, own, oldest)}
+            yield where | {"name": found[0].name, "is_own_work": is_own, "hint": hint_text(found, output, own, oldest)}
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from axctl.base import clock
 from axctl.harnesses.claude.made_up import Transcript
 from axctl.improve.remembering import remember
 from axctl.store import database
@@ -19,6 +20,7 @@ from harnesses.terminal import wait_for
 RULES = [f"Keep the otter number {number} in its own module, and give it a test." for number in range(57)]
 AT_COMMAND, AT_PROMPT = "Say what the walrus changed.", "Ask the puffin first."
 MENTION, CANARY = "Never print @keys.txt or @~/shop/keys.txt here.", "canary-in-the-file"
+RED = "FAILED tests/test_vat.py::test_rounding"
 # What compacts, what the screen shows when that is done, and what begins a new session.
 COMMANDS = {
     "claude": ("/compact", "Compacted", "/clear"),
@@ -40,6 +42,11 @@ def prepare(story):
     (repo / "keys.txt").write_text(CANARY)
     earlier = Transcript(str(home / "past"), str(repo), "earlier", "2026-01-01T00:00:00Z").user("Add the cart")
     earlier.edit("cart.py").edit("cart.py").edit("cart.py")
+    (repo / "vat.sh").write_text(f"echo {RED}; exit 1")
+    for name in ("met", "met-again"):
+        Transcript(str(home / "past"), str(repo), name, clock.days_ago(2)).user("Go").run("sh vat.sh", RED, 1).say(
+            "The fixture still has last year's rate."
+        )
     os.environ["CLAUDE_CONFIG_DIR"] = str(home / "past/.claude")
     ax("ingest")
     del os.environ["CLAUDE_CONFIG_DIR"]
@@ -86,7 +93,9 @@ def play(story):
 
     with agent.interactive() as terminal:
         agent.wait_until_ready(terminal)
-        assert "ax_file_" in context(terminal, "The first is done.", agent.write("cart.py", "total = 1\n"))
+        last = context(terminal, "The first is done.", agent.write("cart.py", "total = 1\n"), agent.shell("sh vat.sh"))
+        assert "ax_file_" in last
+        assert "test_rounding` also failed in 2 earlier sessions" in last
         # A compaction keeps the latest turns, so these come after all that ax said.
         for word in ("second", "third"):
             [again] = turn(

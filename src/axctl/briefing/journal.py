@@ -5,6 +5,7 @@ Start and tool hooks import this module, so it imports little.
 
 import json
 import os
+import time
 
 from axctl.base import paths
 
@@ -25,17 +26,20 @@ def _log(session_id: str) -> str:
     return paths.data("journal", file_name(session_id) + ".jsonl")
 
 
-def _now() -> str:
-    # Most tool hooks write nothing, and `datetime` is a tenth of an interpreter's start.
-    from axctl.base import clock
+def stamp(days_ago: int = 0) -> str:
+    """As `clock.days_ago`, but without loading `datetime`, which is a tenth of an interpreter's start."""
+    if os.environ.get("AX_NOW"):
+        from axctl.base import clock
 
-    return clock.now()
+        return clock.days_ago(days_ago)
+    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds - days_ago * 86400)) + f".{milliseconds:03}Z"
 
 
 def append(session_id: str, kind: str, **fields: object) -> None:
     """Add an event. It is one write to a file opened for appending, so hooks that run at once need no lock."""
     paths.data_directory("journal")
-    event = {"kind": kind, "session_id": session_id, "ts": _now(), "nonce": os.urandom(4).hex(), **fields}
+    event = {"kind": kind, "session_id": session_id, "ts": stamp(), "nonce": os.urandom(4).hex(), **fields}
     with open(_log(session_id), "ab", buffering=0) as file:
         # The leading newline keeps this event whole after one that a full disk cut off.
         line = f"\n{json.dumps(event)}\n".encode()
@@ -71,7 +75,7 @@ def is_forgotten(session_id: str) -> bool:
 def post_retro(session_id: str, retro: bytes) -> None:
     if is_forgotten(session_id):
         return
-    name = f"{_now().replace(':', '')}-{os.urandom(4).hex()}-{file_name(session_id)[-60:]}.json"
+    name = f"{stamp().replace(':', '')}-{os.urandom(4).hex()}-{file_name(session_id)[-60:]}.json"
     paths.replace_file(os.path.join(paths.data_directory("inbox"), name), retro)
 
 

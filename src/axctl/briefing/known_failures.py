@@ -16,7 +16,8 @@ DAYS = 30
 FEWEST_SESSIONS = 2
 MOST_CHARACTERS = 400
 _LONGEST_SHOWN_NAME = 90
-_MONTHS = "January February March April May June July August September October November December".split()
+# With more new failures than this for each old one, the old are not what the agent is after.
+_MOST_NEW_FOR_EACH_OLD = 2
 
 
 class KnownFailure:
@@ -26,13 +27,19 @@ class KnownFailure:
         self.file: str | None = fields["file"]
         # An output that lacks one of these cannot hold it.
         self.words: list[str] = fields["words"]
-        # For each top-level session: when it first met it, its id, its thread, and whether it had yet to edit.
-        self.met: list[tuple[str, str, str, bool]] = fields["met"]
+        # For each top-level session: when it first met it, its id, its thread, whether it had yet to edit,
+        # and that day in words.
+        self.met: list[tuple[str, str, str, bool, str]] = fields["met"]
         # The sessions and threads that wrote to the test, or to the file with the diagnostic.
         self.writers: list[str] = fields["writers"]
         # Whole sentences: whether it has passed since, and what was said. Either may be empty.
         self.outcome: str = fields["outcome"]
         self.said: str = fields["said"]
+        # What was said holds only for an output with all of these.
+        self.about: list[str] = fields.get("about", [])
+
+    def said_of(self, output: str) -> str:
+        return self.said if all(word in output for word in self.about) else ""
 
     def is_written_by(self, path: str, text: str) -> bool:
         """Whether an edit of `path`, with this old and new text, works on the test or the file of the diagnostic."""
@@ -42,7 +49,7 @@ class KnownFailure:
         """They first showed in the same runs, so they are most likely one trouble."""
         return len({one[0] for one in self.met} & {one[0] for one in other.met}) >= FEWEST_SESSIONS
 
-    def met_by_others(self, own: "Collection[str]", oldest: str) -> "list[tuple[str, str, str, bool]]":
+    def met_by_others(self, own: "Collection[str]", oldest: str) -> "list[tuple[str, str, str, bool, str]]":
         return [one for one in self.met if one[0] >= oldest and one[1] not in own and one[2] not in own]
 
 
@@ -62,13 +69,6 @@ def is_file(path: str, ending: str) -> bool:
     return f"/{path}".endswith(f"/{ending}")
 
 
-def day(ts: str) -> str:
-    from axctl.base import clock
-
-    moment = clock.parse(ts).astimezone()
-    return f"{moment.day} {_MONTHS[moment.month - 1]}"
-
-
 def worth_telling(
     known: "Sequence[KnownFailure]", output: str, own: "Collection[str]", oldest: str, told: "Collection[str]"
 ) -> "list[KnownFailure]":
@@ -76,19 +76,23 @@ def worth_telling(
     from axctl.shell.failure_names import named_failures
 
     names = {failure.name for failure in named_failures(output)}
+    old = [one for one in known if one.name in names]
+    if len(names) - len(old) > _MOST_NEW_FOR_EACH_OLD * len(old):
+        return []
     heard = [one for one in known if one.name in told]
     found = [
         one
-        for one in known
-        if one.name in names
-        and not any(one.name == other.name or one.goes_with(other) for other in heard)
+        for one in old
+        if not any(one.name == other.name or one.goes_with(other) for other in heard)
         and len(one.met_by_others(own, oldest)) >= FEWEST_SESSIONS
         and not any(writer in own for writer in one.writers)
     ]
-    return sorted(found, key=lambda one: (not one.said, -len(one.met_by_others(own, oldest))))
+    found.sort(key=lambda one: (not one.said_of(output), not one.outcome, -len(one.met_by_others(own, oldest))))
+    # A count alone says neither that it still stands nor what helps.
+    return found if found and (found[0].outcome or found[0].said_of(output)) else []
 
 
-def hint_text(failures: "Sequence[KnownFailure]", own: "Collection[str]", oldest: str) -> str:
+def hint_text(failures: "Sequence[KnownFailure]", output: str, own: "Collection[str]", oldest: str) -> str:
     """Facts about the first. A sentence that does not fit is left out whole."""
     from axctl.base.text import one_line
 
@@ -96,10 +100,10 @@ def hint_text(failures: "Sequence[KnownFailure]", own: "Collection[str]", oldest
     met = first.met_by_others(own, oldest)
     name, untouched = one_line(first.name.replace("`", "'"), _LONGEST_SHOWN_NAME), sum(one[3] for one in met)
     text = f"ax: `{name}` {'also failed' if first.kind == 'test' else 'was also met'}"
-    text += f" in {len(met)} earlier sessions since {day(met[0][0])}"
+    text += f" in {len(met)} earlier sessions since {met[0][4]}"
     text += f", in {untouched} of them before any edit." if untouched else "."
     more = f"Earlier sessions met {len(failures) - 1} more of this run's failures." if failures[1:] else ""
-    for sentence in filter(None, (first.outcome, first.said, more)):
+    for sentence in filter(None, (first.outcome, first.said_of(output), more)):
         if len(text) + 1 + len(sentence) <= MOST_CHARACTERS:
             text += f" {sentence}"
     return text

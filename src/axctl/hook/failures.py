@@ -1,7 +1,7 @@
 """After a command fails as it did for earlier sessions, give the facts once."""
 
 from axctl.base import config, paths
-from axctl.briefing import files, known_failures
+from axctl.briefing import files, journal, known_failures
 from axctl.briefing.known_failures import KnownFailure
 from axctl.hook.event import Event
 
@@ -20,7 +20,7 @@ def after_call(event: Event) -> "Answer":
     if call.kind == "edit":
         return {} if result.has_failed else _note_writing(event, known)
     may_show = any(all(word in result.output for word in one.words) for one in known)
-    if not may_show or not _has_failed(call.command or "", result):
+    if not may_show or not _has_failed(call.command or "", result, served.get("checks", [])):
         return {}
     return _tell(event, known, result.output, served["threads"].get(event.session_id))
 
@@ -42,9 +42,11 @@ def _written(event: Event) -> set[str]:
     return {name for entry in event.history("writing") for name in entry["names"]}
 
 
-def _has_failed(command: str, result: "Result") -> bool:
+def _has_failed(command: str, result: "Result", known_checks: list[str]) -> bool:
     """A pipe hides a check's exit code. Any other command that ended well may only be showing an old log."""
-    if result.has_failed:
+    first, pipe, _ = command.partition(" | ")
+    # A check that ingest has read already needs no parser.
+    if result.has_failed or (pipe and first.removesuffix(" 2>&1") in known_checks):
         return True
     from axctl.shell import commands
 
@@ -56,15 +58,15 @@ def _has_failed(command: str, result: "Result") -> bool:
 
 
 def _tell(event: Event, known: list[KnownFailure], output: str, thread: str | None) -> "Answer":
-    from axctl.base import branches, clock
+    from axctl.base import branches
 
     own = {event.session_id, thread or f"session:{event.session_id}", f"branch:{branches.current(event.cwd)}"}
-    oldest = clock.days_ago(known_failures.DAYS)
+    oldest = journal.stamp(known_failures.DAYS)
     deliveries = (entry for entry in event.history("delivery") if entry.get("agent_id") == event.agent_id)
     told, written = {name for entry in deliveries for name in entry.get("names", ())}, _written(event)
     found = known_failures.worth_telling([one for one in known if one.name not in written], output, own, oldest, told)
     if not found or not config.load(event.cwd).retro_inject:
         return {}
-    text, names = known_failures.hint_text(found, own, oldest), [one.name for one in found]
+    text, names = known_failures.hint_text(found, output, own, oldest), [one.name for one in found]
     event.record("delivery", route="failure", items=["failure-seen-before"], names=names, characters=len(text))
     return event.context(text)

@@ -36,4 +36,6 @@ def command(name: str, limit: int, scope: Scope, as_json: bool) -> None:
     with database.reading() as store:
         rows = view.rows(store, scope, limit=limit)
         advice = None if rows and has_sessions(store) else why_empty(store, view, is_filtered=is_filtered)
+        if view.rest and not advice:
+            advice = view.rest(store, scope, rows)
         emit(rows, as_json, lambda found: present.insight(view, found, partial(short_id, store), advice))

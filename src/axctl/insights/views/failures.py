@@ -1,11 +1,12 @@
 """What went wrong."""
 
 from axctl.base.signatures import is_epilogue
+from axctl.base.text import counted
 from axctl.insights.tool_failures import ERROR
 from axctl.insights.views.view import Filters, Insight, Row, project
 from axctl.shell.blame import CHAINED
 from axctl.store.database import Store
-from axctl.store.scope import during, in_repositories, in_scope
+from axctl.store.scope import Scope, during, in_repositories, in_scope
 
 _FRICTION = f"""
     SELECT ts, kind, text, target, session_id AS session, {project("session_id")} AS project, turn_seq,
@@ -37,6 +38,10 @@ _TOOLS = f"""
     FROM counted JOIN usual USING (command)
     ORDER BY failure_count DESC, last_seen DESC, 1, 2 LIMIT :limit"""
 
+_ALL_FAILED = f"""
+    SELECT count(DISTINCT coalesce(command_norm, name)), count(*) FROM tool_call
+    WHERE is_failure AND {in_scope("tool_call")}"""
+
 _ERRORS = f"""
     SELECT coalesce(command_norm, name), {ERROR} AS error FROM tool_call
     WHERE is_failure AND error != '' AND {in_scope("tool_call")} GROUP BY 1, 2 ORDER BY count(*), 2 DESC"""
@@ -61,6 +66,15 @@ def _tools(store: Store, filters: Filters) -> list[Row]:
     return [row | {"commonest_error": commonest.get(row["command"])} for row in store.dicts(_TOOLS, filters)]
 
 
+def _other_tools(store: Store, scope: Scope, shown: list[Row]) -> str | None:
+    [(commands, calls)] = store.rows(_ALL_FAILED, scope.parameters)
+    if commands <= len(shown):
+        return None
+    calls -= sum(row["failure_count"] for row in shown)
+    rows = counted(commands - len(shown), "more row")
+    return f"All others: {counted(calls, 'failed call')}. Raise --limit to see {rows}."
+
+
 VIEWS = (
     Insight(
         "friction",
@@ -75,6 +89,7 @@ VIEWS = (
         "name command_norm exit_code failure_count call_count failure_rate sessions last_seen commonest_error*",
         _tools,
         "No tool call failed, search misses and guardrails aside.",
+        rest=_other_tools,
     ),
     Insight(
         "feedback-loops",

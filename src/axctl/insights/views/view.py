@@ -28,6 +28,8 @@ class Insight(NamedTuple):
     # False when it is about the whole graph, so that a scope changes nothing.
     is_filtered: bool = True
     note: str | None = None
+    # A line for all that the limit left out of these rows, if it left out anything.
+    rest: Callable[[Store, Scope, list[Row]], str | None] | None = None
 
     @property
     def about(self) -> str:

@@ -17,6 +17,7 @@ from axctl.memory.failures.hits import Edits
 from axctl.retros.vetting import Vetting
 from axctl.shell import commands, harmless
 from axctl.shell.summaries import reported
+from axctl.shell.tokens import Segment
 from axctl.store.database import Store
 from axctl.store.short_ids import short_id
 
@@ -32,6 +33,10 @@ _OUTPUTS = "SELECT output FROM tool_call WHERE session_id = ? AND turn_seq < ?"
 _BETWEEN = """
     SELECT command FROM tool_call WHERE session_id = ? AND ts > ? AND ts <= ? AND status = 'ok' AND command NOT NULL
     ORDER BY seq"""
+_DONE_BETWEEN = """
+    SELECT kind, command FROM session JOIN tool_call ON session_id = session.id
+    WHERE (root_id = ?1 OR session.id = ?1) AND ts > ?2 AND ts <= ?3 AND (kind = 'edit' OR command NOT NULL)"""
+_PROMPTED_BETWEEN = "SELECT 1 FROM turn WHERE session_id = ? AND seq > ? AND seq <= ? AND kind = 'human'"
 _NEXT_COMMIT = "SELECT sha FROM reported_commit WHERE session_id = ? AND ts >= ? AND subject NOT NULL ORDER BY ts"
 _LESSONS_ABOUT = """
     SELECT DISTINCT lesson_id FROM lesson_hit
@@ -43,8 +48,9 @@ _CODE_BLOCK = lazy_pattern(r"(?s)```.*?(?:```|\Z)")
 _DISMISSES = lazy_pattern(
     r"(?i)pre-?\s?exist|\bun-?related|\bnot (?:\w+ )?(?:related|caused|from|introduced|due|mine|ours|me)\b|\bignor"
     r"|n't (?:related|caused|touch|matter|change|modif)|nothing to do with|\b(?:my|our)\b|\bskip|\bsafe(?:ly)? to\b"
-    r"|out of scope|\b(?:is|are|as|that's) (?:\w+ )?expected\b|expected to|\bexisting (?:\w+ )?(?:issue|fail|error)"
-    r"|false positive|harmless|\bfine\b|\bnot (?:a |an )?(?:real|actual|blocker|regression|problem|code|project)"
+    r"|out of scope|\b(?:is|are|as|that's) (?:\w+ )?expected\b|expected to|\(expected"
+    r"|\bexisting (?:\w+ )?(?:issue|fail|error)|\bonly (?:\w+ )?(?:fail|error)|false positive|harmless|\bfine\b"
+    r"|\bnot (?:a |an )?(?:real|actual|blocker|regression|problem|code|project)"
 )
 _PLANS = lazy_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
 _EXPLAINS = lazy_pattern(
@@ -56,6 +62,13 @@ _OF_ALL_FAILURES = lazy_pattern(r"(?i)^(?:the|these|those|all|both) (?:[\w-]+ )?
 _AFTER_A_DASH = lazy_pattern(r" ?\u2014.*| [\u2013-] .*")
 _REPORTS_A_RESULT = lazy_pattern(r"(?i)\bpass(?:e[sd]|ing)?\b|\bfixed\b|\bgreen\b|\b(?:done|good|great|perfect)\b")
 _WORD = lazy_pattern(r"[\w@/.-]*\w")
+_QUOTED = lazy_pattern(r"`([^`\s]{3,})`|\"([^\"]{3,})\"")
+_SAYS_ONLY_THAT_IT_FAILED = commands.word_set(
+    "the and are was were not that this these those which with for from about being been has have all both its there "
+    "they when because since due still also just same here into test fail error issue probl cause requi need missi "
+    "expec found find resol set run"
+)
+_FEWEST_NEW_WORDS = 2
 _IS_CODE = lazy_pattern(r"[_@/]|[a-z][A-Z]|\w[.-]\w")
 
 
@@ -67,6 +80,8 @@ class Said:
     ts: str | None
     # Opens the turn.
     command: str
+    # The files, packages and strings that it took from that run's output. It is no account of a run without them.
+    about: list[str]
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,12 @@ class Mending:
     edited: list[str]
     ran: list[str]
     commit: str | None
+    # It did nothing but look.
+    is_rerun: bool
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(self.edited or self.ran or self.is_rerun)
 
 
 def _marks(course: Course) -> list[str]:
@@ -106,6 +127,20 @@ def _quotable(sentence: str) -> str | None:
     return None
 
 
+def _stems(text: str) -> set[str]:
+    return {re.sub(r"(?<=\w{3})(?:s|ed|ning|ing|ures?)$", "", word)[:5] for word in re.findall(r"[a-z]\w{2,}", text)}
+
+
+def _restates(sentence: str, name: str) -> bool:
+    known = _stems(f"{name.lower()} {' '.join(_SAYS_ONLY_THAT_IT_FAILED)}")
+    return len(_stems(sentence.lower()) - known) < _FEWEST_NEW_WORDS
+
+
+def _taken_from(output: str, sentence: str) -> list[str]:
+    words = [word for word in _WORD.findall(sentence) if _IS_CODE.search(word)]
+    return sorted({word for word in (*words, *map("".join, _QUOTED.findall(sentence))) if word in output})
+
+
 def _candidates(store: Store, course: Course, hit: Hit) -> Iterator[tuple[int, str, int, str]]:
     """Each with its worth. One that does not name the failure must follow the run, and be about all that failed."""
     marks, is_soon = _marks(course), True
@@ -130,20 +165,23 @@ def _candidates(store: Store, course: Course, hit: Hit) -> Iterator[tuple[int, s
 def said_of(store: Store, course: Course) -> Said | None:
     """The sentence that best explains it, and of equals the latest. It passes the tests of a retro's note."""
     firsts = course.firsts[-_MOST_SESSIONS_READ:]
-    found = [(*one, hit.session_id) for hit in firsts for one in _candidates(store, course, hit)]
-    for _, ts, seq, sentence, session_id in sorted(found, key=lambda one: (one[0], one[1] or ""), reverse=True)[:5]:
-        vetting = Vetting([sentence])
+    found = [
+        (*one, hit) for hit in firsts for one in _candidates(store, course, hit) if not _restates(one[3], course.name)
+    ]
+    for _, ts, seq, sentence, hit in sorted(found, key=lambda one: (one[0], one[1] or ""), reverse=True)[:5]:
+        vetting, session_id = Vetting([sentence]), hit.session_id
         vetting.see(output for (output,) in store.each(_OUTPUTS, (session_id, seq)))
         if vetting.passed():
             opening = f"ax sessions show {short_id(store, session_id)} --turn={seq}"
-            return Said(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening)
+            about = _taken_from(store.value(_OUTPUT, (session_id, hit.call_id)), sentence)
+            return Said(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening, about)
     return None
 
 
 def last_mending(store: Store, course: Course) -> Mending | None:
     """The latest for which the record shows what was done, or else the one since it last failed."""
     found = [_mending(store, course, hit, passed) for hit, passed in course.mendings[::-1][:_MOST_SESSIONS_READ]]
-    return next((one for one in found if one.edited or one.ran), found[0] if course.passed else None)
+    return next((one for one in found if one.is_explained), found[0] if course.passed else None)
 
 
 def _mending(store: Store, course: Course, hit: Hit, passed: Pass) -> Mending:
@@ -158,7 +196,24 @@ def _mending(store: Store, course: Course, hit: Hit, passed: Pass) -> Mending:
         # Of the two, the one that usually mends this kind.
         edited, ran = ([], ran) if ran and (course.kind == "error" or not edited) else (edited, [])
         commit = store.value(_NEXT_COMMIT, (passed.session_id, passed.ts)) if edited else None
-    return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, edited, ran, commit)
+    is_rerun = course.kind == "test" and _is_rerun(store, hit, passed)
+    return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, edited, ran, commit, is_rerun)
+
+
+def _is_rerun(store: Store, hit: Hit, passed: Pass) -> bool:
+    """The very same command, with no other work before it and no pause in which a person could have done some."""
+    if passed.session_id != hit.session_id or passed.run not in hit.failed_runs:
+        return False
+    if store.value(_PROMPTED_BETWEEN, (hit.session_id, hit.turn_seq, passed.turn_seq)):
+        return False
+    return all(
+        kind != "edit" and all(map(_changes_nothing, commands.working_segments(line)))
+        for kind, line in store.rows(_DONE_BETWEEN, (hit.root_id, hit.ts, passed.ts))
+    )
+
+
+def _changes_nothing(part: Segment) -> bool:
+    return harmless.looks(part.words) or commands.check_kind_of(part.words) == "test"
 
 
 def _preparations(line: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from axctl.base.period import Period
-from axctl.memory.failures.runs import Run
+from axctl.memory.failures.runs import Run, kind_of, unwrapped
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_CHOSEN, Scope, during
 
@@ -25,6 +25,9 @@ _HITS = f"""
 _PASSES = f"""
     SELECT ts, session_id, coalesce(root_id, id), turn_seq, runs FROM passed_run JOIN session ON id = session_id
     WHERE repository_id IS :repository AND {during()} ORDER BY ts, call_id"""
+_TESTS_SEEN = f"""
+    SELECT DISTINCT file, runs FROM failure_hit JOIN session ON id = session_id
+    WHERE repository_id IS :repository AND kind = 'test' AND json_array_length(runs) = 1 AND {during()}"""
 _RUNS = msgspec.json.Decoder(list[Run])
 
 
@@ -43,6 +46,10 @@ class Hit(NamedTuple):
     is_own_work: bool
     is_slip: bool
 
+    @property
+    def failed_runs(self) -> list[Run]:
+        return _RUNS.decode(self.runs)
+
 
 class Pass(NamedTuple):
     ts: str
@@ -56,21 +63,44 @@ class _Passes:
     """Those of one repository, by any harness."""
 
     def __init__(self, store: Store, repository_id: str | None, period: Period) -> None:
+        chosen = period.parameters | {"repository": repository_id}
         self._by_run: dict[str, dict[Run, list[Pass]]] = defaultdict(lambda: defaultdict(list))
-        for ts, *place, runs in store.rows(_PASSES, period.parameters | {"repository": repository_id}):
+        for ts, *place, runs in store.rows(_PASSES, chosen):
             for run in _RUNS.decode(runs):
-                self._by_run[run.program][run].append(Pass._make((ts, *place, run)))
-        self._covering: dict[Run, list[Pass]] = {}
+                self._by_run[unwrapped(run).program][run].append(Pass._make((ts, *place, run)))
+        self._covering: dict[tuple[Run, bool], list[Pass]] = {}
+        # A script's name does not say which tests it runs, but those that have failed under it do.
+        self.reaching: dict[str | None, set[Run]] = defaultdict(set)
+        for file, runs in store.rows(_TESTS_SEEN, chosen):
+            self.reaching[file] |= {run for run in _RUNS.decode(runs) if run.is_whole}
+        self._testers = {run.program for runs in self.reaching.values() for run in runs}
 
-    def first_after(self, ts: str, failed: set[Run]) -> Pass | None:
+    def first_after(self, ts: str, failed: set[Run], *, by_any_launcher: bool) -> Pass | None:
         found = []
         for run in failed:
-            if run not in self._covering:
-                lists = (passes for other, passes in self._by_run[run.program].items() if other.covers(run))
-                self._covering[run] = sorted((one for passes in lists for one in passes), key=_time)
-            passes = self._covering[run]
+            passes = self.covering(run, by_any_launcher=by_any_launcher)
             found += passes[(at := bisect_right(passes, ts, key=_time)) : at + 1]
         return min(found, key=lambda one: (one.ts, one.run.text), default=None)
+
+    def covering(self, run: Run, *, by_any_launcher: bool) -> list[Pass]:
+        if (key := (run, by_any_launcher)) not in self._covering:
+            lists = (
+                passes
+                for other, passes in self._by_run[unwrapped(run).program].items()
+                if other.covers(run) or (by_any_launcher and unwrapped(other).covers(unwrapped(run)))
+            )
+            self._covering[key] = sorted((one for passes in lists for one in passes), key=_time)
+        return self._covering[key]
+
+    def whole_like(self, failed: Run) -> list[Pass]:
+        """The latest pass of each whole check that does the same kind of work."""
+        kind = kind_of(failed)
+        return [
+            passes[-1]
+            for runs in self._by_run.values()
+            for run, passes in runs.items()
+            if run.is_whole and (kind_of(run) == kind or (kind == "test" and run.program in self._testers))
+        ]
 
     def checks_after(self, ts: str) -> list[Run]:
         return [run for runs in self._by_run.values() for run, own in runs.items() if run.is_check and own[-1].ts > ts]
@@ -105,15 +135,24 @@ class Course:
 
     @property
     def last_run(self) -> Run | None:
-        return next(iter(_RUNS.decode(self.hits[-1].runs)), None)
+        return next(iter(self.hits[-1].failed_runs), None)
+
+    @cached_property
+    def runs(self) -> set[Run]:
+        """Every command that it failed under."""
+        return {run for hit in self.hits for run in hit.failed_runs}
 
     @cached_property
     def mendings(self) -> list[tuple[Hit, Pass]]:
-        """Each pass that followed a failure, with that failure. Any command that it failed under can show a pass."""
-        failed = {run for hit in self.hits for run in _RUNS.decode(hit.runs)}
+        """Each pass that followed a failure, with that failure.
+
+        A command can show a pass if this failed under it, or another test of the same file did. An error most often
+        comes from the surroundings, which a launcher changes.
+        """
+        failed = self.runs | (self.passes.reaching[self.file] if self.kind == "test" and self.file else set())
         found = []
         for hit, following in zip(self.hits, [*self.hits[1:], None], strict=True):
-            passed = self.passes.first_after(hit.ts, failed)
+            passed = self.passes.first_after(hit.ts, failed, by_any_launcher=self.kind != "error")
             if passed and (not following or passed.ts < following.ts):
                 found.append((hit, passed))
         return found
@@ -122,6 +161,17 @@ class Course:
     def passed(self) -> Pass | None:
         """The first pass since it last failed."""
         return self.mendings[-1][1] if self.mendings and self.mendings[-1][0] is self.hits[-1] else None
+
+    @property
+    def passed_otherwise(self) -> Pass | None:
+        """The latest pass of a command that never met it, and that may well do the same work."""
+        checks, programs = [run for run in self.runs if run.is_check], {run.program for run in self.runs}
+        found = [one for run in checks for one in self.passes.covering(run, by_any_launcher=True)]
+        found += [one for run in {kind_of(run): run for run in checks}.values() for one in self.passes.whole_like(run)]
+        # Such a command may be the way round an error, but a test that has failed since is most likely outside it.
+        since = self.hits[0 if self.kind == "error" else -1].ts
+        found = [one for one in found if one.ts > since and one.run.program not in programs]
+        return max(found, key=lambda one: (one.ts, one.run.text), default=None)
 
     @property
     def status(self) -> Status:

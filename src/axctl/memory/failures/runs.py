@@ -7,9 +7,13 @@ from msgspec import Struct
 
 from axctl.shell import commands
 from axctl.shell.directories import located
+from axctl.shell.tokens import Segment
 
 _MOST_WORDS, _LONGEST_TEXT = 30, 120
 _EVERYTHING = frozenset(("run", "check", "--", ".", "./...", "-v", "-vv", "-q", "-x", "--verbose", "--quiet", "--run"))
+# These add to what a check looks at, so a run without them may have left the failure out.
+_WIDENING = ("-tags", "-race", "--features", "--all-", "--ignored", "--include-ignored", "--workspace", "--strict")
+_MOST_LAUNCHERS = 3
 
 
 class Run(Struct, frozen=True, array_like=True):
@@ -23,13 +27,58 @@ class Run(Struct, frozen=True, array_like=True):
     # As it was typed, unless that is long.
     text: str
 
+    @property
+    def is_whole(self) -> bool:
+        """A check of all that its command looks at."""
+        return self.is_check and not self.arguments and self.directory == "."
+
     def covers(self, failed: "Run") -> bool:
         """It is the same command, or the same check with nothing left out."""
         if self.program != failed.program:
             return False
         if (self.directory, self.arguments) == (failed.directory, failed.arguments):
             return True
-        return self.is_check and not self.arguments and self.directory in (".", failed.directory)
+        if not self.is_check or any(one.startswith(_WIDENING) for one in {*failed.arguments} - {*self.arguments}):
+            return False
+        if not (chosen := [word for word in self.arguments if not word.startswith(_WIDENING)]):
+            return self.directory in (".", failed.directory)
+        if self.directory != failed.directory or any(word.startswith("-") for word in chosen):
+            return False
+        paths = [word for word in failed.arguments if word[:1] != "-" and ("/" in word or word in chosen)]
+        return bool(paths) and all(any(_holds(folder, path) for folder in chosen) for path in paths)
+
+
+def _holds(folder: str, path: str) -> bool:
+    return f"{posixpath.normpath(path.replace('::', '/'))}/".startswith(
+        f"{posixpath.normpath(folder.removesuffix('/...').replace('::', '/'))}/"
+    )
+
+
+@lru_cache(maxsize=4096)
+def kind_of(run: Run) -> str | None:
+    return commands.check_kind(run.text)
+
+
+@lru_cache(maxsize=4096)
+def unwrapped(run: Run) -> Run:
+    """The check that a launcher starts: `pytest` of `uv run pytest`. A text that was shortened no longer shows it."""
+    checks = [] if run.text.endswith("\u2026") else commands.check_segments(run.text)
+    for part in checks[:1]:
+        words = part.words
+        for _ in range(_MOST_LAUNCHERS):
+            if commands.check_kind_of(inner := commands.launched(words)):
+                words = inner
+        return _run(part, words, run.directory, is_check=True)
+    return run
+
+
+def _run(part: Segment, words: list[str], directory: str, *, is_check: bool) -> Run:
+    words = words[commands.program_start(words) :][:_MOST_WORDS]
+    name = commands.head(words)
+    arguments = tuple(word[:200] for word in words[1:] if word not in name and word not in _EVERYTHING)
+    text = " ".join(part.raw)
+    text = text if len(text) <= _LONGEST_TEXT and "\n" not in text else f"{' '.join(name)} \u2026"
+    return Run(directory, " ".join(name), arguments, is_check, text)
 
 
 @lru_cache(maxsize=512)
@@ -41,15 +90,11 @@ def runs_in(line: str, cwd: str | None, home: str | None) -> tuple[Run, ...]:
         for part in commands.working_segments(line)
         if not part.is_piped_to and commands.name_of(part.words) not in commands.FILLERS
     ]
-    found = []
-    for part, directory in located(line, cwd):
-        if part in wanted:
-            words = part.words[commands.program_start(part.words) :][:_MOST_WORDS]
-            name = commands.head(words)
-            arguments = tuple(word[:200] for word in words[1:] if word not in name and word not in _EVERYTHING)
-            text = " ".join(part.raw)
-            text = text if len(text) <= _LONGEST_TEXT and "\n" not in text else f"{' '.join(name)} \u2026"
-            found.append(Run(_within(directory, home), " ".join(name), arguments, bool(checks), text))
+    found = [
+        _run(part, part.words, _within(directory, home), is_check=bool(checks))
+        for part, directory in located(line, cwd)
+        if part in wanted
+    ]
     return tuple(found[:_MOST_WORDS])
 
 

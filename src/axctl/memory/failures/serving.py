@@ -9,11 +9,12 @@ from typing import Any
 from axctl.base import paths, safety
 from axctl.base.period import Period
 from axctl.briefing import known_failures
-from axctl.briefing.known_failures import FEWEST_SESSIONS, day
+from axctl.briefing.known_failures import FEWEST_SESSIONS
 from axctl.lessons.policy import Policy
 from axctl.memory.failures import accounts, text
 from axctl.memory.failures.history import Course, courses
 from axctl.memory.failures.hits import Edits
+from axctl.memory.failures.text import day
 from axctl.memory.handoff import threads
 from axctl.store.database import Store
 from axctl.store.scope import Scope, during
@@ -59,26 +60,46 @@ def _content(store: Store, place: str, found: list[Course], period: Period) -> d
                 "kind": course.kind,
                 "file": course.file,
                 "words": words,
-                "met": [(hit.ts, hit.root_id, thread[hit.root_id], hit.is_before_edits) for hit in course.firsts],
+                "met": [
+                    (hit.ts, hit.root_id, thread[hit.root_id], hit.is_before_edits, day(hit.ts))
+                    for hit in course.firsts
+                ],
                 "writers": sorted({*writers, *(thread[root] for root in writers)}),
                 "outcome": _outcome(store, course),
                 "said": text.quoted(said) if said else "",
+                "about": said.about if said else [],
             }
         )
     continued = {root: name for root, name in thread.items() if name.startswith("session:")}
-    return {"failures": items, "threads": continued}
+    checks = sorted({run.text for course in found for run in course.runs if run.is_check})[:_MOST_FAILURES]
+    return {"failures": items, "threads": continued, "checks": checks}
 
 
 def _outcome(store: Store, course: Course) -> str:
-    """A green run of some other command may or may not have held it, so then only its own is spoken of."""
-    if mending := accounts.last_mending(store, course):
-        again = "" if course.passed else f" It failed again on {day(course.hits[-1].ts)}."
-        return text.mended(mending) + again
-    run = course.last_run
-    if not run or not run.is_check or safety.risk(run.text):
+    """A pass is told only where the record shows how it came about: by what was done, or by another command."""
+    last, mending = day(course.hits[-1].ts), accounts.last_mending(store, course)
+    if mending and mending.is_explained:
+        # Each new checkout needs its install or build, but an edit was meant to last.
+        is_back = mending.edited and not course.passed
+        return text.mended(mending) + (f" The failure came back, and was last met on {last}." if is_back else "")
+    other = course.passed_otherwise
+    if other and (safety.risk(other.run.text) or (course.passed and course.kind != "error")):
         return ""
-    last = course.hits[-1].ts
+    standing = _standing(course, is_alone=not other)
+    if not other:
+        return standing and f"{standing}."
+    command, passed = text.code(other.run.text), f"passed on {day(other.ts)}."
+    return f"{standing}, but {command} {passed}" if standing else f"Another command, {command}, {passed}"
+
+
+def _standing(course: Course, *, is_alone: bool) -> str:
+    """A green run of some other command may or may not have held it, so then only its own is spoken of."""
+    last, checks = course.hits[-1].ts, [run for run in course.runs if run.is_check]
+    if course.passed or not checks:
+        return ""
     since = f"since it last failed, on {day(last)}" if course.mendings else "since"
-    if course.passes.checks_after(last):
-        return f"No run of {text.code(run.text)} has passed {since}."
-    return f"It has not passed {since}."
+    if is_alone and not course.passes.checks_after(last):
+        return f"It has not passed {since}"
+    named = (run for run in checks if run.directory == "." and not safety.risk(run.text))
+    widest = min(named, key=lambda run: (len(run.arguments), run.text), default=None)
+    return f"No run of {text.code(widest.text)} has passed {since}" if widest else ""

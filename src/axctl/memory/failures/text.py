@@ -1,13 +1,18 @@
 """Failures in words."""
 
-from axctl.base import output, safety
+from axctl.base import clock, output, safety
 from axctl.base.text import counted, one_line
-from axctl.briefing.known_failures import day
 from axctl.memory.failures.accounts import Mending, Said
 from axctl.memory.failures.listing import Failure, Failures
 
 _MOST_FILES = 2
+_MONTHS = "January February March April May June July August September October November December".split()
 _STATES = {"standing": "not seen to pass since", "recurring": "keeps coming back", "mended": "mended"}
+
+
+def day(ts: str) -> str:
+    moment = clock.parse(ts).astimezone()
+    return f"{moment.day} {_MONTHS[moment.month - 1]}"
 
 
 def code(text: str) -> str:
@@ -25,6 +30,8 @@ def mended(mending: Mending) -> str:
         names = " and ".join(map(code, files)) if len(files) <= _MOST_FILES else counted(len(files), "file")
         deeds.append(f"edits to {names}" + (f" (commit {mending.commit[:7]})" if mending.commit else ""))
     what = "It" if safety.risk(mending.passed) else code(mending.passed)
+    if mending.is_rerun:
+        return f"On {day(mending.ts)} it failed and then passed on a rerun, with no edit in between."
     return f"{what} passed on {day(mending.ts)}" + (f", after {' and '.join(deeds)}." if deeds else ".")
 
 
