@@ -1,20 +1,24 @@
 """Measure ax, and agentsview beside it, on the transcripts in a home directory.
 
-    python benchmarks/speed.py HOME [--peer PATH_TO_AGENTSVIEW] [--wrap "COMMAND THAT RUNS THE PEER"]
+    python benchmarks/speed.py HOME [--peer PATH_TO_AGENTSVIEW] [--wrap "COMMAND THAT RUNS THE PEER"] [--week DAY]
 
 HOME is only read: the run uses a scratch home that links to its transcripts. Times are of whole processes.
 Memory is read from /proc, so it is measured on Linux only.
 """
 
 import argparse
+import fcntl
 import json
 import os
+import pty
 import shlex
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -30,12 +34,23 @@ READ_COMMANDS = (
     "costs summary",
     "costs why",
     "week",
+    "failures",
     "skills taste",
     "improve list",
     "retro list",
     "insights tools",
     "insights friction",
     "insights user-language",
+)
+WEEK_FIGURES = (
+    "sessions",
+    "commits",
+    "pull_requests",
+    "spend",
+    "previous_sessions",
+    "previous_spend",
+    "days",
+    "finding",
 )
 
 
@@ -124,6 +139,59 @@ class Bench:
         print(f"{name:<36}{seconds * 1000:8.0f} ms {starts}")
 
 
+def with_a_trial(bench):
+    for lesson in json.loads(subprocess.check_output([AX, "lessons", "--json"], env=bench.environment))["lessons"][:1]:
+        bench.seconds([AX, "lessons", "trial", lesson["id"]])
+        bench.seconds([AX, "ingest"])
+        bench.report("ingest, nothing new, with a trial", ["ingest"])
+        bench.seconds([AX, "lessons", "undo", lesson["id"]])
+
+
+def first_week(bench, day, whole_seconds):
+    """A first `ax week` on a terminal, with an empty graph: once killed halfway, and once to its end."""
+    data, week = bench.home / ".local/share/ax", [AX, "week", f"--to={day}"]
+
+    def figures():
+        found = json.loads(subprocess.check_output([*week, "--json"], env=bench.environment, stderr=subprocess.DEVNULL))
+        return {name: found[name] for name in WEEK_FIGURES}
+
+    def totals():
+        return json.loads(subprocess.check_output([AX, "costs", "summary", "--json"], env=bench.environment))["total"]
+
+    def on_a_terminal(killed_after=None):
+        own_end, terminal = pty.openpty()
+        started = time.perf_counter()
+        process = subprocess.Popen(week, env=bench.environment, cwd=bench.home, stdout=terminal, stderr=terminal)
+        os.close(terminal)
+        if killed_after:
+            threading.Timer(killed_after, process.kill).start()
+        with suppress(OSError), open(own_end, "rb") as screen:
+            screen.read()
+        assert process.wait() == (-signal.SIGKILL if killed_after else 0)
+        return time.perf_counter() - started
+
+    def finish_ingest():
+        time.sleep(1)
+        with open(data / "ingest.lock", "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+
+    expected, expected_totals = figures(), totals()
+    shutil.rmtree(data)
+    os.sync()
+    seconds = on_a_terminal()
+    assert figures() == expected, "the first answer had other figures"
+    share = f"{seconds / whole_seconds:.1%} of a whole ingest"
+    print(f"{'first week, on a terminal':<36}{seconds:8.2f} s, {share}, for {expected['sessions']} sessions")
+    finish_ingest()
+    assert (figures(), totals()) == (expected, expected_totals), "the rest was not read"
+    shutil.rmtree(data)
+    on_a_terminal(killed_after=seconds / 2)
+    on_a_terminal()
+    assert figures() == expected, "killing it lost something"
+    finish_ingest()
+    assert totals() == expected_totals, "killing it lost something"
+
+
 def hooks(bench):
     listed = subprocess.check_output([AX, "sessions", "list", "--json", "--limit=1"], env=bench.environment)
     cwd = json.loads(listed)["sessions"][0]["cwd"]
@@ -148,6 +216,7 @@ def main():
     parser.add_argument("--peer", help="the agentsview program")
     parser.add_argument("--wrap", default="", help="a command to run the peer under; {home} is the scratch home")
     parser.add_argument("--runs", type=int, default=3, help="cold runs of each program")
+    parser.add_argument("--week", metavar="DAY", help="the last day of a quiet week, for a first `ax week`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ax-bench-") as folder:
         bench = Bench(Path(folder), options.home.resolve())
@@ -159,7 +228,10 @@ def main():
         own, *peer = bench.cold(programs, options.runs)
         if peer:
             print(f"ax is {peer[0] / own:.2f} times as fast")
+        if options.week:
+            first_week(bench, options.week, own)
         bench.report("ingest, nothing new", ["ingest"])
+        with_a_trial(bench)
         growing = Transcript(folder, folder, "benchmark-growing", clock.now()).user("Go")
         bench.report("ingest, one more turn", ["ingest"], before=lambda: growing.say("More"))
         bench.report("recall", ["recall", "checkpoint", "branch"])

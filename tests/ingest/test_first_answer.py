@@ -57,6 +57,7 @@ def test_of_a_large_one_the_scope_comes_first_and_the_rest_afterwards(
     monkeypatch.setattr(first_answer, "_BYTES_READ_AT_ONCE", 0)
     assert "partial" in home.run(command).err and home.sql("SELECT count(*) FROM session") == [(read,)]
     first = home.json("week")
+    assert bool(home.json("lessons")["lessons"]) == (command == "lessons")
     subprocess.run(terminal.pop(), check=True, capture_output=True, env=os.environ)
     assert home.sql("SELECT count(*) FROM session") == [(5,)]
     figures = ("sessions", "cost_usd", "previous_sessions", "previous_cost_usd")

@@ -11,6 +11,7 @@
 """
 
 import posixpath
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,13 +47,19 @@ def is_attempted(
 
 def matching_words(trigger: "Trigger", command: str) -> list[str]:
     """The first simple command that matches the trigger's words."""
+    return _matching_words(tuple(trigger.get("words") or ()), trigger.get("wrapper", ""), command)
+
+
+@lru_cache(maxsize=4096)
+def _matching_words(form: tuple[str, ...], wrapper: str, command: str) -> list[str]:
+    """Mining tries several lessons about one command on the same past calls."""
     from axctl.checks.words import Command
     from axctl.shell.tokens import segments
 
-    pattern = trigger.get("words") or []
+    pattern = list(form)
     for segment in segments(command) if pattern else ():
         is_match = Command(segment.words).matches(pattern, through_runners=False)
-        if is_match and not _is_another_use(trigger.get("wrapper", "").split(), pattern, segment.words):
+        if is_match and not _is_another_use(wrapper.split(), pattern, segment.words):
             return segment.words
     return []
 

@@ -18,8 +18,11 @@ class Command:
         self._wrappers = words[: program_start(words)]
         # Itself, and then what each runner starts.
         self._forms = [words[len(self._wrappers) :]]
-        while len(self._forms) <= _MOST_RUNNERS and self._forms[-1] and (inner := launched(self._forms[-1])):
-            self._forms.append(inner)
+
+    def _with_launched(self) -> list[list[str]]:
+        while len(self._forms) <= _MOST_RUNNERS and self._forms[-1]:
+            self._forms.append(launched(self._forms[-1]))
+        return self._forms
 
     def matches(self, written: "str | Sequence[str]", *, through_runners: bool) -> bool:
         """With `through_runners`, `uv run pytest` also counts as running `pytest`."""
@@ -28,7 +31,7 @@ class Command:
         # A pattern that names a wrapper or a variable, as `sudo` or `HUSKY=0 git commit` does, needs it to be there.
         if not all(any(word_matches(wanted, word) for word in self._wrappers) for wanted in pattern[:start]):
             return False
-        forms = self._forms if through_runners else self._forms[:1]
+        forms = self._with_launched() if through_runners else self._forms[:1]
         return start == len(pattern) or any(_matches(pattern[start:], words) for words in forms if words)
 
 

@@ -33,7 +33,10 @@ def read_for_answer(period: Period = ALL_TIME, *, here: bool = False) -> None:
     request = Request()
     if unread > _BYTES_READ_AT_ONCE:
         directory = paths.checkout_root(os.getcwd()) if here else None
-        request = Request(directory=directory, after=period.after, before=period.before)
+        # Lessons mined from one period would have other counts and words a minute later.
+        is_of_a_period = bool(period.after or period.before)
+        stages = tuple(one.name for one in pipeline.all_stages() if one.name != "lessons") if is_of_a_period else ()
+        request = Request(stages=stages, directory=directory, after=period.after, before=period.before)
     with progress.listener() as listener:
         report = pipeline.ingest(request, listener)
     if request.is_partial and report.status == "completed":

@@ -5,6 +5,7 @@ so a form's pattern is compiled only when the output holds its text.
 """
 
 import re
+from functools import lru_cache
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.signatures import is_epilogue, plain_output
@@ -197,6 +198,7 @@ def _short(path: str | None) -> str | None:
     return path and ("/".join(path.split("/")[-2:]) if path.startswith("/") else re.sub(r"^(?:\.\.?/)+", "", path))
 
 
+@lru_cache(maxsize=1024)
 def _steady(name: str) -> str:
     for pattern, replacement in _VARYING:
         name = pattern.sub(replacement, name)

@@ -262,7 +262,8 @@ class _Reader:
 
 
 def _after_heredoc(line: str, position: int, delimiter: str) -> int:
-    while position < len(line):
+    while (mention := line.find(delimiter, position)) >= 0:
+        position = line.rfind("\n", position, mention) + 1 or position
         end = found if (found := line.find("\n", position)) >= 0 else len(line)
         text = line[position:end].strip()
         if text == delimiter:

@@ -15,6 +15,9 @@ _SHARERS = """
         (own.input_tokens, own.cache_read_tokens) = (other.input_tokens, other.cache_read_tokens)
         AND EXISTS (SELECT 1 FROM session
             WHERE id IN (?1, other.session_id) AND parent_id IN (?1, other.session_id))))"""
+# From the index alone. When much is new, that is quicker than asking about each session.
+_WITH_A_SHARED_ID = """
+    SELECT session_id FROM {0} WHERE id IN (SELECT id FROM {0} GROUP BY id HAVING count(*) > 1)"""
 _FIRST_OWN_TIME = """
     SELECT min(ts) FROM turn_row AS own WHERE session_id = ?1
     AND NOT EXISTS (SELECT 1 FROM turn_row WHERE id = own.id AND session_id != ?1)"""
@@ -33,6 +36,9 @@ _ADOPT_SUBAGENTS = """
 def resolve(store: Store, session_ids: list[str]) -> set[str]:
     """Mark copied records and link forks. Gives every session that shares history with those named."""
     touched: set[str] = set()
+    if len(session_ids) * 4 > store.value("SELECT count(*) FROM session"):
+        may_share = set(store.column(" UNION ".join(map(_WITH_A_SHARED_ID.format, ("turn_row", "usage_row")))))
+        session_ids = [one for one in session_ids if one in may_share]
     for session_id in session_ids:
         if session_id not in touched and len(group := _group(store, session_id)) > 1:
             touched |= group
