@@ -9,7 +9,7 @@ from support.home import git
 
 from axctl.base import clock
 from axctl.briefing import journal
-from axctl.mcp.failures import failures as failures_tool
+from axctl.mcp.tools import failures as failures_tool
 from axctl.store import database
 
 VAT = "tests/test_vat.py::test_vat_rounding"

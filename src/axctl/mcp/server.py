@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from axctl import __version__
 from axctl.base.errors import AxError
 from axctl.ingest.freshness import freshness
-from axctl.mcp import failures, handoff, results, scopes, tools
+from axctl.mcp import results, scopes, tools
 from axctl.store import database
 
 _INSTRUCTIONS = (
@@ -48,7 +48,6 @@ def _answering(query: Callable[..., object]) -> Callable[..., CallToolResult]:
 
 def build() -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("ax", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    queries: tuple[Callable[..., object], ...] = (*tools.ALL, failures.failures, handoff.handoff)
-    for query in queries:
+    for query in tools.ALL:
         server.add_tool(_answering(query), annotations=_READ_ONLY, structured_output=False)
     return server

@@ -21,7 +21,10 @@ from axctl.insights.week import digest
 from axctl.instructions.audit import audit
 from axctl.lessons.listing import lessons as find_lessons
 from axctl.lessons.replay import replay_either
+from axctl.mcp import results
 from axctl.mcp.scopes import Project
+from axctl.memory.failures import listing as failure_queries
+from axctl.memory.handoff.handoff import MOST_CHARACTERS, chosen_thread, written_plainly
 from axctl.memory.recall import search
 from axctl.memory.why import tracing
 from axctl.project import context as project_queries
@@ -32,6 +35,7 @@ from axctl.store.lookup import repository_at
 from axctl.store.scope import Scope, chosen_repositories
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
+_WIDEST_CHARACTER = 4
 Directory = Annotated[str | None, Field(description="A directory in the repository; by default, the server's.")]
 
 
@@ -207,8 +211,31 @@ def insights(
     }
 
 
+def failures(store: Store, text: str | None = None, project: Project = None) -> object:
+    """Call before investigating a failure: did earlier sessions meet it, and what mended it?
+
+    `text` is a test's name or an error line. With none, lists what still fails."""
+    scope = Scope(repository_ids=chosen_repositories(store, project))
+    return failure_queries.failures(store, scope, text, limit=5, for_agent=True)
+
+
+def handoff(
+    store: Store, sessionId: str | None = None, branch: str | None = None, pr: int | None = None, cwd: Directory = None
+) -> object:
+    """Call when asked to continue earlier work: its goal, what the user ruled out, dead ends and what is open.
+
+    By default, of the current branch."""
+    thread = chosen_thread(store, directory := os.path.abspath(os.path.expanduser(cwd or ".")), sessionId, branch, pr)
+    found = written_plainly(store, thread, directory, MOST_CHARACTERS)
+    # A result that is too long loses its end, which is where the state is.
+    is_too_long = len(found.text.encode()) > results.LONGEST_RESULT * 0.8
+    return (
+        written_plainly(store, thread, directory, results.LONGEST_RESULT // _WIDEST_CHARACTER) if is_too_long else found
+    )
+
+
 ALL: tuple[Callable[..., object], ...] = (
-    *(recall, why, sessions_around, sessions_here, sessions_near, session_show),
+    *(recall, why, failures, handoff, sessions_around, sessions_here, sessions_near, session_show),
     *(skills_weighted, skills_by_role, skills_roles, roles),
     *(improve_recommend, improve_show, improve_list, lessons, project_context),
     *(costs, costs_why, week, instructions, lessons_replay, insights),
