@@ -81,8 +81,21 @@ def _catch_up(session: str | None) -> None:
         time.sleep(0.05)
     with database.reading() as store:
         directory = directory_to_read(store, os.getcwd(), session)
-    if directory and (warning := catch_up(directory, _MOST_TRANSCRIPTS_READ)):
+        if not (directory and _has_unread(store, directory)):
+            return
+    if warning := catch_up(directory, _MOST_TRANSCRIPTS_READ):
         warn(warning)
+
+
+def _has_unread(store: Store, directory: str) -> bool:
+    """Asking git whose a transcript is takes longer than the handoff, so only those that changed are placed."""
+    from axctl.ingest import transcripts
+    from axctl.ingest.here import in_repository
+    from axctl.store.stages import Request
+
+    listing = transcripts.Listing(store, Request())
+    changed = [unit for name in transcripts.NAMES for unit in listing.pending(name, listing.units(name))]
+    return bool(in_repository(store, changed, directory))
 
 
 def _condensed(

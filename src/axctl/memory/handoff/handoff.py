@@ -140,7 +140,7 @@ def of_session(store: Store, prefix: str) -> Thread:
     branch = threads.branch_of(store, session_id)
     earlier: dict[str, list[tuple[int, int]] | None] = dict.fromkeys(threads.lineage(store, session_id))
     if branch:
-        sql = "SELECT max(seq) FROM turn_row WHERE session_id = ? AND coalesce(ts <= ?, true)"
+        sql = "SELECT seq FROM turn_row WHERE session_id = ? AND coalesce(ts <= ?, true) ORDER BY seq DESC LIMIT 1"
         for other, spans in of_branch(store, repository_id, branch, ended_at).spans.items():
             reached = store.value(sql, (other, ended_at)) or 0
             earlier.pop(other, None)
