@@ -25,7 +25,8 @@ _BOILERPLATE = lazy_pattern(
 )
 # What a task runner puts before each line of a task: `[lint:go] `, `@app/web:test: `, `packages/web build: `.
 _TASK_LABEL = lazy_pattern(
-    r"(?m)^(?:\[(?!(?i:err|fatal|info|warn|elifecycle))[a-zA-Z][\w:.@/-]{0,60}\]|(?!\S*sh:)[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
+    r"(?m)\n(?:\[(?!(?i:err|fatal|info|warn|elifecycle))[a-zA-Z][\w:.@/-]{0,60}\]"
+    r"|(?!\S*sh:)[\w@/.-]{1,60}:[a-z][\w:-]{0,40}:"
     r"|[\w@.-]{1,40}(?:/[\w.-]{1,40}){0,3} (?:build|test|lint|typecheck)[\w:-]{0,20}:)(?: |$)"
 )
 # An echoed command, a line of source or of a diff, a stack frame, and a test that is running or has passed.
@@ -56,7 +57,9 @@ _MASKS = (
 @lru_cache(maxsize=4)
 def plain_output(output: str) -> str:
     """Without colours, and without the labels of a task runner."""
-    return _TASK_LABEL.sub("", without_escapes(output).replace("\r\n", "\n").replace("\r", "\n"))
+    text = without_escapes(output).replace("\r\n", "\n").replace("\r", "\n")
+    # A pattern that starts with a newline skips from line to line, where `^` is tried at every character.
+    return _TASK_LABEL.sub("\n", f"\n{text}")[1:]
 
 
 @lru_cache(maxsize=4)

@@ -122,7 +122,8 @@ class _Sentence(Form):
 
     def spans(self, text: str) -> Iterator[Span]:
         pattern = re.compile(self._pattern)
-        leads = (lead for line in _lines_with(self.needles, text) for lead in pattern.finditer(text, *line))
+        lines = _lines_with(self.needles, text) if pattern.flags & re.IGNORECASE else [(0, len(text))]
+        leads = (lead for line in lines for lead in pattern.finditer(text, *line))
         return filter(None, (self._read(text, lead) for lead in leads))
 
 
