@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axctl.base.inert import inert, inert_json, inert_markdown, unescaped
+from axctl.ai.agents import escaped
+from axctl.base.inert import inert, inert_markdown
 
 TEXTS = st.lists(st.sampled_from(["@", "\\", " ", "\n", "`", "!", "/", "a", "~/.env", '"', "_"])).map("".join)
 
@@ -44,9 +45,9 @@ def test_markdown(text, written):
 @given(TEXTS)
 def test_no_mention_is_left_and_the_words_stay(text):
     assert not re.search(r"(?<!\\)@\S|\A\s*[/!]", inert(text))
-    assert "\\@" not in unescaped(inert(text))
+    assert not re.search(r"(?<!\\)@\S|\A\s*[/!]", escaped(text))
     assert not re.search(r"(?<![a-z])@\S", re.sub("`[^`]+`", " ", inert_markdown(text)))
-    assert not re.search(r"(?<!\\)@\S", sent := inert_json(json.dumps(text)))
+    assert not re.search(r"(?<!\\)@\S", sent := escaped(json.dumps(text)))
     assert json.loads(sent).replace("\\", "") == text.replace("\\", "")
     for escape in (inert, inert_markdown):
         assert escape(escape(text)) == escape(text)

@@ -13,6 +13,7 @@ import pytest
 from support.learning import DRAFTS, history
 from support.needs import ROOT
 
+from axctl.ai import Agent
 from axctl.lessons.learning import run
 from axctl.setup import program
 
@@ -180,3 +181,10 @@ def test_a_mention_is_sent_escaped_and_its_quote_still_holds(home, repo, install
     install(f"print({note!r} if 'USER:' in question else '{{\"result\": []}}')")
     assert home.json("learn", "--yes")["quotes_verified"] == 1
     assert not any(" @docs" in question for question, _ in asked(home))
+
+
+def test_the_library_escapes_mentions_and_commands_by_itself(home, install):
+    install("print(question)")
+    assert Agent("pi")("Be brief.", "Read @.env").strip() == "Read @.env"
+    Agent("pi")("Be brief.", "/deploy now")
+    assert [question for question, _ in asked(home)] == [r"Read \@.env", r"\/deploy now"]

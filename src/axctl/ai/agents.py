@@ -32,6 +32,15 @@ _TOO_LONG = re.compile(
     r"too (?:long|large)|context.?(?:length|window|overflow|size)|exceeds the (?:maximum|limit)|\b413\b", re.IGNORECASE
 )
 _LONGEST_DETAIL = 400
+# These programs attach the file that an `@` names, and take a leading `/` or `!` for a command.
+_ACTED_ON = re.compile(r"(?<!\\)(?=@\S)|\A\s*(?=[/!])")
+_ESCAPED_MENTION = re.compile(r"(?<!\\)\\+@")
+
+
+def escaped(prompt: str) -> str:
+    """Models read past a backslash. In JSON it is doubled, so that the JSON stays valid."""
+    backslash = "\\\\" if prompt.startswith(("{", "[", '"')) else "\\"
+    return _ACTED_ON.sub(lambda found: found[0] + backslash, prompt)
 
 
 def installed_agents() -> list[str]:
@@ -56,6 +65,11 @@ class Agent:
         self._lock = threading.Lock()
 
     def __call__(self, system: str, user: str) -> str:
+        reply = self._ask(*(sent := (escaped(system), escaped(user))))
+        # A reply that quotes the question copies its backslashes.
+        return reply if sent == (system, user) else _ESCAPED_MENTION.sub("@", reply)
+
+    def _ask(self, system: str, user: str) -> str:
         stops = self._stops
         if not (path := shutil.which(self.name)):
             raise AgentMissing(f"{self.label} is not installed: there is no `{self.name}` on the PATH")

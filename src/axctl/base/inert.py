@@ -5,7 +5,6 @@ from axctl.base.patterns import lazy_pattern
 # Gemini takes any `@` for a mention, in the middle of a word too, and searches for a file whose name holds the rest.
 _MENTION = lazy_pattern(r"(?<!\\)@(?=\S)")
 _COMMAND = lazy_pattern(r"\A(\s*)(?=[/!])")
-_ESCAPED_MENTION = lazy_pattern(r"(?<!\\)\\+@")
 _CODE_SPAN = lazy_pattern(r"((?<!`)`[^`\n]+`(?!`))")
 _IMPORT = lazy_pattern(r"(?<![^\W_])@(?=\S)")
 # A whole word, so that the backticks put around it touch nothing that would change their meaning.
@@ -22,16 +21,6 @@ def inert(prompt: str) -> str:
     if "@" in prompt:
         prompt = _MENTION.sub(r"\\@", prompt)
     return _COMMAND.sub(r"\1\\", prompt) if prompt.lstrip().startswith(("/", "!")) else prompt
-
-
-def inert_json(prompt: str) -> str:
-    """For a prompt that is JSON, and stays so."""
-    return _MENTION.sub(r"\\\\@", prompt)
-
-
-def unescaped(reply: str) -> str:
-    """A reply to an inert prompt, without the backslashes that it copied."""
-    return _ESCAPED_MENTION.sub("@", reply)
 
 
 def inert_markdown(text: str) -> str:

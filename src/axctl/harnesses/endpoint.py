@@ -16,7 +16,6 @@ from axctl.ai import AGENTS, AI, Agent, AgentError, AIError, Mode, installed_age
 from axctl.base import paths
 from axctl.base.config import Settings
 from axctl.base.errors import AxError, RefusedError
-from axctl.base.inert import inert, inert_json, unescaped
 from axctl.base.redaction import redact
 from axctl.base.text import one_line
 from axctl.store.database import Store
@@ -86,12 +85,8 @@ def of_agent(name: str, model: str | None = None, timeout: float = TIMEOUT_SECON
     if name not in installed_agents():
         raise EndpointError(f"{agent.label} is not installed: there is no `{name}` on the PATH")
     destination = f"your {agent.label}{f' ({model})' if model else ''}"
-
-    def chat(system: str, user: str) -> str:
-        return unescaped(agent(inert(system), inert_json(user)))
-
     return Model(
-        make_ai(chat=chat),
+        make_ai(chat=agent),
         destination,
         model,
         name,
