@@ -43,7 +43,9 @@ class GeminiDialect(Dialect):
             response = payload.get("tool_response")
             error, told = text_at(response, "error", "message"), text_at(response, "llmContent")
             is_shell = payload.get("tool_name") == "run_shell_command"
-            output = error or (is_shell and text_at(response, "returnDisplay")) or told
+            # In a terminal the display is no text, and the model's copy has a label before its first line.
+            printed = is_shell and (text_at(response, "returnDisplay") or told.partition("Output: ")[2])
+            output = error or printed or told
             return finished(payload, output, has_failed=bool(error) or (is_shell and _exits_badly(told)))
         last = text_at(payload, "prompt_response")
         return payload | {"hook_event_name": self.common_name(name), "last_assistant_message": last}
