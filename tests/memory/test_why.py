@@ -16,6 +16,7 @@ from support.subagents import subagent
 
 from axctl.base.edits import Change
 from axctl.memory.why.matching import Alphabet, Matcher
+from axctl.sessions.naming import is_filler
 
 REQUEST = "The gateway drops idle calls after 35 seconds, so give up before it does"
 BEFORE = "def fetch(url):\n    return get(url)\n"
@@ -167,7 +168,7 @@ def start(home, repo):
     return commit(repo, EARLY, "Start", client=BEFORE)
 
 
-@pytest.mark.parametrize("go_ahead", ["yes", "ok, do the second one", "yeah, tackle 2 and 3", "да"])
+@pytest.mark.parametrize("go_ahead", ["yes", "ok, do the second one", "sounds right, option 2"])
 def test_the_request_is_the_one_with_the_reason(home, repo, start, go_ahead):
     session = home.session(repo, at=at(0)).user("Update the changelog").say("Done.").user(REQUEST)
     session.say("1. Retry.\n2. A timeout of 30 seconds.").user(go_ahead).say("Adding the timeout.")
@@ -197,7 +198,45 @@ def test_words_that_break_into_a_task_come_with_that_task(home, repo, start):
     commit(repo, 600, "Time out", client=AFTER)
     home.ingest()
     edit = home.json("why", "client.py:2")["origins"][0]["edit"]
-    assert (edit["request"], edit["context"]) == ("Ask for JSON too", REQUEST)
+    assert (edit["request"], edit["context"]) == (f"Ask for JSON too [Earlier: {REQUEST}]", None)
+
+
+DONE = "Idle calls now end before the gateway drops them."
+OTHER = "Reword the changelog's entry about the installer"
+
+
+@pytest.mark.parametrize(
+    ("prompts", "request_shown"),
+    [
+        ([REQUEST, OTHER, "is that handled everywhere?"], f"is that handled everywhere? [Earlier: {REQUEST}]"),
+        ([OTHER, REQUEST, "yeah, tackle 2 and 3"], f"yeah, tackle 2 and 3 [Earlier: {REQUEST}]"),
+        ([OTHER, "yes", "да"], f"да [Earlier: {OTHER}]"),
+        (
+            [REQUEST, "does it end idle calls?", "Make a branch, review it critically, then open a PR"],
+            f"Make a branch, review it critically, then open a PR [Earlier: {REQUEST}]",
+        ),
+        (
+            [REQUEST, OTHER, OTHER, "so would idle calls end?", "mend it"],
+            f"mend it [Earlier: so would idle calls end?] [Earlier: {REQUEST}]",
+        ),
+        ([OTHER, "Give fetch a short timeout"], "Give fetch a short timeout"),
+        ([OTHER, "给请求加上三十秒的超时"], "给请求加上三十秒的超时"),
+        (["mend it"], "mend it"),
+    ],
+)
+def test_a_follow_up_comes_with_the_prompt_that_has_its_subject(home, repo, start, prompts, request_shown):
+    session = home.session(repo, at=at(0))
+    for prompt in prompts:
+        session.user(prompt).say("I see.")
+    session.edit("client.py", BEFORE, AFTER).say(DONE)
+    commit(repo, 600, "Time out", client=AFTER)
+    home.ingest()
+    assert line_of(home, "client.py:2")["request"] == request_shown
+
+
+@pytest.mark.parametrize("prompt", ["don't push", "never commit this", "fix CI", "merge PR 123", "address comments"])
+def test_a_short_order_is_no_go_ahead(prompt):
+    assert not is_filler(prompt)
 
 
 def test_a_subagents_edit_leads_to_the_persons_request(home, repo, start):

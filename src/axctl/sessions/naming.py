@@ -18,9 +18,11 @@ _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[\t\u2192]")
 _WORD = lazy_pattern(r"[^\W_]+")
 # A prompt made only of these words moves the work along without saying what it is.
 _FILLER = frozenset(
-    """a ahead all and approved can changes commit continue could create do done everything go going good great hello
-    hey hi implement it keep let lets lgtm looks make merge merged n no now ok okay on open plan please pr proceed push
-    resume retry s sure thank thanks that the then these this try again up us y yeah yep yes you""".split()
+    """a absolutely agree agreed ahead all alright and approve approved awesome can carry changes commit continue cool
+    correct could create definitely do done everything exactly excellent fine first for go going good great hello hey hi
+    implement it keep latter let lets lgtm looks make makes me merge merged n nice no now ok okay on one open option
+    perfect plan please pls pr proceed push resume retry right s second sense ship sounds sure thank thanks that the
+    then these third this to try again up us works y yea yeah yep yes you yup""".split()
 )
 _PLANS = (
     "SELECT substr(text, 1, 2000) FROM plan_row WHERE session_id = ? AND text NOT NULL AND copied = ? ORDER BY turn_seq"
@@ -49,8 +51,10 @@ def without_marks(prompt: str) -> str:
 
 
 def is_filler(prompt: str) -> bool:
-    """Whether it moves the work along without saying what it is, as "ok, commit" does."""
-    return all(word in _FILLER or word.isdigit() for word in _WORD.findall(without_marks(prompt).lower()))
+    """Whether it moves the work along without saying what it is, as "ok, commit" does. One digit picks an option."""
+    return all(
+        word in _FILLER or (word.isdigit() and len(word) == 1) for word in _WORD.findall(without_marks(prompt).lower())
+    )
 
 
 def heading_of(document: str) -> str | None:

@@ -2,30 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from axctl.base import search
 from axctl.base.text import one_line
 from axctl.memory.passages import passage, stem, with_opening
+from axctl.sessions.naming import is_filler, without_marks
 from axctl.store.database import Store
 
-_REQUEST_ROOM, _PROPOSAL_ROOM, _REMARK_ROOM = 700, 350, 200
-# Words that tell an agent to go on, or point at what it offered, without saying what the work is.
-_GOING_ON = frozenset(
-    """absolutely add address agree agreed ahead alright apply approach approve approved attachment awesome carry change
-    changes comment comments commit continue cool correct create definitely execute few fine first fix fixes good great
-    hi idea image implement implementation issue issues item items keep last latter lets lgtm looks nice next ok okay
-    open option part perfect phase plan please pls point points pr proceed push recommendation recommended remaining
-    rest resume retry right second sense sounds start step suggested suggestion suggestions sure task thank thanks third
-    three try two update use work works yea yeah yep yes yup makes""".split()
-)
-_WORD = re.compile(r"[^\W\d_]+")
-_POINTS_BACK = re.compile(r"(?i)\b(?:this|that|these|those|it|them|both|above|yes|yeah|ok|\d+)\b")
+_REQUEST_ROOM, _PROPOSAL_ROOM, _SUBJECT_ROOM, _REMARK_ROOM = 700, 350, 300, 200
+_POINTS_BACK = re.compile(r"(?i)\b(?:this|that|these|those|it|them|both|above|yes|yeah|ok|too|also|again|same|\d)\b")
 _CODE_WORD = re.compile(r"[^\W\d]\w{3,}")
 _HUMP = re.compile(r"_|(?<=[a-z0-9])(?=[A-Z])")
-_LONGEST_GO_AHEAD = 120
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LONGEST_ANSWER, _LONGEST_FOLLOW_UP = 120, 300
+# In words other than filler. A prompt with so few seldom says what the work is, and one with fewer never does.
+_FEW_WORDS, _TOO_FEW_WORDS = 8, 3
+_OPENING = 600
+_MOST_EARLIER, _LEAST_SHARED, _MOST_SUBJECTS = 12, 2, 2
+# What each prompt in between does to an earlier one's score, and what an edit of the same file does.
+_FADING, _SAME_FILE = 0.9, 1.5
 _MOST_CODE_WORDS = 60
 _PROMPTS = """
     SELECT seq, ts, kind, coalesce(nullif(turn_words.text, ''), turn_row.text)
@@ -45,6 +44,10 @@ _LAST_PLAN = """
     SELECT text FROM plan_row WHERE session_id = ? AND turn_seq > ? AND turn_seq <= ? AND text NOT NULL
     ORDER BY turn_seq DESC LIMIT 1"""
 _LAST_CALL = "SELECT max(turn_seq) FROM tool_call_row WHERE session_id = ? AND turn_seq < ? AND kind != 'plan'"
+_EDITING_TURNS = """
+    SELECT turn_seq FROM file_use AS use
+    CROSS JOIN tool_call_row AS call ON call.id = call_id AND call.session_id = use.session_id
+    WHERE use.session_id = ? AND file = ? AND relation = 'edited'"""
 _PARENT = "SELECT parent_id, started_at FROM session WHERE id = ? AND NOT is_top_level"
 _MOST_ANCESTORS = 8
 _NO_END = 2**40
@@ -59,6 +62,7 @@ class Prompt(NamedTuple):
 
 
 class Reasons(NamedTuple):
+    # A follow-up comes with the earlier prompt that has its subject.
     request: str | None
     # The person's last words before the edit, when those were not the request.
     go_ahead: str | None
@@ -70,16 +74,25 @@ class Reasons(NamedTuple):
     concluded: str | None
 
 
-def _is_go_ahead(prompt: Prompt) -> bool:
-    """As "yes, the second one". One word of its own may be a verb before a number, or another language's yes."""
-    if prompt.kind != "human" or len(prompt.text) > _LONGEST_GO_AHEAD or prompt.text.startswith("/"):
+@lru_cache(maxsize=10_000)
+def _word_stems(word: str) -> tuple[str, ...]:
+    """None for filler, and several for a sentence in a script without spaces."""
+    return tuple(stem(term) for term in search.telling_terms(["ok", word]) if not is_filler(term))
+
+
+def _stems(text: str) -> set[str]:
+    """Of the words that can say what some work is about."""
+    return {one for word in _WORD.findall(_HUMP.sub(" ", without_marks(text))) for one in _word_stems(word)}
+
+
+def _is_follow_up(prompt: Prompt) -> bool:
+    """As "is there no test for this?", which leaves its subject to an earlier turn."""
+    if prompt.kind != "human" or len(prompt.text) > _LONGEST_FOLLOW_UP:
         return False
-    words = [word.lower() for word in search.telling_terms(["ok", *search.terms(prompt.text)])]
-    own = [part for word in words for part in _WORD.findall(word) if part not in _GOING_ON and len(part) > 1]
-    return not own or (len(own) == 1 and (len(own[0]) < 4 or any(map(str.isdigit, words))))
+    return bool(_POINTS_BACK.search(prompt.text)) or len(_stems(prompt.text)) <= _FEW_WORDS
 
 
-def code_words(file: str, lines: Iterable[str]) -> dict[str, float]:
+def _code_words(file: str, lines: Iterable[str]) -> dict[str, float]:
     """The stems by which prose would refer to some code. Names count more than their parts."""
     counts = Counter(word for line in lines for word in _CODE_WORD.findall(line))
     names = [word for word, _ in counts.most_common(_MOST_CODE_WORDS)]
@@ -107,7 +120,7 @@ class Conversations:
     def request(self, session_id: str, turn_seq: int) -> Prompt | None:
         prompts = self._before(session_id, turn_seq)
         own = [prompt for prompt in prompts if prompt.kind != "subagent_task"] or prompts
-        return next((prompt for prompt in own if not _is_go_ahead(prompt)), own[0] if own else None)
+        return next((prompt for prompt in own if not is_filler(prompt.text)), own[0] if own else None)
 
     def _last_words(self, session_id: str, after: int, through: int) -> str:
         return self._store.value(_LAST_WORDS, (session_id, after, through)) or ""
@@ -120,7 +133,30 @@ class Conversations:
             return None
         return None if self._last_words(prompt.session_id, last_call, prompt.seq) else earlier
 
-    def reasons(self, session_id: str, turn_seq: int, weights: dict[str, float]) -> Reasons:
+    def _subject_of(self, follow_up: Prompt, file: str, work: set[str]) -> Prompt | None:
+        """The prompt that a follow-up goes on from: a recent one that has most in common with the work."""
+        session_id, own = follow_up.session_id, _stems(follow_up.text)
+        prompts = self._before(session_id, follow_up.seq - 1)
+        earlier = [one for one in prompts if one.kind != "subagent_task" and not is_filler(one.text)][:_MOST_EARLIER]
+        editing = {self.request(session_id, seq) for seq in self._store.column(_EDITING_TURNS, (session_id, file))}
+        best, most = None, 0.0
+        for distance, prompt in enumerate(earlier):
+            stems = _stems(prompt.text[:_OPENING])
+            shared = len(stems & work - own)
+            # A long prompt shares words by chance.
+            score = shared / (len(stems) + _FEW_WORDS) ** 0.5 * _FADING**distance * _SAME_FILE ** (prompt in editing)
+            if shared >= _LEAST_SHARED and score > most:
+                best, most = prompt, score
+        return best or (earlier[0] if earlier and len(own) < _TOO_FEW_WORDS else None)
+
+    def _subjects(self, request: Prompt, file: str, work: str) -> Iterator[Prompt]:
+        """The latest first, since the prompt that a follow-up goes on from may be one too."""
+        prompt: Prompt | None = request
+        while prompt and _is_follow_up(prompt) and (prompt := self._subject_of(prompt, file, _stems(work))):
+            yield prompt
+
+    def reasons(self, session_id: str, turn_seq: int, file: str, lines: Iterable[str]) -> Reasons:
+        weights = _code_words(file, lines)
         request = self.request(session_id, turn_seq)
         latest = next(iter(self._before(session_id, turn_seq)), None)
         since = latest.seq if latest and latest.session_id == session_id else 0
@@ -136,13 +172,18 @@ class Conversations:
                 plan = plan or self._last_words(session_id, first, since)
             elif interrupted := self._interrupted_by(request):
                 plan = plan or interrupted.text
-            elif len(request.text) <= _LONGEST_GO_AHEAD and _POINTS_BACK.search(request.text):
+            elif len(request.text) <= _LONGEST_ANSWER and _POINTS_BACK.search(request.text):
                 plan = plan or self._last_words(session_id, 0, since)
         said = self._last_words(session_id, since, turn_seq)
         # An agent that was interrupted concluded nothing.
         concluded = self._last_words(session_id, self._store.value(_LAST_CALL, (session_id, until)) or turn_seq, until)
+        asked = with_opening(request.text, weights, _REQUEST_ROOM) if request else None
+        work = " ".join((*weights, said[:_OPENING], concluded[: 2 * _OPENING]))
+        for subject in islice(self._subjects(request, file, work), _MOST_SUBJECTS) if request else ():
+            asked = f"{asked} [Earlier: {with_opening(subject.text, weights, _SUBJECT_ROOM)}]"
+            plan = "" if plan == subject.text else plan
         return Reasons(
-            request=with_opening(request.text, weights, _REQUEST_ROOM) if request else None,
+            request=asked,
             go_ahead=go_ahead,
             context=passage(plan, weights, _PROPOSAL_ROOM) or None,
             said=passage(said, weights, _REMARK_ROOM) or None,

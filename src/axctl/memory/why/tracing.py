@@ -14,7 +14,7 @@ from axctl.memory.why import checkout, targets
 from axctl.memory.why.authorship import Tracer
 from axctl.memory.why.checkout import Blamed, Revision, Version
 from axctl.memory.why.edits import Archive, RecordedEdit
-from axctl.memory.why.reasons import Conversations, code_words
+from axctl.memory.why.reasons import Conversations
 from axctl.memory.why.targets import OfCommit, Stretch
 from axctl.sessions.pull_requests import PullRequestLink, pull_request_links
 from axctl.store.database import Store
@@ -196,8 +196,7 @@ class _Inquiry:
             return None
         [((session_id, turn_seq, ts), _)] = edits.most_common(1)
         [(source, summary, model)] = self._store.rows(_SESSION, (session_id, turn_seq))
-        weights = code_words(lines[0].file, (line.text for line in lines))
-        reasons = self._conversations.reasons(session_id, turn_seq, weights)
+        reasons = self._conversations.reasons(session_id, turn_seq, lines[0].file, (line.text for line in lines))
         return WritingEdit(session_id, turn_seq, ts or None, source, model, summary, *reasons)
 
     @cached_property
