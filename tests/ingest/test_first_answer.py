@@ -63,3 +63,9 @@ def test_of_a_large_one_the_scope_comes_first_and_the_rest_afterwards(
     figures = ("sessions", "cost_usd", "previous_sessions", "previous_cost_usd")
     assert [first[key] for key in figures] == [home.json("week")[key] for key in figures] and first["sessions"] == 2
     assert "partial" not in home.run(command).err and not terminal
+
+
+def test_in_a_repository_with_no_session_the_glance_is_of_all(home, history, terminal, monkeypatch):
+    monkeypatch.setattr(first_answer, "_BYTES_READ_AT_ONCE", 0)
+    monkeypatch.chdir(home.repository("fresh"))
+    assert "All projects: 5 sessions" in home.ax() and not terminal

@@ -28,6 +28,7 @@ def read_for_answer(period: Period = ALL_TIME, *, here: bool = False) -> None:
         return
     from axctl.cli import progress
     from axctl.ingest import pipeline, watching
+    from axctl.ingest.transcripts import NAMES
     from axctl.store.stages import Request
 
     request = Request()
@@ -39,6 +40,9 @@ def read_for_answer(period: Period = ALL_TIME, *, here: bool = False) -> None:
         request = Request(stages=stages, directory=directory, after=period.after, before=period.before)
     with progress.listener() as listener:
         report = pipeline.ingest(request, listener)
+        # Where no session ran, the answer is about all of them.
+        if request.directory and not any(one.counts.get("files") for one in report.stages if one.stage in NAMES):
+            report = pipeline.ingest(request := Request(), listener)
     if request.is_partial and report.status == "completed":
         context.meta[_IS_PARTIAL] = True
         context.find_root().call_on_close(watching.start_detached)

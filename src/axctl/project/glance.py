@@ -1,4 +1,4 @@
-"""Bare `ax`: one repository at a glance, or all of them outside any, with one next step."""
+"""Bare `ax`: one repository at a glance, or all of them where it has no session, with one next step."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from axctl.base.text import counted, one_line
 from axctl.costs import summary as costs
 from axctl.costs.text import cost
 from axctl.harnesses import own_hooks
-from axctl.improve.review.suggestions import repository_meant
 from axctl.lessons.learning.pricing import offer
 from axctl.lessons.listing import LessonView, lessons
 from axctl.sessions.listing import SessionRow, list_sessions
 from axctl.store.database import Store
+from axctl.store.lookup import repository_at
 from axctl.store.scope import of_repository
 
 _LESSONS_SHOWN = 3
@@ -25,7 +25,7 @@ _DAYS_IN_PROGRESS = 7
 
 @dataclass(frozen=True)
 class Glance:
-    # None outside a repository.
+    # None for all.
     repository_id: str | None
     latest: SessionRow | None
     sessions: int
@@ -38,7 +38,7 @@ class Glance:
 
 
 def glance(store: Store, directory: str) -> Glance:
-    here = repository_meant(store, directory)
+    here = store.value("SELECT repository_id FROM session WHERE repository_id = ?", (repository_at(store, directory),))
     week = of_repository(here, week_ending(today()))
     every, recent = (list_sessions(store, scope, limit=1) for scope in (of_repository(here), week))
     learned = lessons(store, repository_id=here, limit=_LESSONS_SHOWN)
@@ -60,8 +60,6 @@ def glance(store: Store, directory: str) -> Glance:
 def _steps(store: Store, found: Glance) -> Iterator[NextStep]:
     """Most pressing first."""
     if not found.latest:
-        if store.value("SELECT 1 FROM session"):
-            yield step("See your other projects", "week")
         is_read = store.value("SELECT read_at FROM ingest_mark")
         yield (
             step("See ax on a made-up history", "demo")
@@ -84,7 +82,7 @@ def as_text(found: Glance) -> str:
     more = "`ax --help` lists the commands."
     if not (latest := found.latest):
         return lines(
-            f"ax has read no session{' of this repository' if found.repository_id else ''}. {more}",
+            f"ax has read no session. {more}",
             next_steps(found.next),
         )
     name = latest.project if found.repository_id else "All projects"
