@@ -112,6 +112,14 @@ def test_a_mended_failure_comes_back_with_its_edit_and_commit(home, repo, twice)
     assert (listed(home), listed(home, "--all")) == ([], [(VAT, 3, "mended")])
 
 
+def test_what_mended_a_test_long_ago_is_not_told_of_its_new_failure(home, repo):
+    for days in (20, 19):
+        last = meet(home, repo, CAUSE, at=clock.days_ago(days))
+    last.edit("rates.py").run("pytest -q", GREEN)
+    home.ingest()
+    assert hint(home, home.session(repo, at=clock.now())) == ""
+
+
 def test_a_narrower_green_run_mends_nothing(home, repo, twice):
     home.session(repo).user("Go").run("pytest tests/test_cart.py", GREEN).run("cd web && pytest", GREEN)
     home.ingest()

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from axctl.base import paths, safety
+from axctl.base import clock, paths, safety
 from axctl.base.period import Period
 from axctl.briefing import known_failures
 from axctl.briefing.known_failures import FEWEST_SESSIONS
@@ -20,6 +20,8 @@ from axctl.store.database import Store
 from axctl.store.scope import Scope, during
 
 _MOST_FAILURES = 200
+# Until then, a branch that lacks the fix may meet the very same failure.
+_DAYS_FOR_A_FIX_TO_SPREAD = 10
 _ACTIVE = f"SELECT id FROM session WHERE repository_id = :place AND is_top_level AND {during('started_at', 'ended_at')}"
 
 
@@ -28,9 +30,23 @@ def served(store: Store, scope: Scope) -> dict[str, dict[str, Any]]:
     policy, by_place = Policy(store), defaultdict[str, list[Course]](list)
     for course in filter(None, map(Course.without_own_work, courses(store, scope))):
         is_shared = len(course.firsts) >= FEWEST_SESSIONS and not course.hits[-1].is_slip
-        if course.repository_id and is_shared and not accounts.is_withheld(store, policy, course):
+        if (
+            course.repository_id
+            and is_shared
+            and not _is_closed(course)
+            and not accounts.is_withheld(store, policy, course)
+        ):
             by_place[course.repository_id].append(course)
     return {place: _content(store, place, found, scope.period) for place, found in by_place.items()}
+
+
+def _is_old(course: Course, ts: str) -> bool:
+    return clock.seconds_between(ts, course.until or clock.now()) > _DAYS_FOR_A_FIX_TO_SPREAD * 86400
+
+
+def _is_closed(course: Course) -> bool:
+    """A test that has passed for so long and now fails has a new cause, and the old one would mislead."""
+    return course.kind == "test" and bool(course.passed and _is_old(course, course.passed.ts))
 
 
 def write(store: Store, scope: Scope) -> None:
@@ -78,7 +94,7 @@ def _content(store: Store, place: str, found: list[Course], period: Period) -> d
 def _outcome(store: Store, course: Course) -> str:
     """A pass is told only where the record shows how it came about: by what was done, or by another command."""
     last, mending = day(course.hits[-1].ts), accounts.last_mending(store, course)
-    if mending and mending.is_explained:
+    if mending and mending.is_explained and not (mending.edited and _is_old(course, mending.ts)):
         # Each new checkout needs its install or build, but an edit was meant to last.
         is_back = mending.edited and not course.passed
         return text.mended(mending) + (f" The failure came back, and was last met on {last}." if is_back else "")
