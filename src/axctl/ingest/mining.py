@@ -16,6 +16,8 @@ from axctl.store.stages import Context, Request
 
 _SECONDS_BETWEEN_TRIES = 0.002
 _MOST_TRIES = 30_000
+# The ingest holds a large one, and each of its commits would empty this one.
+_SMALL_CACHE = "PRAGMA cache_size = -8000"
 
 
 class Miner:
@@ -58,6 +60,7 @@ def _mine_when_told() -> None:
     if os.read(0, 1):
         threading.Thread(target=_exit_with_the_ingest, daemon=True).start()
         with database.writing() as store:
+            store.run(_SMALL_CACHE)
             store.connection.set_busy_handler(_try_again_soon)
             STAGE.run(Context(store, Request(), lambda _done, _total: None, []))
     os._exit(0)
