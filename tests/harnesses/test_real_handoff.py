@@ -9,6 +9,7 @@ import pytest
 from support.home import git
 
 from axctl.base import clock, paths
+from axctl.briefing import journal
 from axctl.harnesses import harness
 from axctl.harnesses.claude.made_up import Transcript
 from axctl.ingest import lock
@@ -77,6 +78,8 @@ def there_and_back(story):
             story.claude.wait_until_ready(terminal)
             holds(handoff_in_next_turn(terminal), "the branch vat, last worked on with Codex", FIRST, SECOND)
             terminal.expect("gave the agent the handoff")
+        events = [one for file in Path(paths.data("journal")).iterdir() for one in journal.parse(file.read_bytes())]
+        assert {one["harness"] for one in events if one.get("is_prepared")} == set(agents)
         assert "ax's handoff" not in story.agent.run("Done.")[1][0]
 
 

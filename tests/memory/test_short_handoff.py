@@ -1,5 +1,6 @@
 """What hooks hand over unasked."""
 
+import os
 import subprocess
 import sys
 from unittest import mock
@@ -98,6 +99,17 @@ def test_a_resumed_session_hears_what_another_did_since(home, shop):
     assert "credit notes" in home.told("SessionStart", first, source="resume")
 
 
+def test_a_branch_that_is_made_again_after_its_merge_starts_afresh(home, shop):
+    home.hook("Stop", begun(home, shop))
+    git(shop, "commit", "--allow-empty", "-qm", "Round")
+    git(shop, "checkout", "-q", "main")
+    git(shop, "merge", "-q", "--no-ff", "-m", "Merge pull request #12 from acme/vat", "vat")
+    git(shop, "branch", "-qd", "vat")
+    home.ingest()
+    git(shop, "checkout", "-qb", "vat")
+    assert not told(home, shop)
+
+
 @pytest.mark.parametrize("how", ["merge", "squash"])
 def test_a_merged_thread_is_over(home, shop, how):
     session = begun(home, shop).run("gh pr create --fill", "https://example.com/acme/shop/pull/12").say("Opened.")
@@ -124,15 +136,38 @@ def test_on_the_default_branch_only_a_clear_hands_over_and_only_unfinished_work(
     assert not told(home, repo, "clear")
 
 
-def test_after_a_compaction_in_mid_turn_the_persons_words_are_back(home, repo):
+@pytest.mark.parametrize("has_hook_before", [True, False])
+def test_after_a_compaction_in_mid_turn_the_persons_words_are_back(home, repo, has_hook_before):
     session = begun(home, repo, "main")
     for number in range(60):
         session.user(f"Now look at invoice {number}{number} and " + f"entry{number} " * 30).say("Looked.")
     session.user("Keep the old export format as it is").read("export.py")
+    if has_hook_before:
+        assert home.hook("PreCompact", session) is None
+        os.remove(session.path)
     text = home.told("SessionStart", session, source="compact")
     assert [one for one in ("Round the VAT", RULE, "Keep the old export", "test_rounding") if one not in text] == []
     assert 2_000 < len(text) <= 3_000
     assert "had not finished" not in text
+
+
+@pytest.mark.parametrize("was_called_off", [True, False])
+def test_a_later_compaction_has_the_later_words(home, shop, was_called_off):
+    home.hook("PreCompact", session := begun(home, shop))
+    if not was_called_off:
+        assert RULE in home.told("SessionStart", session, source="compact")
+    session.user("Keep the old export format as it is")
+    if was_called_off:
+        home.hook("PreCompact", session)
+    assert "Keep the old export" in home.told("SessionStart", session, source="compact")
+
+
+def test_a_session_that_is_forgotten_during_a_compaction_is_not_told(home, shop):
+    session = begun(home, shop)
+    home.ingest()
+    home.hook("PreCompact", session)
+    home.ax("forget", session.id, "--yes")
+    assert RULE not in home.told("SessionStart", session, source="compact")
 
 
 def test_the_rules_come_first_and_the_whole_fits(home, shop):

@@ -21,7 +21,7 @@ def _text(*parts: str) -> str:
             return ""
         with open(path, "rb") as file:
             file.seek(max(0, os.path.getsize(path) - _MOST_READ))
-            return file.read().decode(errors="replace").strip()
+            return os.fsdecode(file.read()).strip()
     except OSError:
         return ""
 
@@ -31,7 +31,12 @@ def _own_directory(root: str) -> str:
 
 
 def _pointed_at(prefix: str, *parts: str) -> str | None:
-    return _text(*parts).partition(prefix)[2] or None
+    return _printable(_text(*parts).partition(prefix)[2]) or None
+
+
+def _printable(text: str) -> str:
+    """A path keeps bytes that are not UTF-8, but a branch's name is stored and shown."""
+    return os.fsencode(text).decode(errors="replace")
 
 
 def current(directory: str) -> str | None:
@@ -76,7 +81,7 @@ def is_same(one: str | None, other: str | None) -> bool:
 def moves(root: str) -> list[tuple[int, str | None, str | None]]:
     """When a checkout changed its branch, from which and to which, oldest first. None is a detached head."""
     found = []
-    for line in _text(_own_directory(root), "logs", "HEAD").split("\n"):
+    for line in _printable(_text(_own_directory(root), "logs", "HEAD")).split("\n"):
         who, _, move = line.replace(_RENAMED, _MOVING).partition(_MOVING)
         before, _, after = move.replace(" to refs/heads/", " to ").partition(" to ")
         if after and (seconds := "".join(who.split()[-2:-1])).isdigit():

@@ -1,12 +1,11 @@
 """Asking the `git` program about a checkout."""
 
-import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from axctl.base import clock
+from axctl.base.branches import shared_directory
 from axctl.base.git_command import attempt
 from axctl.base.git_command import git as git
 from axctl.base.remotes import normalized_remote
@@ -57,21 +56,6 @@ class Identity(NamedTuple):
         """What identifies the repository, strongest first."""
         names = [("remote", self.remote), ("root", self.root_commit), ("directory", self.shared_directory)]
         return [f"{kind}:{value}" for kind, value in names if value]
-
-
-def shared_directory(root: str) -> str:
-    """The git directory that a checkout shares with its worktrees."""
-    directory = os.path.join(root, ".git")
-    if os.path.isfile(directory):
-        directory = os.path.join(root, _first_line(directory).removeprefix("gitdir: ") or ".git")
-        directory = os.path.join(directory, _first_line(os.path.join(directory, "commondir")))
-    return os.path.realpath(directory)
-
-
-def _first_line(path: str) -> str:
-    with suppress(OSError), open(path, "rb") as file:
-        return os.fsdecode(file.readline()).strip()
-    return ""
 
 
 def identify(root: str) -> Identity:

@@ -11,7 +11,6 @@ from axctl.store.database import Store
 
 Work = TypeVar("Work", int, str)
 
-_TRUNKS = ("main", "master", "HEAD")
 _CHOSEN = "(SELECT value FROM json_each(?))"
 _REQUESTS = f"""
     SELECT row, session.id, coalesce(ts, ended_at, ''), coalesce(usage.branch, session.branch)
@@ -103,11 +102,6 @@ class Shares:
             return own.at(request.ts) if own and not has_moved_on else None
 
         return [request for request in self.requests if owner(request) == number]
-
-
-def trunks_of(store: Store, repository_id: str | None) -> set[str | None]:
-    """Branches that are no one piece of work's."""
-    return {None, *_TRUNKS, store.value("SELECT default_branch FROM repository WHERE id = ?", (repository_id,))}
 
 
 def pull_request_branches(store: Store, links: Sequence[PullRequestLink], trunks: set[str | None]) -> dict[int, str]:

@@ -10,11 +10,12 @@ from axctl.base.errors import AxError, RefusedError
 from axctl.base.period import ALL_TIME
 from axctl.base.text import counted
 from axctl.costs import summary as costs
-from axctl.costs.shares import Request, Shares, pull_request_branches, trunks_of
+from axctl.costs.shares import Request, Shares, pull_request_branches
 from axctl.costs.summary import CostRow, Part, Spend
 from axctl.sessions.commits.lookup import CommitLink, commit_links
 from axctl.sessions.listing import with_subagents
 from axctl.sessions.pull_requests import pull_request_links
+from axctl.sessions.trunks import trunks_of
 from axctl.store import lookup as common
 from axctl.store.database import Store
 from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope

@@ -53,8 +53,8 @@ class Context:
                 file.truncate()
 
 
-def handle(event: "Event") -> None:
-    """PreCompact. A harness that starts again afterwards says so then, and may yet call the compaction off."""
+def note_compaction(event: "Event") -> None:
+    """A harness that starts again afterwards says so then, and may yet call the compaction off."""
     if event.dialect.after_compaction != "starts":
         empty(event, owed="compact" if event.dialect.after_compaction == "loses" else "")
 

@@ -11,7 +11,7 @@ from axctl.hook.event import Event
 _HANDLERS = {
     "SessionStart": "start",
     "SubagentStart": "start",
-    "PreCompact": "contexts",
+    "PreCompact": "compaction",
     "UserPromptSubmit": "tools",
     "PreToolUse": "tools",
     "PostToolUse": "tools",

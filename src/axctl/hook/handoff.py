@@ -27,13 +27,16 @@ def is_on(settings: config.Settings) -> bool:
 def at_start(event: Event) -> "Answer":
     """A fault here must not cost the session its rules."""
     try:
-        is_wanted = event.cwd and not event.is_subagent and not os.environ.get("AX_STARTED")
-        return _answer(event) if is_wanted else {}
+        return _answer(event) if _is_wanted(event) else {}
     except Exception:
         from axctl.base import error_log
 
         error_log.record("hooks")
         return {}
+
+
+def _is_wanted(event: Event) -> bool:
+    return bool(event.cwd) and not event.is_subagent and not os.environ.get("AX_STARTED")
 
 
 def _answer(event: Event) -> "Answer":
@@ -118,17 +121,32 @@ def _note_start(event: Event, root: str, branch: str | None, follows: str) -> No
         card.save()
 
 
+def before_compaction(event: Event) -> None:
+    if _is_wanted(event):
+        # The card of a compaction that was called off must not outlive a failure here.
+        paths.remove(file := cards.compaction_file(event.session_id))
+        if _is_attended(event) and (card := _own_card(event)):
+            card.save(file)
+
+
 def _after_compaction(event: Event) -> "Answer":
-    """A compaction often comes in the middle of a turn, so only the transcript has the person's latest words."""
-    if journal.is_forgotten(event.session_id) or not _is_attended(event):
+    """Some harnesses have no hook before a compaction, and an older install has no entry for it."""
+    prepared = cards.load(file := cards.compaction_file(event.session_id))
+    paths.remove(file)
+    if not (_is_attended(event) and (card := prepared or _own_card(event))):
         return {}
+    text = _fitted(event, lambda room: cards.after_a_compaction(card, room))
+    return _given(event, text, "ax: gave the agent your words from before the compaction", is_prepared=bool(prepared))
+
+
+def _own_card(event: Event) -> Card | None:
+    """A compaction often comes in the middle of a turn, so only the transcript has the person's latest words."""
+    if journal.is_forgotten(event.session_id):
+        return None
     from axctl.hook import progress
 
     read, _ = progress.advance(event.harness, event.session_id, event.text("transcript_path"), saves=False)
-    if not (card := progress.whole_card(read)):
-        return {}
-    text = _fitted(event, lambda room: cards.after_a_compaction(card, room))
-    return _given(event, text, "ax: gave the agent your words from before the compaction")
+    return progress.whole_card(read)
 
 
 def _is_attended(event: Event) -> bool:
@@ -145,8 +163,8 @@ def _fitted(event: Event, write: "Callable[[int], str]") -> str:
     return text
 
 
-def _given(event: Event, text: str, line: str) -> "Answer":
+def _given(event: Event, text: str, line: str, **fields: object) -> "Answer":
     if not text:
         return {}
-    event.record("delivery", route="handoff", items=[], characters=len(text))
+    event.record("delivery", route="handoff", items=[], characters=len(text), **fields)
     return event.context(text) | event.notice(line)

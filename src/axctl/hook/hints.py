@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from axctl.hook.calls import Result
     from axctl.hook.event import Answer
 
+_MOST_NAMES = 50
+
 
 def is_attempted(event: Event, lesson: "LessonItem") -> bool:
     call = event.call
@@ -39,13 +41,18 @@ def _has_failed_so(event: Event, lesson: "LessonItem", result: "Result") -> bool
 
 def hint(event: Event, lessons: "list[LessonItem]") -> "Answer | None":
     result = event.result
-    matching = [lesson for lesson in lessons if result and result.output and _has_failed_so(event, lesson, result)]
+    if not (result and result.output):
+        return None
+    matching = [lesson for lesson in lessons if _has_failed_so(event, lesson, result)]
     if not matching or not config.load(event.cwd).retro_inject:
         return None
     given = given_trials(event, matching)
     allowed = [lesson for lesson in matching if lesson.may_tell(event.harness, given)]
     if not (lesson := first_unsent(event, "failure", allowed)):
         return None
-    text = notes.block([lesson])
-    event.record("delivery", route="failure", items=[lesson.id], characters=len(text))
+    from axctl.shell.failure_names import named_failures
+
+    # With its names on record, the same failure is not told again as one that earlier sessions met.
+    text, names = notes.block([lesson]), [failure.name for failure in named_failures(result.output)[:_MOST_NAMES]]
+    event.record("delivery", route="failure", items=[lesson.id], names=names, characters=len(text))
     return event.context(text)

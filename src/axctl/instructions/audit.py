@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from axctl.base import git, paths
+from axctl.base import branches, git, paths
 from axctl.base.errors import NotFoundError
 from axctl.base.period import last_days
 from axctl.base.redaction import redact
@@ -121,7 +121,7 @@ def checkouts_of(store: Store, repository_id: str | None) -> tuple[str | None, l
 
 
 def is_side_worktree(root: str) -> bool:
-    return git.shared_directory(root) != os.path.realpath(os.path.join(root, ".git")) and os.path.isfile(
+    return branches.shared_directory(root) != os.path.realpath(os.path.join(root, ".git")) and os.path.isfile(
         os.path.join(root, ".git")
     )
 

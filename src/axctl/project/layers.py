@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from axctl.base.branches import shared_directory
 from axctl.base.errors import AxError
-from axctl.base.git import git, shared_directory
+from axctl.base.git import git
 from axctl.harnesses import harness
 from axctl.harnesses.settings import hook_files
 from axctl.instructions import guidance

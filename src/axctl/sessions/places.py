@@ -4,7 +4,7 @@ import os
 from functools import cache
 from typing import NamedTuple
 
-from axctl.base import git, paths
+from axctl.base import branches, git, paths
 from axctl.base.records import content_id
 from axctl.sessions.projects import folders
 from axctl.store import repositories
@@ -90,7 +90,7 @@ class Places:
     def _is_watched(self, root: str) -> bool:
         """Whether the git stage knows the checkout. It identifies it again when its clone changes."""
         known = self.checkouts.get(root)
-        key = (git.shared_directory(root), known and known.is_certain and known.repository_id)
+        key = (branches.shared_directory(root), known and known.is_certain and known.repository_id)
         return bool(self._store.value("SELECT 1 FROM clone WHERE directory = ? AND repository_id = ?", key))
 
     def locate(self, directory: str) -> tuple[str, str]:

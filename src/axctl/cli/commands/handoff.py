@@ -1,7 +1,6 @@
 """`ax handoff`."""
 
 import os
-import sys
 import time
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import click
 
 from axctl.base.errors import RefusedError
 from axctl.base.text import counted
+from axctl.cli.consent import may_send
 from axctl.cli.options import COUNT, emit, json_flag, warn
 from axctl.store import database
 from axctl.store.database import Store
@@ -107,10 +107,7 @@ def _condensed(
     model = condensing.chosen_model(store, agent, name)
     work = handoff.work_of(store, thread, os.getcwd(), condensing.MOST_SENT // 3)
     sent = condensing.material(work, model.room)
-    warn(condensing.estimate(store, work, sent, model))
-    if not yes and not sys.stdin.isatty():
-        raise RefusedError("Nothing was sent. Add --yes to send it.")
-    if not (yes or click.confirm("Send it?", err=True)):
+    if not may_send(condensing.estimate(store, work, sent, model), yes=yes):
         return None
     text, dropped = condensing.markdown(work, sent, condensing.ask(work, sent, model), max_chars)
     if dropped:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from axctl.base.errors import AxError, RefusedError
+from axctl.cli.consent import may_send
 from axctl.cli.options import COUNT, emit, json_flag, warn
 from axctl.store import database
 
@@ -88,9 +89,6 @@ def _may_send(learning: "Learning", yes: bool, max_usd: float | None) -> bool:
 
     if not (estimate := learning.estimate()).input_tokens:
         return True
-    warn(text.estimate(estimate))
-    if max_usd is not None and estimate.cost_usd is None:
-        raise RefusedError("The model's price is not known, so --max-usd cannot hold. Name one with --model.")
-    if not yes and not sys.stdin.isatty():
-        raise RefusedError("Nothing was sent. Add --yes to send it.")
-    return yes or click.confirm("Send it?", err=True)
+    is_unpriced = max_usd is not None and estimate.cost_usd is None
+    refusal = "The model's price is not known, so --max-usd cannot hold. Name one with --model." if is_unpriced else ""
+    return may_send(text.estimate(estimate), yes=yes, refusal=refusal)

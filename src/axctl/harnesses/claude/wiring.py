@@ -33,6 +33,7 @@ class ClaudeWiring(Wiring):
         "PreToolUse": "*",
         "PostToolUse": "Bash|Monitor|Edit|MultiEdit|Write|NotebookEdit",
         "PostToolUseFailure": "*",
+        "PreCompact": None,
     }
     server_type = "stdio"
     remove_server, disable_plugin = "claude mcp remove", "claude plugin disable"

@@ -23,7 +23,7 @@ class CodexWiring(Wiring):
     )
     events = """PreToolUse PostToolUse PermissionRequest UserPromptSubmit SessionStart SessionEnd Stop SubagentStart
         SubagentStop PreCompact PostCompact Interrupt""".split()
-    own_events = SESSION_EVENTS | {"PreToolUse": "*", "PostToolUse": "Bash|apply_patch"}
+    own_events = SESSION_EVENTS | {"PreToolUse": "*", "PostToolUse": "Bash|apply_patch", "PreCompact": None}
     end_timeout_seconds = 3
     approval = (
         'Start `codex` and approve the hooks under "Hooks need review". '

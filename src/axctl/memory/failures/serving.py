@@ -16,6 +16,7 @@ from axctl.memory.failures.history import Course, courses
 from axctl.memory.failures.hits import Edits
 from axctl.memory.failures.text import day
 from axctl.memory.handoff import threads
+from axctl.sessions.trunks import trunks_of
 from axctl.store.database import Store
 from axctl.store.scope import Scope, during
 
@@ -60,7 +61,7 @@ def write(store: Store, scope: Scope) -> None:
 
 
 def _content(store: Store, place: str, found: list[Course], period: Period) -> dict[str, Any]:
-    trunks = threads.trunks(store, place)
+    trunks = trunks_of(store, place)
     active = {*store.column(_ACTIVE, period.parameters | {"place": place})}
     active |= {hit.root_id for course in found for hit in course.firsts}
     thread = {root: threads.thread_of(store, root, trunks) for root in sorted(active)}

@@ -55,10 +55,10 @@ class Card:
     def file(self) -> str:
         return paths.data(_FOLDER, journal.file_name(self.session_id) + _ending(self.branch))
 
-    def save(self) -> None:
+    def save(self, file: str = "") -> None:
         if not journal.is_forgotten(self.session_id):
             paths.data_directory(_FOLDER)
-            paths.replace_file(self.file, json.dumps(vars(self)).encode())
+            paths.replace_file(file or self.file, json.dumps(vars(self)).encode())
 
     def is_behind(self) -> bool:
         """Whether its session has said more, as one does that hit a limit or was killed and so never stopped."""
@@ -81,11 +81,18 @@ def stored(*, session_id: str | None = None, ending: str = _SUFFIX) -> list[Card
     """Least recently active first."""
     folder, start = paths.data(_FOLDER), f"{journal.file_name(session_id)}." if session_id else ""
     names = os.listdir(folder) if os.path.isdir(folder) else []
-    found = (
-        paths.read_json(os.path.join(folder, one)) for one in names if one.endswith(ending) and one.startswith(start)
-    )
-    whole = [Card(**fields) for fields in found if fields.keys() >= {"session_id", "harness", "branch", "directory"}]
-    return sorted(whole, key=lambda card: (card.active_at, card.session_id))
+    found = (load(os.path.join(folder, one)) for one in names if one.endswith(ending) and one.startswith(start))
+    return sorted(filter(None, found), key=lambda card: (card.active_at, card.session_id))
+
+
+def load(file: str) -> Card | None:
+    fields = paths.read_json(file)
+    return Card(**fields) if fields.keys() >= {"session_id", "harness", "branch", "directory"} else None
+
+
+def compaction_file(session_id: str) -> str:
+    """Where the card of a whole session waits while its context is compacted."""
+    return paths.data(_FOLDER, f"{journal.file_name(session_id)}.compaction")
 
 
 def on_branch(directory: str, branch: str | None, *, is_trunk: bool = False) -> list[Card]:

@@ -16,6 +16,7 @@ from axctl.memory.handoff.since import since
 from axctl.memory.handoff.story import Story
 from axctl.memory.handoff.text import Chapter, Work
 from axctl.retros import table as retros
+from axctl.sessions.trunks import trunks_of
 from axctl.store import evidence, lookup
 from axctl.store.database import Store
 from axctl.store.scope import of_repository
@@ -105,7 +106,7 @@ def chosen_thread(store: Store, directory: str, session: str | None, branch: str
     if pr is not None:
         return _of_pull_request(store, repository_id, pr)
     name = branch if branch is not None else branches.current(directory)
-    if name not in threads.trunks(store, repository_id):
+    if name not in trunks_of(store, repository_id):
         return of_branch(store, repository_id, str(name))
     # The default branch may have had another name.
     names = [name] if branch else [name, None]
@@ -155,7 +156,7 @@ def _of_pull_request(store: Store, repository_id: str, number: int) -> Thread:
 
     if not (links := [one for one in pull_request_links(store, of_repository(repository_id)) if one.number == number]):
         raise NotFoundError(f"No session of this project opened or linked pull request #{number}. Try --branch.")
-    branch = pull_request_branches(store, links, threads.trunks(store, repository_id)).get(number)
+    branch = pull_request_branches(store, links, trunks_of(store, repository_id)).get(number)
     if branch and store.rows(_ON_BRANCH, (branch, repository_id, None)):
         return of_branch(store, repository_id, branch)
     return of_session(store, links[-1].session_id)

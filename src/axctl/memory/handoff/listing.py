@@ -8,6 +8,7 @@ from axctl.base.period import last_days
 from axctl.memory.handoff import cards, threads
 from axctl.memory.handoff.card_writing import agent_name
 from axctl.memory.handoff.handoff import Handoff, of_branch, of_session, written_plainly
+from axctl.sessions.trunks import trunks_of
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_CHOSEN, Scope, during
 from axctl.store.short_ids import short_id
@@ -48,7 +49,7 @@ def in_progress(store: Store, scope: Scope, limit: int = 30) -> Threads:
     latest: dict[tuple[str | None, str | None], tuple[str, str | None, str | None]] = {}
     for session_id, repository_id, project, branch, ended_at, started_at in store.rows(_ACTIVE, scope.parameters):
         if repository_id not in trunks:
-            trunks[repository_id] = threads.trunks(store, repository_id)
+            trunks[repository_id] = trunks_of(store, repository_id)
         topic = None if branch in trunks[repository_id] else branch
         if not topic or (started_at or "") > closed.get(repository_id, {}).get(topic, ""):
             latest.setdefault((repository_id, topic), (session_id, project, ended_at))

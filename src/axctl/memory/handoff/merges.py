@@ -8,7 +8,8 @@ from typing import Any
 from axctl.base import branches, clock, paths
 from axctl.base.git import git
 from axctl.base.patterns import lazy_pattern
-from axctl.memory.handoff import cards, threads
+from axctl.memory.handoff import cards
+from axctl.sessions.trunks import trunks_of
 from axctl.store.database import Store
 from axctl.store.scope import of_repository
 
@@ -21,7 +22,7 @@ _ACTIVE = """
     SELECT repository_id, json_group_array(DISTINCT branch) FROM own_stretch
     WHERE ended_at >= ? AND branch NOT NULL AND repository_id NOT NULL GROUP BY 1"""
 _STAMP = "SELECT group_concat(stamp) FROM clone WHERE repository_id = ?"
-_SUBJECTS = "SELECT subject, ts FROM git_commit WHERE repository_id = ? AND ts >= ? ORDER BY ts"
+_SUBJECTS = "SELECT subject, ts FROM git_commit WHERE repository_id = ? AND ts >= ?"
 _COMMITTED_ON = """
     SELECT reported_commit.branch FROM session JOIN reported_commit ON session_id = id
     WHERE repository_id = ? AND session.ended_at >= ? AND authored_at NOT NULL"""
@@ -35,7 +36,7 @@ def refresh(store: Store) -> dict[str, dict[str, str]]:
         known = {name: before.get(name, {}).get(repository_id) for name in after}
         seen = f"{store.value(_STAMP, (repository_id,))} {listed}"
         if known["seen"] != seen:
-            trunks = threads.trunks(store, repository_id)
+            trunks = trunks_of(store, repository_id)
             topics = set(json.loads(listed)) - trunks
             # Work that goes on after a merge is open again, so a merge keeps the time at which it was first seen.
             tips = {
@@ -55,12 +56,25 @@ def refresh(store: Store) -> dict[str, dict[str, str]]:
     return closed_by_repository
 
 
+def _root(store: Store, repository_id: str) -> str | None:
+    sql = "SELECT path FROM checkout WHERE repository_id = ? ORDER BY worktree_name NOT NULL"
+    return next((one for one in store.column(sql, (repository_id,)) if os.path.exists(f"{one}/.git")), None)
+
+
+def _merge_commits(store: Store, repository_id: str, oldest: str) -> Iterator[tuple[str, str]]:
+    """The subject and time of each. The store keeps none, since they are no session's work."""
+    root = _root(store, repository_id)
+    chosen = ("--merges", "--branches", "--remotes", f"--since={oldest}")
+    listed = root and git(root, "log", *chosen, "--no-show-signature", "--format=%ct %s")
+    for seconds, _, subject in (line.partition(" ") for line in (listed or "").split("\n")):
+        if seconds.isdigit() and (ts := clock.normalize(int(seconds))):
+            yield subject, ts
+
+
 def _merged_tips(store: Store, repository_id: str, topics: Collection[str], oldest: str) -> Iterator[str]:
     """The name and tip of each branch that the default one holds. A new one, with no commit yet, is not merged."""
-    key = (repository_id,)
-    default = store.value("SELECT default_branch FROM repository WHERE id = ?", key)
-    roots = store.column("SELECT path FROM checkout WHERE repository_id = ? ORDER BY worktree_name NOT NULL", key)
-    if not (topics and default and (root := next((one for one in roots if os.path.exists(f"{one}/.git")), None))):
+    default = store.value("SELECT default_branch FROM repository WHERE id = ?", (repository_id,))
+    if not (topics and default and (root := _root(store, repository_id))):
         return
     committed_on = store.column(_COMMITTED_ON, (repository_id, oldest))
     for target in (f"refs/heads/{default}", f"refs/remotes/origin/{default}"):
@@ -81,11 +95,13 @@ def _merged_by_subject(
     from axctl.costs.shares import pull_request_branches
     from axctl.sessions.pull_requests import pull_request_links
 
-    subjects = store.rows(_SUBJECTS, (repository_id, oldest)) if topics else []
+    if not topics:
+        return
+    subjects = [*store.rows(_SUBJECTS, (repository_id, oldest)), *_merge_commits(store, repository_id, oldest)]
     has_squash = any(_SQUASH_SUBJECT.search(subject) for subject, _ in subjects)
     links = pull_request_links(store, of_repository(repository_id)) if has_squash else []
     by_number = pull_request_branches(store, [link for link in links if (link.ts or "") >= oldest], trunks)
-    for subject, ts in subjects:
+    for subject, ts in sorted(subjects, key=lambda one: one[1]):
         if (merge := _MERGE_SUBJECT.match(subject)) and merge[3] in trunks:
             branch = merge[1] or merge[2]
         else:

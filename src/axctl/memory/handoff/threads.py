@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from axctl.base import branches
 from axctl.base.patterns import lazy_pattern
 from axctl.base.voice import VOICE
 from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
+from axctl.sessions.trunks import trunks_of
 from axctl.store.database import Store
 from axctl.store.stages import CHANGED
 
-# A branch that is in use for so long, by so many sessions, is someone's trunk whatever its name.
-_TRUNK_DAYS, _TRUNK_SESSIONS = 45, 20
 _LONGEST_CHAIN = 50
 # A plan that is carried into a new session names the old one's transcript, and ax's own prompt names its session.
 _EARLIER_SESSION = lazy_pattern(r"transcript at: \S*?([\w-]+)\.jsonl|`ax handoff ([\w.:-]+)`")
@@ -27,10 +25,6 @@ _BRANCH_CALLS = """
 _OPENINGS = f"""
     SELECT substr(text, -1000) FROM turn_row WHERE session_id = ? AND seq < 10
     AND (kind = 'wrapper_instruction' OR text GLOB '{VOICE.replace("[", "[[]")}*') ORDER BY seq"""
-_BUSY_BRANCHES = f"""
-    SELECT stretch.branch FROM session JOIN stretch ON session_id = id WHERE repository_id IS ? GROUP BY 1
-    HAVING count(DISTINCT id) >= {_TRUNK_SESSIONS}
-        AND julianday(max(stretch.ended_at)) - julianday(min(stretch.started_at)) > {_TRUNK_DAYS}"""
 
 
 def refresh(store: Store, changed: dict[str, str]) -> int:
@@ -68,16 +62,10 @@ def _continued(store: Store, session_id: str) -> str | None:
     return parent or next((other for other in named if other != session_id), None)
 
 
-def trunks(store: Store, repository_id: str | None) -> set[str | None]:
-    """The branches of a repository that are no one piece of work's."""
-    default = store.value("SELECT default_branch FROM repository WHERE id = ?", (repository_id,))
-    return {None, default, *branches.LONG_LIVED, *store.column(_BUSY_BRANCHES, (repository_id,))}
-
-
 def branch_of(store: Store, session_id: str, excluded: set[str | None] | None = None) -> str | None:
-    """The last topic branch that a top-level session worked on. `excluded` saves asking for the `trunks`."""
+    """The last topic branch that a top-level session worked on. `excluded` saves asking for the trunks."""
     key = (session_id,)
-    excluded = excluded or trunks(store, store.value("SELECT repository_id FROM session WHERE id = ?", key))
+    excluded = excluded or trunks_of(store, store.value("SELECT repository_id FROM session WHERE id = ?", key))
     worked_on = store.column("SELECT branch FROM own_stretch WHERE session_id = ? ORDER BY first_seq DESC", key)
     return next((branch for branch in worked_on if branch not in excluded), None)
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
-from axctl.base import git
+from axctl.base import branches, git
 from axctl.memory.why.matching import split_lines
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
@@ -77,7 +77,7 @@ def content(root: str, revision: str, file: str) -> str | None:
 def shallow_ends(root: str) -> set[str]:
     """The commits at which a shallow clone's history is cut. Git blames them for everything older."""
     try:
-        with open(os.path.join(git.shared_directory(root), "shallow"), encoding="ascii", errors="replace") as file:
+        with open(os.path.join(branches.shared_directory(root), "shallow"), encoding="ascii", errors="replace") as file:
             return set(file.read().split())
     except OSError:
         return set()

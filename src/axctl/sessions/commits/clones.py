@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from axctl.base import clock, git, paths
+from axctl.base import branches, clock, git, paths
 from axctl.base.errors import AxError
 from axctl.base.search import indexed_text
 from axctl.sessions.commits import history as git_history
@@ -56,7 +56,9 @@ def outdated(store: Store, repository_id: str | None = None) -> list[Clone]:
     for root, owner in store.rows(_CHECKOUTS):
         if repository_id not in (None, owner) or not os.path.exists(os.path.join(root, ".git")):
             continue
-        if (directory := git.shared_directory(root)) in found or not os.path.exists(os.path.join(directory, "HEAD")):
+        if (directory := branches.shared_directory(root)) in found or not os.path.exists(
+            os.path.join(directory, "HEAD")
+        ):
             continue
         read_stamp, read_since = marks.get(directory, (None, None))
         oldest = store.value("SELECT min(started_at) FROM session WHERE repository_id = ?", (owner,))

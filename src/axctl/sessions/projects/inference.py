@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from axctl.base import git, paths
+from axctl.base import branches, git, paths
 from axctl.base.records import content_id
 from axctl.sessions.places import Checkout, Places
 from axctl.sessions.projects import folders
@@ -232,9 +232,9 @@ def _directories(store: Store, places: Places) -> list[_Directory]:
     def at(path: str) -> _Directory:
         return found.setdefault(real := places.real(path), _Directory(real))
 
-    for path, branches in store.rows(_STARTS):
+    for path, names in store.rows(_STARTS):
         at(path).has_sessions = True
-        at(path).branches.update(filter(None, json.loads(branches)))
+        at(path).branches.update(filter(None, json.loads(names)))
     starts = dict(found)
     for path, kind, value, sessions in store.rows(_CLUES):
         one = at(path)
@@ -268,7 +268,7 @@ def _ask_clones(known: _Map, waiting: list[_Directory]) -> None:
     """A clone keeps the commits of its worktrees for weeks after they are deleted, merged or not."""
     wanted = {commit for one in waiting for commit in one.commits[:_MOST_COMMITS_ASKED]}
     shas = "".join(f"{commit[:7]}\n" for commit in wanted)
-    roots = {git.shared_directory(root): root for root in known.on_disk} if wanted else {}
+    roots = {branches.shared_directory(root): root for root in known.on_disk} if wanted else {}
 
     def subjects(root: str) -> str:
         return git.log(root, "--no-walk", "--ignore-missing", "--format=%H %s", "--stdin", stdin=shas) or ""
