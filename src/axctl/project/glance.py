@@ -90,7 +90,7 @@ def as_text(found: Glance) -> str:
         f"{counted(found.week_sessions, 'session')}, {cost(found.week_spend)}" if found.week_sessions else "no session"
     )
     about = ", ".join(filter(None, (day(latest.ended_at), latest.source, latest.branch)))
-    waiting = f", of which {found.suggested_count} wait for you" if found.suggested_count else ""
+    waiting = f", {found.suggested_count} of them waiting for you" if found.suggested_count else ""
     return lines(
         f"{name}: {counted(found.sessions, 'session')}. In the last seven days, {week}.",
         wrapped(f"Latest: {one_line(latest.summary or latest.id, 120)} ({about})", "  ", ""),
