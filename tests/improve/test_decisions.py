@@ -73,6 +73,7 @@ def test_the_end_of_the_earlier_wish_is_said(home, repo):
 
 
 def test_improve_agrees_with_lessons(home, repo):
+    home.ax("install", "--yes", "--no-ingest", "--agents=claude-code")
     home.ax("lessons", "accept", wish := suggest("Open drafts.", check=DRAFTS))
     assert proposal(home, wish) == ("accepted", [])
     assert [(run["mode"], run["is_measured"]) for run in home.json("improve", "verdict")["experiments"]] == [

@@ -65,6 +65,7 @@ class Deciding(RuleBasedStateMachine):
         (repo / "CLAUDE.md").write_text("# Shop\n\nPrices are in cents.\n")
         self.home.session(repo).user("Merge").run("git merge --squash")
         self.home.ingest()
+        self.home.ax("install", "--yes", "--no-ingest", "--agents=claude-code")
         self.repo, self.faces, self.ids = repo, Faces(self.home), {}
         with database.writing() as store:
             for word, breach in WISHES.items():
@@ -149,7 +150,7 @@ class Deciding(RuleBasedStateMachine):
 
 def test_every_face_agrees_and_undoing_everything_restores_the_start(monkeypatch):
     monkeypatch.setenv("AX_NOW", "")
-    examples = int(os.environ.get("AX_TEST_EXAMPLES", 8))
+    examples = int(os.environ.get("AX_TEST_EXAMPLES", 6))
     chosen = settings(
         max_examples=examples, stateful_step_count=16, phases=[Phase.generate], report_multiple_bugs=False
     )

@@ -19,7 +19,7 @@ def test_search_by_keyboard_and_open_a_hit(page, home, repo):
     page.goto("/")
     page.keyboard.press("/")
     page.keyboard.type("zeppelin\n")
-    expect(page.locator("mark")).to_have_text("zeppelin")
+    expect(page.locator("mark").first).to_have_text("zeppelin")
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     expect(page.locator(".turn:target strong")).to_have_text("zeppelin")

@@ -159,7 +159,7 @@ def test_suggestions_are_reviewed_and_a_check_is_replayed_as_it_is_typed(page, h
     press(page, "Accept", "Accepted.")
     press(page, "Undo the acceptance", "taken back")
     assert not is_told(home, repo, "every pull request")
-    press(page, "Accept", "told")
+    press(page, "Accept", "Accepted")
     assert is_told(home, repo, "every pull request") and not is_told(home, repo, "shorter")
     page.goto("/lessons")
     page.get_by_role("link", name="every pull request").click()
