@@ -21,6 +21,7 @@ _KEYS = {
     "accept": ("a", "[a]ccept"),
     "edit": ("e", "[e]dit"),
     "write": ("w", "[w]rite down"),
+    "task": ("h", "[h]and to an agent"),
     "enforce": ("f", "en[f]orce"),
     "reject": ("r", "[r]eject"),
     "skip": ("s", "[s]kip"),
@@ -29,6 +30,7 @@ _KEYS = {
 _DONE: dict[str, str] = {
     "accept": "accepted",
     "write": "written down",
+    "task": "for an agent",
     "enforce": "to enforce",
     "reject": "rejected",
 }

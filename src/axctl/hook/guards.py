@@ -26,7 +26,7 @@ def before(event: Event, lessons: "list[LessonItem]") -> "Answer | None":
             if event.call.command:
                 enforcement.note_shell([paths.current_root(event.cwd), *(root for root, _, _ in work)])
             return None
-        again = "Do that first. If you do mean this call as it is, repeat it as your next call and it will run."
+        again = "Keep to that. If you do mean this call as it is, repeat it as your next call and it will run."
         return event.deny(enforcement.send_back(f"ax guard: {' '.join(reasons)} {again}"))
 
 

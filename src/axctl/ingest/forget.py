@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from axctl.base.errors import NotFoundError, RefusedError
 from axctl.improve.file_edits import Changes
@@ -104,7 +104,7 @@ def remove(store: Store, session_ids: list[str]) -> Forgotten:
             new = table.get(store, old.id)
             is_supported = bool(new and store.value(_IS_SUPPORTED, (new.id,)))
             if new:
-                _recount(store, old, new)
+                _recount(store, old, new, is_supported=is_supported)
             if new and old.id in in_force:
                 text = Policy(store).standing(new).text
                 if not _is_typed_by_user(old) and (not is_supported or text == old.text != new.text):
@@ -127,9 +127,11 @@ def _is_typed_by_user(lesson: Lesson) -> bool:
     return lesson.author == "user" and not lesson.mined_by
 
 
-def _recount(store: Store, old: Lesson, new: Lesson) -> None:
-    """Mining counts its own lessons, but keeps their former keys, which may be a session's words."""
-    if not new.mined_by:
+def _recount(store: Store, old: Lesson, new: Lesson, *, is_supported: bool) -> None:
+    """Mining counts the lessons that it still finds, but keeps their former keys, which may be a session's words."""
+    if new.mined_by and not is_supported:
+        table.save(store, replace(new, former_keys=(), **asdict(totals([]))))
+    elif not new.mined_by:
         counts = totals(table.evidence(store, new.id))
         names = ("sessions", "occurrences", "first_seen", "last_seen")
         table.save(store, replace(new, **{name: getattr(counts, name) for name in names}))

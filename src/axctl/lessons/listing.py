@@ -34,6 +34,8 @@ class DecisionView:
 class LessonView:
     id: str
     kind: str
+    # guidance for a sentence; else the file that it asks for, such as a skill or a hook.
+    form: str
     status: Status
     author: Author
     scope: str
@@ -85,6 +87,20 @@ class LessonView:
     obstacles: list[Obstacle]
 
     @property
+    def is_sentence(self) -> bool:
+        return self.form == "guidance"
+
+    @property
+    def kind_name(self) -> str:
+        """What it is, for people."""
+        return self.kind.removesuffix("_entry") if self.is_sentence else self.form
+
+    @property
+    def first_command(self) -> str:
+        """What takes up a suggestion."""
+        return "lessons accept" if self.is_sentence else "improve accept"
+
+    @property
     def source(self) -> str | None:
         """Its author in words, unless ax mined it."""
         return _SOURCES.get(self.author)
@@ -95,7 +111,9 @@ class LessonView:
         enforced = arrival.in_words(self.obstacles, is_enforcing=True) or "enforced"
         uses = {"written down": self.written_in, "on trial": self.is_on_trial, enforced: self.is_enforced}
         uses |= {"waiting as a task": self.is_task_waiting, "gone from the file": self.is_gone_from_file}
-        status = arrival.in_words(self.obstacles, is_enforcing=False) or self.status
+        # A skill or a hook reaches agents by its own file, and no session is told it.
+        is_file = self.status == "told" and not (self.is_sentence or self.is_on_trial)
+        status = arrival.in_words(self.obstacles, is_enforcing=False) or ("accepted" if is_file else self.status)
         return [status, *(name for name, is_so in uses.items() if is_so)]
 
     @property
@@ -178,6 +196,7 @@ def view(store: Store, policy: Policy, lesson: model.Lesson, repository_id: str 
     made = policy.made_by_user(lesson.id)
     stored = {name: getattr(lesson, name) for name in LessonView.__dataclass_fields__ if hasattr(lesson, name)}
     derived: Json = {
+        "form": lesson.artifact.form if lesson.artifact else "guidance",
         "status": standing.status,
         "project": _project(store, home_of(lesson)),
         "text": standing.text,
@@ -260,8 +279,8 @@ def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
     if lesson.status in _ENDED:
         return [*steps, step("Bring it back", "lessons restore", lesson.id)]
     if lesson.status == "suggested":
-        steps.append(step("Have sessions told", "lessons accept", lesson.id))
-    if not (lesson.written_in or lesson.is_on_trial or lesson.author == "instructions"):
+        steps.append(step("Have sessions told" if lesson.is_sentence else "Set it up", lesson.first_command, lesson.id))
+    if lesson.is_sentence and not (lesson.written_in or lesson.is_on_trial or lesson.author == "instructions"):
         steps.append(step("Write it into the instructions", "lessons write", lesson.id))
         if (lesson.mistake or lesson.check) and not lesson.is_enforced:
             steps.append(step("Test whether it helps", "lessons trial", lesson.id))

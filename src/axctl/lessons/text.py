@@ -31,7 +31,7 @@ def _notes(lesson: LessonView) -> list[str]:
     notes = [
         lesson.warning and f"Warning: this fix {lesson.warning}.",
         lesson.status == "suggested" and lesson.held_back and f"Held back: {lesson.held_back}.",
-        lesson.status == "suggested" and "Agents are told only once you accept it.",
+        lesson.status == "suggested" and lesson.is_sentence and "Agents are told only once you accept it.",
         lesson.blame_path and f"{lesson.blame_path}:{lesson.blame_line} recommends the failing form.",
         lesson.retired_reason and f"{lesson.status.capitalize()}: {lesson.retired_reason}.",
         bool(lesson.muted_in) and f"Muted in {', '.join(lesson.muted_in)}.",
@@ -41,11 +41,15 @@ def _notes(lesson: LessonView) -> list[str]:
 
 
 def _entry(lesson: LessonView, first: str, obstacle_texts: list[str]) -> str:
-    about = [lesson.id, lesson.kind, lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere")]
+    about = [
+        lesson.id,
+        lesson.kind_name,
+        lesson.project or ("this machine" if lesson.scope == "machine" else "everywhere"),
+    ]
     about += [f"from {lesson.source}"] if lesson.source else []
     about += lesson.standing
     if lesson.status == "suggested":
-        about.append(f"ax lessons accept {lesson.id}")
+        about.append(f"ax {lesson.first_command} {lesson.id}")
     return lines(
         wrapped(lesson.text, _INDENT, first.ljust(len(_INDENT))),
         *(wrapped(note, _INDENT) for note in (*_notes(lesson), *obstacle_texts)),

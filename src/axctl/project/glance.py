@@ -67,8 +67,10 @@ def _steps(store: Store, found: Glance) -> Iterator[NextStep]:
             else step("Read your sessions, and set ax up", "install")
         )
     installed = [one for one in map(own_hooks.state, harnesses.every()) if one.is_installed]
-    if not installed or any(one.lacking for one in installed):
+    if not installed:
         yield step("Have new sessions told what ax knows", "install")
+    if any(one.lacking for one in installed):
+        yield step("Bring ax's hooks up to date", "install")
     if found.suggested_count:
         yield step(f"Decide on {counted(found.suggested_count, 'suggestion')}", "lessons review")
     if learning := offer(store, found.repository_id):
@@ -90,12 +92,13 @@ def as_text(found: Glance) -> str:
         f"{counted(found.week_sessions, 'session')}, {cost(found.week_spend)}" if found.week_sessions else "no session"
     )
     about = ", ".join(filter(None, (day(latest.ended_at), latest.source, latest.branch)))
-    waiting = f", {found.suggested_count} of them waiting for you" if found.suggested_count else ""
+    waiting = f" ({found.suggested_count} suggested)" if found.suggested_count else ""
+    lead = ", led by" if found.lesson_count > len(found.lessons) else ""
     return lines(
         f"{name}: {counted(found.sessions, 'session')}. In the last seven days, {week}.",
         wrapped(f"Latest: {one_line(latest.summary or latest.id, 120)} ({about})", "  ", ""),
-        f"\n{counted(found.lesson_count, 'lesson')}{waiting}:" if found.lessons else None,
-        *(wrapped(f"{one_line(one.text, 240)} ({one.status})", "    ", "  - ") for one in found.lessons),
+        f"\n{counted(found.lesson_count, 'lesson')}{waiting}{lead}:" if found.lessons else None,
+        *(wrapped(f"{one_line(one.text, 240)} ({', '.join(one.standing)})", "    ", "  - ") for one in found.lessons),
         next_steps(found.next),
         f"\n{more}",
     )

@@ -166,6 +166,11 @@ def _mentions(store: Store, names: list[str], period: Period) -> dict[str, set[s
     return found
 
 
+def is_axs_own(name: str) -> bool:
+    """Those are not the user's to prune; `ax uninstall` removes them."""
+    return name.rpartition(":")[2].startswith("ax-")
+
+
 def taste(store: Store, period: Period, *, limit: int | None = 30, include_tools: bool = False) -> Taste:
     """Skills by score, each with a triage suggestion."""
     known = known_skills(store, period, include_tools=include_tools).values()
@@ -182,6 +187,8 @@ def taste(store: Store, period: Period, *, limit: int | None = 30, include_tools
         )
         if skill.invocations and not skill.loads:
             suggestion, reason = "review", "failed every time it was invoked"
+        elif is_axs_own(skill.name):
+            suggestion, reason = "keep", "it is part of ax"
         row = TasteRow(**vars(skill), commits=made, mentions=named, score=score)
         rows.append(replace(row, suggestion=suggestion, suggestion_reason=reason, decision=decided.get(skill.name)))
     rows.sort(key=lambda row: (-row.score, -row.uses_30d, -row.total, row.name))

@@ -8,7 +8,7 @@ import apsw
 from axctl.base import clock, search
 from axctl.base.period import last_days
 from axctl.skills.roles import effective_roles
-from axctl.skills.taste import WITH_REACH, Decision, Skill, decisions, known_skills, skill_name
+from axctl.skills.taste import WITH_REACH, Decision, Skill, decisions, is_axs_own, known_skills, skill_name
 from axctl.store.database import Store
 from axctl.store.short_ids import short_ids
 
@@ -205,8 +205,7 @@ def unused(store: Store, *, days: int = 7, include_scoped: bool = False) -> Unus
     for name, agent in store.rows(sql):
         loaders[name].append(agent)
     installed = [skill for skill in known_skills(store, last_days(days)).values() if skill.status == "live"]
-    # ax's own are not the user's to prune; `ax uninstall` removes them.
-    installed = [skill for skill in installed if not skill.name.startswith("ax-")]
+    installed = [skill for skill in installed if not is_axs_own(skill.name)]
     idle = [UnusedSkill(**vars(skill), agents=loaders[skill.name]) for skill in installed if not skill.invocations]
     rows = sorted((s for s in idle if include_scoped or not s.agents), key=lambda s: (s.last_used or "", s.name))
     return Unused(days, len(installed), len(idle) - len(rows), rows)

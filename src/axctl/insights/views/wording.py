@@ -34,7 +34,7 @@ ABOUT = {
     "skill-candidates": "Folders in which fixes keep following features.",
 }
 
-CONFIDENCE_NOTE = "A confidence is the fixed weight of the rule that fired. It is not measured."
+CONFIDENCE_NOTE = "A rule's weight is a confidence that was set by hand. It is not measured."
 
 _HEADINGS = {
     "ts": "When",
@@ -100,6 +100,7 @@ _VALUES = {
     "skill_collision": "two different skills with one name",
     "duplicate_relation_edges": "a use of a file counted twice",
     "provider_event_integrity": "turns, calls or subagents whose session is missing",
+    "tool_input": "the call's arguments",
     "one_off": "once",
     "session_preference": "for the session",
     "repo_preference": "for the repository",
@@ -112,7 +113,8 @@ _VALUES = {
 
 def in_words(column: str, value: object) -> object:
     """For people. JSON keeps the names."""
-    if column not in _NAMED_BY_CODE or not isinstance(value, str) or not value.replace("-", "_").isidentifier():
+    is_named = column in _NAMED_BY_CODE or (column == "evidence" and value == "tool_input")
+    if not is_named or not isinstance(value, str) or not value.replace("-", "_").isidentifier():
         return value
     return _VALUES.get(value) or value.removesuffix("-event").replace("_", " ")
 

@@ -100,7 +100,7 @@ def _steps(store: Store, scope: Scope, week: Week) -> Iterator[NextStep]:
         if one.status == "suggested":
             yield step(f"Decide on a suggestion that came up again: {one.text}", "lessons show", one.lesson_id)
     for one in week.repeated:
-        if one.sessions > 1 and not one.is_in_hand:
+        if one.sessions > 1 and not one.is_in_hand and (one.can_enforce or not one.is_written_down):
             remedy = "Enforce" if one.kind == "rule" or one.is_written_down else "Write down"
             yield step(f"{remedy} what came back most: {one.text}", "lessons show", one.lesson_id)
     if week.suggestions:

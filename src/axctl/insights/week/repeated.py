@@ -38,6 +38,7 @@ class Repeated:
     is_written_down: bool
     # It is enforced or on trial, so there is nothing to do but wait.
     is_in_hand: bool
+    can_enforce: bool
     times: int
     sessions: int
     # The latest.
@@ -78,7 +79,8 @@ def _broken(store: Store, scope: Scope, policy: Policy) -> Iterator[tuple[Lesson
 
 def _repeat(kind: Sort, lesson: Lesson, standing: Standing, *counts: Any) -> Repeated:
     is_in_hand = bool(standing.is_enforced or standing.trial)
-    return Repeated(kind, lesson.id, standing.text, standing.status, bool(standing.written_as), is_in_hand, *counts)
+    uses = bool(standing.written_as), is_in_hand, bool(standing.check) or lesson.can_guard
+    return Repeated(kind, lesson.id, standing.text, standing.status, *uses, *counts)
 
 
 def repeated(store: Store, scope: Scope, *, for_agent: bool = False) -> list[Repeated]:

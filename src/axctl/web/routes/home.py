@@ -30,7 +30,7 @@ def version() -> Version:
 def page(request: Request, store: Reading) -> str:
     top = lessons(store, status="told", limit=4)
     suggested = lessons(store, status="suggested", limit=3)
-    proposals = improve.list_proposals(store, limit=3, of_lessons=False)
+    proposals = improve.list_proposals(store, limit=3, only_escalations=True)
     experiments = improve.verdicts(store, limit=EVERY_ROW).experiments
     return render_spend(
         "home",
