@@ -231,9 +231,7 @@ def _to_undo(policy: Policy, lesson: Lesson, decision_id: str | None) -> Decisio
     made = policy.made_by_user(lesson.id)
     if not decision_id:
         if not made:
-            raise RefusedError(
-                f"{lesson.id} is {policy.standing(lesson).proposal_status}, and there is nothing to undo"
-            )
+            raise RefusedError(f"No decision on {lesson.id} stands, so there is nothing to undo")
         return made[-1]
     by_id = {one.id: one for one in policy.log if one.lesson_id == lesson.id}
     if not (named := by_id.get(decision_id)):

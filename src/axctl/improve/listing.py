@@ -231,11 +231,12 @@ def list_proposals(
     limit: int = 30,
     directory: str | None = None,
     for_agent: bool = False,
-    of_lessons: bool = True,
+    only_escalations: bool = False,
 ) -> Proposals:
     """A repository's include the global ones. `directory` picks the checkout of a target."""
     found = _matching(store, status, forms, repository_id, for_agent)
-    return _page(store, [one for one in found if of_lessons or one.proposal.pattern != "lesson"], limit, directory)
+    found = [one for one in found if not only_escalations or one.proposal.pattern == "escalation"]
+    return _page(store, found, limit, directory)
 
 
 def recommend(

@@ -24,6 +24,9 @@ from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 from axctl.userfiles import files
 
+# The forms that ax can write by itself. An agent writes the others, from a task.
+_WRITABLE_FORMS = ("guidance", "skill")
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -141,8 +144,9 @@ def _writing(case: Case, choice: Choice) -> list[Entry]:
     case.must_not_be(standing.written if case.is_written else None, "written down")
     case.must_not_be(standing.written if is_task and case.is_task_waiting else None, "waiting as a task")
     case.must_not_be(standing.trying, "on trial")
-    is_writable = is_task or proposal.form in ("guidance", "skill")
-    case.refuse_if(not is_writable, f"has the form {proposal.form}, and --auto-scaffold is for guidance and skills")
+    is_writable = is_task or proposal.form in _WRITABLE_FORMS
+    remedy = f"`ax improve accept {proposal.id}` writes a task for an agent"
+    case.refuse_if(not is_writable, f"has the form {proposal.form}, and ax writes only guidance and skills. {remedy}")
     if missing := missing_safety(proposal.form, proposal.payload):
         raise RefusedError(f"The safety contract of {proposal.id} lacks: {', '.join(missing)}")
     return [write_entry(proposal, is_task=is_task)]
@@ -242,6 +246,10 @@ def _is_open(lesson: LessonView) -> bool:
     return _is_live(lesson) and not lesson.is_on_trial
 
 
+def _is_unwritten(lesson: LessonView) -> bool:
+    return _is_open(lesson) and not lesson.written_in
+
+
 class Verb(NamedTuple):
     label: str
     entries: Callable[[Case, Choice], list[Entry]]
@@ -254,15 +262,26 @@ class Verb(NamedTuple):
 
 
 VERBS = {
-    "accept": Verb("Accept", _accept, lambda one: one.status == "suggested", "Accepted.", "New sessions are told."),
+    "accept": Verb(
+        "Accept",
+        _accept,
+        lambda one: one.status == "suggested" and one.is_sentence,
+        "Accepted.",
+        "New sessions are told.",
+    ),
     "edit": Verb("Edit", _edit, _is_live, "Saved."),
     "write": Verb(
         "Write down",
         _writing,
-        lambda one: _is_open(one) and not one.written_in and one.author != "instructions",
+        lambda one: _is_unwritten(one) and one.form in _WRITABLE_FORMS and one.author != "instructions",
         "Written down.",
     ),
-    "task": Verb("Hand to an agent", _writing, lambda _: False, "The task is written."),
+    "task": Verb(
+        "Hand to an agent",
+        _writing,
+        lambda one: _is_unwritten(one) and not (one.is_sentence or one.is_task_waiting),
+        "The task is written.",
+    ),
     "erase": Verb("Take out of the file", _erase, lambda one: one.written_in, "It is out of the file."),
     "trial": Verb(
         "Put on trial",

@@ -19,7 +19,7 @@ from axctl.store.database import Store
 from axctl.store.lookup import repository_at
 from axctl.store.scope import of_repository
 
-_REVIEW_VERBS = ("accept", "write", "enforce", "mute")
+_REVIEW_VERBS = ("accept", "write", "task", "enforce", "mute")
 
 _DECIDED_SHOWN = 5
 _QUOTES = 2
@@ -86,8 +86,9 @@ def waiting(store: Store, repository_id: str | None) -> Suggestions:
     found = [suggestion(store, one, repository_id) for one in waiting_ids(store, repository_id)]
     if not found:
         return Suggestions([], [step("Have your agent read what you typed", "learn")])
-    first = found[0].lesson.id
-    return Suggestions(found, [step("Accept one", "lessons accept", first), step("Reject one", "lessons mute", first)])
+    first = found[0].lesson
+    steps = [step("Accept one", first.first_command, first.id), step("Reject one", "lessons mute", first.id)]
+    return Suggestions(found, steps)
 
 
 def suggestion(store: Store, prefix: str, repository_id: str | None = None) -> Suggestion:

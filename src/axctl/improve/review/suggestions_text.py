@@ -16,7 +16,7 @@ _RELATIONS = {"states": "Already in", "contradicts": "Goes against"}
 
 def _how_often(lesson: LessonView) -> str:
     if not lesson.sessions:
-        return "A rule in your instructions" if lesson.author == "instructions" else lesson.kind.capitalize()
+        return "A rule in your instructions" if lesson.author == "instructions" else lesson.kind_name.capitalize()
     verb = "Said" if lesson.kind == "wish" else "Seen"
     times = (
         "once" if lesson.occurrences == 1 else f"{lesson.occurrences:,} times in {counted(lesson.sessions, 'session')}"
@@ -49,7 +49,8 @@ def details(one: Suggestion) -> str:
     lesson, timing = one.lesson, one.reminders
     place = lesson.project if lesson.scope == "repository" else "every repository"
     return lines(
-        "  " + " · ".join(filter(None, (_how_often(lesson), place, lesson.id))),
+        "  "
+        + " · ".join(filter(None, (None if lesson.is_sentence else lesson.form, _how_often(lesson), place, lesson.id))),
         *map(_quote, one.quotes),
         *map(_link, one.links),
         _check(one.replay) if one.replay else None,
