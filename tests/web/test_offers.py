@@ -3,8 +3,10 @@
 import html
 import json
 import re
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 from support.loop import proposed, sessions
 
 from axctl.base import clock
@@ -97,3 +99,25 @@ def test_how_a_file_use_is_known_is_said_in_words(home, repo):
     home.session(repo).user("Fix it").edit("cart.py", "a", "b")
     home.ingest()
     assert "the call's arguments" in home.ax("insights", "file-evidence")
+
+
+def test_an_edit_changes_a_file_only_after_its_diff_was_shown(page, home, repo):
+    wish = home.json("remember", "Prices are in cents", "--write")
+    page.route("**/replay?*", lambda route: route.abort())
+    page.goto(f"/lessons/{wish['id']}/edit")
+    page.get_by_label("What sessions are told").fill("Prices are in pence")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("status")).to_contain_text("Look at it again")
+    assert "cents" in Path(wish["written_in"]).read_text()
+
+    page.unroute("**/replay?*")
+    page.get_by_label("What sessions are told").fill("Prices are in pence.")
+    expect(page.locator("[data-diff]")).to_contain_text("pence.")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("status")).to_contain_text("saved")
+    assert "pence" in Path(wish["written_in"]).read_text()
+
+    # In a low window the list of pages scrolls by itself, and stays below the logo.
+    page.set_viewport_size({"width": 1280, "height": 500})
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    assert page.locator("nav.main").bounding_box()["y"] > 53

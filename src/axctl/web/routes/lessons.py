@@ -49,7 +49,7 @@ def lesson(store: Reading, lesson_id: str) -> queries.LessonDetail:
 @router.api("POST", "/lessons/{lesson_id}/edit")
 def edit(store: Writing, lesson_id: str, body: EditRequest) -> Decided:
     """As `ax lessons edit`, with both the text and the check."""
-    shown = body.diff.replace("\r\n", "\n") if body.diff is not None else None
+    shown = body.diff and ("" if body.diff.isspace() else body.diff.replace("\r\n", "\n"))
     return decisions.decide(store, lesson_id, edit_as_typed(body.text, body.check, body.moment), shown_diff=shown)
 
 

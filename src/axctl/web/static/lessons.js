@@ -19,7 +19,7 @@ document.addEventListener("DOMContentLoaded", () => {
       const response = await fetch(address, { signal: request.signal });
       if (response.ok) result.innerHTML = await response.text();
       else result.textContent = "This check could not be replayed.";
-      diff.value = result.querySelector("[data-diff]")?.textContent ?? "";
+      diff.value = result.querySelector("[data-diff]")?.textContent ?? " ";
     } catch (error) {
       if (error.name === "AbortError") return;
       result.textContent = "The server does not answer. Is ax serve still running?";
