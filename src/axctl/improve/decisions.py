@@ -148,7 +148,7 @@ def decide(
         ended = _end_overridden(draft, lesson, made) if made else []
         draft.settle()
         if shown_diff not in (None, draft.changes.diff):
-            raise RefusedError("The file has changed since that diff was shown. Look at it again")
+            raise RefusedError("The change to the file is not the one that was shown. Look at it again")
     notes = ["Its trial starts again."] if choice.verb == "edit" and len(entries) > 1 else []
     notes += [f'The earlier wish {one.id} has ended: "{draft.after.standing(one).text}"' for one in ended]
     if made and choice.is_reminder and not draft.after.standing(lesson).check:
