@@ -51,5 +51,5 @@ def enforcement(lesson: LessonView, *, is_on: bool, is_trial: bool) -> str:
         output.wrapped(f"Enforced{' in half of the new sessions' if is_trial else ''}: {lesson.text}"),
         output.wrapped(describe(lesson.check)) if lesson.check else None,
         "A breach is denied once. An agent that repeats the call gets through, and ax counts that.",
-        output.next_steps([step("Undo this", "lessons enforce", lesson.id, off=True)]),
+        output.next_steps([step("Stop enforcing it", "lessons enforce", lesson.id, off=True)]),
     )

@@ -167,4 +167,4 @@ def _next(lesson: Lesson, status: Status, *, can_enforce: bool) -> list[NextStep
     if status != "told":
         return [step("Bring it back", "lessons restore", lesson.id)]
     enforce = [step("Deny what breaches it", "lessons enforce", lesson.id)] if can_enforce else []
-    return [*enforce, step("Take it back", "lessons mute", lesson.id)]
+    return [*enforce, step("Stop telling it", "lessons mute", lesson.id)]
