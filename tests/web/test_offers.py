@@ -121,3 +121,10 @@ def test_an_edit_changes_a_file_only_after_its_diff_was_shown(page, home, repo):
     page.set_viewport_size({"width": 1280, "height": 500})
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     assert page.locator("nav.main").bounding_box()["y"] > 53
+
+
+def test_an_ended_experiment_is_dated_by_its_start(home, repo):
+    lesson_id = proposed(home, repo)
+    run = home.json("lessons", "write", lesson_id)["decision_id"]
+    home.ax("lessons", "undo", lesson_id)
+    assert re.search(r"· applied [\d-]+ · since removed\n", home.ax("improve", "verdict", run))
