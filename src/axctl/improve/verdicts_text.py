@@ -47,8 +47,10 @@ def standing(run: Verdict) -> str:
     so_far = f"{run.sessions} given, {run.baseline_size} withheld" if run.design == "trial" else f"{run.sessions} after"
     is_counting = run.state == "applied" and not run.locked_verdict and len(run.checkpoints) < len(CHECKPOINTS)
     early = f" That is early: the last checkpoint is at {CHECKPOINTS[-1]} sessions." if run.locked_early else ""
+    begun = f"applied {day(run.applied_at)}" if run.applied_at else f"accepted {day(run.accepted_at)}"
+    since = {"applied": "", "task_emitted": " · waiting as a task"}.get(run.state, f" · since {run.state}")
     return lines(
-        f"Experiment {run.experiment_id} · {run.mode} · {run.state} {day(run.applied_at or run.accepted_at)}",
+        f"Experiment {run.experiment_id} · {run.mode} · {begun}{since}",
         run.task_path if run.state == "task_emitted" else run.artifact_path,
         wrapped(run.design_note),
         f"\n{_checkpoints(run)}\n" if run.checkpoints else None,
