@@ -7,14 +7,14 @@ import pytest
 from support.loop import stumble
 
 from axctl.base import clock
-from axctl.ingest import mining, pipeline, pool
+from axctl.ingest import ahead, pipeline, pool
 from axctl.lessons import refreshing
 
 
 @pytest.fixture
 def history(home, repo):
     for days in (1, 2, 9):
-        stumble(home.session(repo, at=clock.days_ago(days)).user("Fix the cart")).say("Done.")
+        stumble(home.session(repo, at=clock.days_ago(days)).user("Fix the cart, and run the tests")).say("Done.")
 
 
 @pytest.fixture
@@ -32,21 +32,23 @@ def served(home):
 
 
 def test_lessons_mined_on_a_spare_core_are_the_same_and_are_served(home, history, long_run):
-    home.ingest()
+    counts = {stage["stage"]: stage["counts"] for stage in home.ingest()["stages"]}
+    assert [(counts["classifiers"]["results"],)] == home.sql("SELECT count(*) FROM rule_result") != [(0,)]
     lessons = home.json("lessons")
     assert lessons["lessons"] and not long_run and "uv run" in served(home)
     home.ax("ingest", "--reparse", "lessons")
     assert long_run and home.json("lessons") == lessons
 
 
-def test_when_the_miner_dies_the_ingest_mines(home, history, long_run, monkeypatch):
-    monkeypatch.setattr(mining.Miner, "begin", lambda self: self._process.kill())
+def test_when_the_spare_process_dies_the_ingest_mines(home, history, long_run, monkeypatch):
+    in_turn = ahead.SpareCore.in_turn
+    monkeypatch.setattr(ahead.SpareCore, "in_turn", lambda self, stage: self._process.kill() or in_turn(self, stage))
     assert home.ingest()["status"] == "completed"
     assert long_run and "uv run" in served(home)
 
 
-def test_a_miner_that_is_never_told_to_begin_ends_with_its_ingest(home):
-    subprocess.run([sys.executable, "-m", "axctl.ingest.mining"], input=b"", check=True, timeout=60)
+def test_a_spare_process_that_is_never_told_to_begin_ends_with_its_ingest(home):
+    subprocess.run([sys.executable, "-m", "axctl.ingest.ahead"], input=b"", check=True, timeout=60)
     assert not (home.path / ".local/share/ax/ax.db").exists()
 
 

@@ -10,8 +10,8 @@ import msgspec
 
 from axctl.base import clock, error_log
 from axctl.base.errors import AxError, RefusedError
-from axctl.ingest import lock, mining, pool, queue, replay, stream, transcripts
-from axctl.ingest.stage_list import BESIDE_MINING, STAGES
+from axctl.ingest import ahead, lock, pool, queue, replay, stream, transcripts
+from axctl.ingest.stage_list import STAGES
 from axctl.sessions import linking
 from axctl.sessions.mending import mend_outdated
 from axctl.sessions.settle import settle
@@ -30,7 +30,6 @@ _SESSIONS_READ = """
 _LONG_RUN_MS = 1000
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
-_LESSONS = "lessons"
 # To redo one of these is to redo the fold.
 FROM_THE_FOLD = (_SETTLE, "outcomes", "signals")
 
@@ -133,20 +132,17 @@ def _run(request: Request, listener: Listener | None) -> Ingested:
         with database.writing() as store, ExitStack() as helpers, closing(readers):
             if any(map(request.rereads, FROM_THE_FOLD)):
                 replay.mark_outdated(store, store.column("SELECT id FROM session"))
-            miner = None
+            spare = None
             for index, stage in enumerate(stages):
                 if stage.name == _SETTLE:
                     readers.close()
                     read = store.column(_SESSIONS_READ)
                     if _elapsed_ms(started) > _LONG_RUN_MS:
-                        miner = _use_spare_core(helpers, request)
+                        spare = _use_spare_core(helpers, request)
                 publish("stage_started", stage=stage.name)
-                if miner and stage is BESIDE_MINING[0]:
-                    miner.begin()
-                elif miner and stage.name == _LESSONS:
-                    miner.wait()
                 progress = _progress(publish, stage.name, index)
-                reports.append(_run_stage(stage, Context(store, request, progress, problems)))
+                context = Context(store, request, progress, problems)
+                reports.append(_run_stage(spare.in_turn(stage) if spare else stage, context))
                 publish("stage_finished", **vars(reports[-1]))
             forgetting.erase_noted_traces(store)
             _note_ending(store, request, reports, began_at)
@@ -173,7 +169,7 @@ def _note_ending(store: Store, request: Request, reports: list[StageReport], beg
         )
 
 
-def _use_spare_core(helpers: ExitStack, request: Request) -> mining.Miner | None:
+def _use_spare_core(helpers: ExitStack, request: Request) -> ahead.SpareCore | None:
     """The stages after reading use one core, so what they would wait for is begun on another."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -181,9 +177,9 @@ def _use_spare_core(helpers: ExitStack, request: Request) -> mining.Miner | None
 
     pool.aside(helpers, prices.bundled)
     helpers.enter_context(ThreadPoolExecutor(1)).submit(database.checkpoint)
-    if pool.has_spare_core() and not request.stages and not request.rereads(_LESSONS):
+    if pool.has_spare_core() and not (request.stages or request.reparse or request.reset):
         with suppress(OSError):
-            return mining.Miner(helpers)
+            return ahead.SpareCore(helpers)
     return None
 
 

@@ -21,8 +21,6 @@ from axctl.sessions.commits.hotspots_stage import STAGE as HOTSPOTS
 from axctl.sessions.commits.stage import STAGE as GIT
 from axctl.skills.discovery import STAGES as DISCOVERY
 
-# Mining reads nothing that these write, nor they its lessons, so a long ingest mines beside them.
-BESIDE_MINING = [THREADS, OUTCOMES, SIGNALS, CLOSURE, HOTSPOTS, RETROS, TURNS, FAILURES, HEALTH]
 STAGES = [
     *DISCOVERY,
     PRICING,
@@ -30,7 +28,15 @@ STAGES = [
     SEARCH,
     CLASSIFIERS,
     REACTIONS,
-    *BESIDE_MINING,
+    THREADS,
+    TURNS,
+    OUTCOMES,
+    SIGNALS,
+    CLOSURE,
+    HOTSPOTS,
+    RETROS,
+    FAILURES,
+    HEALTH,
     LESSONS,
     RULES,
     FAILURE_HINTS,
@@ -38,3 +44,6 @@ STAGES = [
     EXPERIMENTS,
     BRIEFING,
 ]
+# When a long ingest reaches a key, a spare core begins on these. They must not read what the stages in between write,
+# nor write what those read.
+RUN_AHEAD = {GIT: [CLASSIFIERS, REACTIONS], THREADS: [LESSONS]}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -64,13 +65,18 @@ CHANGED = "(SELECT value FROM json_each(:sessions))"
 _SESSIONS_PER_TRANSACTION = 200
 
 
-def refresh_changed(context: Context, stage: str, version: int, refresh: Callable[[Store, dict[str, str]], int]) -> int:
-    """Call `refresh` with the parameters of `CHANGED` for what is new to a stage, and add up what it gives."""
+def refresh_changed(
+    context: Context, stage: str, version: int, refresh: Callable[[Store, dict[str, str]], int], *, locks: bool = True
+) -> int:
+    """Call `refresh` with the parameters of `CHANGED` for what is new to a stage, and add up what it gives.
+
+    Without `locks` it opens its own transaction, so that another stage can write while it works.
+    """
     store, total = context.store, 0
     with marks.changed_sessions(store, stage, version) as changed:
         for start in range(0, len(changed), _SESSIONS_PER_TRANSACTION):
             chunk = changed[start : start + _SESSIONS_PER_TRANSACTION]
-            with store.transaction():
+            with store.transaction() if locks else nullcontext():
                 total += refresh(store, {"sessions": json.dumps(chunk)})
             context.progress(start + len(chunk), len(changed))
     return total
