@@ -17,11 +17,12 @@ def label_turns(context: Context, stage: str, classifiers: Sequence[Classifier])
             for turn in windows(store, f"session_id IN {CHANGED}", changed)
             for result in classify(turn.window, classifiers)
         ]
-        for classifier in classifiers:
-            sql = f"DELETE FROM rule_result WHERE session_id IN {CHANGED} AND classifier_key = :key"
-            store.run(sql, changed | {"key": classifier.key})
-            store.run("INSERT OR REPLACE INTO classifier_run VALUES (?, ?)", (classifier.key, clock.now()))
-        store.run_many(f"INSERT INTO rule_result VALUES (?{', ?' * 12})", rows)
+        with store.transaction():
+            for classifier in classifiers:
+                sql = f"DELETE FROM rule_result WHERE session_id IN {CHANGED} AND classifier_key = :key"
+                store.run(sql, changed | {"key": classifier.key})
+                store.run("INSERT OR REPLACE INTO classifier_run VALUES (?, ?)", (classifier.key, clock.now()))
+            store.run_many(f"INSERT INTO rule_result VALUES (?{', ?' * 12})", rows)
         return len(rows)
 
-    return {"results": refresh_changed(context, stage, sum(one.version for one in classifiers), refresh)}
+    return {"results": refresh_changed(context, stage, sum(one.version for one in classifiers), refresh, locks=False)}
