@@ -126,5 +126,5 @@ def test_an_edit_changes_a_file_only_after_its_diff_was_shown(page, home, repo):
 def test_an_ended_experiment_is_dated_by_its_start(home, repo):
     lesson_id = proposed(home, repo)
     run = home.json("lessons", "write", lesson_id)["decision_id"]
-    home.ax("lessons", "undo", lesson_id)
+    home.ax("lessons", "erase", lesson_id)
     assert re.search(r"· applied [\d-]+ · since removed\n", home.ax("improve", "verdict", run))
