@@ -217,7 +217,7 @@ def _server(harness: Harness) -> Finding:
 def _skills(harness: Harness) -> Finding:
     states = [SetupPlan().state_of(file.path, file.text) for file in skills_of(SetupPlan(), harness)]
     detail = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
-    return ("warn", detail, "Run `ax setup`.") if {"missing", "outdated"} & set(states) else ("ok", detail)
+    return ("warn", detail, "Run `ax install`.") if {"missing", "outdated"} & set(states) else ("ok", detail)
 
 
 def _hook_errors() -> Finding:
