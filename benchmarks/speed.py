@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py HOME [--peer PATH_TO_AGENTSVIEW] [--wrap "COMMAND THAT RUNS THE PEER"] [--week DAY]
 
+With --week, it also times a first `ax week` on a terminal, and checks its figures.
 HOME is only read: the run uses a scratch home that links to its transcripts. Times are of whole processes.
 Memory is read from /proc, so it is measured on Linux only.
 """

@@ -12,7 +12,6 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from axctl.ingest.stage_list import RUN_AHEAD, STAGES
-from axctl.lessons import kinds
 from axctl.store import database
 from axctl.store.stages import Context, Counts, Request, Stage
 
@@ -57,6 +56,8 @@ def _try_again_soon(tries: int) -> bool:
 def _serve() -> None:
     from queue import SimpleQueue
     from threading import Thread
+
+    from axctl.lessons import kinds
 
     asked: SimpleQueue[str] = SimpleQueue()
 

@@ -11,7 +11,6 @@ from axctl.base import redaction
 from axctl.base.records import Facts, ToolCall
 from axctl.feedback import corrections
 from axctl.ingest import fold_version
-from axctl.retros.tally import Tally
 from axctl.sessions import mending
 from axctl.store import evidence, search_index
 from axctl.store.database import Store
@@ -49,7 +48,8 @@ def replay_outdated(context: Context) -> int:
     return len(outdated)
 
 
-def _folded(stored: Facts) -> tuple[Facts, Tally]:
+def _folded(stored: Facts) -> tuple[Facts, object]:
+    """With the session's tally."""
     from axctl.ingest.fold import Fold
 
     facts, state = Facts(stored.session), Fold()

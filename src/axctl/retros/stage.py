@@ -1,7 +1,6 @@
 """Fold in what the hooks wrote, and give each changed session a heuristic retro."""
 
 from axctl.retros import table as retros
-from axctl.retros.saving import refresh_heuristic
 from axctl.store import journal_events, marks
 from axctl.store.stages import Context, Counts, Stage
 
@@ -13,6 +12,10 @@ def run(context: Context) -> Counts:
     journal_events.drop_old_progress()
     counts = {"events": journal_events.store_events(store), "posted": len(retros.store_posted(store))}
     with marks.changed_sessions(store, "retros", _VERSION) as changed:
+        if not changed:
+            return counts | {"heuristic": 0}
+        from axctl.retros.saving import refresh_heuristic
+
         return counts | {"heuristic": refresh_heuristic(store, changed)}
 
 

@@ -10,7 +10,6 @@ from axctl.cli import progress
 from axctl.cli.options import DAYS, comma_list, emit, json_flag, say
 from axctl.ingest import pipeline
 from axctl.ingest import text as present
-from axctl.ingest.here import checkout_of
 from axctl.ingest.plan import plan
 from axctl.store import database
 from axctl.store.stages import Request
@@ -47,7 +46,11 @@ def command(
     as_json: bool,
 ) -> None:
     """Read new transcripts into the graph. With `here`, only those of the current repository."""
-    directory = checkout_of(os.getcwd()) if where else None
+    directory = None
+    if where:
+        from axctl.ingest.here import checkout_of
+
+        directory = checkout_of(os.getcwd())
     request = Request(since, comma_list(stages), derive_only, reset, comma_list(reparse), directory)
     if dry_run:
         with database.reading() as store:
