@@ -1,12 +1,13 @@
 """Keeping other sites and other users out. Any page in the browser, and any account, can reach a loopback port."""
 
-import os
 import re
-from contextlib import suppress
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from axctl.web.other_users import is_another_users
 
 LARGEST_BODY = 1_000_000
 # Any port, so that the dashboard works through an SSH tunnel.
@@ -24,22 +25,10 @@ _HEADERS = {
 }
 
 
-def _is_another_users(scope: Scope) -> bool:
-    """Linux lists the owner of each socket. Root can read the store anyway, and relays for containers."""
-    ports = [f":{(scope.get(end) or ('', 0))[1]:04X}" for end in ("client", "server")]
-    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
-        with suppress(OSError), open(table, encoding="ascii") as lines:
-            for fields in (line.split() for line in lines if ports[0] in line):
-                if [address[-5:] for address in fields[1:3]] == ports:
-                    # A socket that its program has already closed has no inode, and is listed as root's.
-                    return fields[9] == "0" or int(fields[7]) not in (0, os.geteuid())
-    return False
-
-
 def _refusal(scope: Scope) -> tuple[int, str] | None:
     method, headers = scope["method"], Headers(scope=scope)
     host = headers.get("host", "")
-    if _is_another_users(scope):
+    if is_another_users(*((scope.get(end) or ("", 0))[1] or 0 for end in ("client", "server"))):
         return 403, "The dashboard answers only to the user who started it"
     if not _OWN_HOST.fullmatch(host):
         return 403, "The dashboard answers only to 127.0.0.1 and localhost"
@@ -71,6 +60,6 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = _refusal(scope) if scope["type"] == "http" else None
+        refusal = await run_in_threadpool(_refusal, scope) if scope["type"] == "http" else None
         answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self.app
         await answer(scope, receive, send_with_headers)
