@@ -100,6 +100,26 @@ def test_a_build_that_skips_its_tests_is_no_test_run():
 
 
 @pytest.mark.parametrize(
+    ("step", "line", "expected"),
+    [
+        ("mvn test", "mvn test -DskipTests", False),
+        ("mvn test", "./mvnw test -Dmaven.test.skip=true", False),
+        ("mvn test", "mvn test -DskipTests=false", True),
+        ("mvn install", "mvn install -DskipTests", True),
+        ("./gradlew test", "./gradlew test -x test", False),
+        ("./gradlew test", "./gradlew test -x lint", True),
+        ("cargo test", "rtk cargo test -p shop --no-run", False),
+        ("cargo test --no-run", "cargo test -p shop --no-run", True),
+        ("go test", "go test -c ./cart", False),
+        ("go test", "go test -count=1 ./cart", True),
+        ("pytest", "pytest -x pytest", True),
+    ],
+)
+def test_a_task_that_is_named_and_skipped_is_not_done(step, line, expected):
+    assert is_step(step, line) is expected
+
+
+@pytest.mark.parametrize(
     ("pattern", "line", "expected"),
     [
         ("git commit", "git commit -h", False),

@@ -57,9 +57,11 @@ class Run(Action):
 
 @lru_cache(maxsize=2048)
 def _runs(words: tuple[str, ...], pattern: str, through_runners: bool) -> bool:
-    from axctl.shell.commands import only_pretends
+    from axctl.shell.commands import only_pretends, skipped_tasks
 
     if not any(one.matches(pattern, through_runners=through_runners) for one in _readings(words, through_runners)):
+        return False
+    if not (skipped_tasks(list(words)) - skipped_tasks(pattern.split())).isdisjoint(pattern.split()):
         return False
     return not only_pretends(list(words)) or only_pretends(pattern.split())
 

@@ -182,6 +182,16 @@ def readings(words: list[str]) -> list[list[str]]:
     return [words, *(one for choice in choices if (one := [*lead, *choice, *rest]) != words)]
 
 
+def skipped_tasks(words: list[str]) -> set[str]:
+    """What a build tool is told to leave out: `test` of `mvn install -DskipTests` or `cargo test --no-run`."""
+    tools = _tools_of(words)
+    skipped = {task for option, task in pairwise(words) if any(option in tool.excluding for tool in tools)}
+    flags = (flag.partition("=") for flag in _flags(words, tools))
+    if any(flag in tool.no_tests and value != "false" for flag, _, value in flags for tool in tools):
+        skipped.add("test")
+    return skipped
+
+
 def included(words: list[str]) -> list[list[str]]:
     """The commands whose work a build tool also does: `mvn test` for `./mvnw verify`."""
     program = "".join(head(words)[:1]).removesuffix("w")
@@ -189,10 +199,8 @@ def included(words: list[str]) -> list[list[str]]:
         return []
     named = [task.rpartition(":")[2] if program == "gradle" else task for task in tasks(words)]
     reached = max((order.index(task) for task in named if task in order), default=0)
-    skipped = {task for option, task in pairwise(words) if option in ("-x", "--exclude-task")}
-    if any(word.startswith(("-DskipTests", "-Dmaven.test.skip")) and not word.endswith("false") for word in words):
-        skipped.add("test")
     flags = [word for word in words if word[:1] == "-"]
+    skipped = skipped_tasks(words)
     done = [task for task in (*order[:reached], *named) if task not in skipped]
     return [[name, task, *flags] for name in (program, f"./{program}w") for task in done]
 

@@ -11,10 +11,19 @@ def word_set(text: str) -> frozenset[str]:
 class Tool:
     """A program, or one of its subcommands, which also has the options of its program."""
 
-    __slots__ = ("checks", "directory", "dry", "same", "takes", "valued")
+    __slots__ = ("checks", "directory", "dry", "excluding", "no_tests", "same", "takes", "valued")
 
     def __init__(
-        self, takes: int, valued: str = "", *, directory: str = "", dry: str = "", same: str = "", checks: str = ""
+        self,
+        takes: int,
+        valued: str = "",
+        *,
+        directory: str = "",
+        dry: str = "",
+        same: str = "",
+        checks: str = "",
+        excluding: str = "",
+        no_tests: str = "",
     ) -> None:
         self.takes = takes
         # The options that choose where it works, and all that take the next word as their value.
@@ -26,6 +35,8 @@ class Tool:
         self.same = same.split()
         # The tasks that verify the work although their names do not say so, as `package=build`.
         self.checks = checks.split()
+        # The options that name a task to leave out, and the flags with which it builds and runs no test.
+        self.excluding, self.no_tests = excluding.split(), no_tests.split()
 
 
 _UV = (
@@ -45,12 +56,14 @@ _MAVEN = Tool(
     TASKS,
     "-pl --projects -f --file -P --activate-profiles -T --threads -s --settings -gs -rf --resume-from -D -l -t",
     checks="package=build install=build verify=test",
+    no_tests="-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec",
 )
 _GRADLE = Tool(
     TASKS,
     "-x --exclude-task --tests -b -c -g -I --init-script -P -D --console --warning-mode --max-workers --task",
     directory="-p --project-dir",
     dry="-m",
+    excluding="-x --exclude-task",
 )
 _CONTAINERS = Tool(SUBCOMMAND, "-c --context -H --host --config -l --log-level -f")
 _BAZEL = Tool(SUBCOMMAND, "--output_base --bazelrc")
@@ -115,10 +128,10 @@ TOOLS = {
     "tsc": Tool(ARGUMENT, dry="--showConfig --init -v"),
     "eslint": Tool(ARGUMENT, dry="--print-config -v"),
     "cargo": Tool(SUBCOMMAND, "-Z --config --color --manifest-path", directory="-C"),
-    "cargo test": Tool(ARGUMENT, dry="--list", same="-p=--package --all=--workspace"),
+    "cargo test": Tool(ARGUMENT, dry="--list", same="-p=--package --all=--workspace", no_tests="--no-run"),
     "go": Tool(SUBCOMMAND, directory="-C"),
     "go build": Tool(ARGUMENT, dry="-n"),
-    "go test": Tool(ARGUMENT, "-run", dry="-n -list"),
+    "go test": Tool(ARGUMENT, "-run", dry="-n -list", no_tests="-c"),
     "make": _MAKE,
     "gmake": _MAKE,
     "just": Tool(TASKS, "-f --justfile --shell", directory="-d --working-directory", dry="-n --list -l --show -s"),
