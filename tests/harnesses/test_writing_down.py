@@ -48,7 +48,7 @@ def proposals(story):
     }
     (retro := Path.home() / "retro.json").write_text(json.dumps({"tried": "Ship", "proposals": [skill]}))
     fed = ax("retro", "emit", "--session=session-1", f"--from-file={retro}")["fed"]
-    return ax("lessons")["lessons"][0]["id"], next(one["id"] for one in fed if one["id"].startswith("skill"))
+    return ax("lessons")["lessons"][0]["id"], next(one["id"] for one in fed if one["title"] == skill["title"])
 
 
 def rewritten_by_the_agent(story, skill):
