@@ -6,11 +6,11 @@ PROGRAMS = {
     kind: frozenset(names.split())
     for kind, names in {
         "test": "pytest py.test unittest tox nox jest vitest mocha ava playwright cypress karma jasmine rspec phpunit "
-        "pest ctest gotestsum ginkgo bats busted prove",
+        "pest ctest gotestsum ginkgo bats busted prove elm-test",
         "typecheck": "mypy pyright basedpyright pyrefly tsc vue-tsc svelte-check tsgo pyre ty phpstan psalm srb",
         "lint": "ruff flake8 pylint eslint biome oxlint stylelint golangci-lint staticcheck rubocop standardrb "
         "shellcheck swiftlint ktlint detekt hadolint actionlint yamllint markdownlint tflint phpcs clang-tidy "
-        "pre-commit",
+        "pre-commit prek",
         "build": "cmake ninja xcodebuild javac rustc gcc g++ clang clang++ webpack msbuild",
     }.items()
 }

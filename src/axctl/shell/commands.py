@@ -16,7 +16,7 @@ SETUP_COMMANDS = word_set("cd pushd popd export set unset source . for case")
 WITH_SUBCOMMANDS = frozenset(
     name for name, tool in TOOLS.items() if tool.takes not in (ARGUMENT, COMMAND) and " " not in name
 )
-_FRAMEWORK_SCRIPTS = ("manage.py", "artisan")
+_FRAMEWORK_SCRIPTS = ("manage.py", "setup.py", "artisan")
 # Commands whose next word is the thing that they run.
 RUNNERS = frozenset(name for name, tool in TOOLS.items() if tool.takes == COMMAND)
 SEARCH_PROGRAMS = word_set("rg grep egrep fgrep find fd ag")
@@ -25,6 +25,7 @@ PATH_PROGRAMS = READ_PROGRAMS | SEARCH_PROGRAMS | word_set("cd pushd ls wc sourc
 _MOST_HEAD_WORDS = 40
 _SUBCOMMAND = lazy_pattern(r":?[A-Za-z@][\w:.@/-]*")
 
+_MAJOR_VERSION = lazy_pattern(r"v\d+")
 _NOT_CHECKERS = PATH_PROGRAMS | word_set("git gh kubectl brew pip pip3 echo printf man which sort awk jq")
 # They take a program's name and do not run it.
 _NOT_LAUNCHERS = _NOT_CHECKERS | word_set("type whereis tldr help pgrep pkill killall cp mv rm mkdir touch ln chmod")
@@ -34,7 +35,7 @@ _EVER_DRY = {*_ALWAYS_DRY, "-h", "--version", *(flag for tool in TOOLS.values() 
 # After these, `-h` is no call for help.
 _H_IS_NOT_HELP = ("git grep", "git ls-remote", "docker run", "docker create", "podman run", "rsync")
 _NOT_CHECKING = word_set("version help linters cache config clean init rule migrate autoupdate")
-_ONLY_REPORTS = word_set("--check --check-only --list-different --verify-no-changes --dry-run")
+_ONLY_REPORTS = word_set("--check --check-only --check-formatted --list-different --verify-no-changes --dry-run")
 _LAUNCHING = word_set("run exec x")
 _CONTAINERS = word_set("docker podman docker-compose")
 _WELL_KNOWN = WITH_SUBCOMMANDS.union(*PROGRAMS.values(), ("python", "python3", "npx", "php"))
@@ -279,7 +280,9 @@ def launched(words: list[str]) -> list[str]:
     if is_launching and (not _is_a_runner(name) or name[0] == "mise" or "--" not in last):
         return words[words.index("--") + 1 :]
     if name[0] in _CONTAINERS and not _LAUNCHING.isdisjoint(words[1:5]):
-        return list(dropwhile(lambda word: word not in _WELL_KNOWN or word in _CONTAINERS, words))
+        return list(dropwhile(lambda word: not _is_a_known_program(word), words))
+    if name == ["go", "run"]:
+        return _go_program(words[words.index("run") + 1 :])
     if name == ["nix"] and (at := next((at for at, word in enumerate(words) if word in ("-c", "--command")), 0)):
         return words[at + 1 :]
     if name[0] in SHELLS and words[1:] and words[1][:1] != "-":
@@ -291,6 +294,19 @@ def launched(words: list[str]) -> list[str]:
     starts_another = _is_a_runner(name) or name[1:-1] == ["-m"]
     last = [last[0].rpartition("@")[0] or last[0], *last[1:]]  # `npx vitest@latest`
     return last if starts_another or (len(name) == 2 and name[0] in ("pnpm", "yarn", "bun")) else []
+
+
+def _is_a_known_program(word: str) -> bool:
+    """An image may be named for one too, as `library/python` is, so only a path with a `bin` counts."""
+    return (word.rpartition("bin/")[2] if ":" not in word else word) in _WELL_KNOWN - _CONTAINERS
+
+
+def _go_program(words: list[str]) -> list[str]:
+    """`staticcheck ./...` of `honnef.co/go/tools/cmd/staticcheck@latest ./...`. The project's own are no tools."""
+    package, *arguments = list(dropwhile(lambda word: word[:1] == "-", words)) or [""]
+    host, *folders = package.partition("@")[0].split("/")
+    named = [folder for folder in folders if not _MAJOR_VERSION.fullmatch(folder)]
+    return [named[-1], *arguments] if named and "." in host.strip(".") else []
 
 
 def check_kind_of(words: list[str]) -> str | None:
@@ -320,13 +336,20 @@ def _own_kind(name: list[str], words: list[str]) -> str | None:
     for kind, programs in PROGRAMS.items():
         if name[-1] in programs:
             return None if subcommand in _NOT_CHECKING else kind
-    if name == ["node"] and "--test" in words:
+    if name[-1] in ("node", "tsx") and "--test" in words:
         return "test"
+    if name == ["node"] and subcommand == "--run":
+        return script_kind("".join(words[2:3]))
+    if name[0] == "sbt":  # `web/test`, or `"testOnly Cart"` as one word.
+        named = (word.partition(" ")[0].rpartition("/")[2] for word in words[1:] if word[:1] != "-")
+        return next(filter(None, map(script_kind, named)), None)
     if name[-1] in ("next", "vite", "astro"):
         return script_kind(subcommand)
     if name[0] in TOOLS and TOOLS[name[0]].takes == TASKS:
         task = "".join(name[1:])
         return None if "/" in task else _task_kind(name[0], task)
+    if name[0] in TOOLS and len(name) == 2 and "/" not in name[1]:
+        return _task_kind(name[0], name[1])
     is_script = len(name) > 1 or ("/" in words[0] and not words[0].endswith(("/bin/test", "/bin/[")))
     return script_kind(name[-1]) if is_script and "/" not in name[-1] else None
 
