@@ -48,7 +48,7 @@ _SHELL = {
     ),
 }
 _SANDBOX = {
-    "listen": "{word} cannot open a port inside the {harness} sandbox; that failure is not a bug in the code.",
+    "listen": "{word} cannot open a port inside the {harness} sandbox.",
     "network": "Commands such as {word} cannot reach the network inside the {harness} sandbox.",
     "git": "Commands such as {word} cannot write to `.git` inside the {harness} sandbox.",
     "write": "Commands such as {word} cannot write to {folder} inside the {harness} sandbox.",

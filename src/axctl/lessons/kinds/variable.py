@@ -55,10 +55,7 @@ class Variable(Mistakes):
         pairs = typical_first(group.fix_pairs or group.hits)
         names = failed_names(group)
         name = commonest(names)
-        text = (
-            f"Some of what {command(name)} runs needs {code(pairs[0].about.name)}, which is not set in the shell; "
-            "that failure is not a bug in the code."
-        )
+        text = f"Some of what {command(name)} runs needs {code(pairs[0].about.name)}, which is not set in the shell."
         loader, matcher = getattr(pairs[0], "loader", None), runs_of([name], unless=[f"{pairs[0].about.name}="])
         fields: Json = {"only_reports": True, "is_harmless": True}
         if edit := group.edit:
