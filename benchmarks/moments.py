@@ -21,8 +21,8 @@ from axctl.feedback.pasted import without_pasted
 from axctl.lessons import adding, moments
 from axctl.lessons.learning import moments as step
 from axctl.lessons.learning.packets import Packets
-from axctl.lessons.learning.rounds import Request
-from axctl.lessons.learning.step import Project, Tally
+from axctl.lessons.learning.rounds import Inquiry
+from axctl.lessons.learning.step import AnswerCounts, Project
 from axctl.lessons.model import Candidate, Evidence
 from axctl.store import database
 
@@ -59,9 +59,13 @@ def drafted(store, wishes, repository_id, first_half, folder):
         if evidence := list(said_in(store, wish, repository_id, first_half)):
             fields = {"kind": "wish", "author": "model", "repository_id": repository_id, "evidence": evidence}
             numbers[adding.add(store, Candidate(text=wish["text"], **fields)).id] = number
-    project, timing, packets = Project(store, repository_id, "", None, 80_000, Tally()), step.Timing(), Packets(folder)
+    project, timing, packets = (
+        Project(store, repository_id, "", None, 80_000, AnswerCounts()),
+        step.Timing(),
+        Packets(folder),
+    )
     for index, subject in enumerate(timing.subjects(project)):
-        request = Request(project, timing, subject, f"moments-{index}")
+        request = Inquiry(project, timing, subject, f"moments-{index}")
         if (answer := packets.answer(request)) is None:
             print("Answer", packets.write(request))
             return None
@@ -77,7 +81,7 @@ def report(store, wishes, kept, repository_id, second_half):
     total = after = at_once = opening = 0
     for number, moment in kept.items():
         evidence = said_in(store, wishes[number], repository_id, second_half)
-        said = [moments.Turn(one.session_id, one.turn_seq) for one in evidence]
+        said = [moments.TurnPlace(one.session_id, one.turn_seq) for one in evidence]
         own = [one for one in given if one.key == number]
         preceded = moments.preceded(said, own)
         total, after = total + len(said), after + len(preceded)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgspec
 
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.team.forms import Form
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -49,10 +49,10 @@ def form(number):
     name, is_fixed = f"name{number // 2}", number % 2
     if number // 2 % 3:
         facts = f"path:src/{name}.yml", f"src/{name}.yml", "File does not exist."
-        fix = Edit("path", add=(f"{name}.yaml",)).encode(), f"src/{name}.yaml"
+        fix = CommandChange("path", add=(f"{name}.yaml",)).encode(), f"src/{name}.yaml"
     else:
         facts = f"program:{name}", name, f"bash: {name}: command not found"
-        fix = Edit("wrapper", name, add=("uv", "run")).encode(), f"uv run {name}"
+        fix = CommandChange("wrapper", name, add=("uv", "run")).encode(), f"uv run {name}"
     made = Form(*facts, *(fix if is_fixed else ()))
     return {"n": number, "form": made.id, **msgspec.structs.asdict(made)}
 

@@ -4,7 +4,7 @@ import json
 import msgspec
 import pytest
 
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.team.forms import Form
 
 ADVICE = "Run `uv run pytest`, not `pytest`"
@@ -120,7 +120,9 @@ def test_a_risky_fix_is_listed_but_not_delivered(team):
 
 
 def wrapper(*added, error="failed"):
-    return Form("error:failed", "make", error, Edit("wrapper", "make", add=added).encode(), f"{' '.join(added)} make")
+    return Form(
+        "error:failed", "make", error, CommandChange("wrapper", "make", add=added).encode(), f"{' '.join(added)} make"
+    )
 
 
 def plant(team, form, numbers=itertools.count()):  # noqa: B008

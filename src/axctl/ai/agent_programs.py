@@ -14,7 +14,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Command:
+class Launch:
     arguments: list[str]
     variables: Mapping[str, str] = field(default_factory=dict)
     # Whether the system prompt goes before the question, for want of a way to replace the program's own.
@@ -35,7 +35,7 @@ class Failed(Exception):
 class Program:
     label: str
     # From an empty working folder, and the file that holds the system prompt.
-    command: Callable[[Path, Path], Command]
+    command: Callable[[Path, Path], Launch]
     login: str
     # The reply, from standard output.
     reply: Callable[[str], str] = str
@@ -73,10 +73,10 @@ def _in_home(variable: str, default: str, *parts: str) -> str:
     return os.path.join(glob.escape(os.environ.get(variable) or os.path.expanduser(default)), *parts)
 
 
-def _claude(folder: Path, system: Path) -> Command:
+def _claude(folder: Path, system: Path) -> Launch:
     # `--bare` would also drop a subscription's login.
     quiet = ["--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
-    return Command(
+    return Launch(
         ["-p", "--output-format=json", "--tools", "", *quiet, "--system-prompt-file", str(system)],
         # It would retry a refused login in silence for minutes.
         {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "3"},
@@ -111,7 +111,7 @@ _CODEX_MODEL_WITHOUT_TOOLS: dict[str, object] = {
 }
 
 
-def _codex(folder: Path, system: Path) -> Command:
+def _codex(folder: Path, system: Path) -> Launch:
     # `--disable` refuses a feature that this version lacks, and a setting does not.
     settings = [f"features.{name}=false" for name in _CODEX_FEATURES.split()]
     settings += ['web_search="disabled"', "tools.experimental_request_user_input.enabled=false"]
@@ -129,14 +129,14 @@ def _codex(folder: Path, system: Path) -> Command:
         _write_json(path := system.with_name("models.json"), {"models": models})
         settings.append(f"model_catalog_json={_quoted(path)}")
     flags = ["--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", "--color=never"]
-    return Command(["exec", *flags, *(f"--config={setting}" for setting in settings), "-"])
+    return Launch(["exec", *flags, *(f"--config={setting}" for setting in settings), "-"])
 
 
 def _quoted(path: Path) -> str:
     return json.dumps(str(path), ensure_ascii=False)
 
 
-def _gemini(folder: Path, system: Path) -> Command:
+def _gemini(folder: Path, system: Path) -> Launch:
     settings = {
         "tools": {"core": []},
         "hooksConfig": {"enabled": False},
@@ -146,7 +146,7 @@ def _gemini(folder: Path, system: Path) -> Command:
     }
     _write_json(folder / ".gemini/settings.json", settings)
     saved = tuple(_in_home("GEMINI_CLI_HOME", "~", ".gemini", part, folder.name) for part in ("tmp", "history"))
-    return Command(
+    return Launch(
         ["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"],
         {"GEMINI_SYSTEM_MD": str(system), "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         leftovers=saved,
@@ -160,13 +160,13 @@ def _gemini_reply(output: str) -> str:
     return str(result.get("response") or "")
 
 
-def _copilot(folder: Path, system: Path) -> Command:
+def _copilot(folder: Path, system: Path) -> Launch:
     session = str(uuid.uuid4())
     quiet = ["--no-custom-instructions", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"]
     servers = (_says(folder, "copilot", "--no-auto-update", "mcp", "list", "--json") or {}).get("mcpServers", ())
     quiet += [f"--disable-mcp-server={name}" for name in servers]
     _write_json(folder / ".github/copilot/settings.json", {"disableAllHooks": True})
-    return Command(
+    return Launch(
         ["--silent", "--no-color", "--available-tools=none", *quiet, "--no-remote-export", f"--session-id={session}"],
         {"GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS": "true"},
         joins_prompts=True,
@@ -174,12 +174,12 @@ def _copilot(folder: Path, system: Path) -> Command:
     )
 
 
-def _opencode(folder: Path, system: Path) -> Command:
+def _opencode(folder: Path, system: Path) -> Launch:
     agent = {"mode": "primary", "prompt": f"{{file:{system}}}", "permission": {"*": "deny"}}
     servers = (_says(folder, "opencode", "debug", "config", "--pure") or {}).get("mcp", ())
     config = {"agent": {"ax-ask": agent}, "share": "disabled", "snapshot": False}
     config["mcp"] = {name: {"enabled": False} for name in servers}
-    return Command(
+    return Launch(
         ["run", "--pure", "--format=json", "--agent=ax-ask", "--title=ax"],
         {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DB": ":memory:", "OPENCODE_DISABLE_CLAUDE_CODE": "1"},
     )
@@ -192,9 +192,9 @@ def _opencode_reply(output: str) -> str:
     return "".join(event.get("part", {}).get("text", "") for event in events if event.get("type") == "text")
 
 
-def _pi(folder: Path, system: Path) -> Command:
+def _pi(folder: Path, system: Path) -> Launch:
     quiet = ["--no-session", "--no-tools", "--no-extensions", "--no-skills", "--no-context-files"]
-    return Command(["--print", "--mode", "json", *quiet, "--system-prompt", str(system), "--append-system-prompt", ""])
+    return Launch(["--print", "--mode", "json", *quiet, "--system-prompt", str(system), "--append-system-prompt", ""])
 
 
 def _pi_reply(output: str) -> str:

@@ -12,7 +12,7 @@ EARLIER_STORES = "ax.db.format-*.bak"
 BACKED_UP_FILES = "backed_up_file"
 
 
-class Entry(NamedTuple):
+class DataFile(NamedTuple):
     pattern: str
     # Nothing could make it again, so a backup carries it.
     is_original: bool = False
@@ -24,35 +24,35 @@ class Entry(NamedTuple):
 
 CONTENTS = (
     # With its write-ahead log, and the copy from before each migration.
-    Entry("ax.db*"),
-    Entry("ax-repos.txt", is_original=True),
-    Entry("backups"),
-    Entry("briefing", is_quoting=True),
-    Entry("copies", is_original=True),
-    Entry("daemon.*"),
-    Entry("forgotten"),
-    Entry("handoffs", is_disposable=True),
-    Entry("inbox", is_quoting=True),
-    Entry("ingest.lock"),
-    Entry("install.json", is_original=True),
-    Entry("journal", is_original=True, is_quoting=True),
-    Entry("learn.lock"),
-    Entry("logs", is_quoting=True),
-    Entry("prices", is_original=True),
-    Entry("progress", is_quoting=True),
-    Entry("queue"),
-    Entry("report.html", is_disposable=True),
-    Entry("reviews", is_original=True, is_quoting=True),
-    Entry("streams", is_quoting=True),
+    DataFile("ax.db*"),
+    DataFile("ax-repos.txt", is_original=True),
+    DataFile("backups"),
+    DataFile("briefing", is_quoting=True),
+    DataFile("copies", is_original=True),
+    DataFile("daemon.*"),
+    DataFile("forgotten"),
+    DataFile("handoffs", is_disposable=True),
+    DataFile("inbox", is_quoting=True),
+    DataFile("ingest.lock"),
+    DataFile("install.json", is_original=True),
+    DataFile("journal", is_original=True, is_quoting=True),
+    DataFile("learn.lock"),
+    DataFile("logs", is_quoting=True),
+    DataFile("prices", is_original=True),
+    DataFile("progress", is_quoting=True),
+    DataFile("queue"),
+    DataFile("report.html", is_disposable=True),
+    DataFile("reviews", is_original=True, is_quoting=True),
+    DataFile("streams", is_quoting=True),
 )
 
 
-def entry_of(name: str) -> Entry | None:
+def entry_of(name: str) -> DataFile | None:
     """None for a name that is not ax's. A draft that a crash left behind goes with what it was to become."""
     return next((one for one in CONTENTS if fnmatch(name, one.pattern) or fnmatch(name, f"{one.pattern}.*.tmp")), None)
 
 
-def files() -> Iterator[tuple[str, Entry]]:
+def files() -> Iterator[tuple[str, DataFile]]:
     """Every regular file of ax's, by its full path."""
     for name in sorted(os.listdir(paths.data())) if os.path.isdir(paths.data()) else ():
         if entry := entry_of(name):

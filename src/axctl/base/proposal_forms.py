@@ -29,7 +29,7 @@ _SET_BY_AX = ("blame_path", "blame_line", "blame_text", "corrected_line", "artif
 _TEXT_ALIASES = ("text", "behavior", "behaviour", "proposed_behaviour")
 
 
-class Entry(NamedTuple):
+class WrittenProposal(NamedTuple):
     """A proposal as an agent wrote it in a retro."""
 
     form: str
@@ -103,7 +103,7 @@ def _flat(written: dict[str, object], depth: int = 0) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def entry(written: dict[str, object]) -> Entry:
+def entry(written: dict[str, object]) -> WrittenProposal:
     payload = _flat(written)
     form, title, hypothesis, trigger, level = (payload.pop(name, "") for name in _ENTRY_FIELDS)
     if form not in FORMS:
@@ -118,4 +118,4 @@ def entry(written: dict[str, object]) -> Entry:
         payload.pop(name, None)
     text = next(filter(None, map(payload.get, (FORMS[form], *_TEXT_ALIASES))), hypothesis)
     title = " ".join(title.split())[:LONGEST_TITLE]
-    return Entry(form, title, hypothesis, text, checked_trigger(trigger), level or "low", payload)
+    return WrittenProposal(form, title, hypothesis, text, checked_trigger(trigger), level or "low", payload)

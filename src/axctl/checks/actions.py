@@ -99,7 +99,7 @@ class Edit(Action):
         self.label, self.identity = file, f"{file}\n{new}"
 
 
-class Call(Action):
+class WholeCall(Action):
     """A call as a whole, which is what a guard recognises."""
 
     def __init__(self, root: str, command: str | None, target: str | None, cwd: str) -> None:
@@ -135,7 +135,7 @@ def listed(value: "str | list[str]") -> list[str]:
 
 def of_call(command: str | None, target: str | None, cwd: str, locate: "Locate") -> list[Action]:
     """A call that is no edit, then each of its simple commands in order, with the edits that it is seen to make."""
-    found: list[Action] = [Call(place[0], command, target, cwd)] if (place := locate(cwd)) else []
+    found: list[Action] = [WholeCall(place[0], command, target, cwd)] if (place := locate(cwd)) else []
     return [*found, *_of_line(command, cwd, locate)] if command else found
 
 

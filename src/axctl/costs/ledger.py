@@ -24,7 +24,7 @@ _CACHE_SECONDS, _LONG_CACHE_SECONDS = 300, 3600
 _LEAST_LEFT = 1e-3
 
 
-class Request(Struct, gc=False):
+class BilledRequest(Struct, gc=False):
     turn_seq: int
     ts: str | None
     model: str | None
@@ -101,7 +101,7 @@ class _Carried:
         self.size, self._left, self._tokens, self._usd, self._held = 0.0, 1.0, 0.0, 0.0, []
 
 
-def _share_out(growth: float, previous: Request, arrived: Sequence[Charge]) -> None:
+def _share_out(growth: float, previous: BilledRequest, arrived: Sequence[Charge]) -> None:
     """Size what arrived between two requests: each gets its share of the growth, by length."""
     # Thinking and long tool input are not stored whole, but they were counted as output.
     length = max(previous.written, previous.output * BYTES_PER_TOKEN)
@@ -114,13 +114,13 @@ def _share_out(growth: float, previous: Request, arrived: Sequence[Charge]) -> N
 
 
 class _Fold:
-    def __init__(self, first: Request) -> None:
+    def __init__(self, first: BilledRequest) -> None:
         self._start = Charge(first.turn_seq, "start", size=first.context)
         self._output, self._beyond = Charge(first.turn_seq, "output"), Charge(0, "conversation")
         self._charges, self._carried = [self._start, self._output], _Carried()
         self._previous, self._previous_context, self._lifetime = first, 0, _CACHE_SECONDS
 
-    def step(self, request: Request, arrived: Sequence[Charge], was_compacted: bool) -> None:
+    def step(self, request: BilledRequest, arrived: Sequence[Charge], was_compacted: bool) -> None:
         if request.is_charged:
             self._output.tokens += request.output
             self._output.usd += request.usd - request.context_usd
@@ -138,7 +138,7 @@ class _Fold:
             self._lifetime = _LONG_CACHE_SECONDS
 
     def _resize(
-        self, size: float, request: Request, arrived: Sequence[Charge], was_compacted: bool
+        self, size: float, request: BilledRequest, arrived: Sequence[Charge], was_compacted: bool
     ) -> Sequence[Charge]:
         """Drop what has left the context, and give what is new in it."""
         if was_compacted or not size:
@@ -150,7 +150,7 @@ class _Fold:
         _share_out(size - self._carried.size, self._previous, arrived)
         return arrived
 
-    def _cause(self, request: Request, arrived: Sequence[Charge]) -> tuple[str, str]:
+    def _cause(self, request: BilledRequest, arrived: Sequence[Charge]) -> tuple[str, str]:
         """A miss's kind and name. A break that the agent spent waiting for a call is named for that call."""
         previous = self._previous
         if previous.ts and request.ts and clock.seconds_between(previous.ts, request.ts) > self._lifetime:
@@ -160,7 +160,7 @@ class _Fold:
             return "model_change", f"{previous.model} → {request.model}"
         return "unknown", ""
 
-    def _charge(self, request: Request, size: float, new: Sequence[Charge], arrived: Sequence[Charge]) -> None:
+    def _charge(self, request: BilledRequest, size: float, new: Sequence[Charge], arrived: Sequence[Charge]) -> None:
         """A miss pays its extra price. Then what is new takes the uncached price first, and the old shares the rest."""
         context, before, read_rate = request.context, self._previous_context, request.cache_read_rate
         uncached = context - request.cache_read
@@ -188,13 +188,13 @@ class _Fold:
         if context > LONG_CONTEXT:
             self._note_excess(request)
 
-    def _note_excess(self, request: Request) -> None:
+    def _note_excess(self, request: BilledRequest) -> None:
         beyond = self._beyond
         beyond.turn_seq, beyond.size = beyond.turn_seq or request.turn_seq, max(beyond.size, request.context)
         beyond.tokens += request.context - LONG_CONTEXT
         beyond.usd += (request.context - LONG_CONTEXT) * request.cache_read_rate
 
-    def close(self, requests: Sequence[Request]) -> Ledger:
+    def close(self, requests: Sequence[BilledRequest]) -> Ledger:
         """The replies are what is left of the context."""
         self._carried.settle()
         self._output.usd = max(self._output.usd, 0)
@@ -209,13 +209,13 @@ class _Fold:
         return Ledger([*charges, replies], self._beyond)
 
 
-def _by_request(turn_seqs: Sequence[int], requests: Sequence[Request]) -> Iterator[slice]:
+def _by_request(turn_seqs: Sequence[int], requests: Sequence[BilledRequest]) -> Iterator[slice]:
     """For each request, which of these ordered turns came since the request before it."""
     ends = [bisect_left(turn_seqs, request.turn_seq) for request in requests]
     return map(slice, [ends[0], *ends], ends)
 
 
-def ledger(requests: Sequence[Request], arrivals: Sequence[Charge], compactions: Sequence[int]) -> Ledger:
+def ledger(requests: Sequence[BilledRequest], arrivals: Sequence[Charge], compactions: Sequence[int]) -> Ledger:
     """All three are in the order of their turns, and there is at least one request. The arrivals are filled in."""
     fold = _Fold(next((request for request in requests if request.context), requests[0]))
     arrived = _by_request([charge.turn_seq for charge in arrivals], requests)

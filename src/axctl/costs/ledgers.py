@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from axctl.base.period import Period
 from axctl.costs.call_names import LARGE_RESULT, call_name
-from axctl.costs.ledger import Charge, Request, ledger
+from axctl.costs.ledger import BilledRequest, Charge, ledger
 from axctl.costs.remembered import per_session
 from axctl.costs.summary import BYTES_PER_TOKEN
 from axctl.store.database import Store
@@ -69,12 +69,12 @@ def _arrivals(store: Store, session_id: str) -> tuple[list[Charge], dict[int, in
     return sorted(found, key=attrgetter("turn_seq")), written
 
 
-def _are_exact(requests: list[Request]) -> bool:
+def _are_exact(requests: list[BilledRequest]) -> bool:
     sizes = [request.context for request in requests]
     return len(sizes) == 1 or max(sizes) - min(sizes) > _ROUNDING
 
 
-def _is_output_whole(requests: list[Request]) -> bool:
+def _is_output_whole(requests: list[BilledRequest]) -> bool:
     return sum(request.written - _MOST_BYTES_PER_TOKEN * request.output for request in requests) <= 0
 
 
@@ -92,7 +92,7 @@ def _merged(charges: list[Charge]) -> list[Charge]:
 
 
 def _ledger(store: Store, session_id: str, period: Period) -> tuple[list[Charge], Charge, bool, bool] | None:
-    requests = list(starmap(Request, store.each(_REQUESTS, {"session": session_id, **period.parameters})))
+    requests = list(starmap(BilledRequest, store.each(_REQUESTS, {"session": session_id, **period.parameters})))
     if not requests:
         return None
     arrivals, written = _arrivals(store, session_id)

@@ -27,7 +27,7 @@ _COMMITS = f"""
     FROM produced JOIN git_commit AS made USING (repository_id, sha) WHERE session_id IN {_CHOSEN}"""
 
 
-class Request(NamedTuple):
+class BranchRequest(NamedTuple):
     # None stands for the whole of a session whose harness keeps no counters.
     row: int | None
     session_id: str
@@ -62,7 +62,7 @@ class Shares:
         self._store, self._chosen = store, (json.dumps(session_ids),)
         sql = f"SELECT id, parent_id FROM session WHERE relation = 'subagent' AND id IN {_CHOSEN}"
         self._parents: dict[str, str | None] = dict(store.rows(sql, self._chosen))
-        self.requests = [self._on_a_branch(Request(*row)) for row in store.rows(_REQUESTS, self._chosen)]
+        self.requests = [self._on_a_branch(BranchRequest(*row)) for row in store.rows(_REQUESTS, self._chosen)]
 
     def _line(self, session_id: str | None) -> Iterator[str]:
         """A session, then those that it is a subagent of."""
@@ -72,29 +72,29 @@ class Shares:
             seen.add(session_id)
             session_id = self._parents.get(session_id)
 
-    def _on_a_branch(self, request: Request) -> Request:
+    def _on_a_branch(self, request: BranchRequest) -> BranchRequest:
         """A subagent that names no branch is on the one that its parent was on."""
         if request.branch or request.session_id not in self._parents:
             return request
         above = (self._store.value(_BRANCH_AT, (one, request.ts)) for one in self._line(request.session_id))
         return request._replace(branch=next(filter(None, above), None))
 
-    def _own(self, request: Request, by_session: dict[str, _Milestones[Work]]) -> _Milestones[Work] | None:
+    def _own(self, request: BranchRequest, by_session: dict[str, _Milestones[Work]]) -> _Milestones[Work] | None:
         return next((by_session[one] for one in self._line(request.session_id) if one in by_session), None)
 
-    def of_commit(self, sha: str) -> list[Request]:
+    def of_commit(self, sha: str) -> list[BranchRequest]:
         commits: dict[str, _Milestones[str]] = _milestones(self._store.rows(_COMMITS, self._chosen))
         return [one for one in self.requests if (own := self._own(one, commits)) and own.at(one.ts) == sha]
 
     def of_pull_request(
         self, number: int, links: Sequence[PullRequestLink], branches: dict[int, str], trunks: set[str | None]
-    ) -> list[Request]:
+    ) -> list[BranchRequest]:
         """A request on a pull request's branch is that one's. Any other leads up to its session's next."""
         opened = {link.number: link.ts or "" for link in reversed(links)}
         by_branch = _milestones((branch, opened[one], one) for one, branch in branches.items())
         by_session = _milestones((link.session_id, link.ts or "", link.number) for link in links)
 
-        def owner(request: Request) -> int | None:
+        def owner(request: BranchRequest) -> int | None:
             if request.branch in by_branch:
                 return by_branch[request.branch].at(request.ts)
             own = self._own(request, by_session)

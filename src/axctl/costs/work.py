@@ -10,7 +10,7 @@ from axctl.base.errors import AxError, RefusedError
 from axctl.base.period import ALL_TIME
 from axctl.base.text import counted
 from axctl.costs import summary as costs
-from axctl.costs.shares import Request, Shares, pull_request_branches
+from axctl.costs.shares import BranchRequest, Shares, pull_request_branches
 from axctl.costs.summary import CostRow, Part, Spend
 from axctl.sessions.commits.lookup import CommitLink, commit_links
 from axctl.sessions.listing import with_subagents
@@ -85,12 +85,12 @@ def for_text(
     return _report(store, selector, evidence, _whole(store, matched[:limit]), truncated=len(matched) > limit)
 
 
-def _parts(store: Store, requests: list[Request], scope: Scope = EVERYTHING) -> list[Part]:
+def _parts(store: Store, requests: list[BranchRequest], scope: Scope = EVERYTHING) -> list[Part]:
     rows = [request.row for request in requests if request.row is not None]
     return costs.parts(store, scope, session_ids={request.session_id for request in requests}, rows=rows)
 
 
-def _split_sessions(shares: Shares, own: list[Request]) -> int:
+def _split_sessions(shares: Shares, own: list[BranchRequest]) -> int:
     """How many of the sessions that these requests are from served other work too."""
     others = set(shares.requests) - set(own)
     return len({request.session_id for request in own} & {request.session_id for request in others})

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from axctl.base.errors import NotFoundError, RefusedError
-from axctl.feedback.classifiers import CLASSIFIERS, DURABILITIES, Result, Window, classify
+from axctl.feedback.classifiers import CLASSIFIERS, DURABILITIES, Classification, Window, classify
 from axctl.userfiles.files import read_text
 
 BUNDLED = os.path.join(os.path.dirname(__file__), "classifier_fixtures")
@@ -29,7 +29,7 @@ class Pattern(Struct, forbid_unknown_fields=True, omit_defaults=True):
     polarity: str | None = None
     durability: str | None = None
 
-    def matches(self, result: Result) -> bool:
+    def matches(self, result: Classification) -> bool:
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(_as_pattern(result)), strict=True)
         return all(wanted in (None, found) for wanted, found in pairs)
 
@@ -86,7 +86,7 @@ class Evaluation:
     labels: list[LabelScore]
 
 
-def _as_pattern(result: Result) -> Pattern:
+def _as_pattern(result: Classification) -> Pattern:
     return Pattern(result.classifier_key, result.label, result.target, result.polarity, result.durability)
 
 
@@ -116,7 +116,7 @@ def _cases(path: Path) -> list[tuple[str, _Case]]:
     return cases
 
 
-def _unexpected(case: _Case, results: list[Result]) -> list[Result]:
+def _unexpected(case: _Case, results: list[Classification]) -> list[Classification]:
     """What the case rejects, and whatever else a classifier that it expects something of gave."""
     exact = {one.classifier for one in case.expect} if case.expect or case.reject else case.classifiers()
     return [

@@ -34,12 +34,12 @@ class Window:
         return own_words(re.sub(r"`([\w.+-]{1,30})`", r"\1", self.user)) if "`" in self.user else self.words
 
 
-class Found(NamedTuple):
+class Recognised(NamedTuple):
     evidence: str
     signals: tuple[str, ...] = ()
 
 
-Finder = Callable[[Window], Found | None]
+Finder = Callable[[Window], Recognised | None]
 
 
 class Labelling(NamedTuple):
@@ -51,7 +51,7 @@ class Labelling(NamedTuple):
     polarity: str = "revise"
 
 
-class Result(NamedTuple):
+class Classification(NamedTuple):
     classifier_key: str
     classifier_version: int
     label: str
@@ -71,14 +71,14 @@ class Classifier(NamedTuple):
     rules: tuple[Labelling, ...]
     needs_reply: bool = False
 
-    def classify(self, window: Window) -> Result | None:
+    def classify(self, window: Window) -> Classification | None:
         if self.needs_reply and window.previous_assistant is None:
             return None
         for rule in self.rules:
             if found := rule.find(window):
                 confidence = _AFTER_FAILURE_CONFIDENCE if "after_tool_failure" in found.signals else rule.confidence
                 durability = rule.durability if rule.polarity == "accept" else lasting(rule.durability, window.words)
-                return Result(
+                return Classification(
                     self.key, self.version, rule.label, rule.target, rule.polarity, durability, confidence, *found
                 )
         return None
@@ -96,19 +96,19 @@ def _says(hints: str, pattern: str) -> Finder:
     """Every match holds one of the `hints`, which rule out most turns far faster than the pattern would."""
     parts = hints.split("|")
 
-    def find(window: Window) -> Found | None:
+    def find(window: Window) -> Recognised | None:
         match = any(map(window.words.__contains__, parts)) and re.search(pattern, window.words)
-        return Found(matched_words(match)) if match else None
+        return Recognised(matched_words(match)) if match else None
 
     return find
 
 
 def _correction(pattern: str | None = None) -> Finder:
-    def find(window: Window) -> Found | None:
+    def find(window: Window) -> Recognised | None:
         if not window.cue or not pattern:
-            return Found(window.cue) if window.cue else None
+            return Recognised(window.cue) if window.cue else None
         match = re.search(pattern, window.words)
-        return Found(matched_words(match)) if match else None
+        return Recognised(matched_words(match)) if match else None
 
     return find
 
@@ -129,12 +129,12 @@ _TOOL_CHOICES = (
 )
 
 
-def _tool_choice(window: Window) -> Found | None:
+def _tool_choice(window: Window) -> Recognised | None:
     if not any(map(window.words.__contains__, ("use ", "using ", "prefer "))):
         return None
     for pattern in _TOOL_CHOICES:
         if match := re.search(pattern, window.words_and_names):
-            return Found(matched_words(match), tuple(f"{role}:{name}" for role, name in match.groupdict().items()))
+            return Recognised(matched_words(match), tuple(f"{role}:{name}" for role, name in match.groupdict().items()))
     return None
 
 
@@ -177,14 +177,14 @@ _TESTS = _says(
 _OPENING_ASSENT = rf"{ASSENT}(?:[,.!:;]|\s*$|\s-| (?:please|let'?s|do|go|that|and)\b)(?! ?but\b)"
 
 
-def _approval(window: Window) -> Found | None:
+def _approval(window: Window) -> Recognised | None:
     match = re.match(_OPENING_ASSENT, window.words)
     # "Ok" that runs on into a request only starts the sentence.
     is_filler = window.words.startswith("ok") and len(window.words.split()) > 3
-    return Found(match[0].rstrip(",.!:;- ")) if match and not is_filler else None
+    return Recognised(match[0].rstrip(",.!:;- ")) if match and not is_filler else None
 
 
-def _environment_setup(window: Window) -> Found | None:
+def _environment_setup(window: Window) -> Recognised | None:
     found = _tool_choice(window) or _DEV_ENVIRONMENT(window)
     return found._replace(signals=(*found.signals, "after_tool_failure")) if found and window.failures else found
 
@@ -249,5 +249,5 @@ CLASSIFIERS = (
 )
 
 
-def classify(window: Window, classifiers: Sequence[Classifier] = CLASSIFIERS) -> list[Result]:
+def classify(window: Window, classifiers: Sequence[Classifier] = CLASSIFIERS) -> list[Classification]:
     return [result for classifier in classifiers if (result := classifier.classify(window))]

@@ -48,7 +48,7 @@ _UNREVIEWED = f"""{during()} AND id NOT IN (SELECT turn_id FROM label_review WHE
     ORDER BY ts DESC, id LIMIT :limit"""
 
 
-class Entry(Struct):
+class ReviewLine(Struct):
     """One line of a review file."""
 
     turn_id: str
@@ -78,7 +78,7 @@ class Applied:
     by_status: dict[str, int]
 
 
-def _entry(turn: Placed) -> Entry | None:
+def _entry(turn: Placed) -> ReviewLine | None:
     """None for a turn that the rules are sure of."""
     window, target = turn.window, None
     label: str | None
@@ -91,7 +91,7 @@ def _entry(turn: Placed) -> Entry | None:
         analysis = analyse(intent, window.user)
         label = _HUNCHES.get(intent) or _HUNCHES.get((analysis and analysis.signal_label) or "")
     context = {"previous_assistant": window.previous_assistant, "recent_tool_failures": list(window.failures)}
-    return Entry(turn.turn_id, "pending", label, target, text=window.user, context=context)
+    return ReviewLine(turn.turn_id, "pending", label, target, text=window.user, context=context)
 
 
 def mine(store: Store, period: Period, *, limit: int, review_limit: int, out: str | None) -> Mined:
@@ -116,7 +116,7 @@ def _classifier_of(label: str | None) -> str | None:
     return next((one.key for one in CLASSIFIERS for rule in one.rules if rule.label == label), None)
 
 
-def _review(entry: Entry, window: Window) -> Review:
+def _review(entry: ReviewLine, window: Window) -> Review:
     label, target = entry.label or entry.suggested_label, entry.target
     if label == entry.suggested_label:
         target = target or entry.suggested_target
@@ -151,7 +151,7 @@ def apply(store: Store, path: str) -> Applied:
         try:
             if not line.strip():
                 continue
-            entry = msgspec.json.decode(line, type=Entry)
+            entry = msgspec.json.decode(line, type=ReviewLine)
             statuses[entry.status] += 1
             if entry.status == "pending":
                 continue

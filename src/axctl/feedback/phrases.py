@@ -19,7 +19,7 @@ _WORD = lazy_pattern(r"\(?([^\W\d_]+(?:['-][^\W\d_]+)*)([).,;:!?]*)")
 _NEAR = ("near_correction_count", "near_failed_tool_count", "near_edit_count", "near_verification_count")
 
 
-class Said(NamedTuple):
+class TypedTurn(NamedTuple):
     session_id: str
     ts: str | None
     text: str
@@ -55,7 +55,7 @@ def _split(token: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", token)
 
 
-def recurring_phrases(turns: list[Said], limit: int) -> list[dict[str, Any]]:
+def recurring_phrases(turns: list[TypedTurn], limit: int) -> list[dict[str, Any]]:
     """`count` is occurrences; the other counts are of turns."""
     places: defaultdict[str, list[int]] = defaultdict(list)
     for index, turn in enumerate(turns):
@@ -73,7 +73,7 @@ def recurring_phrases(turns: list[Said], limit: int) -> list[dict[str, Any]]:
     ]
 
 
-def _row(phrase: str, count: int, turns: list[Said]) -> dict[str, Any]:
+def _row(phrase: str, count: int, turns: list[TypedTurn]) -> dict[str, Any]:
     near = [sum(column) for column in zip(*(turn[3:] for turn in turns), strict=True)]
     times = [turn.ts for turn in turns if turn.ts]
     return {

@@ -10,7 +10,7 @@ from axctl.base.errors import AxError
 from axctl.harnesses.declaration import Harness
 from axctl.shell.tokens import segments
 from axctl.userfiles import files, hook_entries, settings
-from axctl.userfiles.hook_entries import Entry
+from axctl.userfiles.hook_entries import HookEntry
 from axctl.userfiles.settings import Document
 
 INSTALL = "Run `ax install`."
@@ -50,13 +50,13 @@ def is_gone(word: str) -> bool:
     return os.path.isabs(path := os.path.expanduser(word)) and not os.access(path, os.X_OK)
 
 
-def in_settings(harness: Harness, document: Document) -> list[Entry]:
+def in_settings(harness: Harness, document: Document) -> list[HookEntry]:
     """The hooks that run ax, however the user has changed their lines."""
     file = harness.wiring.hook_files(harness.name, None)[0]
     return [hook for hook in hook_entries.live(file, document) if runs_ax(hook.command)]
 
 
-def has_former_matcher(harness: Harness, hook: Entry) -> bool:
+def has_former_matcher(harness: Harness, hook: HookEntry) -> bool:
     wanted = harness.wiring.own_events.get(hook.event) or ""
     return hook.matcher == _FORMER_MATCHER and f"{_FORMER_MATCHER}|" in wanted
 

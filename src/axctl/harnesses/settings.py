@@ -8,7 +8,7 @@ from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.harnesses.declaration import Harness
 from axctl.userfiles.definitions import Root
-from axctl.userfiles.hook_entries import Entry, HookFile
+from axctl.userfiles.hook_entries import HookEntry, HookFile
 
 
 def wirable() -> list[Harness]:
@@ -45,14 +45,14 @@ def hook_files(checkout: str | None) -> list[HookFile]:
     return sorted(found, key=lambda file: file.scope != "global")
 
 
-def hook_scripts(checkout: str | None) -> Iterator[Entry]:
+def hook_scripts(checkout: str | None) -> Iterator[HookEntry]:
     """Where hooks are code, each file stands for all of its hooks."""
     for one in harnesses.every():
         for scope, root in {"global": None, **({"project": checkout} if checkout else {})}.items():
             for folder in filter(os.path.isdir, one.wiring.resolved(one.wiring.script_folders, root)):
                 for name in sorted(name for name in os.listdir(folder) if name.endswith((".js", ".ts"))):
                     path = os.path.join(folder, name)
-                    yield Entry(HookFile(one.name, scope, path), "plugin", {"command": path})
+                    yield HookEntry(HookFile(one.name, scope, path), "plugin", {"command": path})
 
 
 def definition_roots(kind: str, checkouts: Sequence[str]) -> list[Root]:

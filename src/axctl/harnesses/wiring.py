@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from axctl.userfiles.definitions import Root
-    from axctl.userfiles.hook_entries import Entry, HookFile
+    from axctl.userfiles.hook_entries import HookEntry, HookFile
 
 # Several harnesses load this one, so a skill need be there only once.
 SHARED_SKILLS = ("~/.agents/skills", ".agents/skills")
@@ -137,7 +137,7 @@ class Wiring:
         except OSError:
             return False
 
-    def unapproved_events(self, hooks: "Sequence[Entry]") -> list[str]:
+    def unapproved_events(self, hooks: "Sequence[HookEntry]") -> list[str]:
         return []
 
     def server_entry(self, command: list[str], variables: dict[str, str]) -> "dict[str, Any]":

@@ -17,14 +17,14 @@ _DIRECTORY_FIELDS = ("workdir", "working_directory", "dir_path", "cwd")
 _LARGEST_OLD_TEXT = 2**20
 
 
-class Result:
+class CallResult:
     def __init__(self, output: str, has_failed: bool | None) -> None:
         self.output = output
         # None when the harness does not say.
         self.has_failed = has_failed
 
 
-class Call:
+class HookCall:
     def __init__(self, payload: "dict[str, Any]", kind: "CallKind", cwd: str, *, has_run: bool) -> None:
         given = payload.get("tool_input")
         self._arguments = given if isinstance(given, dict) else {"input": given}

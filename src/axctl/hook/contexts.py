@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FOLDER = "progress"
 
 
-class Context:
+class ContextWindow:
     def __init__(self, event: "Event") -> None:
         name = f"{journal.file_name(event.session_id)}.{journal.file_name(event.agent_id)[-40:]}.context"
         self._path = paths.data(_FOLDER, name)
@@ -37,7 +37,7 @@ class Context:
     def _state(self) -> "dict[str, Any]":
         return {"owed": self.owed, "reminded": list(self.reminded), "searched": self.searched}
 
-    def __enter__(self) -> "Context":
+    def __enter__(self) -> "ContextWindow":
         import fcntl
 
         paths.data_directory(_FOLDER)
@@ -60,14 +60,14 @@ def note_compaction(event: "Event") -> None:
 
 
 def empty(event: "Event", owed: str = "") -> None:
-    if owed or Context(event).reminded:
-        with Context(event) as context:
+    if owed or ContextWindow(event).reminded:
+        with ContextWindow(event) as context:
             context.owed, context.reminded = owed, []
 
 
 def take_owed(event: "Event") -> str:
     """The source of the start that this event must make up for, if any. Only one hook gets it."""
-    with Context(event) as context:
+    with ContextWindow(event) as context:
         is_compacted, context.searched = event.dialect.compaction_since(event.payload, context.searched)
         if is_compacted:
             context.owed, context.reminded = "compact", []
@@ -78,7 +78,7 @@ def take_owed(event: "Event") -> str:
 def note_start(event: "Event", *, is_heard: bool) -> None:
     source = event.text("source")
     if event.dialect.after_compaction == "loses" and not event.is_subagent:
-        with Context(event) as context:
+        with ContextWindow(event) as context:
             context.owed = "" if is_heard else source
             context.searched = event.dialect.compaction_since(event.payload, context.searched)[1]
     elif event.dialect.after_compaction == "starts" and source in ("compact", "clear"):

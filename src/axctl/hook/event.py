@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from axctl.hook.calls import Call, Result
+    from axctl.hook.calls import CallResult, HookCall
 
     # Replies are joined with `|`, in the order in which they were made.
     Answer = dict[str, Any]
@@ -51,22 +51,22 @@ class Event:
         return text_at(self.payload, key)
 
     @property
-    def call(self) -> "Call":
-        from axctl.hook.calls import Call
+    def call(self) -> "HookCall":
+        from axctl.hook.calls import HookCall
 
         kind = self._sender.kind_of(self.text("tool_name"))
-        return Call(self.payload, kind, self.cwd, has_run=self.name in _AFTER_A_CALL)
+        return HookCall(self.payload, kind, self.cwd, has_run=self.name in _AFTER_A_CALL)
 
     @property
-    def result(self) -> "Result | None":
+    def result(self) -> "CallResult | None":
         """None before the call."""
-        from axctl.hook.calls import Result, output_of
+        from axctl.hook.calls import CallResult, output_of
 
         if self.name not in _AFTER_A_CALL:
             return None
         has_failed = self.name == "PostToolUseFailure"
         is_known = has_failed or self.dialect.reports_failures or self.call.kind != "shell"
-        return Result(output_of(self.payload), has_failed if is_known else None)
+        return CallResult(output_of(self.payload), has_failed if is_known else None)
 
     def note_audience(self, transcript_says: bool | None) -> None:
         """Settle `is_headless`. It may start a process, so only a stop does it."""

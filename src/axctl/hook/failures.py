@@ -7,7 +7,7 @@ from axctl.hook.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from axctl.hook.calls import Result
+    from axctl.hook.calls import CallResult
     from axctl.hook.event import Answer
 
 
@@ -42,7 +42,7 @@ def _written(event: Event) -> set[str]:
     return {name for entry in event.history("writing") for name in entry["names"]}
 
 
-def _has_failed(command: str, result: "Result", known_checks: list[str]) -> bool:
+def _has_failed(command: str, result: "CallResult", known_checks: list[str]) -> bool:
     """A pipe hides a check's exit code. Any other command that ended well may only be showing an old log."""
     first, pipe, _ = command.partition(" | ")
     # A check that ingest has read already needs no parser.

@@ -10,7 +10,7 @@ from axctl.hook.trials import given_trials
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from axctl.briefing.items import LessonItem
-    from axctl.hook.calls import Result
+    from axctl.hook.calls import CallResult
     from axctl.hook.event import Answer
 
 _MOST_NAMES = 50
@@ -27,7 +27,7 @@ def first_unsent(event: Event, route: str, lessons: "list[LessonItem]") -> "Less
     return next((lesson for lesson in lessons if lesson.id not in sent), None)
 
 
-def _has_failed_so(event: Event, lesson: "LessonItem", result: "Result") -> bool:
+def _has_failed_so(event: Event, lesson: "LessonItem", result: "CallResult") -> bool:
     trigger, output = lesson.trigger, result.output
     if "path" in trigger:
         is_missing = result.has_failed or "no such file" in output.lower()

@@ -5,7 +5,7 @@ import os
 from axctl.base import config, paths
 from axctl.base.voice import OPENINGS
 from axctl.briefing import moments, notes
-from axctl.hook.contexts import Context
+from axctl.hook.contexts import ContextWindow
 from axctl.hook.event import Event
 from axctl.hook.trials import given_trials
 
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 
 def remind(event: Event, lessons: "list[LessonItem]") -> "Answer":
-    reminded = Context(event).reminded
+    reminded = ContextWindow(event).reminded
     waiting: dict[str, Moment] = {one.id: one.moment for one in lessons if one.moment and one.id not in reminded}
     has_come = (_in_prompt if event.name == "UserPromptSubmit" else _in_call)(event, waiting)
     due = [lesson for lesson in lessons if lesson.id in has_come]
     if not due or not config.load(event.cwd).retro_inject:
         return {}
     given = given_trials(event, due)
-    with Context(event) as context:
+    with ContextWindow(event) as context:
         unheard = [one for one in due if one.may_remind(given) and one.id not in context.reminded]
         # What finds no room now waits for its next moment.
         if not (told := notes.fitted_reminders(unheard, event.room)):

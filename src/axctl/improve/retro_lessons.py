@@ -159,7 +159,7 @@ def _shared_advice(
     return found
 
 
-def _lesson_of(store: Store, entry: proposal_forms.Entry, one: _Written) -> Lesson | None:
+def _lesson_of(store: Store, entry: proposal_forms.WrittenProposal, one: _Written) -> Lesson | None:
     """The lesson that a retro's guidance is. With a `quote` it is added, or refused; without, it can only join one."""
     if entry.form != "guidance":
         return None
@@ -177,7 +177,7 @@ def _lesson_of(store: Store, entry: proposal_forms.Entry, one: _Written) -> Less
 
 def _entries(store: Store, written: list[_Written], support: _Support) -> list[Candidate]:
     """When several retros carry the same one, the newest words it and all are cited."""
-    carriers: dict[str, list[tuple[_Written, proposal_forms.Entry]]] = defaultdict(list)
+    carriers: dict[str, list[tuple[_Written, proposal_forms.WrittenProposal]]] = defaultdict(list)
     for one in written:
         for content in one.retro.proposals:
             with suppress(RefusedError):

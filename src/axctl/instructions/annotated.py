@@ -12,7 +12,7 @@ _SHORTEST_FOLD = 4
 
 
 @dataclass(frozen=True)
-class Stretch:
+class LineGroup:
     """Lines in a row. What is said is about the last."""
 
     lines: list[tuple[int, str]]
@@ -22,7 +22,7 @@ class Stretch:
     rules: list[Rule] = field(default_factory=list)
 
 
-def stretches(audit: Audit, file: InstructionFile) -> list[Stretch]:
+def stretches(audit: Audit, file: InstructionFile) -> list[LineGroup]:
     lines = list(enumerate((file.text or "").removesuffix("\n").split("\n"), 1))
     said: dict[int, tuple[list[Finding], list[Rule]]] = defaultdict(lambda: ([], []))
     for finding in (one for one in audit.findings if one.path == file.path):
@@ -35,8 +35,8 @@ def stretches(audit: Audit, file: InstructionFile) -> list[Stretch]:
         if start - done < _SHORTEST_FOLD:
             start = done
         else:
-            found.append(Stretch(lines[done:start], True))
-        found.append(Stretch(lines[start:number], False, *said[number]))
+            found.append(LineGroup(lines[done:start], True))
+        found.append(LineGroup(lines[start:number], False, *said[number]))
         done = number
     rest = lines[done:]
-    return [*found, Stretch(rest, bool(found) and len(rest) >= _SHORTEST_FOLD)] if rest else found
+    return [*found, LineGroup(rest, bool(found) and len(rest) >= _SHORTEST_FOLD)] if rest else found

@@ -12,7 +12,7 @@ from axctl.base.redaction import redact
 from axctl.harnesses import known_source
 from axctl.harnesses.instruction_files import main_checkout
 from axctl.instructions import misleading, rules, unread
-from axctl.instructions.findings import BY_HARM, Finding, Found
+from axctl.instructions.findings import BY_HARM, Finding, RawFinding
 from axctl.instructions.inventory import Checkout, labels
 from axctl.instructions.rules import Rule
 from axctl.instructions.sections import Section, sections
@@ -73,7 +73,7 @@ def checkout_at(store: Store, directory: str, agents: Sequence[str] = ()) -> Che
     return Checkout(store, paths.current_root(directory), [known_source(name) or "" for name in agents])
 
 
-def examine(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
+def examine(checkout: Checkout) -> tuple[list[Rule], list[RawFinding]]:
     known, found = rules.measured(checkout)
     found += [one for recognise in _RECOGNISERS for one in recognise(checkout)]
     # A sentence that a file has twice is mended one at a time.
@@ -82,7 +82,7 @@ def examine(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
 
 
 @lru_cache(maxsize=8)
-def _slot(_basis: object) -> list[tuple[list[Rule], list[Found]]]:
+def _slot(_basis: object) -> list[tuple[list[Rule], list[RawFinding]]]:
     """The dashboard and MCP ask again and again."""
     return []
 

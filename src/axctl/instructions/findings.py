@@ -56,7 +56,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Found:
+class RawFinding:
     """A finding as its recogniser gives it."""
 
     kind: Kind

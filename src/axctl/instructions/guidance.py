@@ -43,7 +43,7 @@ class Instruction:
 
 
 @dataclass(frozen=True)
-class Source:
+class GuidanceFile:
     path: str
     # file or directory.
     kind: str
@@ -84,7 +84,7 @@ def _telling_lines(name: str, text: str) -> list[Instruction]:
     return list(islice((one for one in found if not one.text.startswith("#")), _MOST_LINES))
 
 
-def _source(path: str, scope: str, harness: str) -> Source:
+def _source(path: str, scope: str, harness: str) -> GuidanceFile:
     is_folder, members = os.path.isdir(path), [path]
     if is_folder:
         members = [*instruction_files.candidates(path), *(os.path.join(path, name) for name in _GUIDING_PARTS)]
@@ -97,7 +97,7 @@ def _source(path: str, scope: str, harness: str) -> Source:
     folder, name = os.path.split(os.path.realpath(path))
     folder, name = (os.path.join(folder, name), ".") if is_folder else (folder, name)
     is_tracked = bool(git(folder, "--literal-pathspecs", "ls-files", "--", name))
-    return Source(path, "directory" if is_folder else "file", scope, harness, digest.hexdigest()[:16], is_tracked)
+    return GuidanceFile(path, "directory" if is_folder else "file", scope, harness, digest.hexdigest()[:16], is_tracked)
 
 
 def _owner(path: str, root: str | None) -> str:
@@ -107,17 +107,17 @@ def _owner(path: str, root: str | None) -> str:
     return owners[0] if len(owners) == 1 else _ANY
 
 
-def _sources(places: dict[str, str], scope: str) -> list[Source]:
+def _sources(places: dict[str, str], scope: str) -> list[GuidanceFile]:
     return [_source(path, scope, harness) for path, harness in places.items() if os.path.exists(path)]
 
 
-def local_sources(root: str) -> list[Source]:
+def local_sources(root: str) -> list[GuidanceFile]:
     own = {path: _owner(path, root) for path in sorted(instruction_files.candidates(root))}
     folders = {os.path.join(root, f".{name}"): name for name in harnesses.HARNESSES}
     return _sources(own | {os.path.join(root, _SHARED_FOLDER): _ANY} | folders, "repository")
 
 
-def global_sources() -> list[Source]:
+def global_sources() -> list[GuidanceFile]:
     own = {path: _owner(path, None) for path in instruction_files.loaders(None)}
     folders = {one.wiring.home(): one.name for one in wirable()}
     return _sources(own | {paths.home(_SHARED_FOLDER): _ANY} | folders, "global")

@@ -12,7 +12,7 @@ from axctl.base.redaction import redact
 from axctl.base.text import counted
 from axctl.instructions import named_paths
 from axctl.instructions.conditions import is_ordered
-from axctl.instructions.findings import Found, correcting
+from axctl.instructions.findings import RawFinding, correcting
 from axctl.instructions.inventory import Checkout, File
 from axctl.instructions.named_paths import Mention, Removal
 from axctl.instructions.prose import Document, Passage
@@ -65,7 +65,7 @@ def _failures_of(checkout: Checkout, lesson: Lesson) -> list[_Failure]:
     ]
 
 
-def failing_commands(checkout: Checkout) -> Iterator[Found]:
+def failing_commands(checkout: Checkout) -> Iterator[RawFinding]:
     for lesson in _lessons(checkout):
         if not lesson.blame_text or "path" in lesson.trigger or not (failures := _failures_of(checkout, lesson)):
             continue
@@ -85,7 +85,7 @@ def _recommending(file: File, number: int) -> Passage | None:
 
 def _failing(
     checkout: Checkout, file: File, number: int, passage: Passage, lesson: Lesson, failures: list[_Failure]
-) -> Found:
+) -> RawFinding:
     line, sessions = file.document.lines[number - 1], _count(failures)
     corrected = lesson.fix and not lesson.warning and corrected_line(line, lesson.mistake, lesson.fix)
     text = f"It recommends what failed in {counted(sessions, 'session')}. {lesson.text}"
@@ -93,7 +93,9 @@ def _failing(
     alike = likeness(passage, token)
     rates = _rates(checkout, file, token, lambda document: any(alike(document)), failures)
     mend, subject = correcting(file, number, corrected or None), f"{lesson.id} {passage.text}"
-    return Found("causes_failures", file, number, text, mend, subject, sessions, _examples(checkout, failures), rates)
+    return RawFinding(
+        "causes_failures", file, number, text, mend, subject, sessions, _examples(checkout, failures), rates
+    )
 
 
 def _names(path: str) -> list[str]:
@@ -101,7 +103,7 @@ def _names(path: str) -> list[str]:
     return [part for part, place in named_paths.parts(path).items() if "/" in part or part == place]
 
 
-def missing_paths(checkout: Checkout) -> Iterator[Found]:
+def missing_paths(checkout: Checkout) -> Iterator[RawFinding]:
     locate = locator(checkout.store, checkout.repository_id)
     missed, taught = defaultdict(list), defaultdict(list)
     for root_id, session_id, turn_seq, ts, path in checkout.store.rows(_MISSED, checkout.scope.parameters):
@@ -122,7 +124,7 @@ def missing_paths(checkout: Checkout) -> Iterator[Found]:
     return (_missing(checkout, one) for one in absent if one.path not in ignored)
 
 
-def _missing(checkout: Checkout, absent: _Absent) -> Found:
+def _missing(checkout: Checkout, absent: _Absent) -> RawFinding:
     file, mention, removal, failures, lessons = absent
     was, now = next(_moves(checkout, absent), ("", None))
     sessions = _count(failures)
@@ -135,7 +137,7 @@ def _missing(checkout: Checkout, absent: _Absent) -> Found:
     number = file.line_with(mention.passage, mention.written)
     new = now and _as_written(mention, was, now, posixpath.dirname(file.name))
     is_harmful = bool(lessons) and sessions >= _FEWEST_SESSIONS_MISLED
-    return Found(
+    return RawFinding(
         "causes_failures" if is_harmful else "stale",
         file,
         number,

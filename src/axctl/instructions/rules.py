@@ -14,7 +14,7 @@ from axctl.checks.engine import Check
 from axctl.checks.language import CheckData
 from axctl.checks.wording import describe
 from axctl.instructions.drafts import drafts, folder_test
-from axctl.instructions.findings import Found, Mend
+from axctl.instructions.findings import Mend, RawFinding
 from axctl.instructions.history import Dates
 from axctl.instructions.inventory import Checkout, File
 from axctl.instructions.prose import Document, Passage, masked, words_in
@@ -62,7 +62,7 @@ class _Measurable(NamedTuple):
     standing: Standing | None = None
 
 
-def measured(checkout: Checkout) -> tuple[list[Rule], list[Found]]:
+def measured(checkout: Checkout) -> tuple[list[Rule], list[RawFinding]]:
     drafted = list(_drafted(checkout))
     taught = list(_of_lessons(checkout, drafted))
     # A rule whose lesson was rejected is not drafted again.
@@ -202,7 +202,7 @@ def _enforcing(checkout: Checkout, one: _Measurable, seen: list[Occasion]) -> Me
     return Mend("Enforce it", dict, one.check, one.lesson.id if one.lesson else None, one.text, breaches)
 
 
-def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasion]) -> Iterator[Found]:
+def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasion]) -> Iterator[RawFinding]:
     """An enforced rule has had its mend, and `ax week` counts what still gets through."""
     in_force = [own for own in seen if own.ts and own.ts >= one.dates.in_force]
     found = replay.summary(checkout.store, one.check, in_force, _EXAMPLES)
@@ -215,10 +215,10 @@ def _broken(checkout: Checkout, one: _Measurable, rule: Rule, seen: list[Occasio
         )
         text = f"{one.text} Broken {times}, in {counted(sessions, 'session')}."
         mend = _enforcing(checkout, one, in_force)
-        yield Found("broken", one.file, one.line, text, mend, one.text, sessions, found.examples, rule.rates)
+        yield RawFinding("broken", one.file, one.line, text, mend, one.text, sessions, found.examples, rule.rates)
 
 
-def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
+def _restated(checkout: Checkout, one: _Measurable) -> Iterator[RawFinding]:
     if not one.lesson or (one.standing and one.standing.is_enforced):
         return
     said = [own for own in table.evidence(checkout.store, one.lesson.id) if own.cites == "turn"]
@@ -233,4 +233,4 @@ def _restated(checkout: Checkout, one: _Measurable) -> Iterator[Found]:
         advice = (
             None if mend else step("Give it a check, which ax can enforce", "lessons edit", one.lesson.id, check="JSON")
         )
-        yield Found("restated", one.file, one.line, text, mend, one.lesson.id, sessions, examples, advice=advice)
+        yield RawFinding("restated", one.file, one.line, text, mend, one.lesson.id, sessions, examples, advice=advice)

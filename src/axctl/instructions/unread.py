@@ -9,7 +9,7 @@ from axctl import harnesses
 from axctl.base import clock
 from axctl.base.text import counted
 from axctl.harnesses import instruction_files
-from axctl.instructions.findings import Found, Mend, correcting
+from axctl.instructions.findings import Mend, RawFinding, correcting
 from axctl.instructions.inventory import Checkout, File, labels
 from axctl.instructions.prose import masked
 from axctl.userfiles.text import gap_after
@@ -24,7 +24,7 @@ _LARGEST_IMPORT_TOKENS = 5_000
 _LEFT_BEHIND = timedelta(days=180)
 
 
-def unread_files(checkout: Checkout) -> Iterator[Found]:
+def unread_files(checkout: Checkout) -> Iterator[RawFinding]:
     read = [file for file in checkout.files if checkout.is_read(file)]
     reached, said = _reached(checkout, read), {one.text for file in read for one in file.document.passages}
     for file in checkout.files:
@@ -40,10 +40,10 @@ def unread_files(checkout: Checkout) -> Iterator[Found]:
             continue
         if file.is_misnamed and file.document.passages:
             text = "This file is not read: rules in this folder need the ending `.mdc`."
-            yield Found("unread", file, None, text, None)
+            yield RawFinding("unread", file, None, text, None)
         elif file.document.passages and not _is_a_copy(file, read, said):
             mend, doubt = _loading(checkout, file)
-            yield Found("unread", file, None, _why(checkout, file) + doubt, mend)
+            yield RawFinding("unread", file, None, _why(checkout, file) + doubt, mend)
 
 
 def _reached(checkout: Checkout, read: list[File]) -> set[str]:
@@ -119,7 +119,7 @@ def _is_out_of_date(checkout: Checkout, file: File, host: File) -> bool:
     return bool(own and other and clock.parse(other) - clock.parse(own) > _LEFT_BEHIND)
 
 
-def dead_imports(checkout: Checkout) -> Iterator[Found]:
+def dead_imports(checkout: Checkout) -> Iterator[RawFinding]:
     for file in filter(checkout.is_read, checkout.files):
         declared = (
             instruction_files.declared(name, checkout.root) for name in file.loaders if checkout.is_at_work(name)
@@ -133,7 +133,7 @@ def dead_imports(checkout: Checkout) -> Iterator[Found]:
                 yield found
 
 
-def _dead_import(checkout: Checkout, file: File, written: str) -> Found | None:
+def _dead_import(checkout: Checkout, file: File, written: str) -> RawFinding | None:
     name, folder = written.rstrip(".,;:!?)"), os.path.dirname(file.path)
     number = file.lines_by_word.get(f"@{written}")
     # `@scope/package` and `@someone` are no imports, and a file in the home is there on its author's machine only.
@@ -150,10 +150,10 @@ def _dead_import(checkout: Checkout, file: File, written: str) -> Found | None:
         why, new = "there is no such file", ""
     line = file.document.lines[number - 1]
     mend = correcting(file, number, line.replace(f"@{written}", f"@{new}") if new else None)
-    return Found("unread", file, number, f"The import `@{name}` may load nothing: {why}.", mend, written)
+    return RawFinding("unread", file, number, f"The import `@{name}` may load nothing: {why}.", mend, written)
 
 
-def cut_files(checkout: Checkout) -> Iterator[Found]:
+def cut_files(checkout: Checkout) -> Iterator[RawFinding]:
     by_path = {file.path: file for file in checkout.files}
     for name in checkout.agents or harnesses.HARNESSES:
         starts = [os.path.dirname(file.path) for file in checkout.files if name in file.on_demand]
@@ -164,7 +164,7 @@ def cut_files(checkout: Checkout) -> Iterator[Found]:
             if lost and (number > 1 or name in file.always):
                 shared = "" if name in file.always else " The files in the folders above count towards it."
                 text = f"{labels([name])} stops reading here, at its size limit, and misses {counted(lost, 'line')}."
-                yield Found("unread", file, number, text + shared, _split(checkout, file, number), name)
+                yield RawFinding("unread", file, number, text + shared, _split(checkout, file, number), name)
 
 
 def _split(checkout: Checkout, file: File, first_unread: int) -> Mend | None:

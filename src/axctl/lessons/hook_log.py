@@ -13,7 +13,7 @@ from axctl.store.scope import during
 
 
 @dataclass(frozen=True)
-class Entry:
+class LoggedHook:
     ts: str
     harness: str | None
     event: str | None
@@ -35,13 +35,13 @@ def _unfolded(store: Store) -> list[dict[str, Any]]:
     return [event for event in found if event["session_id"] not in forgotten]
 
 
-def _entry(event: dict[str, Any]) -> Entry:
+def _entry(event: dict[str, Any]) -> LoggedHook:
     kind = event["kind"]
     detail = event.get("route") or event.get("arm")
     reason = event.get("reason") or (f"{kind}_{detail}" if detail else kind)
     inject = bool(event.get("inject", kind in ("delivery", "asked")))
     details = (event.get("harness"), event.get("event"), event.get("file"))
-    return Entry(event["ts"], *details, inject, reason, event.get("latency_ms"), event["session_id"])
+    return LoggedHook(event["ts"], *details, inject, reason, event.get("latency_ms"), event["session_id"])
 
 
 def hook_log(
@@ -53,7 +53,7 @@ def hook_log(
     file: str | None = None,
     inject: bool | None = None,
     harness: str | None = None,
-) -> list[Entry]:
+) -> list[LoggedHook]:
     """The last `tail` decisions that pass the filters, newest first. `file` is any part of the path."""
     stored = store.column(f"SELECT data FROM journal_event WHERE {during()} ORDER BY rowid", period.parameters)
     events = {

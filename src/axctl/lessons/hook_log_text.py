@@ -1,12 +1,12 @@
 """ax's hook decisions as text."""
 
 from axctl.base.output import table, when, wrapped
-from axctl.lessons.hook_log import Entry
+from axctl.lessons.hook_log import LoggedHook
 
 _HEADERS = ("ts", "harness", "event", "file", "inject", "reason", "ms")
 
 
-def hook_log(entries: list[Entry]) -> str:
+def hook_log(entries: list[LoggedHook]) -> str:
     if not entries:
         return wrapped("No hook decisions found. Loosen the filters, or run `ax install` to wire up the hooks.")
     rows = [

@@ -132,7 +132,7 @@ class Lessons:
 
 
 @dataclass(frozen=True)
-class Hit:
+class CitedTurn:
     session_id: str
     source: str
     ts: str | None
@@ -158,7 +158,7 @@ class Delivery:
 @dataclass(frozen=True)
 class LessonDetail:
     lesson: LessonView
-    evidence: list[Hit]
+    evidence: list[CitedTurn]
     deliveries: list[Delivery]
     # Oldest first, with those that were undone.
     decisions: list[DecisionView]
@@ -291,7 +291,7 @@ def _steps(lesson: LessonView, *, is_shown: bool) -> list[NextStep]:
 def lesson(store: Store, prefix: str, repository_id: str | None = None) -> LessonDetail:
     stored = table.find(store, prefix)
     found = view(store, policy := Policy(store), stored, repository_id)
-    evidence = [Hit(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
+    evidence = [CitedTurn(hidden=bool(row.pop("hidden")), **row) for row in store.dicts(_EVIDENCE, (found.id,))]
     steps = [step("Open the latest session", "sessions show", hit.session_id) for hit in evidence[:1] if hit.session_id]
     deliveries = store.all(Delivery, _DELIVERIES, (found.id,))
     again = restated(store, stored)

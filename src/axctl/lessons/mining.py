@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from axctl.base.signatures import is_epilogue
 from axctl.lessons.fixes import edits
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.subjects import OF_A_COMMAND, OF_THE_MACHINE, Subject, subject_of
 from axctl.lessons.model import Evidence, Reach
 
@@ -43,7 +43,7 @@ class Sighting(Evidence):
         return subject_of(self.subject)
 
     @property
-    def change(self) -> Edit | None:
+    def change(self) -> CommandChange | None:
         return edits.decode(self.edit) if self.edit else None
 
 
@@ -53,7 +53,7 @@ class Recurrence(Struct):
     # Oldest first.
     hits: list[Sighting]
     # The fix that sessions agree on.
-    edit: Edit | None
+    edit: CommandChange | None
     # What a command must also hold for the mistake to be one.
     only_with: tuple[str, ...] = ()
     # The keys of the lessons that it takes in.
@@ -89,7 +89,7 @@ def grouped(hits: Iterable[Sighting], by: Callable[[Sighting], Hashable], least:
     return [group for group in groups.values() if sessions(group) >= least]
 
 
-def agreed(hits: list[Sighting], least: int = LEAST_SESSIONS) -> Edit | None:
+def agreed(hits: list[Sighting], least: int = LEAST_SESSIONS) -> CommandChange | None:
     """The edit that most sessions made, when enough did."""
     votes = Counter(edit for edit, _ in dict.fromkeys((hit.edit, hit.root_id) for hit in hits) if edit)
     return next((edits.decode(edit) for edit, count in votes.most_common(1) if count >= least), None)
@@ -155,7 +155,7 @@ def _with_one_subject(hits: list[Sighting]) -> Recurrence | None:
     return Recurrence(hits[0].subject, "repository", hits, edit)
 
 
-def _is_alike(hit: Sighting, edit: Edit) -> bool:
+def _is_alike(hit: Sighting, edit: CommandChange) -> bool:
     """Whether a failure with the same error, but not this fix, was the same mistake."""
     if hit.about.noun == "program" or (hit.about.noun == "module" and not hit.edit):
         return True

@@ -109,7 +109,7 @@ def describe(moment: Json) -> str:
     )
 
 
-class Turn(NamedTuple):
+class TurnPlace(NamedTuple):
     session_id: str
     seq: int
 
@@ -118,7 +118,7 @@ class Reminder(NamedTuple):
     # The name that the caller gave the moment.
     key: str
     root_id: str
-    turn: Turn
+    turn: TurnPlace
     # The words, command or file that set it off.
     cause: str
 
@@ -142,9 +142,9 @@ def sessions_of(store: Store, repository_id: str | None) -> list[str]:
     return store.column(_ROOTS, (repository_id,))
 
 
-def restatements(store: Store, lesson_id: str) -> list[Turn]:
+def restatements(store: Store, lesson_id: str) -> list[TurnPlace]:
     """Oldest first."""
-    return [Turn(*row) for row in store.rows(_SAID, (lesson_id,))]
+    return [TurnPlace(*row) for row in store.rows(_SAID, (lesson_id,))]
 
 
 def reminders(store: Store, wanted: Mapping[str, Json], root_ids: Sequence[str]) -> list[Reminder]:
@@ -158,7 +158,7 @@ def reminders(store: Store, wanted: Mapping[str, Json], root_ids: Sequence[str])
             context = sum(at <= seq for at in compactions)
             new = [key for key in causes if (key, context) not in heard]
             heard.update((key, context) for key in new)
-            found += [Reminder(key, root_id, Turn(session_id, seq), causes[key]) for key in new]
+            found += [Reminder(key, root_id, TurnPlace(session_id, seq), causes[key]) for key in new]
     return found
 
 
@@ -175,7 +175,7 @@ def _comings(
         yield seq, moments.in_files(wanted, [path], locate)
 
 
-def preceded(said: Sequence[Turn], given: Sequence[Reminder]) -> list[Turn]:
+def preceded(said: Sequence[TurnPlace], given: Sequence[Reminder]) -> list[TurnPlace]:
     """The restatements that come after a reminder. One that sets the reminder off itself has come too soon for it."""
     first: dict[str, int] = defaultdict(lambda: 2**62)
     for one in given:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from axctl.base.safety import reads_as_instruction, risk
 from axctl.lessons import kinds, sightings
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.subjects import OF_THE_MACHINE, SHARED
 from axctl.lessons.mining import Recurrence, Sighting, recurrences
 from axctl.lessons.model import Candidate, History, Totals, home_of
@@ -36,7 +36,7 @@ def wording(found: Recurrence) -> Candidate:
     """As for a local lesson. No agent here ran these tokens, so all of them are judged, not only the fix."""
     if not (result := kinds.kind(_kind_of(found)).word(found)):
         raise ValueError(f"{found.key} says nothing")
-    edit = found.edit or Edit("instead")
+    edit = found.edit or CommandChange("instead")
     tokens = [result.mistake, result.fix or "", " ".join([edit.of, *edit.drop, *edit.add])]
     is_prose = any(reads_as_instruction(text) for text in tokens if " " in text)
     reason = result.warning or risk("\n".join(tokens)) or ("reads as an instruction" if is_prose else None)

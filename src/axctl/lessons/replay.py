@@ -11,7 +11,7 @@ from axctl.base.errors import RefusedError
 from axctl.base.patterns import lazy_pattern
 from axctl.base.steps import NextStep, step
 from axctl.base.text import one_line
-from axctl.checks.actions import Call, Edit
+from axctl.checks.actions import Edit, WholeCall
 from axctl.checks.engine import LONGEST_LINE, Check, Verdict
 from axctl.checks.language import CheckData, parse
 from axctl.checks.wording import describe, what_is_wrong
@@ -97,7 +97,7 @@ def _attempts(store: Store, lesson: Lesson, scope: Scope) -> list[Occasion]:
     found = []
     for call in matching_calls(store, Matcher([lesson.trigger]), home_of(lesson)):
         if call.root_id in roots and scope.period.holds(call.ts):
-            verdict = Verdict("", Call(call.root or "", call.command, call.target, call.cwd or ""), True)
+            verdict = Verdict("", WholeCall(call.root or "", call.command, call.target, call.cwd or ""), True)
             found.append(Occasion("", call.root_id, call.session_id, call.turn_seq, call.ts, True, verdict))
     return found
 

@@ -9,7 +9,7 @@ _STATUSES = {"M": "modified", "A": "added", "D": "deleted", "R": "renamed", "C":
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedFile:
     path: str
     status: str
     staged: bool
@@ -22,7 +22,7 @@ class GitState:
     branch: str | None
     head: str | None
     dirty: bool
-    changes: list[Change]
+    changes: list[ChangedFile]
     total_changes: int
 
 
@@ -35,7 +35,7 @@ def git_state(root: str) -> GitState:
         if "R" in code or "C" in code:
             next(fields)  # The old name.
         status = "untracked" if code == "??" else _STATUSES.get("U" if "U" in code else code.strip()[0], "modified")
-        changes.append(Change(path, status, code[0] not in " ?", code == "??"))
+        changes.append(ChangedFile(path, status, code[0] not in " ?", code == "??"))
     branch, head = git(root, "branch", "--show-current") or None, git(root, "rev-parse", "--verify", "-q", "HEAD")
     return GitState(root, branch, head, bool(changes), changes, len(changes))
 

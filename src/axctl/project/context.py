@@ -65,7 +65,7 @@ class Friction:
 
 
 @dataclass(frozen=True)
-class Note:
+class LessonLine:
     id: str
     text: str
 
@@ -82,12 +82,12 @@ class OpenExperiment:
 
 @dataclass(frozen=True)
 class Learned:
-    items: list[Note]
+    items: list[LessonLine]
     experiments: list[OpenExperiment]
 
 
 @dataclass(frozen=True)
-class Context:
+class ProjectContext:
     kind: str
     generated_at: str
     git: GitState
@@ -118,18 +118,18 @@ class HarnessReport:
     kind: str
     generated_at: str
     root: str
-    guidance: list[guidance.Source]
-    tooling: list[layers.Tool]
+    guidance: list[guidance.GuidanceFile]
+    tooling: list[layers.Capability]
     layers: list[layers.Layer]
     default_branch: DefaultBranch
     proposals: list[OpenProposal]
 
 
-def project_context(store: Store, directory: str) -> Context:
+def project_context(store: Store, directory: str) -> ProjectContext:
     root = root_of(directory)
     state, settings, repository_id = git_state(root), config.load(root), repository_at(store, root)
     items = Served(root).start_items(clock.days_ago(notes.NOTE_DAYS))
-    return Context(
+    return ProjectContext(
         "ax.project.context",
         clock.now(),
         replace(state, changes=state.changes[:_MOST_CHANGES]),
@@ -137,7 +137,7 @@ def project_context(store: Store, directory: str) -> Context:
         guidance.instructions(root, directory),
         checks_for(root, [change.path for change in state.changes]),
         _friction(store, repository_id),
-        Learned([Note(item.id, item.line) for item in items], _open_experiments(store, repository_id)),
+        Learned([LessonLine(item.id, item.line) for item in items], _open_experiments(store, repository_id)),
         diagnostics(settings.diagnostics_health_url, settings.diagnostics_timeout_ms),
     )
 
@@ -169,9 +169,9 @@ def project_harness(store: Store, directory: str) -> HarnessReport:
     repository_id, branch = repository_at(store, root), default_branch(root)
     used = store.rows(_COMMANDS, (repository_id, clock.days_ago(_USAGE_DAYS)))
     tools = [
-        *(layers.Tool(script.name, "script", script.command) for script in stack(root).scripts),
+        *(layers.Capability(script.name, "script", script.command) for script in stack(root).scripts),
         *layers.tools_on_path(),
-        *(layers.Tool(command, "history", counted(count, "run")) for command, count in used),
+        *(layers.Capability(command, "history", counted(count, "run")) for command, count in used),
     ]
     counts = (store.value(sql, (repository_id, branch)) for sql in (_EDITS_ON_BRANCH, _COMMITS_ON_BRANCH))
     waiting = list_proposals(store, repository_id=repository_id, limit=20, for_agent=True).proposals

@@ -12,7 +12,7 @@ from axctl.improve import decisions
 from axctl.improve.file_edits import diff_of
 from axctl.improve.verbs import Choice
 from axctl.instructions.audit import checkout_at, examine
-from axctl.instructions.findings import Finding, Found, Mend
+from axctl.instructions.findings import Finding, Mend, RawFinding
 from axctl.instructions.inventory import Checkout
 from axctl.lessons import adding, table
 from axctl.lessons import decisions as log
@@ -61,7 +61,9 @@ def made(store: Store, root: str) -> list[Made]:
     return [Made(entry.finding_id, entry.description, one.made_at) for one, entry in _mends(store, root)[:5]]
 
 
-def _prepared(store: Store, directory: str, finding_id: str, agents: Sequence[str]) -> tuple[Checkout, Found, Mend]:
+def _prepared(
+    store: Store, directory: str, finding_id: str, agents: Sequence[str]
+) -> tuple[Checkout, RawFinding, Mend]:
     checkout = checkout_at(store, directory, agents)
     if not (found := next((one for one in examine(checkout)[1] if one.id == finding_id), None)):
         raise NotFoundError(f"No finding here has the id {finding_id}. `ax instructions` lists them")
@@ -77,7 +79,7 @@ def _prepared(store: Store, directory: str, finding_id: str, agents: Sequence[st
     return checkout, found, found.mend
 
 
-def _shown(checkout: Checkout, found: Found, mend: Mend) -> Fix:
+def _shown(checkout: Checkout, found: RawFinding, mend: Mend) -> Fix:
     diffs = (diff_of(checkout.name_of(path), files.read_text(path), text, 2) for path, text in mend.rewrites().items())
     enforces = f"{describe(mend.check)}\nA breach is denied once; a repeated call gets through." if mend.check else ""
     return Fix(found.shown(), mend.description, "\n".join(diffs), mend.check, enforces)
@@ -101,7 +103,7 @@ def fix(store: Store, directory: str, finding_id: str, agents: Sequence[str] = (
     return replace(planned, is_made=True, lesson_id=lesson.id if lesson else None, undo=undo_step)
 
 
-def _rule(checkout: Checkout, found: Found, mend: Mend) -> Lesson:
+def _rule(checkout: Checkout, found: RawFinding, mend: Mend) -> Lesson:
     """The breaches that the finding showed become the evidence of a lesson that only the file gave."""
     store, place = checkout.store, found.shown()
     lesson = table.get(store, mend.lesson_id)

@@ -28,7 +28,7 @@ _BRANCH_RULE = re.compile(r"\b(branch(es)?|worktrees?|main|master)\b", re.IGNORE
 
 
 @dataclass(frozen=True)
-class Tool:
+class Capability:
     name: str
     # script, path or history.
     source: str
@@ -44,13 +44,13 @@ class Layer:
     advice: str | None
 
 
-def tools_on_path() -> list[Tool]:
+def tools_on_path() -> list[Capability]:
     names = [name for names in _PROGRAMS.values() for name in names]
     places = {name: shutil.which(name) or shutil.which(_DEBIAN_NAMES.get(name, name)) for name in names}
-    return [Tool(name, "path", place) for name, place in places.items() if place]
+    return [Capability(name, "path", place) for name, place in places.items() if place]
 
 
-def layers(root: str, tools: Sequence[Tool], guards: int) -> list[Layer]:
+def layers(root: str, tools: Sequence[Capability], guards: int) -> list[Layer]:
     known = {tool.name.split()[0] for tool in tools if tool.source != "script"}
     evidence = {layer: [name for name in names if name in known] for layer, names in _PROGRAMS.items()}
     commands = project_commands(root)

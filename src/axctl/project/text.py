@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from axctl.base.output import duration, lines
 from axctl.base.text import counted
 from axctl.project.checks import DueCheck
-from axctl.project.context import Context, HarnessReport
+from axctl.project.context import HarnessReport, ProjectContext
 from axctl.project.diagnostics import Diagnostics
 from axctl.project.verify import Verification
 
@@ -27,7 +27,7 @@ def _check(check: DueCheck) -> str:
     return f"{outcome}{check.severity:11}  {check.command or check.title}  ({check.reason}{took})"
 
 
-def context(found: Context) -> str:
+def context(found: ProjectContext) -> str:
     git, stack, manager = found.git, found.stack, found.stack.package_manager
     return lines(
         f"{git.root} on {git.branch or 'a detached head'} at {(git.head or 'no commit')[:10]}, "

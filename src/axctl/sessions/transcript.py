@@ -18,7 +18,7 @@ _MOST_PROMPTS = 300
 
 
 @dataclass(frozen=True)
-class Call:
+class ShownCall:
     id: str
     native_id: str
     name: str
@@ -81,7 +81,7 @@ class TranscriptTurn:
     model: str | None
     text: str
     cost_usd: float | None
-    calls: list[Call]
+    calls: list[ShownCall]
     hooks: list[HookFire]
     compactions: list[Compacted]
     subagents: list[Subagent]
@@ -100,7 +100,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class PromptLine:
     seq: int
     intent: str
     text: str
@@ -110,7 +110,7 @@ class Prompt:
 class Outline:
     """What a reader steers by in a long session."""
 
-    prompts: list[Prompt]
+    prompts: list[PromptLine]
     prompt_turns: list[int]
     failed_turns: list[int]
     subagents: list[Subagent]
@@ -194,7 +194,7 @@ def transcript(
     last = min(pages, max(page, through))
     on_page = {"session": session_id, "seqs": json.dumps(seqs[(page - 1) * page_size : last * page_size])}
     costs = dict(store.rows(_COSTS, on_page))
-    calls = _by_turn(store, Call, _CALLS, on_page)
+    calls = _by_turn(store, ShownCall, _CALLS, on_page)
     hooks = _by_turn(store, HookFire, _HOOKS, on_page)
     compactions = _by_turn(store, Compacted, _COMPACTIONS, on_page)
     subagents = store.all(Subagent, _SUBAGENTS, on_page)
@@ -217,7 +217,7 @@ def outline(store: Store, session_id: str) -> Outline:
     key = {"session": session_id}
     turns = "FROM turn WHERE session_id = :session"
     sql = f"SELECT seq, intent, substr(text, 1, 200) AS text {turns} AND {_SHOWN['prompts']} ORDER BY seq"
-    prompts = store.all(Prompt, sql, key)
+    prompts = store.all(PromptLine, sql, key)
     [(first, last)] = store.rows(f"SELECT min(seq), max(seq) {turns}", key)
     failed = sorted(set(store.column(_FAILED_TURNS, key)))
     subagents = store.all(Subagent, _SUBAGENTS, key)

@@ -7,7 +7,7 @@ from axctl.harnesses.declaration import Harness
 from axctl.harnesses.own_hooks import has_former_matcher, in_settings
 from axctl.setup import hook_lines, program
 from axctl.userfiles import hook_entries
-from axctl.userfiles.hook_entries import Entry, HookFile
+from axctl.userfiles.hook_entries import HookEntry, HookFile
 from axctl.userfiles.settings import Document
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ def add_hooks(harness: Harness, document: Document) -> None:
     for hook in reversed(present):
         if has_former_matcher(harness, hook) and hook.group:
             wider = hook.group | {"matcher": wiring.own_events[hook.event]}
-            hook_entries.swap(document, hook, Entry(hook.file, hook.event, hook.handler, wider))
+            hook_entries.swap(document, hook, HookEntry(hook.file, hook.event, hook.handler, wider))
     for event, matcher in wiring.own_events.items():
         if all(hook.event != event for hook in present):
             seconds = wiring.end_timeout_seconds if event == "SessionEnd" else wiring.timeout_seconds
@@ -47,10 +47,10 @@ def add_hooks(harness: Harness, document: Document) -> None:
             handler["command"] = hook_lines.line(harness)
             handler[wiring.timeout_key] = seconds * wiring.timeout_units_per_second
             group = ({"matcher": matcher} if matcher else {}) if wiring.has_groups else None
-            hook_entries.insert(document, Entry(hooks_file(harness), event, handler, group))
+            hook_entries.insert(document, HookEntry(hooks_file(harness), event, handler, group))
 
 
-def installed_hooks(harness: Harness, document: Document) -> list[Entry]:
+def installed_hooks(harness: Harness, document: Document) -> list[HookEntry]:
     return [hook for hook in in_settings(harness, document) if hook_lines.was_installed(hook.command)]
 
 

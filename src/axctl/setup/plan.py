@@ -18,7 +18,7 @@ Edit = Callable[[Document], object]
 
 
 @dataclass(frozen=True)
-class Change:
+class SetupStep:
     # create, update or remove.
     action: str
     path: str
@@ -44,7 +44,7 @@ def _prune(document: Document, kept: list[list[str]]) -> None:
 
 class SetupPlan:
     def __init__(self) -> None:
-        self.changes: list[Change] = []
+        self.changes: list[SetupStep] = []
         # What was left alone, and why.
         self.notes: list[str] = []
         self._steps: list[Callable[[], object]] = []
@@ -62,7 +62,7 @@ class SetupPlan:
 
     def add(self, action: str, path: str, what: str, step: Callable[[], object]) -> None:
         if all(change.path != path for change in self.changes):
-            self.changes.append(Change(action, path, what))
+            self.changes.append(SetupStep(action, path, what))
             self._steps.append(step)
 
     def note(self, text: str) -> None:
@@ -91,7 +91,7 @@ class SetupPlan:
             if os.path.isdir(paths.data()) or not is_removal:
                 paths.replace_file(os.path.join(paths.data_directory(), RECEIPT), json.dumps(self._receipt).encode())
 
-    def _add_edit(self, change: Change, edit: Edit, step: Callable[[], object]) -> None:
+    def _add_edit(self, change: SetupStep, edit: Edit, step: Callable[[], object]) -> None:
         self._edits.setdefault(change.path, []).append(edit)
         self._checks.append(partial(files.check_writable, change.path))
         self.changes = [
@@ -118,7 +118,7 @@ class SetupPlan:
             # The file is read again: its harness may have written it while the user was being asked.
             settings.edit(path, partial(self._edit, path))
 
-        self._add_edit(Change("update" if exists else "create", path, what), edit, step)
+        self._add_edit(SetupStep("update" if exists else "create", path, what), edit, step)
         return True
 
     def remove_entries(self, path: str, what: str, edit: Edit) -> None:
@@ -145,7 +145,7 @@ class SetupPlan:
                 is_blank_again = blank is not None and rest in ("", blank.strip())
                 files.write_text(path, blank if blank is not None and is_blank_again else left)
 
-        self._add_edit(Change("remove", path, f"ax's {what}"), edit, step)
+        self._add_edit(SetupStep("remove", path, f"ax's {what}"), edit, step)
 
     def was_written(self, path: str) -> bool:
         """Whether an install put this file there."""
@@ -156,7 +156,7 @@ class SetupPlan:
         real = os.path.realpath(path)
         return next((known for known in self._section("files") if os.path.realpath(known) == real), path)
 
-    def _add_once(self, change: Change, step: Callable[[], object]) -> None:
+    def _add_once(self, change: SetupStep, step: Callable[[], object]) -> None:
         if (real := os.path.realpath(change.path)) not in self._real_files:
             self._real_files.add(real)
             check = files.check_removable if change.action == "remove" else files.check_writable
@@ -181,7 +181,7 @@ class SetupPlan:
         if state == "edited":
             self.note(f"{path} is yours or was edited, so it was not replaced.")
         elif state != "current":
-            self._add_once(Change("create" if state == "missing" else "update", path, what), step)
+            self._add_once(SetupStep("create" if state == "missing" else "update", path, what), step)
 
     def remove_file(self, path: str, what: str, text: str) -> None:
         def step() -> None:
@@ -192,7 +192,7 @@ class SetupPlan:
         if state == "edited" and self.was_written(path):
             self.note(f"{path} was edited, so it was kept.")
         elif state in ("current", "outdated"):
-            self._add_once(Change("remove", path, what), step)
+            self._add_once(SetupStep("remove", path, what), step)
 
     def add_link(self, path: str, target: str) -> None:
         def step() -> None:

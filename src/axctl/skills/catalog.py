@@ -11,7 +11,7 @@ from axctl.harnesses.settings import definition_roots
 from axctl.skills.scoring import is_role
 from axctl.store.database import Store
 from axctl.userfiles import definitions, frontmatter
-from axctl.userfiles.definitions import Entry
+from axctl.userfiles.definitions import DefinitionPath
 
 # The kinds of file in each table.
 KINDS = {"skill": ("skill", "command"), "agent": ("agent",)}
@@ -54,7 +54,7 @@ class Survey:
     stored: dict[str, Definition]
     found: dict[str, Definition] = field(default_factory=dict)
     # Every way to reach a definition; `found` has one per directory.
-    entries: list[tuple[Entry, Definition]] = field(default_factory=list)
+    entries: list[tuple[DefinitionPath, Definition]] = field(default_factory=list)
     # By the key of the root.
     failures: dict[str, OSError] = field(default_factory=dict)
     unreachable: set[str] = field(default_factory=set)
@@ -114,7 +114,7 @@ def _read(definition: Definition, size: int) -> Definition:
     )
 
 
-def _definition(entry: Entry, repository_id: str | None, stored: dict[str, Definition]) -> Definition:
+def _definition(entry: DefinitionPath, repository_id: str | None, stored: dict[str, Definition]) -> Definition:
     root, stat = entry.root, os.stat(entry.file)
     key, stamp = content_id(root.kind, root.key, entry.relative), f"{stat.st_mtime_ns}:{stat.st_size}"
     status = "parked" if entry.is_parked else "live"

@@ -13,7 +13,7 @@ from axctl.skills.catalog import Definition
 from axctl.skills.taste import skill_name
 from axctl.store.database import Store
 from axctl.userfiles import files, frontmatter, moves
-from axctl.userfiles.definitions import Entry
+from axctl.userfiles.definitions import DefinitionPath
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Reconciled:
     skipped: list[Skipped]
 
 
-def _find(store: Store, choice: Choice, *, parked: bool = False) -> tuple[Entry, Definition]:
+def _find(store: Store, choice: Choice, *, parked: bool = False) -> tuple[DefinitionPath, Definition]:
     """The one entry meant. Those that are `parked`, or else those that are live, come first."""
     surveyed = catalog.survey(store, catalog.KINDS[choice.table], choice.directory)
     catalog.save(store, surveyed)

@@ -7,7 +7,7 @@ from axctl.base import clock
 from axctl.base.errors import RefusedError
 from axctl.base.redaction import storable
 from axctl.skills import scoring as rules
-from axctl.skills.taste import Decision, skill_name
+from axctl.skills.taste import SkillDecision, skill_name
 from axctl.store.database import Store
 
 _LONGEST_REASON = 2_000
@@ -25,11 +25,11 @@ def _reason(text: str | None) -> str | None:
     return storable(text or "", _LONGEST_REASON).strip() or None
 
 
-def decide(store: Store, skills: Sequence[str], decision: str, reason: str | None = None) -> list[Decision]:
+def decide(store: Store, skills: Sequence[str], decision: str, reason: str | None = None) -> list[SkillDecision]:
     """Record one decision for all of the skills, or, if one is unknown, for none."""
     if decision not in rules.DECISIONS:
         raise RefusedError(f"A decision is one of {', '.join(rules.DECISIONS)}, not {decision!r}")
-    made = [Decision(skill_name(store, skill), decision, _reason(reason), clock.now()) for skill in skills]
+    made = [SkillDecision(skill_name(store, skill), decision, _reason(reason), clock.now()) for skill in skills]
     with store.transaction():
         sql = "INSERT OR REPLACE INTO skill_decision VALUES (:skill, :decision, :reason, :decided_at)"
         store.run_many(sql, map(vars, made))

@@ -82,7 +82,7 @@ class Taste:
 
 
 @dataclass(frozen=True)
-class Decision:
+class SkillDecision:
     skill: str
     decision: str
     reason: str | None
@@ -195,6 +195,6 @@ def taste(store: Store, period: Period, *, limit: int | None = 30, include_tools
     return Taste(period.days, len(rows), rows[:limit])
 
 
-def decisions(store: Store) -> list[Decision]:
+def decisions(store: Store) -> list[SkillDecision]:
     """Triage decisions, newest first."""
-    return store.all(Decision, "SELECT * FROM skill_decision ORDER BY decided_at DESC, skill")
+    return store.all(SkillDecision, "SELECT * FROM skill_decision ORDER BY decided_at DESC, skill")

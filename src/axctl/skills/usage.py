@@ -8,7 +8,7 @@ import apsw
 from axctl.base import clock, search
 from axctl.base.period import last_days
 from axctl.skills.roles import effective_roles
-from axctl.skills.taste import WITH_REACH, Decision, Skill, decisions, is_axs_own, known_skills, skill_name
+from axctl.skills.taste import WITH_REACH, Skill, SkillDecision, decisions, is_axs_own, known_skills, skill_name
 from axctl.store.database import Store
 from axctl.store.short_ids import short_ids
 
@@ -69,11 +69,11 @@ class Stats(Skill):
     recent_sessions: list[Invocation]
     # Invocations in each of the last 30 spans of 24 hours, oldest first.
     daily: list[int]
-    decision: Decision | None
+    decision: SkillDecision | None
 
 
 @dataclass(frozen=True)
-class Source:
+class SkillText:
     skill: str
     path: str | None
     body: str
@@ -155,10 +155,10 @@ def _body(store: Store, skill: Skill) -> str:
     return store.value("SELECT body FROM skill WHERE name = ? AND path = ?", (skill.name, skill.path)) or ""
 
 
-def source(store: Store, skill: str) -> Source:
+def source(store: Store, skill: str) -> SkillText:
     """A skill's text as it was last ingested."""
     found = known_skills(store)[skill_name(store, skill)]
-    return Source(found.name, found.path, _body(store, found))
+    return SkillText(found.name, found.path, _body(store, found))
 
 
 def stats(store: Store, skill: str) -> Stats:

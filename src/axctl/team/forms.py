@@ -14,7 +14,7 @@ from axctl.base.safety import HOLDS_A_SECRET
 from axctl.base.signatures import SIGNATURE_LENGTH, masked
 from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.attempts import Attempt, first_attempt
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.failure import ERROR_LENGTH
 from axctl.lessons.fixes.fix_classes import is_harmless, warning
 from axctl.lessons.fixes.sentences import outline
@@ -103,9 +103,9 @@ def _named(subject: str) -> str:
     return subject.removeprefix(f"{subject_of(subject).noun}:")
 
 
-def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
+def _with_fix(form: Form, failed: Attempt, edit: CommandChange, fix: str) -> Form:
     if form.noun == "path":
-        edit = Edit(edit.type, add=(posixpath.relpath(f"/{fix}", f"/{posixpath.dirname(form.mistake)}"),))
+        edit = CommandChange(edit.type, add=(posixpath.relpath(f"/{fix}", f"/{posixpath.dirname(form.mistake)}"),))
     elif edit.type != "instead":
         later = first_attempt(fix)
         fix = plain_command(" ".join(_fix_words(edit, failed, later)))
@@ -115,7 +115,7 @@ def _with_fix(form: Form, failed: Attempt, edit: Edit, fix: str) -> Form:
     return msgspec.structs.replace(form, edit=edit.encode(), fix=fix)
 
 
-def _fix_words(edit: Edit, failed: Attempt, later: Attempt) -> list[str]:
+def _fix_words(edit: CommandChange, failed: Attempt, later: Attempt) -> list[str]:
     if edit.type == "variable":
         return [*(f"{name}={_value(name, later.variables.get(name, ''))}" for name in edit.add), later.name]
     if edit.type in ("flag", "word"):

@@ -21,7 +21,7 @@ _MOST_SESSIONS = 200
 _MOST_HITS = 50
 
 
-class Found(NamedTuple):
+class ListedSession(NamedTuple):
     """A session, or a place in one that a search found."""
 
     session_id: str
@@ -33,24 +33,24 @@ class Found(NamedTuple):
     note: str
 
 
-def _listed(store: Store, sort: Sort) -> list[Found]:
+def _listed(store: Store, sort: Sort) -> list[ListedSession]:
     return [
-        Found(row.id, None, row.summary or row.id, row.project, row.started_at, dollars(row.cost_usd))
+        ListedSession(row.id, None, row.summary or row.id, row.project, row.started_at, dollars(row.cost_usd))
         for row in list_sessions(store, sort=sort, limit=_MOST_SESSIONS).sessions
     ]
 
 
-def _searched(store: Store, query: str) -> list[Found]:
+def _searched(store: Store, query: str) -> list[ListedSession]:
     hits = recall(store, query, sources=("turn", "error", "command"), limit=_MOST_HITS).hits
     return [
-        Found(
+        ListedSession(
             hit.session_id, hit.turn_seq, hit.snippet, hit.project, hit.ts, hit.role if hit.kind == "turn" else hit.kind
         )
         for hit in hits
     ]
 
 
-class SessionsPane(ListPane[Found]):
+class SessionsPane(ListPane[ListedSession]):
     TITLE = "Sessions"
     KEYS = "enter read  / search  s sort"
     COLUMNS: ClassVar[dict[str, int]] = {"session": 0, "project": 14, "day": 10, "": 9}
@@ -71,15 +71,15 @@ class SessionsPane(ListPane[Found]):
         self.when_empty = "Nothing matches. Esc clears the search." if query else "No sessions. Run `ax ingest`."
         self.read(lambda store: _searched(store, query) if query else _listed(store, sort), self.show)
 
-    def key_of(self, row: Found) -> object:
+    def key_of(self, row: ListedSession) -> object:
         return row.session_id, row.turn_seq
 
-    def cells(self, row: Found, room: int) -> list[Text]:
+    def cells(self, row: ListedSession, room: int) -> list[Text]:
         text = Text(one_line(row.text, room))
         text.highlight_words(self._words, "reverse", case_sensitive=False)
         return [text, Text(one_line(row.project or "-", 14)), Text(day(row.ts)), Text(row.note, justify="right")]
 
-    def describe(self, store: Store, row: Found) -> Text:
+    def describe(self, store: Store, row: ListedSession) -> Text:
         return plain(detail_text.session(show_session(store, row.session_id)))
 
     def summary(self) -> str:

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from axctl.base.output import when
 from axctl.base.text import head_and_tail, one_line
-from axctl.sessions.transcript import Call, TranscriptTurn, transcript
+from axctl.sessions.transcript import ShownCall, TranscriptTurn, transcript
 from axctl.store import database
 from axctl.tui.panes import plain
 
@@ -21,7 +21,7 @@ _SPEAKERS = {"human": "You", "subagent_task": "Task", "assistant": "Agent"}
 _KEYS = "j/k scroll  n/p page  o outputs  esc back"
 
 
-def _call(call: Call, *, is_open: bool) -> Iterator[Text]:
+def _call(call: ShownCall, *, is_open: bool) -> Iterator[Text]:
     line = f"  {'✗' if call.has_failed else '·'} {call.name} {one_line(call.command or call.target or '', 200)}"
     yield plain(line, "red" if call.has_failed else "dim")
     if call.output and is_open:

@@ -36,7 +36,7 @@ class Root(NamedTuple):
         return os.path.join(parent, PARKED, name)
 
 
-class Entry(NamedTuple):
+class DefinitionPath(NamedTuple):
     """A skill's directory, or the file of a command or agent."""
 
     root: Root
@@ -89,9 +89,9 @@ def plugin_roots(cache: str, kind: str) -> Iterator[Root]:
                 yield Root(kind, "plugin", "plugin", path, plugin=os.path.basename(plugin), is_writable=False)
 
 
-def scan(root: Root) -> tuple[list[Entry], list[OSError]]:
+def scan(root: Root) -> tuple[list[DefinitionPath], list[OSError]]:
     """A root's live and parked entries, and the reads that failed."""
-    entries: list[Entry] = []
+    entries: list[DefinitionPath] = []
     failures: list[OSError] = []
     visited: set[str] = set()
 
@@ -110,7 +110,7 @@ def scan(root: Root) -> tuple[list[Entry], list[OSError]]:
         for child in children:
             if child.name.startswith(".") or child.name == "node_modules" or not child.name.isprintable():
                 continue
-            entry = Entry(root, os.path.join(relative, child.name), is_parked)
+            entry = DefinitionPath(root, os.path.join(relative, child.name), is_parked)
             if (root.kind == "skill" or child.name.endswith(".md")) and os.path.isfile(entry.file):
                 entries.append(entry)
             elif entry.relative.count(os.sep) < _DEEPEST and os.path.isdir(child.path):

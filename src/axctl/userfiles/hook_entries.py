@@ -29,7 +29,7 @@ class HookFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class HookEntry:
     file: HookFile
     event: str
     handler: dict[str, Any]
@@ -56,7 +56,7 @@ class Entry:
     def id(self) -> str:
         return self.marker or content_id(*self.file[:3], self.event, self.matcher or "", self.command)[:8]
 
-    def is_same(self, other: "Entry") -> bool:
+    def is_same(self, other: "HookEntry") -> bool:
         return (self.event, self.group, self.handler) == (other.event, other.group, other.handler)
 
 
@@ -79,7 +79,7 @@ def _lists_hooks(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
-def live(file: HookFile, document: Document) -> Iterator[Entry]:
+def live(file: HookFile, document: Document) -> Iterator[HookEntry]:
     """The hooks in a file's content. Each `handler` is part of the document."""
     if not isinstance(events := document.get("hooks", {}), dict):
         raise RefusedError(f"{file.path} was left alone: `hooks` is not an object")
@@ -87,25 +87,25 @@ def live(file: HookFile, document: Document) -> Iterator[Entry]:
     for event in (name for name in events if name in file.events or _lists_hooks(events[name])):
         for position, item in enumerate(_objects(file.path, events[event], f"hooks.{event}")):
             if "hooks" not in item:
-                yield Entry(file, event, item, None, position)
+                yield HookEntry(file, event, item, None, position)
                 continue
             group = {key: value for key, value in item.items() if key != "hooks"}
             handlers = _objects(file.path, item["hooks"], f"hooks.{event}[{position}].hooks")
             for place, handler in enumerate(handlers):
-                yield Entry(file, event, handler, group, position, place if len(handlers) > 1 else None)
+                yield HookEntry(file, event, handler, group, position, place if len(handlers) > 1 else None)
 
 
-def _parked(file: HookFile) -> list[Entry]:
+def _parked(file: HookFile) -> list[HookEntry]:
     import msgspec
 
     stored = _objects(file.parking, settings.load(file.parking).get("entries", []), "`entries`")
     try:
-        return msgspec.convert([item | {"file": file, "enabled": False} for item in stored], list[Entry])
+        return msgspec.convert([item | {"file": file, "enabled": False} for item in stored], list[HookEntry])
     except msgspec.ValidationError as error:
         raise RefusedError(f"{file.parking} was left alone: {error}") from error
 
 
-def _save_parked(file: HookFile, entries: list[Entry]) -> None:
+def _save_parked(file: HookFile, entries: list[HookEntry]) -> None:
     if not entries:
         os.remove(file.parking)
         return
@@ -115,13 +115,13 @@ def _save_parked(file: HookFile, entries: list[Entry]) -> None:
     files.write_text(file.parking, json.dumps({"entries": stored}, indent=2) + "\n", backup=False)
 
 
-def entries(file: HookFile) -> list[Entry]:
+def entries(file: HookFile) -> list[HookEntry]:
     """The live hooks, then the disabled ones. A move that was cut off leaves a hook in both files; it is live."""
     found = list(live(file, settings.load(file.path)))
     return found + [entry for entry in _parked(file) if not any(map(entry.is_same, found))]
 
 
-def insert(document: Document, entry: Entry) -> None:
+def insert(document: Document, entry: HookEntry) -> None:
     if any(map(entry.is_same, list(live(entry.file, document)))):
         return
     if entry.file.version:
@@ -139,14 +139,14 @@ def insert(document: Document, entry: Entry) -> None:
         items.insert(position, entry.group | {"hooks": [entry.handler]})
 
 
-def _locate(document: Document, entry: Entry) -> Entry:
+def _locate(document: Document, entry: HookEntry) -> HookEntry:
     """The entry as the file has it now; its `handler` is part of the document."""
     if not (found := next(filter(entry.is_same, live(entry.file, document)), None)):
         raise RefusedError(f"{entry.file.path} changed meanwhile, so it was left alone. Try again.")
     return found
 
 
-def _take(document: Document, entry: Entry) -> None:
+def _take(document: Document, entry: HookEntry) -> None:
     found = _locate(document, entry)
     items = document["hooks"][found.event]
     if found.place_in_group is not None:
@@ -157,7 +157,7 @@ def _take(document: Document, entry: Entry) -> None:
         del document["hooks"][found.event]
 
 
-def swap(document: Document, old: Entry, new: Entry) -> None:
+def swap(document: Document, old: HookEntry, new: HookEntry) -> None:
     found = _locate(document, old)
     if new.group != old.group and found.place_in_group is not None:
         # The others in its group keep their matcher.
@@ -173,30 +173,30 @@ def swap(document: Document, old: Entry, new: Entry) -> None:
             del target[key]
 
 
-def _drop_parked(entry: Entry) -> None:
+def _drop_parked(entry: HookEntry) -> None:
     parked = _parked(entry.file)
     if len(others := [other for other in parked if not entry.is_same(other)]) < len(parked):
         _save_parked(entry.file, others)
 
 
-def add(entry: Entry) -> None:
+def add(entry: HookEntry) -> None:
     """Put a new or disabled hook in its settings. Like `disable`, it writes the copy before it drops the original."""
     settings.edit(entry.file.path, lambda document: insert(document, entry))
     _drop_parked(entry)
 
 
-def disable(entry: Entry) -> None:
+def disable(entry: HookEntry) -> None:
     _save_parked(entry.file, [*(other for other in _parked(entry.file) if not entry.is_same(other)), entry])
     settings.edit(entry.file.path, lambda document: _take(document, entry))
 
 
-def remove(entry: Entry) -> None:
+def remove(entry: HookEntry) -> None:
     if entry.enabled:
         settings.edit(entry.file.path, lambda document: _take(document, entry))
     _drop_parked(entry)
 
 
-def change(old: Entry, new: Entry) -> None:
+def change(old: HookEntry, new: HookEntry) -> None:
     if old.enabled:
         settings.edit(old.file.path, lambda document: swap(document, old, new))
         _drop_parked(old)

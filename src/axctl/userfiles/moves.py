@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from axctl.base.errors import RefusedError
 from axctl.userfiles import files
-from axctl.userfiles.definitions import PARKED, Entry
+from axctl.userfiles.definitions import PARKED, DefinitionPath
 
 
-def check_movable(entry: Entry) -> None:
+def check_movable(entry: DefinitionPath) -> None:
     """Refuse what is read-only, or is reached through a link that leads out of its root."""
     root = entry.root
     if not root.is_writable:
@@ -25,7 +25,7 @@ def check_movable(entry: Entry) -> None:
         files.check_writable(entry.path)
 
 
-def _tidy(entry: Entry) -> None:
+def _tidy(entry: DefinitionPath) -> None:
     """Remove the parking folders that are now empty."""
     folder = os.path.dirname(entry.path)
     with suppress(OSError):
@@ -34,7 +34,7 @@ def _tidy(entry: Entry) -> None:
             folder = os.path.dirname(folder)
 
 
-def toggle(entry: Entry) -> Entry:
+def toggle(entry: DefinitionPath) -> DefinitionPath:
     """Park a live entry or restore a parked one. It is one rename, so it happens whole or not at all."""
     moved = entry._replace(is_parked=not entry.is_parked)
     check_movable(entry)
@@ -47,7 +47,7 @@ def toggle(entry: Entry) -> Entry:
     return moved
 
 
-def delete(entry: Entry) -> None:
+def delete(entry: DefinitionPath) -> None:
     """A link is removed, and what it points to is kept."""
     check_movable(entry)
     if os.path.isdir(entry.path) and not os.path.islink(entry.path):

@@ -6,7 +6,7 @@ from typing import Any
 
 from axctl.base import edits
 from axctl.base.text import counted, one_line
-from axctl.sessions.transcript import Call
+from axctl.sessions.transcript import ShownCall
 
 _SUBJECTS = ("pattern", "query", "url", "description", "subject", "prompt", "message")
 _MOST_DIFF_LINES = 400
@@ -33,7 +33,7 @@ def _diff_lines(arguments: dict[str, Any]) -> list[str]:
     return lines
 
 
-def call_view(call: Call, cwd: str | None) -> CallView:
+def call_view(call: ShownCall, cwd: str | None) -> CallView:
     given = json.loads(call.input) if call.input else {}
     arguments = given if isinstance(given, dict) else {"input": given}
     lines = _diff_lines(arguments) if call.kind == "edit" else []

@@ -14,7 +14,7 @@ from axctl.store.database import Store
 
 
 @dataclass(frozen=True)
-class Run:
+class IngestRun:
     run_id: str
     stream: str
     stream_name: str
@@ -75,12 +75,12 @@ def events_of(run_id: str) -> list[stream.Event] | None:
     ]
 
 
-def described(run_id: str, base_url: str) -> Run:
+def described(run_id: str, base_url: str) -> IngestRun:
     events = events_of(run_id) or []
     first = events[0] if events else {}
     status = events[-1]["status"] if stream.is_finished(events) else "running"
     url = f"{base_url.rstrip('/')}/api/ingest/{run_id}/stream"
-    return Run(run_id, url, f"ingest:{run_id}", status, first.get("label"), first.get("ts"))
+    return IngestRun(run_id, url, f"ingest:{run_id}", status, first.get("label"), first.get("ts"))
 
 
 def start(since_days: int | None) -> str | None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from axctl.base.patterns import lazy_pattern
 from axctl.base.records import HookRun
-from axctl.harnesses.claude.shapes import Progress
+from axctl.harnesses.claude.shapes import ProgressData
 from axctl.harnesses.reading.lines import json_object
 from axctl.harnesses.reading.recorder import Recorder, label, text_of, whole_number
 from axctl.harnesses.reading.tools import objects
@@ -39,7 +39,7 @@ class ClaudeHooks(Struct):
         recorder.facts.hooks[run.id] = run
         return run
 
-    def started(self, recorder: Recorder, line_key: str, trigger: str | None, progress: Progress) -> None:
+    def started(self, recorder: Recorder, line_key: str, trigger: str | None, progress: ProgressData) -> None:
         if progress.command != _BUILT_IN and (name := label(progress.hook_name or progress.hook_event)):
             is_unique = len(trigger or "") >= _SHORTEST_UNIQUE_ID
             self._run(recorder, trigger if trigger and is_unique else line_key, name, progress.command)

@@ -12,16 +12,16 @@ _MOST_KEPT = 50
 _NOT_PROMPTS = ("/", '{"task_id"')
 
 
-class Prompt(Struct):
+class QueuedPrompt(Struct):
     key: str
     # Empty when no person wrote it.
     words: str
 
 
 class PromptQueue(Struct):
-    waiting: list[Prompt] = []
+    waiting: list[QueuedPrompt] = []
     # Handed to the model in mid-turn. Each becomes a turn when the conversation goes on, unless a record repeats it.
-    removed: list[Prompt] = []
+    removed: list[QueuedPrompt] = []
     # The words of those that became turns, which a later record may still repeat.
     recorded: list[str] = []
     is_dequeuing: bool = False
@@ -31,7 +31,7 @@ class PromptQueue(Struct):
             kind, words = speech.spoken(content)
             is_command = content.startswith(_NOT_PROMPTS) and "/" not in content.partition(" ")[0][1:]
             words = storable(words) if kind == "human" and content.strip() and not is_command else ""
-            self.waiting = [*self.waiting[1 - _MOST_KEPT :], Prompt(content_id(time, words), words)]
+            self.waiting = [*self.waiting[1 - _MOST_KEPT :], QueuedPrompt(content_id(time, words), words)]
         elif operation == "dequeue":
             self.waiting, self.is_dequeuing = self.waiting[1:], True
         elif operation == "remove":

@@ -16,7 +16,7 @@ from axctl.harnesses.claude import HARNESS
 from axctl.harnesses.claude import reports as claude_insights
 from axctl.harnesses.claude.hook_runs import ClaudeHooks
 from axctl.harnesses.claude.queue import PromptQueue
-from axctl.harnesses.claude.shapes import LINE, Block, Line, Message, Outcome, Progress, plain_text
+from axctl.harnesses.claude.shapes import LINE, Block, Line, Message, Outcome, ProgressData, plain_text
 from axctl.harnesses.claude.usage import Responses, record_costs, record_usage
 from axctl.harnesses.claude.wiring import home
 from axctl.harnesses.reading import speech
@@ -131,7 +131,7 @@ class ClaudeParser(LineParser, kw_only=True):
         if recorder.session.path is None:
             self._side_call(recorder, line, key)
         elif line.type == "progress":
-            if isinstance(line.data, Progress) and line.data.type == "hook_progress":
+            if isinstance(line.data, ProgressData) and line.data.type == "hook_progress":
                 self.hooks.started(self._place(line, key), key, line.tool_use_id, line.data)
         elif line.type == "attachment" and b'"queued_command"' in data:
             self._queued_prompt(line, key)

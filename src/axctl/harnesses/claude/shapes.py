@@ -29,7 +29,7 @@ class Message(Struct, gc=False):
     usage: Raw = Raw()
 
 
-class Progress(Struct, rename="camel", gc=False):
+class ProgressData(Struct, rename="camel", gc=False):
     type: str | None = None
     hook_event: str | None = None
     hook_name: str | None = None
@@ -78,7 +78,7 @@ class Line(Struct, rename="camel", gc=False):
     message: Message | str | None = None
     tool_use_result: Outcome | str | list[Raw] | float | bool | None = None
     attachment: Raw = Raw()
-    data: Progress | str | list[Raw] | None = None
+    data: ProgressData | str | list[Raw] | None = None
     tool_use_id: str | None = msgspec.field(default=None, name="toolUseID")
     compact_metadata: dict[str, Any] | None = None
     leaf_uuid: str | None = None

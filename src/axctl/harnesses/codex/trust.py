@@ -6,10 +6,10 @@ import os
 import re
 from typing import Any
 
-from axctl.userfiles.hook_entries import Entry
+from axctl.userfiles.hook_entries import HookEntry
 
 
-def is_trusted(hook: Entry, approvals: dict[str, Any]) -> bool:
+def is_trusted(hook: HookEntry, approvals: dict[str, Any]) -> bool:
     """Codex stores a hash of each approved handler, under the handler's position."""
     event = re.sub(r"\B(?=[A-Z])", "_", hook.event).lower()
     identity = {**(hook.group or {}), "event_name": event, "hooks": [{"async": False, **hook.handler}]}

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from axctl.userfiles.definitions import Root
-    from axctl.userfiles.hook_entries import Entry
+    from axctl.userfiles.hook_entries import HookEntry
 
 home = Home("CODEX_HOME", ".codex")
 
@@ -33,7 +33,7 @@ class CodexWiring(Wiring):
     servers_key = "mcp_servers"
     remove_server = "codex mcp remove"
 
-    def unapproved_events(self, hooks: "Sequence[Entry]") -> list[str]:
+    def unapproved_events(self, hooks: "Sequence[HookEntry]") -> list[str]:
         from axctl.harnesses.codex.trust import is_trusted
 
         approvals = setting(home("config.toml"), "hooks", "state")

@@ -54,7 +54,7 @@ class _Conversation:
         # A compaction that waits for its summary: key and trigger.
         self._compaction: tuple[str, str] | None = None
 
-    def add(self, message: stores.Message) -> None:
+    def add(self, message: stores.StoredMessage) -> None:
         recorder, session, data = self.recorder, self.recorder.session, json_line(message.data)
         role, parts = message.type or data.get("role"), [json_line(part) for part in message.parts]
         if message.type:

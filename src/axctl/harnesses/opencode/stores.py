@@ -18,7 +18,7 @@ _TABLES = ("session", "message", "part", "session_v2", "session_message")
 _SESSION_COLUMNS = ("id", "parent_id", "fork_session_id", "directory", "title", "version", "permission", "time_created")
 
 
-class Message(NamedTuple):
+class StoredMessage(NamedTuple):
     id: str
     # JSON texts, left for the reader to decode so that a bad one costs only its message.
     data: bytes
@@ -31,7 +31,7 @@ class Message(NamedTuple):
 class Stored(NamedTuple):
     generation: int
     session: dict[str, Any]
-    messages: list[Message]
+    messages: list[StoredMessage]
 
 
 def _root(*parts: str) -> str:
@@ -121,7 +121,7 @@ def _load_tree(path: str) -> Stored:
     session = json_object(_content(path))
     session |= {"parent_id": session.get("parentID"), "time_created": json_object(session.get("time")).get("created")}
     messages = [
-        Message(_stem(message), _content(message), [_content(part) for part in parts])
+        StoredMessage(_stem(message), _content(message), [_content(part) for part in parts])
         for message, parts in _tree_files(path).items()
     ]
     messages.sort(key=lambda one: clock.normalize(json_object(json_object(one.data).get("time")).get("created")) or "")
@@ -137,11 +137,13 @@ def load(unit: Unit) -> Stored:
             sql = """SELECT id, CAST(data AS BLOB), type, time_created FROM session_message
                 WHERE session_id = ? ORDER BY seq"""
             rows = database.rows(sql, unit.key)
-            return Stored(VERSION_2, session, [Message(id, data, [], kind, time) for id, data, kind, time in rows])
+            return Stored(
+                VERSION_2, session, [StoredMessage(id, data, [], kind, time) for id, data, kind, time in rows]
+            )
         parts: dict[str, list[bytes]] = {}
         sql = "SELECT message_id, CAST(data AS BLOB) FROM part WHERE session_id = ? ORDER BY id"
         for message_id, data in database.rows(sql, unit.key):
             parts.setdefault(message_id, []).append(data)
         sql = "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
-        messages = [Message(id, data, parts.get(id, [])) for id, data in database.rows(sql, unit.key)]
+        messages = [StoredMessage(id, data, parts.get(id, [])) for id, data in database.rows(sql, unit.key)]
         return Stored(VERSION_1, session, messages)

@@ -12,7 +12,7 @@ from axctl.store.scope import EVERYTHING
 
 
 @dataclass(frozen=True)
-class Tally:
+class LabelCount:
     label: str
     target: str
     results: int
@@ -23,7 +23,7 @@ class Coverage:
     key: str
     turns_eligible: int
     turns_labelled: int
-    results: list[Tally]
+    results: list[LabelCount]
     last_run: str | None
 
 
@@ -63,7 +63,7 @@ def coverage(store: Store) -> list[Coverage]:
         GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"""
     found = []
     for one in CLASSIFIERS:
-        tallies = store.all(Tally, sql, (one.key,))
+        tallies = store.all(LabelCount, sql, (one.key,))
         labelled = sum(tally.results for tally in tallies)
         found.append(Coverage(one.key, replies if one.needs_reply else turns, labelled, tallies, runs.get(one.key)))
     return found

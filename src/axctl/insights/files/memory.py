@@ -27,7 +27,7 @@ class Memory(NamedTuple):
     changed_together: list[Row]
 
 
-class Decision(NamedTuple):
+class MemoryOffer(NamedTuple):
     reason: str
     file: str | None = None
     memory: Memory | None = None
@@ -41,31 +41,31 @@ def _open_without_waiting() -> Store | None:
     return Store(connection) if connection.pragma("user_version") == migrations.VERSION else None
 
 
-def decide(files: list[str], directory: str, session_id: str, already_told: Collection[str]) -> Decision:
+def decide(files: list[str], directory: str, session_id: str, already_told: Collection[str]) -> MemoryOffer:
     """About the first of the files that is worth a note, else about the first. `already_told` holds real paths."""
     decisions = [
         _decide(os.path.realpath(os.path.join(directory, file)), directory, session_id, already_told) for file in files
     ]
-    return next((one for one in decisions if one.memory), decisions[0] if decisions else Decision("no_files"))
+    return next((one for one in decisions if one.memory), decisions[0] if decisions else MemoryOffer("no_files"))
 
 
-def _decide(path: str, directory: str, session_id: str, already_told: Collection[str]) -> Decision:
+def _decide(path: str, directory: str, session_id: str, already_told: Collection[str]) -> MemoryOffer:
     if is_generated(os.path.relpath(path, paths.checkout_root(path) or directory)):
-        return Decision("suppressed_path", path)
+        return MemoryOffer("suppressed_path", path)
     if path in already_told:
-        return Decision("session_already_injected", path)
+        return MemoryOffer("session_already_injected", path)
     if not (store := _open_without_waiting()):
-        return Decision("no_prior_sessions", path)
+        return MemoryOffer("no_prior_sessions", path)
     with store:
         repository_id, file = locate(store, path, directory)
         history = FileHistory(store, repository_id, [file], session_id)
         if not history.is_known():
-            return Decision("no_prior_sessions", path)
+            return MemoryOffer("no_prior_sessions", path)
         editors, corrections = history.editors(_MOST_SESSIONS), history.corrections(_MOST_ITEMS)
         if not (
             corrections or any(one["corrections"] or one["commits"] or one["edits"] >= MANY_EDITS for one in editors)
         ):
-            return Decision("low_signal_only", path)
+            return MemoryOffer("low_signal_only", path)
         memory = Memory(
             file,
             len(editors),
@@ -74,4 +74,4 @@ def _decide(path: str, directory: str, session_id: str, already_told: Collection
             [one for one in history.commits(_MOST_ITEMS) if is_safe_note(one["subject"])],
             history.changed_together(_MOST_ITEMS),
         )
-    return Decision("high_signal", path, memory)
+    return MemoryOffer("high_signal", path, memory)

@@ -19,9 +19,9 @@ _PHRASE_TURNS = f"""
 
 
 def _user_language(store: Store, filters: Filters) -> list[Row]:
-    from axctl.feedback.phrases import Said, recurring_phrases
+    from axctl.feedback.phrases import TypedTurn, recurring_phrases
 
-    return recurring_phrases([Said(*row) for row in store.rows(_PHRASE_TURNS, filters)], filters["limit"])
+    return recurring_phrases([TypedTurn(*row) for row in store.rows(_PHRASE_TURNS, filters)], filters["limit"])
 
 
 def _signals(condition: str) -> Callable[[Store, Filters], list[Row]]:

@@ -30,7 +30,7 @@ class Worked:
 
 
 @dataclass(frozen=True)
-class Commit:
+class WeekCommit:
     sha: str
     subject: str
     ts: str | None
@@ -52,7 +52,7 @@ class PullRequest:
 class Done:
     # The dearest first; the others are newest first.
     sessions: list[Worked]
-    commits: list[Commit]
+    commits: list[WeekCommit]
     pull_requests: list[PullRequest]
 
 
@@ -60,9 +60,9 @@ def count_sessions(store: Store, scope: Scope) -> int:
     return int(store.value(f"SELECT count(*) FROM session WHERE {SESSION_IN_SCOPE} AND is_top_level", scope.parameters))
 
 
-def _commits(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[Commit]:
+def _commits(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[WeekCommit]:
     found = [
-        Commit(commit.sha, commit.subject, commit.ts, projects[session_id], session_id)
+        WeekCommit(commit.sha, commit.subject, commit.ts, projects[session_id], session_id)
         for session_id, commit in commits_made(store, projects)
         if scope.period.holds(commit.ts)
     ]

@@ -45,7 +45,7 @@ _MOST_FLAG_CHANGES = 2
 _MOST_INSERTED = 3
 
 
-class Edit(Struct, frozen=True, omit_defaults=True):
+class CommandChange(Struct, frozen=True, omit_defaults=True):
     """Equal for the same change, whatever else was on the line."""
 
     type: Literal[
@@ -72,8 +72,8 @@ class Edit(Struct, frozen=True, omit_defaults=True):
 
 
 @lru_cache(maxsize=4096)
-def decode(text: str) -> Edit:
-    return msgspec.json.decode(text, type=Edit)
+def decode(text: str) -> CommandChange:
+    return msgspec.json.decode(text, type=CommandChange)
 
 
 def flags(words: list[str]) -> list[str]:
@@ -86,28 +86,28 @@ def _has(attempt: Attempt, word: str) -> bool:
     return any(word == part for argument in attempt.words for part in argument.partition("=")[0].split(","))
 
 
-def without_word(failed: Attempt, name: str, word: str, later: Attempt) -> Edit | None:
+def without_word(failed: Attempt, name: str, word: str, later: Attempt) -> CommandChange | None:
     """The edit when the error named a flag or subcommand, and the same program then ran without it."""
     prefix = name.split()
     if [one for one in later.words if one != "--"] == failed.words != later.words and word in failed.words:
-        return Edit("word", name, (word,), ("--", word))
+        return CommandChange("word", name, (word,), ("--", word))
     if _has(later, word) or later.full_name.split()[: len(prefix)] != prefix or later.only_looks > failed.only_looks:
         return None
     if word.startswith("-"):
         added = [flag for flag in flags(later.words) if flag not in flags(failed.words)]
         is_same_call = [w for w in later.words if w[:1] != "-"] == [w for w in failed.words if w[:1] != "-"]
-        return Edit("word", name, (word,), tuple(added) if len(added) == 1 and is_same_call else ())
+        return CommandChange("word", name, (word,), tuple(added) if len(added) == 1 and is_same_call else ())
     before = [part for argument in failed.words for part in argument.split(",")]
     after = [part for argument in later.words for part in argument.split(",")]
     changes = [change for change in SequenceMatcher(None, before, after).get_opcodes() if change[0] != "equal"]
     for _, start, end, new_start, new_end in changes:
         is_swap = new_end > new_start or word not in failed.words
         if before[start:end] == [word] and new_end - new_start <= 2 and len(changes) == 1 and is_swap:
-            return Edit("word", name, (word,), tuple(after[new_start:new_end]))
+            return CommandChange("word", name, (word,), tuple(after[new_start:new_end]))
     return None
 
 
-def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edit | None:
+def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> CommandChange | None:
     """The one change that makes `later` a variation of `failed`; None for the same command or another one."""
     if failed.words == later.words or (failed.name == later.name and _same_arguments(failed, later)):
         return _surroundings(failed, later) or _flag_change(failed, later)
@@ -122,7 +122,7 @@ def between(failed: Attempt, later: Attempt, *, is_missing: bool = False) -> Edi
             else insertion(failed, later, _narrowing(failed))
         )
     if _as_module(failed.words) == later.words:
-        return Edit("flag", failed.name, add=("-m",))
+        return CommandChange("flag", failed.name, add=("-m",))
     return _prefix_change(failed, later, is_missing=is_missing)
 
 
@@ -145,7 +145,7 @@ def _as_module(words: list[str]) -> list[str]:
     return [*words[:at], "-m", words[at].removesuffix(".py").replace("/", "."), *words[at + 1 :]] if at else words
 
 
-def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_TELLING) -> Edit | None:
+def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_TELLING) -> CommandChange | None:
     """The same command with a few more arguments, which may differ from one time to the next."""
     changes = [one for one in SequenceMatcher(None, failed.words, later.words).get_opcodes() if one[0] != "equal"]
     if failed.only_looks or failed.name != later.name or len(changes) != 1 or changes[0][0] != "insert":
@@ -153,10 +153,10 @@ def insertion(failed: Attempt, later: Attempt, ignored: frozenset[str] = _ONLY_T
     added = later.words[changes[0][3] : changes[0][4]]
     if len(added) > _MOST_INSERTED or not ignored.isdisjoint(flags(added)):
         return None
-    return Edit("flag", failed.name, add=tuple(flags(added) or added))
+    return CommandChange("flag", failed.name, add=tuple(flags(added) or added))
 
 
-def replacement(failed: Attempt, later: Attempt, said: str | None = None) -> Edit | None:
+def replacement(failed: Attempt, later: Attempt, said: str | None = None) -> CommandChange | None:
     """The same command with one argument in place of another. What was `said` of the failure must name the old one."""
     swaps = _swaps(failed, later)
     if len(swaps) != 1 or failed.words[0] != later.words[0]:
@@ -165,19 +165,19 @@ def replacement(failed: Attempt, later: Attempt, said: str | None = None) -> Edi
     wrong = (_tokens(old) - _tokens(new)) or _tokens(old)
     if "-" in (old[:1], new[:1]) or not wrong or (said is not None and not wrong <= _tokens(said)):
         return None
-    return Edit("word", failed.name_before(old), (old,), (new,))
+    return CommandChange("word", failed.name_before(old), (old,), (new,))
 
 
 def _tokens(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text))
 
 
-def other_tool(failed: Attempt, later: Attempt) -> Edit | None:
+def other_tool(failed: Attempt, later: Attempt) -> CommandChange | None:
     """After a program or script that is not there, another that does the same job."""
     job = commands.check_kind_of(failed.words)
     is_search = {failed.name, later.name} <= commands.SEARCH_PROGRAMS
     if failed.name != later.name and (is_search or (job and job == commands.check_kind_of(later.words))):
-        return Edit("program", drop=tuple(failed.name.split()), add=tuple(later.name.split()))
+        return CommandChange("program", drop=tuple(failed.name.split()), add=tuple(later.name.split()))
     return None
 
 
@@ -199,20 +199,20 @@ def _positional(words: list[str], shared: set[str]) -> list[str]:
     ]
 
 
-def _surroundings(failed: Attempt, later: Attempt) -> Edit | None:
+def _surroundings(failed: Attempt, later: Attempt) -> CommandChange | None:
     new = (name for name, value in later.variables.items() if failed.variables.get(name) != value)
     if changed := sorted(name for name in new if not only_tells(name)):
-        return Edit("variable", failed.program, add=tuple(changed))
+        return CommandChange("variable", failed.program, add=tuple(changed))
     if later.sourced and later.sourced != failed.sourced:
-        return Edit("source", add=(later.sourced,))
+        return CommandChange("source", add=(later.sourced,))
     if failed.directory and later.directory and failed.directory != later.directory and not failed.only_looks:
         way = posixpath.relpath(later.directory, failed.directory)
         is_elsewhere = way.count("../") > _MOST_STEPS_UP and not way.endswith("..")
-        return None if is_elsewhere else Edit("directory", failed.name, add=(way,))
+        return None if is_elsewhere else CommandChange("directory", failed.name, add=(way,))
     return None
 
 
-def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
+def _flag_change(failed: Attempt, later: Attempt) -> CommandChange | None:
     narrowing = _narrowing(failed)
     old, new = (set(flags(one.words)) - narrowing for one in (failed, later))
     is_narrowed = not narrowing.isdisjoint(set(flags(later.words)) - set(flags(failed.words)) - {"-v", "-q"})
@@ -220,7 +220,7 @@ def _flag_change(failed: Attempt, later: Attempt) -> Edit | None:
         return None
     if stops_judging(failed.name, old - new):
         return None
-    return Edit("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
+    return CommandChange("flag", failed.name, tuple(sorted(old - new)), tuple(sorted(new - old)))
 
 
 class _Prefixes(NamedTuple):
@@ -240,7 +240,7 @@ class _Prefixes(NamedTuple):
         return self.rest == self.new_rest != []
 
 
-def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> Edit | None:
+def _prefix_change(failed: Attempt, later: Attempt, *, is_missing: bool) -> CommandChange | None:
     """A wrapper added, dropped or swapped, or another program before the same arguments."""
     cut = _cut(failed, later, is_missing=is_missing)
     return next(filter(None, (recognise(cut) for recognise in _PREFIX_CHANGES)), None) if _is_a_retry(cut) else None
@@ -272,30 +272,30 @@ def _is_a_retry(cut: _Prefixes) -> bool:
     return cut.rest == cut.new_rest or SequenceMatcher(None, cut.rest, cut.new_rest).ratio() >= least
 
 
-def _wrapper_added(cut: _Prefixes) -> Edit | None:
+def _wrapper_added(cut: _Prefixes) -> CommandChange | None:
     is_wrapped = not cut.dropped and _can_wrap(cut.added)
-    return Edit("wrapper", cut.rest[0], add=_without_numbers(cut.added)) if is_wrapped else None
+    return CommandChange("wrapper", cut.rest[0], add=_without_numbers(cut.added)) if is_wrapped else None
 
 
-def _wrapper_dropped(cut: _Prefixes) -> Edit | None:
+def _wrapper_dropped(cut: _Prefixes) -> CommandChange | None:
     is_unwrapped = not cut.added and not cut.new_rest[0].startswith("-") and _can_wrap(cut.dropped)
-    return Edit("wrapper", drop=_without_numbers(cut.dropped)) if is_unwrapped else None
+    return CommandChange("wrapper", drop=_without_numbers(cut.dropped)) if is_unwrapped else None
 
 
-def _toolchain_chosen(cut: _Prefixes) -> Edit | None:
+def _toolchain_chosen(cut: _Prefixes) -> CommandChange | None:
     """As in `cargo +nightly`."""
     if not cut.dropped or [word for word in cut.added if word[:1] != "+"] != cut.dropped:
         return None
-    return Edit("flag", cut.failed.name, add=tuple(word for word in cut.added if word[:1] == "+"))
+    return CommandChange("flag", cut.failed.name, add=tuple(word for word in cut.added if word[:1] == "+"))
 
 
-def _program_swapped(cut: _Prefixes) -> Edit | None:
+def _program_swapped(cut: _Prefixes) -> CommandChange | None:
     dropped, added, rest = cut.dropped, cut.added, cut.rest
     if not (dropped and added and _does_the_same_job(cut)):
         return None
     if rest and (dropped == added[: len(dropped)] or dropped[-1] == "-m"):  # `bun run test`, not `bun test`.
         dropped, added = [*dropped, rest[0]], [*added, rest[0]]
-    return Edit("program", drop=_without_numbers(dropped), add=_without_numbers(added))
+    return CommandChange("program", drop=_without_numbers(dropped), add=_without_numbers(added))
 
 
 def _does_the_same_job(cut: _Prefixes) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from axctl.base.patterns import lazy_pattern
 from axctl.base.safety import reads_as_instruction, risk
 from axctl.lessons.fixes.attempts import Attempt, first_attempt
-from axctl.lessons.fixes.edits import WELL_KNOWN_PROGRAMS, Edit, are_related
+from axctl.lessons.fixes.edits import WELL_KNOWN_PROGRAMS, CommandChange, are_related
 from axctl.lessons.fixes.sentences import Pair, new_flags
 from axctl.shell import commands, harmless
 from axctl.shell.plain_values import is_identifier, is_path
@@ -27,14 +27,14 @@ _ALIKE = 0.75
 
 
 class _Fix(NamedTuple):
-    edit: Edit
+    edit: CommandChange
     pairs: Sequence[Pair]
     fixed: Attempt
     # The error itself listed what was added among the valid words.
     is_offered: bool
 
 
-def is_harmless(edit: Edit, pairs: Sequence[Pair], *, is_offered: bool = False) -> bool:
+def is_harmless(edit: CommandChange, pairs: Sequence[Pair], *, is_offered: bool = False) -> bool:
     """The typical pair comes first."""
     recognise = _CLASSES.get(edit.type)
     return bool(recognise and recognise(_Fix(edit, pairs, first_attempt(pairs[0].fix), is_offered))) and not warning(
@@ -42,7 +42,7 @@ def is_harmless(edit: Edit, pairs: Sequence[Pair], *, is_offered: bool = False) 
     )
 
 
-def warning(edit: Edit, pairs: Sequence[Pair]) -> str | None:
+def warning(edit: CommandChange, pairs: Sequence[Pair]) -> str | None:
     return None if edit.type in ("path", "nearby") else risk(f"{pairs[0].fix} {' '.join(edit.add)}")
 
 

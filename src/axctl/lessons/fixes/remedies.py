@@ -12,7 +12,7 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.records import ToolCall
 from axctl.base.signatures import masked, output_lines
 from axctl.lessons.fixes.attempts import Attempt, working
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.failure import LONGEST_COMMAND, Failure
 from axctl.lessons.fixes.signs import short_arguments
 from axctl.lessons.fixes.subjects import OF_A_HARNESS
@@ -35,7 +35,7 @@ _FOLDER_ENTRIES = ("index", "__init__", "mod")
 
 class Remedy(NamedTuple):
     # Both are None when the trouble ended in no way that could be taught.
-    edit: Edit | None = None
+    edit: CommandChange | None = None
     fix: str | None = None
     # The text of the command that prepared the way, when that was the fix.
     step: str = ""
@@ -107,7 +107,7 @@ def _prerequisite(
     step = steps[-1]
     words = [word for word in step.words if not word.startswith("-")]
     loaded = f"source {step.spelled(step.sourced)} && " if step.sourced and step.sourced != suspect.sourced else ""
-    return Remedy(Edit("before", suspect.name, add=(" ".join(words[:3]),)), loaded + step.text, step.text)
+    return Remedy(CommandChange("before", suspect.name, add=(" ".join(words[:3]),)), loaded + step.text, step.text)
 
 
 def _shows_again(failure: Failure, call: ToolCall) -> bool:
@@ -128,7 +128,11 @@ def _installed_or_built(failure: Failure, call: ToolCall, tried: list[Attempt]) 
             setup["install"], first = step.text, first or step.text
         elif commands.check_kind_of(step.words) == "build" or harmless.generates(step.words):
             setup["build"], first = step.name, first or step.text
-    return Remedy(Edit("before", add=tuple(setup.values())), " && ".join(setup.values()), first) if setup else None
+    return (
+        Remedy(CommandChange("before", add=tuple(setup.values())), " && ".join(setup.values()), first)
+        if setup
+        else None
+    )
 
 
 def _same_check_passed(failure: Failure, call: ToolCall, tried: list[Attempt]) -> Remedy | None:
@@ -145,11 +149,11 @@ def _other_path(failure: Failure, call: ToolCall, tried: list[Attempt]) -> Remed
     folder = posixpath.dirname(missing) or "."
     for path in used if call.status == "ok" else ():
         if is_similar_path(missing, path):
-            return Remedy(Edit("path", add=(posixpath.relpath(path, folder),)), path)
+            return Remedy(CommandChange("path", add=(posixpath.relpath(path, folder),)), path)
     # Calls of the failure's own turn were made before the agent saw it.
     for path in used if call.status == "ok" and not mistake.edit and call.turn_seq > mistake.turn_seq else ():
         if is_nearby_path(missing, path):
-            return Remedy(Edit("nearby", add=(posixpath.relpath(path, folder),)), path)
+            return Remedy(CommandChange("nearby", add=(posixpath.relpath(path, folder),)), path)
     return _without_sourcing(failure, tried)
 
 
@@ -157,7 +161,7 @@ def _without_sourcing(failure: Failure, tried: list[Attempt]) -> Remedy | None:
     """A script to `source` was missing, and the command that it prepared for then ran some other way."""
     for later in tried if not failure.mistake.edit else ():
         if not later.sourced and any(suspect.words[0] in later.words for suspect in failure.suspects):
-            return Remedy(Edit("nearby", add=(later.name,)), later.name)
+            return Remedy(CommandChange("nearby", add=(later.name,)), later.name)
     return None
 
 
@@ -169,7 +173,11 @@ def _did_the_job(failure: Failure, call: ToolCall, tried: list[Attempt]) -> Reme
     else:
         named = (commands.head(one.words[start:]) for one in working(tried) for start in (0, 1))
         used = next((" ".join(name) for name in named if len(name) > 1 and name[-1] == wanted), None)
-    return Remedy(Edit("instead", add=(used,)), used) if used and failure.calls <= _CALLS_TO_CHOOSE_ANOTHER else None
+    return (
+        Remedy(CommandChange("instead", add=(used,)), used)
+        if used and failure.calls <= _CALLS_TO_CHOOSE_ANOTHER
+        else None
+    )
 
 
 def _other_arguments(failure: Failure, call: ToolCall, _tried: list[Attempt]) -> Remedy | None:
@@ -183,7 +191,7 @@ def _other_arguments(failure: Failure, call: ToolCall, _tried: list[Attempt]) ->
         if is_named and before.get(name) != after.get(name):
             dropped = (name, before[name]) if name in before else ()
             fix = f"{call.name} {'without' if name not in after else 'with another' if dropped else 'with'} {name}"
-            return Remedy(Edit("parameter", call.name, dropped, (name,) if name in after else ()), fix)
+            return Remedy(CommandChange("parameter", call.name, dropped, (name,) if name in after else ()), fix)
     return None
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from axctl.base.text import one_line
 from axctl.lessons.fixes.attempts import Attempt, first_attempt
-from axctl.lessons.fixes.edits import Edit, flags
+from axctl.lessons.fixes.edits import CommandChange, flags
 from axctl.shell.plain_values import plain_command
 
 _LONGEST_CODE = 100
@@ -23,7 +23,7 @@ class Pair(Protocol):
 
 
 class _Case(NamedTuple):
-    edit: Edit
+    edit: CommandChange
     # The typical pair is first.
     pairs: Sequence[Pair]
     failed: Attempt
@@ -40,7 +40,7 @@ def command(*words: str) -> str:
     return code(plain_command(" ".join(words)))
 
 
-def instruction(edit: Edit, pairs: Sequence[Pair], only_with: Sequence[str] = ()) -> str:
+def instruction(edit: CommandChange, pairs: Sequence[Pair], only_with: Sequence[str] = ()) -> str:
     """With no full stop. The typical pair comes first."""
     case = _Case(edit, pairs, first_attempt(pairs[0].mistake), first_attempt(pairs[0].fix), only_with)
     said = _SENTENCES.get(edit.type, _changed_arguments)(case)

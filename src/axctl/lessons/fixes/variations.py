@@ -5,12 +5,12 @@ from collections.abc import Callable
 from axctl.base.records import ToolCall
 from axctl.lessons.fixes import edits
 from axctl.lessons.fixes.attempts import Attempt
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.failure import Failure
 from axctl.lessons.fixes.false_fixes import excuses_findings, skips_the_work
 
 
-def variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall) -> Edit | None:
+def variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall) -> CommandChange | None:
     edit = _RECOGNISERS.get(failure.about.noun, _past_an_error)(failure, suspect, later)
     if not edit:
         return None
@@ -24,7 +24,7 @@ def variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall
     return edit
 
 
-def _past_a_wrong_word(failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_a_wrong_word(failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:
     about = failure.about
     if edit := edits.without_word(suspect, about.name, about.detail, later):
         return edit
@@ -36,28 +36,28 @@ def _past_a_wrong_word(failure: Failure, suspect: Attempt, later: Attempt) -> Ed
     )
 
 
-def _past_something_missing(_failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_something_missing(_failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:
     return edits.between(suspect, later, is_missing=True) or edits.other_tool(suspect, later)
 
 
-def _past_an_unset_variable(failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_an_unset_variable(failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:
     """Another variable may only have switched off what needed this one."""
     edit = edits.between(suspect, later)
     is_set = edit and edit.type == "variable" and failure.about.name in edit.add
     return edit if edit and (is_set or edit.type in ("source", "wrapper")) else None
 
 
-def _past_a_denial(_failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_a_denial(_failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:
     return edits.between(suspect, later) or edits.other_tool(suspect, later)
 
 
-def _past_an_error(failure: Failure, suspect: Attempt, later: Attempt) -> Edit | None:
+def _past_an_error(failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:
     edit = edits.between(suspect, later)
     may_name_argument = failure.about.noun == "error" and not failure.is_finding
     return edit or (edits.replacement(suspect, later, failure.said) if may_name_argument else None)
 
 
-_RECOGNISERS: dict[str, Callable[[Failure, Attempt, Attempt], Edit | None]] = {
+_RECOGNISERS: dict[str, Callable[[Failure, Attempt, Attempt], CommandChange | None]] = {
     "word": _past_a_wrong_word,
     "program": _past_something_missing,
     "module": _past_something_missing,
@@ -66,7 +66,7 @@ _RECOGNISERS: dict[str, Callable[[Failure, Attempt, Attempt], Edit | None]] = {
 }
 
 
-def _is_same_work(failed: Attempt, later: Attempt, edit: Edit) -> bool:
+def _is_same_work(failed: Attempt, later: Attempt, edit: CommandChange) -> bool:
     """Anything else may have passed only by running less."""
     if edit.type == "directory":
         return edits.names_same_files(failed, later)

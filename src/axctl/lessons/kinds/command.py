@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from axctl.lessons.dry_run import Matcher
 from axctl.lessons.fixes import fix_classes
 from axctl.lessons.fixes.attempts import first_attempt
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.sentences import code, command, instruction, place, says_nothing
 from axctl.lessons.fixes.subjects import OF_A_COMMAND, OF_A_HARNESS
 from axctl.lessons.gate import Advice
@@ -28,7 +28,7 @@ _MISSING = {
 _LASTING = ("before", "source", "variable")
 
 
-class Command(Narrowed):
+class CommandMistakes(Narrowed):
     def recurring(self, seen: Sequence[Sighting]) -> Iterable[Recurrence]:
         return map(_as_narrow_as_its_error, recurrences(seen))
 
@@ -91,9 +91,9 @@ def _missing(found: Recurrence, pairs: list[Sighting]) -> Advice:
     )
 
 
-def _specific(found: Recurrence, pairs: list[Sighting]) -> Edit:
+def _specific(found: Recurrence, pairs: list[Sighting]) -> CommandChange:
     """Sessions agree on a variable for a program. If all set it for one subcommand, the lesson is of that."""
-    edit = found.edit or Edit("instead")
+    edit = found.edit or CommandChange("instead")
     names = {first_attempt(fix).name for fix in {pair.fix for pair in pairs}} if edit.type == "variable" else set()
     return replace(edit, of=names.pop()) if len(names) == 1 and pairs[0].about.noun == "error" else edit
 
@@ -120,7 +120,7 @@ def failing_form(found: Recurrence) -> Json:
     return {"words": [*about.name.split(), *found.only_with]} if about.noun in ("program", "denied") else {}
 
 
-def _form_without(edit: Edit, found: Recurrence, pairs: list[Sighting]) -> Json:
+def _form_without(edit: CommandChange, found: Recurrence, pairs: list[Sighting]) -> Json:
     unless = {
         "variable": [f"{name}=" for name in edit.add],
         "flag": [f" {shlex.quote(word)}" for word in edit.add],
@@ -138,7 +138,7 @@ def _form_without(edit: Edit, found: Recurrence, pairs: list[Sighting]) -> Json:
     return form
 
 
-def _pattern(edit: Edit, found: Recurrence, example: Sighting) -> list[str]:
+def _pattern(edit: CommandChange, found: Recurrence, example: Sighting) -> list[str]:
     written = first_attempt(example.mistake).words
     if edit.type == "source":
         return [*written[:1], *found.only_with]
@@ -155,4 +155,4 @@ def _shared_settings(pairs: list[Sighting]) -> list[str]:
     return sorted(set.intersection(*({f"{name}={value}" for name, value in one.variables.items()} for one in failed)))
 
 
-KIND = Command("command", *OF_A_COMMAND, *OF_A_HARNESS, "word")
+KIND = CommandMistakes("command", *OF_A_COMMAND, *OF_A_HARNESS, "word")

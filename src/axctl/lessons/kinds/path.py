@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from axctl.base.paths import ancestors
 from axctl.lessons.dry_run import Matcher
 from axctl.lessons.fixes import fix_classes
-from axctl.lessons.fixes.edits import Edit
+from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.sentences import instruction
 from axctl.lessons.gate import Advice
 from axctl.lessons.kinds.mistakes import Narrowed, advice, typical_first
@@ -31,7 +31,7 @@ class Paths(Narrowed):
         return Matcher([{"path": (found.fix_pairs or found.hits)[0].about.name}])
 
     def word(self, group: Recurrence) -> Advice:
-        edit, pairs = group.edit or Edit("nearby"), typical_first(group.fix_pairs or group.hits)
+        edit, pairs = group.edit or CommandChange("nearby"), typical_first(group.fix_pairs or group.hits)
         matcher, is_harmless = self.matcher(group), fix_classes.is_harmless(edit, pairs)
         text = f"{instruction(edit, pairs)}."
         return advice(group, "path", text, matcher, trigger=matcher.forms[0], is_harmless=is_harmless)

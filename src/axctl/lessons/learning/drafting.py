@@ -174,7 +174,7 @@ class Drafting:
         project.mark_done(self.name, [*subject["wishes"], *subject["files"]])
 
 
-def _line_of(project: Project, draft: Draft) -> rule_files.Line | None:
+def _line_of(project: Project, draft: Draft) -> rule_files.RuleLine | None:
     return rule_files.line_at(project.rule_files, draft.file or "", draft.line or 0)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from axctl.lessons.learning.rule_files import Line
+from axctl.lessons.learning.rule_files import RuleLine
 from axctl.store.database import Store
 
 Relation = Literal["states", "contradicts", "overrides"]
@@ -24,7 +24,7 @@ class Link:
     other_id: str | None
 
 
-def to_line(store: Store, lesson_id: str, relation: Relation, line: Line) -> None:
+def to_line(store: Store, lesson_id: str, relation: Relation, line: RuleLine) -> None:
     store.run(_SAVE, (lesson_id, relation, line.text, line.path, line.number, None))
 
 

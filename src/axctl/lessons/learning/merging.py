@@ -82,7 +82,7 @@ def merge_wishes(
     raise NotImplementedError
 
 
-def _shown(note: notes.Note) -> Note:
+def _shown(note: notes.PendingNote) -> Note:
     by_session = list({one.root_id: one for one in note.evidence}.values())
     spread = by_session if len(by_session) > 1 else note.evidence
     fullest = sorted(spread[1:-1], key=lambda one: -len(one.quote))[: _QUOTES_SHOWN - 2]
@@ -145,7 +145,7 @@ class Merging:
         project.mark_done(self.name, _comparisons(project, "told", "suggested"))
 
 
-def _suggest(project: Project, text: str, own: list[notes.Note], twin: Lesson | None) -> Lesson:
+def _suggest(project: Project, text: str, own: list[notes.PendingNote], twin: Lesson | None) -> Lesson:
     evidence = sorted({one.id: one for note in own for one in note.evidence}.values(), key=lambda one: one.ts)
     if lesson := twin:
         restating.record(project.store, lesson, evidence)

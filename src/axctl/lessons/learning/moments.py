@@ -17,7 +17,7 @@ from axctl.feedback.pasted import without_pasted
 from axctl.lessons import decisions, moments, table
 from axctl.lessons.learning.step import Project, batches
 from axctl.lessons.model import Json, Lesson, home_of
-from axctl.lessons.moments import Reminder, Turn
+from axctl.lessons.moments import Reminder, TurnPlace
 from axctl.lessons.policy import Policy, Standing
 from axctl.store.database import Store
 
@@ -96,7 +96,7 @@ def draft_moments(language: str, usage: Usage, rules: list[RepeatedRule]) -> lis
     raise NotImplementedError
 
 
-def _lead_up(store: Store, turn: Turn) -> LeadUp:
+def _lead_up(store: Store, turn: TurnPlace) -> LeadUp:
     said, *earlier = [redact(without_pasted(text)) for text in store.column(_PROMPTS, turn)] or [""]
     return LeadUp(
         prompts=[one_line(text, 120) for text in reversed(earlier)],

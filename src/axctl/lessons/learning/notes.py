@@ -13,7 +13,7 @@ _NOTES = f"""{quotes.TURNS}, note_id, quote FROM learn_note_quote JOIN turn USIN
     WHERE turn.id = turn_id AND note_id IN (SELECT id FROM learn_note WHERE repository_id = ?) ORDER BY note_id, ts"""
 
 
-class Note(NamedTuple):
+class PendingNote(NamedTuple):
     id: int
     text: str
     is_new: bool
@@ -29,14 +29,14 @@ class Note(NamedTuple):
         return len({one.root_id for one in self.evidence})
 
 
-def of_project(store: Store, repository_id: str) -> list[Note]:
+def of_project(store: Store, repository_id: str) -> list[PendingNote]:
     """Most sessions first, then the latest."""
     sql = "SELECT id, text, is_new FROM learn_note WHERE repository_id = ?"
     heads = {row[0]: row for row in store.rows(sql, (repository_id,))}
     found = []
     for note_id, rows in groupby(store.dicts(_NOTES, (repository_id,)), key=lambda row: row.pop("note_id")):
         _, text, is_new = heads[note_id]
-        found.append(Note(note_id, text, bool(is_new), [Evidence(**row) for row in rows]))
+        found.append(PendingNote(note_id, text, bool(is_new), [Evidence(**row) for row in rows]))
     return sorted(found, key=lambda note: (-note.sessions, -note.id))
 
 

@@ -17,7 +17,7 @@ from axctl.store.database import Store
 
 
 @dataclass(frozen=True)
-class Found:
+class Suggested:
     id: str
     kind: str
     text: str
@@ -54,18 +54,18 @@ class Learned:
     checks_kept: int
     checks_dropped: int
     # All that waits for the user, and not only this run's.
-    suggested: list[Found]
+    suggested: list[Suggested]
     # The accepted wishes that have a measure.
-    accepted: list[Found]
+    accepted: list[Suggested]
     next: list[NextStep]
     dropped_checks: list[DroppedCheck]
     passed_over: list[str]
     conflicts: list[Conflict]
     # The accepted wishes that this run gave a moment. No review will show those.
-    timed: list[Found]
+    timed: list[Suggested]
 
 
-def _conflicts(store: Store, told: list[Found]) -> Iterator[Conflict]:
+def _conflicts(store: Store, told: list[Suggested]) -> Iterator[Conflict]:
     """Only while the file still has the line."""
     for lesson in told:
         for link in links.of_lesson(store, lesson.id):
@@ -78,12 +78,12 @@ def _conflicts(store: Store, told: list[Found]) -> Iterator[Conflict]:
 def of(learning: Learning, repository_ids: list[str]) -> Learned:
     store, progress, tally = learning.store, learning.progress, learning.progress.tally
     policy = Policy(store)
-    by_status: dict[str, list[Found]] = {"suggested": [], "told": []}
+    by_status: dict[str, list[Suggested]] = {"suggested": [], "told": []}
     for lesson in sorted(table.where(store), key=lambda one: -one.sessions):
         standing = policy.standing(lesson)
         if home_of(lesson) in (None, *repository_ids) and standing.status in by_status:
             measure = restated(store, lesson)
-            found = Found(
+            found = Suggested(
                 lesson.id, lesson.kind, standing.text, lesson.sessions, standing.check, measure, standing.moment
             )
             by_status[standing.status].append(found)

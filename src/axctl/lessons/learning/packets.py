@@ -6,7 +6,7 @@ from pathlib import Path
 
 from axctl.ai import InvalidOutput, make_ai
 from axctl.base import paths
-from axctl.lessons.learning.rounds import Request
+from axctl.lessons.learning.rounds import Inquiry
 
 _LARGEST_ANSWER = 2**22
 
@@ -15,10 +15,10 @@ class Packets:
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder).absolute()
 
-    def _path(self, request: Request, ending: str) -> Path:
+    def _path(self, request: Inquiry, ending: str) -> Path:
         return self.folder / f"{request.name}.{ending}"
 
-    def write(self, request: Request) -> str:
+    def write(self, request: Inquiry) -> str:
         """Gives the path of the request. Beside it goes the same in short lines, for an agent that reads files."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         packet, path = request.packet, self._path(request, "request.json")
@@ -28,7 +28,7 @@ class Packets:
         paths.replace_file(str(self._path(request, "request.txt")), text.encode())
         return str(path)
 
-    def answer(self, request: Request) -> object | None:
+    def answer(self, request: Inquiry) -> object | None:
         """None while there is none. Raises `InvalidOutput`."""
         if not (path := self._path(request, "answer.json")).exists():
             return None
@@ -41,7 +41,7 @@ class Packets:
             raise InvalidOutput(f"{path}: {error}") from error
         return found
 
-    def put_away(self, request: Request) -> None:
+    def put_away(self, request: Inquiry) -> None:
         """A request quotes sessions, and has served."""
         for ending in ("request.json", "request.txt"):
             paths.remove(os.fspath(self._path(request, ending)))

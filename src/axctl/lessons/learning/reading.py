@@ -64,7 +64,7 @@ def note_wishes(project: str, known: dict[str, str], sessions: list[Session]) ->
     raise NotImplementedError
 
 
-def _sessions(project: Project, turn_ids: list[str]) -> list[tuple[str, list[tuple[turns.Turn, str]]]]:
+def _sessions(project: Project, turn_ids: list[str]) -> list[tuple[str, list[tuple[turns.PersonsTurn, str]]]]:
     found = []
     for session_id, own in groupby(turns.load(project.store, turn_ids), key=lambda turn: turn.session_id):
         written = turns.written_after(project.store, session_id)

@@ -15,7 +15,7 @@ from axctl.lessons.learning.merging import Merging
 from axctl.lessons.learning.moments import Timing
 from axctl.lessons.learning.pricing import Tokens, later_steps, tokens_in
 from axctl.lessons.learning.reading import Reading
-from axctl.lessons.learning.step import Project, Step, Tally
+from axctl.lessons.learning.step import AnswerCounts, Project, Step
 from axctl.lessons.model import Json
 from axctl.store.database import Store
 from axctl.store.lookup import repository_at
@@ -30,7 +30,7 @@ _UNSENT = make_ai(chat=lambda system, user: None)
 
 
 @dataclass
-class Request:
+class Inquiry:
     project: Project
     step: Step
     subject: Json
@@ -59,14 +59,14 @@ class Request:
     def withdraw(self) -> None:
         self.project.store.run("DELETE FROM learn_request WHERE name = ?", (self.name,))
 
-    def halves(self) -> list["Request"]:
+    def halves(self) -> list["Inquiry"]:
         """Empty when it is about one thing."""
         lists = [key for key, value in self.subject.items() if isinstance(value, list) and key != "sessions"]
         items = [(key, item) for key in lists for item in self.subject[key]]
         parts = (items[: len(items) // 2], items[len(items) // 2 :]) if len(items) > 1 else ()
         subjects = [self.subject | {key: [one for of, one in part if of == key] for key in lists} for part in parts]
         return [
-            Request(self.project, self.step, one, self.project.request_name(self.step.name, one)) for one in subjects
+            Inquiry(self.project, self.step, one, self.project.request_name(self.step.name, one)) for one in subjects
         ]
 
     def close(self, answer: object) -> None:
@@ -76,7 +76,7 @@ class Request:
                 self.step.apply(self.project, self.subject, answer)
 
 
-def projects(store: Store, repository_ids: list[str], room: int, directory: str, tally: Tally) -> list[Project]:
+def projects(store: Store, repository_ids: list[str], room: int, directory: str, tally: AnswerCounts) -> list[Project]:
     here, found = repository_at(store, directory), []
     sql = "SELECT id, name, root_path FROM repository WHERE id IN (SELECT value FROM json_each(?)) ORDER BY name, id"
     for repository_id, name, root in store.rows(sql, (json.dumps(repository_ids),)):
@@ -85,33 +85,33 @@ def projects(store: Store, repository_ids: list[str], room: int, directory: str,
     return found
 
 
-def _waiting(project: Project) -> list[Request]:
+def _waiting(project: Project) -> list[Inquiry]:
     rows = project.store.rows(
         "SELECT step, subject, name FROM learn_request WHERE repository_id = ? ORDER BY rowid", (project.id,)
     )
-    return [Request(project, _STEPS[step], json.loads(subject), name) for step, subject, name in rows]
+    return [Inquiry(project, _STEPS[step], json.loads(subject), name) for step, subject, name in rows]
 
 
-def _new(project: Project, phase: list[Step]) -> list[Request]:
+def _new(project: Project, phase: list[Step]) -> list[Inquiry]:
     subjects = [(step, subject) for step in phase for subject in step.subjects(project)]
-    return [Request(project, step, subject, project.request_name(step.name, subject)) for step, subject in subjects]
+    return [Inquiry(project, step, subject, project.request_name(step.name, subject)) for step, subject in subjects]
 
 
-def next_round(project: Project, without: Container[str] = ()) -> list[Request]:
+def next_round(project: Project, without: Container[str] = ()) -> list[Inquiry]:
     """Those that still wait for an answer, or else new ones. Empty when all is learned but the steps `without`."""
     waiting = [request for request in _waiting(project) if request.step.name not in without]
     phases = ([step for step in phase if step.name not in without] for phase in _PHASES)
     return (waiting or next(filter(None, (_new(project, phase) for phase in phases)), []))[:AT_ONCE]
 
 
-def regroup(failed: Request) -> None:
+def regroup(failed: Inquiry) -> None:
     """Halving did not help, so let the step make whole requests again. Drafts are held nowhere but in theirs."""
     if failed.step.name != Correcting.name:
         sql = "DELETE FROM learn_request WHERE repository_id = ? AND step = ?"
         failed.project.store.run(sql, (failed.project.id, failed.step.name))
 
 
-def remaining(project: Project) -> tuple[list[Request], Tokens]:
+def remaining(project: Project) -> tuple[list[Inquiry], Tokens]:
     """The requests that can be foreseen, and an estimate that also covers those which their answers will lead to."""
     waiting = _waiting(project)
     foreseen = [request for phase in _PHASES for request in _new(project, phase)]

@@ -35,7 +35,7 @@ class RuleFile(NamedTuple):
     lines: list[str]
 
 
-class Line(NamedTuple):
+class RuleLine(NamedTuple):
     path: str
     number: int
     text: str
@@ -102,10 +102,10 @@ def shown(files: Sequence[RuleFile], room: int, *, is_dated: bool = False) -> di
     return texts
 
 
-def line_at(files: Sequence[RuleFile], name: str, number: int) -> Line | None:
+def line_at(files: Sequence[RuleFile], name: str, number: int) -> RuleLine | None:
     file = next((file for file in files if file.name == name), None)
     text = file.lines[number - 1].strip() if file and 0 < number <= len(file.lines) else ""
-    return Line(file.path, number, redact(text)) if file and text else None
+    return RuleLine(file.path, number, redact(text)) if file and text else None
 
 
 def _tasks_in(path: str) -> str:

@@ -22,8 +22,8 @@ from axctl.harnesses.endpoint import EndpointError, Model, signals_as_exit
 from axctl.lessons.learning import pricing, rounds
 from axctl.lessons.learning.packets import Packets
 from axctl.lessons.learning.pricing import Tokens
-from axctl.lessons.learning.rounds import Request
-from axctl.lessons.learning.step import Project, Tally
+from axctl.lessons.learning.rounds import Inquiry
+from axctl.lessons.learning.step import AnswerCounts, Project
 from axctl.store.database import Store
 
 # In characters: some 23,000 tokens, which any hosted model takes and reads with care.
@@ -52,8 +52,8 @@ class Estimate:
 
 
 @dataclass
-class Progress:
-    tally: Tally = field(default_factory=Tally)
+class RunState:
+    tally: AnswerCounts = field(default_factory=AnswerCounts)
     answered: int = 0
     # Of all that was sent and received, failures and repairs too. Estimated from the text's length.
     tokens: Tokens = field(default_factory=Tokens)
@@ -78,7 +78,7 @@ def only_run() -> Iterator[None]:
 class Learning:
     def __init__(self, store: Store, repository_ids: list[str], directory: str, model: Model | None = None) -> None:
         """With no model, the requests go to files."""
-        self.store, self.model, self.progress = store, model, Progress()
+        self.store, self.model, self.progress = store, model, RunState()
         room = model.room if model and model.room else ROOM
         self._projects = rounds.projects(store, repository_ids, room, directory, self.progress.tally)
         name, agent = (model.name, model.agent) if model else (None, None)
@@ -91,7 +91,7 @@ class Learning:
         return reported or (self.rates.cost(self.progress.tokens) if self.rates else None)
 
     def estimate(self) -> Estimate:
-        requests: list[Request] = []
+        requests: list[Inquiry] = []
         tokens = Tokens()
         for own, its_tokens in map(rounds.remaining, self._projects):
             requests, tokens = requests + own, tokens + its_tokens
@@ -114,7 +114,7 @@ class Learning:
             self.model.caveat if self.model else None,
         )
 
-    def rounds(self, project: Project, without: Container[str] = ()) -> Iterator[list[Request]]:
+    def rounds(self, project: Project, without: Container[str] = ()) -> Iterator[list[Inquiry]]:
         while requests := rounds.next_round(project, without):
             with self.store.transaction():
                 for request in requests:
@@ -130,7 +130,7 @@ class Learning:
                 if unanswered:
                     break
 
-    def _takes_answer(self, packets: Packets, request: Request) -> bool:
+    def _takes_answer(self, packets: Packets, request: Inquiry) -> bool:
         try:
             answer = packets.answer(request)
         except InvalidOutput as error:
@@ -180,7 +180,7 @@ class _Asking:
         if spent + rates.cost(more) * max(spent / listed if listed else 1, 1) > self._max_usd:
             raise EndpointError(f"The next request would take the run past {dollars(self._max_usd)}.")
 
-    def _metered(self, request: Request) -> AI:
+    def _metered(self, request: Inquiry) -> AI:
         """It counts every exchange of one request, and lets no repair pass the limit."""
         ai, sent = self._model.ai, 0
         provider = copy.copy(ai.provider)
@@ -204,10 +204,10 @@ class _Asking:
         provider.send = send
         return replace(ai, provider=provider)
 
-    def _ask(self, requests: list[Request]) -> list[tuple[Request, AxError]]:
+    def _ask(self, requests: list[Inquiry]) -> list[tuple[Inquiry, AxError]]:
         """Stores each answer, and gives the failures."""
 
-        def ask(request: Request) -> object:
+        def ask(request: Inquiry) -> object:
             with self._model.explained_failures():
                 return request.function(self._metered(request))(**request.arguments)
 
@@ -231,7 +231,7 @@ class _Asking:
                 self._model.stop()
         return failures
 
-    def _recover(self, request: Request, error: AxError) -> None:
+    def _recover(self, request: Inquiry, error: AxError) -> None:
         step, cause = request.step.name, error.__cause__
         if _ends_the_run(error):
             # What took too long is asked in halves the next time.
@@ -251,7 +251,7 @@ class _Asking:
         else:
             self._give_up(request, error)
 
-    def _give_up(self, request: Request, error: AxError) -> None:
+    def _give_up(self, request: Inquiry, error: AxError) -> None:
         """For this run. The other steps go on, if the model has shown that it can answer."""
         rounds.regroup(request)
         if not self._progress.answered and self._failures.total() > 1:
@@ -265,7 +265,7 @@ def _ends_the_run(error: AxError) -> bool:
     return isinstance(error, EndpointError) and type(error.__cause__) not in (AgentError, TooLong)
 
 
-def _split(request: Request) -> bool:
+def _split(request: Inquiry) -> bool:
     with request.project.store.transaction():
         if halves := request.halves():
             request.withdraw()

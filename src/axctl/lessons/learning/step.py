@@ -27,7 +27,7 @@ class DroppedCheck:
 
 
 @dataclass
-class Tally:
+class AnswerCounts:
     """What a run's answers came to."""
 
     quotes_verified: int = 0
@@ -49,7 +49,7 @@ class Project:
     root: str | None
     # How much transcript or file text one request may hold, in characters.
     room: int
-    tally: Tally
+    tally: AnswerCounts
 
     @cached_property
     def rule_files(self) -> list[RuleFile]:

@@ -3,7 +3,7 @@
 from axctl.base.output import dollars, lines, next_steps, wrapped
 from axctl.base.text import counted
 from axctl.lessons import moments
-from axctl.lessons.learning.outcome import Conflict, Found, Learned
+from axctl.lessons.learning.outcome import Conflict, Learned, Suggested
 from axctl.lessons.learning.run import Estimate
 
 _NOTHING_NEW = "Nothing is new since the last run, so nothing is sent."
@@ -61,14 +61,14 @@ def _work(done: Learned) -> str:
     return " ".join(parts)
 
 
-def _suggestion(one: Found) -> str:
+def _suggestion(one: Suggested) -> str:
     count = counted(one.sessions, "session") if one.sessions else one.kind
     return wrapped(
         one.text + " [check]" * bool(one.check) + " [reminder]" * bool(one.moment), " " * 16, f"  {count:>12}  "
     )
 
 
-def _timed(one: Found) -> str:
+def _timed(one: Suggested) -> str:
     said = f'A new reminder of "{one.text}" {moments.describe(one.moment or {})}'
     return f"\n{wrapped(said)}\n  ax lessons undo {one.id}  # Take it back"
 

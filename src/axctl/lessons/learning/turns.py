@@ -47,7 +47,7 @@ _MARKDOWN_EDITS = """
     ORDER BY seq"""
 
 
-class Turn(NamedTuple):
+class PersonsTurn(NamedTuple):
     id: str
     session_id: str
     day: str
@@ -74,8 +74,8 @@ def ids(store: Store, repository_id: str) -> list[str]:
     return store.column(_HUMAN, (repository_id,))
 
 
-def load(store: Store, turn_ids: Iterable[str]) -> list[Turn]:
-    return [Turn(*row) for row in store.rows(_TURNS, (json.dumps(list(turn_ids)),))]
+def load(store: Store, turn_ids: Iterable[str]) -> list[PersonsTurn]:
+    return [PersonsTurn(*row) for row in store.rows(_TURNS, (json.dumps(list(turn_ids)),))]
 
 
 def _is_instruction_file(path: str) -> bool:
@@ -95,7 +95,7 @@ def written_after(store: Store, session_id: str) -> dict[str, Written]:
     return {turn_id: written for turn_id, written in found.items() if written.lines}
 
 
-def shown(turn: Turn, written: Written | None = None) -> str:
+def shown(turn: PersonsTurn, written: Written | None = None) -> str:
     """One line. What the person typed comes last, after `USER:`."""
     words = " ".join(head_and_tail(redact(without_pasted(turn.text)), _LONGEST_TURN).split())
     parts = []

@@ -12,7 +12,7 @@ from axctl.base.text import one_line
 from axctl.briefing.known_failures import is_file, own_name
 from axctl.lessons import table
 from axctl.lessons.policy import Policy
-from axctl.memory.failures.history import Course, Hit, Pass
+from axctl.memory.failures.history import Course, Encounter, Pass
 from axctl.memory.failures.hits import Edits
 from axctl.retros.vetting import Vetting
 from axctl.shell import commands, harmless
@@ -73,7 +73,7 @@ _IS_CODE = lazy_pattern(r"[_@/]|[a-z][A-Z]|\w[.-]\w")
 
 
 @dataclass(frozen=True)
-class Said:
+class Account:
     text: str
     session_id: str
     turn_seq: int
@@ -141,7 +141,7 @@ def _taken_from(output: str, sentence: str) -> list[str]:
     return sorted({word for word in (*words, *map("".join, _QUOTED.findall(sentence))) if word in output})
 
 
-def _candidates(store: Store, course: Course, hit: Hit) -> Iterator[tuple[int, str, int, str]]:
+def _candidates(store: Store, course: Course, hit: Encounter) -> Iterator[tuple[int, str, int, str]]:
     """Each with its worth. One that does not name the failure must follow the run, and be about all that failed."""
     marks, is_soon = _marks(course), True
     asked = (hit.session_id, hit.turn_seq, course.until, _MOST_TURNS_READ)
@@ -162,7 +162,7 @@ def _candidates(store: Store, course: Course, hit: Hit) -> Iterator[tuple[int, s
                 yield 0, ts, seq, words
 
 
-def said_of(store: Store, course: Course) -> Said | None:
+def said_of(store: Store, course: Course) -> Account | None:
     """The sentence that best explains it, and of equals the latest. It passes the tests of a retro's note."""
     firsts = course.firsts[-_MOST_SESSIONS_READ:]
     found = [
@@ -174,7 +174,7 @@ def said_of(store: Store, course: Course) -> Said | None:
         if vetting.passed():
             opening = f"ax sessions show {short_id(store, session_id)} --turn={seq}"
             about = _taken_from(store.value(_OUTPUT, (session_id, hit.call_id)), sentence)
-            return Said(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening, about)
+            return Account(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening, about)
     return None
 
 
@@ -184,7 +184,7 @@ def last_mending(store: Store, course: Course) -> Mending | None:
     return next((one for one in found if one.is_explained), found[0] if course.passed else None)
 
 
-def _mending(store: Store, course: Course, hit: Hit, passed: Pass) -> Mending:
+def _mending(store: Store, course: Course, hit: Encounter, passed: Pass) -> Mending:
     edited, ran, commit = list[str](), list[str](), None
     if passed.root_id == hit.root_id:
         paths = [path for ts, path in Edits(store, hit.root_id).rows if hit.ts < ts < passed.ts]
@@ -200,7 +200,7 @@ def _mending(store: Store, course: Course, hit: Hit, passed: Pass) -> Mending:
     return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, edited, ran, commit, is_rerun)
 
 
-def _is_rerun(store: Store, hit: Hit, passed: Pass) -> bool:
+def _is_rerun(store: Store, hit: Encounter, passed: Pass) -> bool:
     """The very same command, with no other work before it and no pause in which a person could have done some."""
     if passed.session_id != hit.session_id or passed.run not in hit.failed_runs:
         return False

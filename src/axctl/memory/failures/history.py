@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from axctl.base.period import Period
-from axctl.memory.failures.runs import Run, kind_of, unwrapped
+from axctl.memory.failures.runs import SimpleCommand, kind_of, unwrapped
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_CHOSEN, Scope, during
 
@@ -28,10 +28,10 @@ _PASSES = f"""
 _TESTS_SEEN = f"""
     SELECT DISTINCT file, runs FROM failure_hit JOIN session ON id = session_id
     WHERE repository_id IS :repository AND kind = 'test' AND json_array_length(runs) = 1 AND {during()}"""
-_RUNS = msgspec.json.Decoder(list[Run])
+_RUNS = msgspec.json.Decoder(list[SimpleCommand])
 
 
-class Hit(NamedTuple):
+class Encounter(NamedTuple):
     kind: str
     file: str | None
     session_id: str
@@ -47,7 +47,7 @@ class Hit(NamedTuple):
     is_slip: bool
 
     @property
-    def failed_runs(self) -> list[Run]:
+    def failed_runs(self) -> list[SimpleCommand]:
         return _RUNS.decode(self.runs)
 
 
@@ -56,7 +56,7 @@ class Pass(NamedTuple):
     session_id: str
     root_id: str
     turn_seq: int
-    run: Run
+    run: SimpleCommand
 
 
 class _Passes:
@@ -64,25 +64,25 @@ class _Passes:
 
     def __init__(self, store: Store, repository_id: str | None, period: Period) -> None:
         chosen = period.parameters | {"repository": repository_id}
-        self._by_run: dict[str, dict[Run, list[Pass]]] = defaultdict(lambda: defaultdict(list))
+        self._by_run: dict[str, dict[SimpleCommand, list[Pass]]] = defaultdict(lambda: defaultdict(list))
         for ts, *place, runs in store.rows(_PASSES, chosen):
             for run in _RUNS.decode(runs):
                 self._by_run[unwrapped(run).program][run].append(Pass._make((ts, *place, run)))
-        self._covering: dict[tuple[Run, bool], list[Pass]] = {}
+        self._covering: dict[tuple[SimpleCommand, bool], list[Pass]] = {}
         # A script's name does not say which tests it runs, but those that have failed under it do.
-        self.reaching: dict[str | None, set[Run]] = defaultdict(set)
+        self.reaching: dict[str | None, set[SimpleCommand]] = defaultdict(set)
         for file, runs in store.rows(_TESTS_SEEN, chosen):
             self.reaching[file] |= {run for run in _RUNS.decode(runs) if run.is_whole}
         self._testers = {run.program for runs in self.reaching.values() for run in runs}
 
-    def first_after(self, ts: str, failed: set[Run], *, by_any_launcher: bool) -> Pass | None:
+    def first_after(self, ts: str, failed: set[SimpleCommand], *, by_any_launcher: bool) -> Pass | None:
         found = []
         for run in failed:
             passes = self.covering(run, by_any_launcher=by_any_launcher)
             found += passes[(at := bisect_right(passes, ts, key=_time)) : at + 1]
         return min(found, key=lambda one: (one.ts, one.run.text), default=None)
 
-    def covering(self, run: Run, *, by_any_launcher: bool) -> list[Pass]:
+    def covering(self, run: SimpleCommand, *, by_any_launcher: bool) -> list[Pass]:
         if (key := (run, by_any_launcher)) not in self._covering:
             lists = (
                 passes
@@ -92,7 +92,7 @@ class _Passes:
             self._covering[key] = sorted((one for passes in lists for one in passes), key=_time)
         return self._covering[key]
 
-    def whole_like(self, failed: Run) -> list[Pass]:
+    def whole_like(self, failed: SimpleCommand) -> list[Pass]:
         """The latest pass of each whole check that does the same kind of work."""
         kind = kind_of(failed)
         return [
@@ -102,7 +102,7 @@ class _Passes:
             if run.is_whole and (kind_of(run) == kind or (kind == "test" and run.program in self._testers))
         ]
 
-    def checks_after(self, ts: str) -> list[Run]:
+    def checks_after(self, ts: str) -> list[SimpleCommand]:
         return [run for runs in self._by_run.values() for run, own in runs.items() if run.is_check and own[-1].ts > ts]
 
 
@@ -115,7 +115,7 @@ class Course:
     repository_id: str | None
     name: str
     # Oldest first.
-    hits: list[Hit]
+    hits: list[Encounter]
     passes: _Passes
     # Nothing from this time on is known.
     until: str | None
@@ -129,21 +129,21 @@ class Course:
         return next((hit.file for hit in reversed(self.hits) if hit.file), None)
 
     @cached_property
-    def firsts(self) -> list[Hit]:
+    def firsts(self) -> list[Encounter]:
         """The first hit in each top-level session."""
         return list({hit.root_id: hit for hit in reversed(self.hits)}.values())[::-1]
 
     @property
-    def last_run(self) -> Run | None:
+    def last_run(self) -> SimpleCommand | None:
         return next(iter(self.hits[-1].failed_runs), None)
 
     @cached_property
-    def runs(self) -> set[Run]:
+    def runs(self) -> set[SimpleCommand]:
         """Every command that it failed under."""
         return {run for hit in self.hits for run in hit.failed_runs}
 
     @cached_property
-    def mendings(self) -> list[tuple[Hit, Pass]]:
+    def mendings(self) -> list[tuple[Encounter, Pass]]:
         """Each pass that followed a failure, with that failure.
 
         A command can show a pass if this failed under it, or another test of the same file did. An error most often
@@ -189,8 +189,8 @@ class Course:
 
 def courses(store: Store, scope: Scope, text: str | None = None) -> list[Course]:
     """As they stood at the end of the scope's period."""
-    hits: dict[tuple[str | None, str], list[Hit]] = defaultdict(list)
+    hits: dict[tuple[str | None, str], list[Encounter]] = defaultdict(list)
     for repository_id, name, *fields in store.rows(_HITS, scope.parameters | {"text": text}):
-        hits[repository_id, name].append(Hit(*fields))
+        hits[repository_id, name].append(Encounter(*fields))
     passes = {place: _Passes(store, place, scope.period) for place in {place for place, _ in hits}}
     return [Course(place, name, own, passes[place], scope.period.before) for (place, name), own in hits.items()]

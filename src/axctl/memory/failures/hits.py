@@ -9,7 +9,7 @@ import msgspec
 
 from axctl.base.patterns import lazy_pattern
 from axctl.briefing.known_failures import is_file, own_name
-from axctl.memory.failures.runs import Run, runs_in
+from axctl.memory.failures.runs import SimpleCommand, runs_in
 from axctl.shell.error_forms import complaint
 from axctl.shell.failure_names import NamedFailure, named_failures
 from axctl.store.database import Store
@@ -111,7 +111,7 @@ def _add_hits(store: Store, session_id: str, home: str | None, edits: Edits) -> 
     return len(rows)
 
 
-def _add_next_success(store: Store, key: tuple[str, str, str], home: str | None, failed: list[Run]) -> None:
+def _add_next_success(store: Store, key: tuple[str, str, str], home: str | None, failed: list[SimpleCommand]) -> None:
     for call_id, ts, turn_seq, command, cwd, output in store.rows(_WORKED_LATER, key):
         runs = runs_in(command, cwd, home)
         # A pipe may have hidden that it failed again.

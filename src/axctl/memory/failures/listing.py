@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from axctl.base.steps import NextStep, step
 from axctl.lessons.policy import Policy
 from axctl.memory.failures import accounts
-from axctl.memory.failures.accounts import Mending, Said
+from axctl.memory.failures.accounts import Account, Mending
 from axctl.memory.failures.history import Course, Status, courses
 from axctl.store.database import Store
 from axctl.store.scope import EVERYTHING, Scope
@@ -33,7 +33,7 @@ class Failure:
     command: str | None
     session_id: str
     turn_seq: int
-    said: Said | None
+    said: Account | None
     mended: Mending | None
     # Others that failed in exactly the same runs.
     along_with: list[str]

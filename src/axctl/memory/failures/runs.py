@@ -16,7 +16,7 @@ _WIDENING = ("-tags", "-race", "--features", "--all-", "--ignored", "--include-i
 _MOST_LAUNCHERS = 3
 
 
-class Run(Struct, frozen=True, array_like=True):
+class SimpleCommand(Struct, frozen=True, array_like=True):
     """One simple command."""
 
     # Relative to where its session stood, so that it is the same in every worktree.
@@ -32,7 +32,7 @@ class Run(Struct, frozen=True, array_like=True):
         """A check of all that its command looks at."""
         return self.is_check and not self.arguments and self.directory == "."
 
-    def covers(self, failed: "Run") -> bool:
+    def covers(self, failed: "SimpleCommand") -> bool:
         """It is the same command, or the same check with nothing left out."""
         if self.program != failed.program:
             return False
@@ -55,12 +55,12 @@ def _holds(folder: str, path: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def kind_of(run: Run) -> str | None:
+def kind_of(run: SimpleCommand) -> str | None:
     return commands.check_kind(run.text)
 
 
 @lru_cache(maxsize=4096)
-def unwrapped(run: Run) -> Run:
+def unwrapped(run: SimpleCommand) -> SimpleCommand:
     """The check that a launcher starts: `pytest` of `uv run pytest`. A text that was shortened no longer shows it."""
     checks = [] if run.text.endswith("\u2026") else commands.check_segments(run.text)
     for part in checks[:1]:
@@ -72,17 +72,17 @@ def unwrapped(run: Run) -> Run:
     return run
 
 
-def _run(part: Segment, words: list[str], directory: str, *, is_check: bool) -> Run:
+def _run(part: Segment, words: list[str], directory: str, *, is_check: bool) -> SimpleCommand:
     words = words[commands.program_start(words) :][:_MOST_WORDS]
     name = commands.head(words)
     arguments = tuple(word[:200] for word in words[1:] if word not in name and word not in _EVERYTHING)
     text = " ".join(part.raw)
     text = text if len(text) <= _LONGEST_TEXT and "\n" not in text else f"{' '.join(name)} \u2026"
-    return Run(directory, " ".join(name), arguments, is_check, text)
+    return SimpleCommand(directory, " ".join(name), arguments, is_check, text)
 
 
 @lru_cache(maxsize=512)
-def runs_in(line: str, cwd: str | None, home: str | None) -> tuple[Run, ...]:
+def runs_in(line: str, cwd: str | None, home: str | None) -> tuple[SimpleCommand, ...]:
     """The checks of a line, or else its commands that do some work. `home` is the session's directory."""
     checks = commands.check_segments(line)
     wanted = checks or [

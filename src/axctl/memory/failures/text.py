@@ -2,7 +2,7 @@
 
 from axctl.base import clock, output, safety
 from axctl.base.text import counted, one_line
-from axctl.memory.failures.accounts import Mending, Said
+from axctl.memory.failures.accounts import Account, Mending
 from axctl.memory.failures.listing import Failure, Failures
 
 _MOST_FILES = 2
@@ -19,7 +19,7 @@ def code(text: str) -> str:
     return "`" + one_line(text.replace("`", "'"), 60) + "`"
 
 
-def quoted(said: Said) -> str:
+def quoted(said: Account) -> str:
     opening = f"On {day(said.ts)} the" if said.ts else "The"
     return f'{opening} agent said: "{said.text}" (`{said.command}`)'
 

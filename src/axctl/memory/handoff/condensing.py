@@ -17,7 +17,7 @@ from axctl.lessons.learning import pricing
 from axctl.lessons.learning.quotes import holds
 from axctl.memory.handoff import excerpts, text
 from axctl.memory.handoff.quotes import quotes
-from axctl.memory.handoff.text import Line, Work
+from axctl.memory.handoff.text import ChapterLine, Work
 from axctl.store.database import Store
 
 MOST_SENT = 100_000
@@ -136,13 +136,13 @@ def markdown(work: Work, sent: Sequence[Sent], points: Sequence[Point], limit: i
 
 
 def _document(work: Work, kept: Sequence[tuple[Point, Sent]], limit: int, left_out: int) -> str:
-    parts: dict[str, list[Line]] = {name: [] for name in ("goal", "person", "agent", "dead_end", "open")}
+    parts: dict[str, list[ChapterLine]] = {name: [] for name in ("goal", "person", "agent", "dead_end", "open")}
     for point, source in sorted(kept, key=lambda one: one[1]):
         part = point.part if point.part in parts else source.by
         is_apart = part not in ("person", "agent")
         where = f"{work.chapters[source.chapter].short_id}, " * (is_apart and len(work.chapters) > 1)
         quoted = f'({f"the {source.by}: " * is_apart}"{one_line(point.quote, 300)}")'
-        parts[part].append(Line(source.chapter, f"[{where}{source.seq}] {one_line(point.note, 300)} {quoted}"))
+        parts[part].append(ChapterLine(source.chapter, f"[{where}{source.seq}] {one_line(point.note, 300)} {quoted}"))
     goal, dead_ends, still_open = ([line.text for line in parts[name]] for name in ("goal", "dead_end", "open"))
     return text.document(
         work,

@@ -81,7 +81,7 @@ class CheckRun(Struct, array_like=True):
     summary: str
 
 
-class Edit(Struct, array_like=True):
+class EditedFile(Struct, array_like=True):
     seq: int
     order: int
     path: str
@@ -119,7 +119,7 @@ class Stop(Struct, array_like=True):
     error: str = ""
 
 
-_Dated = TypeVar("_Dated", Said, Reply, CheckRun, Edit, Deed)
+_Dated = TypeVar("_Dated", Said, Reply, CheckRun, EditedFile, Deed)
 
 
 class Story(Struct):
@@ -129,7 +129,7 @@ class Story(Struct):
     said: list[Said] = []
     replies: list[Reply] = []
     checks: list[CheckRun] = []
-    edits: list[Edit] = []
+    edits: list[EditedFile] = []
     deeds: list[Deed] = []
     todos: Todos | None = None
     stop: Stop | None = None
@@ -156,7 +156,7 @@ class Story(Struct):
         orders = {call.id: call for call in facts.calls.values()}
         for use in facts.files.values():
             if use.relation == "edited" and (edit := orders.get(use.call_id)) and _is_work(use.path, facts):
-                self.edits.append(Edit(edit.turn_seq, edit.seq, use.path))
+                self.edits.append(EditedFile(edit.turn_seq, edit.seq, use.path))
         for link in facts.pull_requests.values():
             seq = max((one.seq for one in self.positions if not link.ts or (one.ts or "") <= link.ts), default=0)
             self.deeds.append(Deed(seq, 0, link.ts, "linked", str(link.number)))

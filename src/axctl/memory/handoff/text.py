@@ -51,7 +51,7 @@ class Work:
     skipped: int = 0
 
 
-class Line(NamedTuple):
+class ChapterLine(NamedTuple):
     chapter: int
     text: str
 
@@ -103,22 +103,22 @@ def goal(chapters: Sequence[Chapter], limit: int) -> tuple[list[str], list[tuple
     return lines, ordered
 
 
-def _persons(said: list[tuple[int, Quote]], latest: int, room: int, spare: int) -> tuple[list[Line], int]:
+def _persons(said: list[tuple[int, Quote]], latest: int, room: int, spare: int) -> tuple[list[ChapterLine], int]:
     """Long messages are shortened before any is left out. Gives how many were."""
 
-    def line(at: int, quote: Quote, length: int) -> Line:
-        return Line(
+    def line(at: int, quote: Quote, length: int) -> ChapterLine:
+        return ChapterLine(
             at, f"[{quote.seq}] {quote.shown(length if at == latest else _LENGTHS[-1] + spare * (spare > 0) // 4)}"
         )
 
-    def size(lines: list[Line]) -> int:
+    def size(lines: list[ChapterLine]) -> int:
         return sum(len(one.text) + 3 for one in lines)
 
     # Earlier sessions may not squeeze the latest.
     own = [one for one in said if one[0] == latest]
     share = room if len(own) == len(said) else room * 0.75
     length = next((one for one in _LENGTHS if size([line(*quote, one) for quote in own]) <= share), _LENGTHS[-1])
-    kept: dict[int, Line] = {}
+    kept: dict[int, ChapterLine] = {}
     room = min(room, size([line(*one, length) for one in own]) + max(room // 3, spare))
 
     def importance(index: int) -> tuple[int, int]:
@@ -131,9 +131,9 @@ def _persons(said: list[tuple[int, Quote]], latest: int, room: int, spare: int) 
     return [kept[index] for index in sorted(kept)], len(said) - len(kept)
 
 
-def _agents(chosen: Sequence[excerpts.Passage]) -> Iterator[Line]:
+def _agents(chosen: Sequence[excerpts.Passage]) -> Iterator[ChapterLine]:
     for (at, seq), message in groupby(chosen, key=lambda one: one.where[:2]):
-        yield Line(at, f'[{seq}] "{excerpts.joined(list(message))}"')
+        yield ChapterLine(at, f'[{seq}] "{excerpts.joined(list(message))}"')
 
 
 def _cut(persons: int, agents: int, sessions: int) -> str:
@@ -175,7 +175,7 @@ def _section(title: str, lines: Sequence[str], room: int | None = None) -> str:
     return "\n".join([f"## {title}", *kept, *more]) if kept else ""
 
 
-def _by_session(title: str, lines: Sequence[Line], chapters: Sequence[Chapter]) -> str:
+def _by_session(title: str, lines: Sequence[ChapterLine], chapters: Sequence[Chapter]) -> str:
     rows = [f"## {title}"]
     for at, own in groupby(lines, key=lambda line: line.chapter):
         rows += [f"In {chapters[at].heading}:"] * (len(chapters) > 1)
@@ -187,8 +187,8 @@ def document(
     work: Work,
     limit: int,
     goal: Sequence[str],
-    persons: Sequence[Line],
-    agents: Sequence[Line],
+    persons: Sequence[ChapterLine],
+    agents: Sequence[ChapterLine],
     *,
     dead_ends: Sequence[str] = (),
     still_open: Sequence[str] = (),

@@ -18,7 +18,7 @@ _LINES = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d{1,9})?:?", re
 _LIKE_LINES = re.compile(r"(.+):([^:/]*)", re.DOTALL)
 
 
-class Stretch(NamedTuple):
+class AskedLines(NamedTuple):
     root: str
     file: str
     # All the file's lines, and those that are asked about, from 1.
@@ -55,7 +55,7 @@ def _read(path: str, name: str) -> list[str]:
     return redacted(split_lines(data.decode("utf-8-sig", errors="replace")))
 
 
-def _stretch(here: str | None, path: str, name: str, numbers: tuple[str | None, ...]) -> Stretch:
+def _stretch(here: str | None, path: str, name: str, numbers: tuple[str | None, ...]) -> AskedLines:
     root = paths.checkout_root(path)
     if here and not (path == here or path.startswith(os.path.join(here, ""))):
         raise RefusedError(f"{name} is outside this repository, {here}")
@@ -71,10 +71,10 @@ def _stretch(here: str | None, path: str, name: str, numbers: tuple[str | None, 
         raise RefusedError(f"Lines count from 1, and a range goes upward, as in {name}:40-52")
     if numbers[0] and first > len(lines):
         raise RefusedError(f"{name} has {counted(len(lines), 'line')}, so line {first} is past its end")
-    return Stretch(root, file, lines, first, last)
+    return AskedLines(root, file, lines, first, last)
 
 
-def resolve(target: str, directory: str) -> Stretch | OfCommit:
+def resolve(target: str, directory: str) -> AskedLines | OfCommit:
     """A file comes before a commit of the same name. Its path is from the directory, or else from the root."""
     if not target.strip() or "\0" in target:
         raise RefusedError("Name a file, some lines such as src/cart.py:40-52, or a commit")

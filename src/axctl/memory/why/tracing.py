@@ -15,7 +15,7 @@ from axctl.memory.why.authorship import Tracer
 from axctl.memory.why.checkout import Blamed, Revision, Version
 from axctl.memory.why.edits import Archive, RecordedEdit
 from axctl.memory.why.reasons import Conversations
-from axctl.memory.why.targets import OfCommit, Stretch
+from axctl.memory.why.targets import AskedLines, OfCommit
 from axctl.sessions.pull_requests import PullRequestLink, pull_request_links
 from axctl.store.database import Store
 from axctl.store.lookup import repository_at
@@ -148,7 +148,7 @@ class _Inquiry:
         for index, (revision, _) in sorted(blamed.items()):
             yield _Line(file, index + first_line, lines[index], revision, edits.get(index))
 
-    def of_stretch(self, stretch: Stretch) -> list[_Line]:
+    def of_stretch(self, stretch: AskedLines) -> list[_Line]:
         _, file, lines, first, last = stretch
         if last > len(lines):
             self.notes.append(f"{file} ends at line {(last := len(lines))}.")
@@ -168,7 +168,7 @@ class _Inquiry:
             return []
         return [line for version in checkout.added_by(self._root, revision.sha) for line in self.of_version(version)]
 
-    def earlier(self, stretch: Stretch, current: list[_Line]) -> list[_Group]:
+    def earlier(self, stretch: AskedLines, current: list[_Line]) -> list[_Group]:
         last = min(stretch.last, len(stretch.lines))
         versions = checkout.versions(self._root, stretch.file, stretch.lines, stretch.first, last, _MOST_VERSIONS)
         kept = {(line.revision, line.text) for line in current}
@@ -253,9 +253,9 @@ def why(
     places = {index: place for place, index in enumerate(sorted(largest[:limit]))}
     origins = inquiry.origins([groups[index] for index in places])
 
-    earlier = inquiry.earlier(subject, lines)[:limit] if history and lines and isinstance(subject, Stretch) else []
+    earlier = inquiry.earlier(subject, lines)[:limit] if history and lines and isinstance(subject, AskedLines) else []
     if history and not earlier:
-        has_lines = isinstance(subject, Stretch)
+        has_lines = isinstance(subject, AskedLines)
         inquiry.notes.append("Git has no earlier version." if has_lines else "--history is for lines, not a commit.")
     if cut := sum(inquiry.is_cut(line.revision) for line in lines):
         inquiry.notes.append(
@@ -276,7 +276,7 @@ def why(
         traced.append(TracedLine(line.file, line.number, line.text, sha, session_id, turn_seq, request, place))
     return Why(
         target=target,
-        file=subject.file if isinstance(subject, Stretch) else None,
+        file=subject.file if isinstance(subject, AskedLines) else None,
         line_count=len(lines),
         traced_count=sum(line.edit is not None for line in lines),
         origins=origins,
@@ -285,7 +285,7 @@ def why(
         lines=traced,
         notes=inquiry.notes,
         next=list(
-            _next_steps(target, origins, len(groups), offers_history=isinstance(subject, Stretch) and not history)
+            _next_steps(target, origins, len(groups), offers_history=isinstance(subject, AskedLines) and not history)
         ),
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Commit(NamedTuple):
+class Unclaimed(NamedTuple):
     sha: str
     ts: str
     # Git rounds its times down, so an edit up to this late may be in it.
@@ -31,19 +31,19 @@ class Editor:
     edits: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     committed: dict[str, str] = field(default_factory=dict)
 
-    def uncommitted(self, commit: Commit) -> dict[str, str]:
+    def uncommitted(self, commit: Unclaimed) -> dict[str, str]:
         """The commit's files that held edits of this session at the time, each with its latest."""
         files = commit.files & self.edits.keys()
         latest = {file: max((ts for ts in self.edits[file] if ts <= commit.latest), default="") for file in files}
         return {file: ts for file, ts in latest.items() if ts > self.committed.get(file, "")}
 
-    def could_have_made(self, commit: Commit) -> bool:
+    def could_have_made(self, commit: Unclaimed) -> bool:
         is_elsewhere = commit.checkout_id not in (None, *self.checkout_ids)
         is_other_branch = commit.branches and self.branch and self.branch not in commit.branches
         return commit.ts <= self.last and not is_elsewhere and not is_other_branch
 
 
-def _makers(commit: Commit, editors: Iterable[Editor]) -> list[Editor]:
+def _makers(commit: Unclaimed, editors: Iterable[Editor]) -> list[Editor]:
     """The session that explains most of the commit, and those that left other files of it in the same checkout."""
     claims = [(one, files) for one in editors if one.could_have_made(commit) and (files := one.uncommitted(commit))]
     claims.sort(key=lambda claim: (len(claim[1]), max(claim[1].values()), claim[0].id), reverse=True)
@@ -56,7 +56,7 @@ def _makers(commit: Commit, editors: Iterable[Editor]) -> list[Editor]:
     return [] if commit.is_by_colleague and explained != commit.files else makers
 
 
-def by_files(commits: list[Commit], editors: dict[str, Editor], known: dict[str, list[str]]) -> set[tuple[str, str]]:
+def by_files(commits: list[Unclaimed], editors: dict[str, Editor], known: dict[str, list[str]]) -> set[tuple[str, str]]:
     """Session ids and shas. `known` has the sessions of the commits that are linked already."""
     by_file: defaultdict[str, list[str]] = defaultdict(list)
     for editor in editors.values():

@@ -23,14 +23,14 @@ _COMMITS = """
 
 
 def _refresh(store: Store, repository_id: str) -> int:
-    from axctl.sessions.commits.fix_chains import Commit, fix_chains
+    from axctl.sessions.commits.fix_chains import TypedCommit, fix_chains
     from axctl.sessions.commits.kinds import commit_kind
 
     kinds, commits = [], []
     for sha, ts, subject, body, files in store.rows(_COMMITS, (repository_id,)):
         kind, confidence = commit_kind(subject)
         kinds.append((repository_id, sha, ts, subject, kind, confidence))
-        commits.append(Commit(sha, ts, kind, subject, body, json.loads(files)))
+        commits.append(TypedCommit(sha, ts, kind, subject, body, json.loads(files)))
     chains = [(repository_id, *chain[:-1], len(chain.files), json.dumps(chain.files)) for chain in fix_chains(commits)]
     with store.transaction():
         for table in ("commit_kind", "fix_chain"):

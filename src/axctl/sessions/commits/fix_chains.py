@@ -16,7 +16,7 @@ _REVERTED_SHA = lazy_pattern(r"(?i)\breverts?(?: commit)? ([0-9a-f]{7,64})\b")
 _SHORTEST_SHA = 7
 
 
-class Commit(NamedTuple):
+class TypedCommit(NamedTuple):
     sha: str
     ts: str
     kind: str
@@ -47,17 +47,17 @@ class Candidate(NamedTuple):
     last_seen: str
 
 
-def _written(commit: Commit) -> set[str]:
+def _written(commit: TypedCommit) -> set[str]:
     return {file for file in commit.files if not (is_generated(file) or is_changelog(file))}
 
 
-def fix_chains(commits: list[Commit]) -> list[Chain]:
+def fix_chains(commits: list[TypedCommit]) -> list[Chain]:
     """The chains among one repository's commits."""
     # Of two commits made in one second, the feature came first.
     ordered = sorted(commits, key=lambda commit: (commit.ts, commit.kind != "feature", commit.sha))
     by_sha = {commit.sha[:_SHORTEST_SHA]: commit for commit in ordered}
-    by_subject: dict[str, Commit] = {}
-    last_feature: dict[str, Commit] = {}
+    by_subject: dict[str, TypedCommit] = {}
+    last_feature: dict[str, TypedCommit] = {}
     chains = []
     for commit in ordered:
         files = _written(commit) if len(commit.files) <= MOST_FILES else set()
@@ -76,7 +76,7 @@ def fix_chains(commits: list[Commit]) -> list[Chain]:
     return chains
 
 
-def _chain(fix: Commit, feature: Commit) -> Chain:
+def _chain(fix: TypedCommit, feature: TypedCommit) -> Chain:
     shared = sorted(_written(fix) & _written(feature))
     days = round(clock.seconds_between(feature.ts, fix.ts) / 86400, 4)
     return Chain(fix.sha, feature.sha, fix.ts, days, "high" if len(shared) > 1 else "medium", shared)

@@ -155,7 +155,9 @@ def _by_files(store: Store, scope: dict[str, str], by_command: list[tuple[str, .
         merged = branches[int(match[1])] if (match := _SQUASHED.search(subject)) else set()
         # A server that squashes a pull request may sign it with another address of the user's.
         is_by_colleague = is_by_colleague and not merged
-        commits.append(authorship.Commit(sha, ts, latest, set(json.loads(files)), checkout_id, merged, is_by_colleague))
+        commits.append(
+            authorship.Unclaimed(sha, ts, latest, set(json.loads(files)), checkout_id, merged, is_by_colleague)
+        )
     return authorship.by_files(commits, editors, known)
 
 

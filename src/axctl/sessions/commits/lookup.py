@@ -9,7 +9,7 @@ from axctl.store.database import Store
 
 
 @dataclass(frozen=True)
-class Commit:
+class FoundCommit:
     sha: str
     ts: str
     subject: str
@@ -25,18 +25,18 @@ class CommitLink:
     other_commits: int
 
 
-def find_commit(store: Store, directory: str, revision: str) -> Commit:
+def find_commit(store: Store, directory: str, revision: str) -> FoundCommit:
     """Any revision that git knows in the directory, or a stored commit that git has since dropped."""
     sha = git.git(directory, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
     listed = sha and git.log(directory, "-2", "--first-parent", "--format=%H %at %s", f"{sha}^{{commit}}", "--")
     if listed:
         (sha, seconds, subject), *parents = (line.split(" ", 2) for line in listed.split("\n"))
         parent_ts = git.time_of(parents[0][1]) if parents else None
-        return Commit(sha, git.time_of(seconds), subject, parent_ts)
+        return FoundCommit(sha, git.time_of(seconds), subject, parent_ts)
     if len(revision) < common.SHORTEST_PREFIX or revision.strip("0123456789abcdef"):
         raise NotFoundError(f"git knows no commit {revision} in {directory}")
     return store.all(
-        Commit,
+        FoundCommit,
         """SELECT sha, ts, subject, (SELECT ts FROM git_commit WHERE sha = own.parent_sha) AS parent_ts
         FROM git_commit AS own WHERE sha = ?""",
         (common.by_prefix(store, "git_commit", revision, "commit", column="sha"),),

@@ -13,7 +13,7 @@ from axctl.skills.hooks.runs import times_fired
 from axctl.store.database import Store
 from axctl.store.lookup import SHORTEST_PREFIX
 from axctl.userfiles import hook_entries
-from axctl.userfiles.hook_entries import Entry
+from axctl.userfiles.hook_entries import HookEntry
 
 _FIRES_AX = re.compile(r"\bax(?:ctl)?['\"]? hook fire\b")
 
@@ -50,7 +50,7 @@ class Changed:
     hook: Hook
 
 
-def _hook(entry: Entry) -> Hook:
+def _hook(entry: HookEntry) -> Hook:
     provider, scope, path, *_ = entry.file
     wiring = harnesses.harness(provider).wiring
     timeout = entry.handler.get(wiring.timeout_key)
@@ -61,7 +61,7 @@ def _hook(entry: Entry) -> Hook:
     return Hook(entry.id, provider, scope, entry.event, *details, entry.enabled, path)
 
 
-def _entries(directory: str, provider: str | None, scope: str | None) -> tuple[list[Entry], list[str]]:
+def _entries(directory: str, provider: str | None, scope: str | None) -> tuple[list[HookEntry], list[str]]:
     checkout, found, errors = checkout_at(directory), [], []
     for file in settings.hook_files(checkout):
         try:
@@ -85,7 +85,7 @@ def list_hooks(
     return Hooks(hooks, errors)
 
 
-def find(directory: str, hook_id: str, provider: str | None = None, scope: str | None = None) -> Entry:
+def find(directory: str, hook_id: str, provider: str | None = None, scope: str | None = None) -> HookEntry:
     """The one hook that an id or its prefix names, if ax can edit it."""
     entries, errors = _entries(directory, provider, scope)
     matches = [entry for entry in entries if entry.id == hook_id]
@@ -103,7 +103,7 @@ def find(directory: str, hook_id: str, provider: str | None = None, scope: str |
     return matches[0]
 
 
-def _with(entry: Entry, command: str | None, matcher: str | None, timeout: int | None) -> Entry:
+def _with(entry: HookEntry, command: str | None, matcher: str | None, timeout: int | None) -> HookEntry:
     handler, group = dict(entry.handler), None if entry.group is None else dict(entry.group)
     if command is not None:
         if not hook_entries.unmarked(command).strip() or command.rstrip().endswith("\\"):
@@ -133,7 +133,9 @@ def add(
     if not candidates:
         raise RefusedError(f"{provider} has no {scope} hooks in {directory}")
     handler: dict[str, Any] = {"type": wiring.handler_type} if wiring.handler_type else {}
-    entry = _with(Entry(candidates[0], event, handler, {} if wiring.has_groups else None), command, matcher, timeout)
+    entry = _with(
+        HookEntry(candidates[0], event, handler, {} if wiring.has_groups else None), command, matcher, timeout
+    )
     existing = [other for file in candidates for other in hook_entries.entries(file)]
     for other in existing:
         is_alike = hook_entries.unmarked(other.command) == hook_entries.unmarked(entry.command)
@@ -146,19 +148,21 @@ def add(
     return Changed("added", _hook(entry))
 
 
-def edit(entry: Entry, command: str | None = None, matcher: str | None = None, timeout: int | None = None) -> Changed:
+def edit(
+    entry: HookEntry, command: str | None = None, matcher: str | None = None, timeout: int | None = None
+) -> Changed:
     if (new := _with(entry, command, matcher, timeout)) == entry:
         return Changed("unchanged", _hook(entry))
     hook_entries.change(entry, new)
     return Changed("updated", _hook(new))
 
 
-def remove(entry: Entry) -> Changed:
+def remove(entry: HookEntry) -> Changed:
     hook_entries.remove(entry)
     return Changed("removed", _hook(entry))
 
 
-def set_enabled(entry: Entry, enabled: bool) -> Changed:
+def set_enabled(entry: HookEntry, enabled: bool) -> Changed:
     if entry.enabled == enabled:
         return Changed("unchanged", _hook(entry))
     (hook_entries.add if enabled else hook_entries.disable)(entry)

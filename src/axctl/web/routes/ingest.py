@@ -14,7 +14,7 @@ from axctl.web.rendering import render
 from axctl.web.routing import Body, Filter, Reading, Router, as_json
 
 router = Router("ingest")
-router.results["post", "/api/ingest", 202] = runs.Run
+router.results["post", "/api/ingest", 202] = runs.IngestRun
 
 _STARTING = threading.Lock()
 
@@ -23,12 +23,12 @@ class IngestRequest(Body):
     since: int | None = Field(default=None, ge=1, le=999_999, description="Read only the last so many days")
 
 
-def _runs(request: Request, count: int) -> list[runs.Run]:
+def _runs(request: Request, count: int) -> list[runs.IngestRun]:
     return [runs.described(run_id, str(request.base_url)) for run_id in stream.run_ids()[::-1][:count]]
 
 
 @router.api("GET", "/ingest")
-def latest_run(request: Request) -> runs.Run:
+def latest_run(request: Request) -> runs.IngestRun:
     """The ingest that is running, else the last one."""
     if not (found := _runs(request, 1)):
         raise NotFoundError("No ingest has run yet. Start one with POST /api/ingest or `ax ingest`.")

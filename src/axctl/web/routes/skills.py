@@ -29,7 +29,7 @@ class BulkDecideRequest(DecideRequest):
 
 @dataclass(frozen=True)
 class Decisions:
-    decisions: list[queries.Decision]
+    decisions: list[queries.SkillDecision]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def detail(store: Reading, name: str) -> usage.Stats:
 
 
 @router.api("GET", "/skills/{name:path}/source")
-def source(store: Reading, name: str) -> usage.Source:
+def source(store: Reading, name: str) -> usage.SkillText:
     """The skill's text as it was last ingested. No file is read."""
     return usage.source(store, name)
 
@@ -77,7 +77,7 @@ def decide_bulk(store: Writing, body: BulkDecideRequest) -> Decisions:
 
 
 @router.api("POST", "/skills/{name:path}/decide")
-def decide(store: Writing, name: str, body: DecideRequest) -> queries.Decision:
+def decide(store: Writing, name: str, body: DecideRequest) -> queries.SkillDecision:
     """Record a decision. It moves no file."""
     return actions.decide(store, [name], body.decision, body.reason)[0]
 
