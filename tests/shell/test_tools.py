@@ -64,7 +64,7 @@ def is_step(pattern, line):
         ("clang-format --dry-run a.c", "clang-format", "lint", "clang-format --dry-run"),
         ("go run honnef.co/go/tools/cmd/staticcheck@latest ./...", "go run", "lint", "staticcheck"),
         ("go run -mod=mod github.com/onsi/ginkgo/v2 -r", "go run", "test", "ginkgo"),
-        ("nix-shell -p go --run 'go test ./...'", "go test", "test", "go test"),
+        ("nix-shell -p go --run 'cd api && go test ./...'", "nix-shell", "test", "go test"),
         ("sbt 'testOnly shop.CartSpec'", "sbt", "test", "sbt testOnly*"),
         ("sbt web/test", "sbt web/test", "test", "sbt web/test"),
         ("cargo llvm-cov -p shop", "cargo llvm-cov", "test", "cargo llvm-cov"),

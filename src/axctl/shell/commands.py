@@ -285,6 +285,9 @@ def launched(words: list[str]) -> list[str]:
         return _go_program(words[words.index("run") + 1 :])
     if name == ["nix"] and (at := next((at for at, word in enumerate(words) if word in ("-c", "--command")), 0)):
         return words[at + 1 :]
+    if name == ["nix-shell"]:
+        scripts = (script for option, script in pairwise(words) if option in ("--run", "--command"))
+        return next((part.words for script in scripts for part in check_segments(script) or segments(script)), [])
     if name[0] in SHELLS and words[1:] and words[1][:1] != "-":
         return words[1:]
     if name == ["direnv"] and words[1:2] == ["exec"]:

@@ -35,7 +35,7 @@ _ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])|\\\n""")
 _ESCAPED = lazy_pattern(r"\\([nt'\"\\])")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}", "esac"))
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "fish"))
-_STARTING = SHELLS | WRAPPERS | {"eval", "nix-shell"}
+_STARTING = SHELLS | WRAPPERS | {"eval"}
 _SHELL_OPTIONS = lazy_pattern(r"(?:(?:[-+][a-z]*[oO] \w+|--?[a-z]+) )*?-[a-z]*c[a-z]*(?: [-+][a-z]*o \w+| -[a-z-]+)*")
 _SPECIAL = frozenset("'\"\\|&;()<>`$#[")
 _SIMPLE_OPERATORS = ("&&", "||", "|", "2>&1")
@@ -98,8 +98,6 @@ def shell_script(words: list[str]) -> str | None:
     """The script of `bash -lc SCRIPT`, `sh -eu -o pipefail -c SCRIPT` and the like."""
     if len(words) == 2 and words[0] == "eval" and words[1][:1] not in "$`":
         return words[1]
-    if words[:1] == ["nix-shell"]:
-        return next((script for at, script in enumerate(words[1:]) if words[at] in ("--run", "--command")), None)
     if len(words) < 3 or words[0].rpartition("/")[2] not in SHELLS:
         return None
     for index, word in enumerate(words[2:_MOST_SHELL_OPTIONS], 2):
