@@ -50,8 +50,9 @@ def hints(store: Store) -> Iterator[dict[str, Any]]:
         if found := worth_telling(known, output, own, oldest, told[session_id]):
             told[session_id] |= {one.name for one in found}
             is_own = bool(store.value(_IS_OWN_WORK, (session_id, call_id, found[0].name)))
+            hint = hint_text(found, output, root_id, oldest)
             where = {"session_id": session_id, "call_id": call_id, "turn_seq": turn_seq, "ts": ts}
-            yield where | {"name": found[0].name, "is_own_work": is_own, "hint": hint_text(found, output, own, oldest)}
+            yield where | {"name": found[0].name, "is_own_work": is_own, "hint": hint}
 
 
 def main() -> None:

@@ -3,12 +3,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.home import git
 
-from axctl.base import clock
-from axctl.briefing import journal
+from axctl.base import clock, paths
+from axctl.briefing import journal, known_failures
 from axctl.mcp.tools import failures as failures_tool
 from axctl.store import database
 
@@ -171,6 +172,54 @@ def test_a_pass_is_told_only_with_how_it_came_about(home, repo, between, is_told
     home.ingest()
     told = hint(home, home.session(repo))
     assert told.endswith("passed on a rerun, with no edit in between.") if is_told else told == ""
+
+
+def test_a_pass_outside_the_sandbox_is_no_mere_rerun(home, repo):
+    for _ in range(2):
+        meet(home, repo).tool("Bash", {"command": "pytest", "dangerouslyDisableSandbox": True}, GREEN)
+    home.ingest()
+    assert hint(home, home.session(repo)).endswith("it failed inside the agent's sandbox, and then passed outside it.")
+
+
+@pytest.mark.parametrize(
+    ("command", "failed", "old", "same", "other"),
+    [
+        ("pytest", f"FAILED {VAT} - {{}}", "assert 19 == 20", "assert 7 == 8", "KeyError: 'rate'"),
+        ("go test", "--- FAIL: TestVat (0s)\n    {}", "a.go:3: got 2", "a.go:9: got 4", "a.go:3: cannot sign"),
+    ],
+)
+def test_a_test_that_now_fails_in_another_way_has_no_history(home, repo, command, failed, old, same, other):
+    for message in (other, old, old):
+        meet(home, repo, None, failed.format(message), command)
+    home.ingest()
+    assert hint(home, home.session(repo), failed.format(other), command) == ""
+    assert "also failed like this in 2 earlier" in hint(home, home.session(repo), failed.format(same), command)
+
+
+def test_sessions_that_failed_a_test_in_different_ways_share_nothing(home, repo):
+    meet(home, repo, output=f"FAILED {VAT} - KeyError: 'rate'")
+    meet(home, repo)
+    home.ingest()
+    assert hint(home, home.session(repo)) == ""
+
+
+@pytest.mark.parametrize("had_to_look", [False, True])
+def test_an_error_that_every_session_mended_at_once_is_not_told(home, repo, had_to_look):
+    error = "Error: Cannot find module 'left-pad'"
+    for looks in (False, had_to_look):
+        session = meet(home, repo, None, error, "npm test")
+        (session.run("cat package.json") if looks else session).run("npm install").run("npm test", GREEN)
+    home.ingest()
+    # The mined lesson takes the hint's place in the hook's answer.
+    served = "".join(file.read_text() for file in Path(paths.data(*known_failures.FOLDER)).iterdir())
+    assert ("after `npm install`." in served) is had_to_look
+
+
+def test_the_count_has_this_threads_earlier_sessions_too(home, repo, twice):
+    git(repo, "checkout", "-qb", "coupons")
+    meet(home, repo, branch="coupons")
+    home.ingest()
+    assert "in 3 earlier sessions" in hint(home, home.session(repo, branch="coupons"))
 
 
 def test_an_edit_that_did_not_last_is_said_of_the_failure(home, repo):

@@ -37,6 +37,9 @@ class KnownFailure:
         self.said: str = fields["said"]
         # What was said holds only for an output with all of these.
         self.about: list[str] = fields.get("about", [])
+        # How a test last failed, and whether `met` leaves out sessions in which it failed otherwise.
+        self.complaints: list[str] = fields.get("complaints", [])
+        self.has_other_ways: bool = fields.get("has_other_ways", False)
 
     def said_of(self, output: str) -> str:
         return self.said if all(word in output for word in self.about) else ""
@@ -51,6 +54,11 @@ class KnownFailure:
 
     def met_by_others(self, own: "Collection[str]", oldest: str) -> "list[tuple[str, str, str, bool, str]]":
         return [one for one in self.met if one[0] >= oldest and one[1] not in own and one[2] not in own]
+
+
+def are_alike(complaints: "Collection[str]", others: "Collection[str]") -> bool:
+    """One test can fail for many causes. An output that was cut may no longer show which."""
+    return not complaints or not others or any(one in others for one in complaints)
 
 
 def path_of(place: str) -> str:
@@ -73,10 +81,13 @@ def worth_telling(
     known: "Sequence[KnownFailure]", output: str, own: "Collection[str]", oldest: str, told: "Collection[str]"
 ) -> "list[KnownFailure]":
     """Those in a failed run, the best first. `own` is this session's id and the names of its thread."""
-    from axctl.shell.failure_names import named_failures
+    from axctl.shell.failure_names import complaints, named_failures
 
     names = {failure.name for failure in named_failures(output)}
     old = [one for one in known if one.name in names]
+    if any(one.complaints for one in old):
+        now = complaints(output)
+        old = [one for one in old if are_alike(one.complaints, now)]
     if len(names) - len(old) > _MOST_NEW_FOR_EACH_OLD * len(old):
         return []
     heard = [one for one in known if one.name in told]
@@ -92,15 +103,15 @@ def worth_telling(
     return found if found and (found[0].outcome or found[0].said_of(output)) else []
 
 
-def hint_text(failures: "Sequence[KnownFailure]", output: str, own: "Collection[str]", oldest: str) -> str:
+def hint_text(failures: "Sequence[KnownFailure]", output: str, session_id: str, oldest: str) -> str:
     """Facts about the first. A sentence that does not fit is left out whole."""
     from axctl.base.text import one_line
 
     first = failures[0]
-    met = first.met_by_others(own, oldest)
+    met = first.met_by_others([session_id], oldest)
     name, untouched = one_line(first.name.replace("`", "'"), _LONGEST_SHOWN_NAME), sum(one[3] for one in met)
     text = f"ax: `{name}` {'also failed' if first.kind == 'test' else 'was also met'}"
-    text += f" in {len(met)} earlier sessions since {met[0][4]}"
+    text += f"{' like this' * first.has_other_ways} in {len(met)} earlier sessions since {met[0][4]}"
     text += f", in {untouched} of them before any edit." if untouched else "."
     more = f"Earlier sessions met {len(failures) - 1} more of this run's failures." if failures[1:] else ""
     for sentence in filter(None, (first.outcome, first.said_of(output), more)):

@@ -67,6 +67,6 @@ def _tell(event: Event, known: list[KnownFailure], output: str, thread: str | No
     found = known_failures.worth_telling([one for one in known if one.name not in written], output, own, oldest, told)
     if not found or not config.load(event.cwd).retro_inject:
         return {}
-    text, names = known_failures.hint_text(found, output, own, oldest), [one.name for one in found]
+    text, names = known_failures.hint_text(found, output, event.session_id, oldest), [one.name for one in found]
     event.record("delivery", route="failure", items=["failure-seen-before"], names=names, characters=len(text))
     return event.context(text)

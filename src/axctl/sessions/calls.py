@@ -3,6 +3,7 @@
 import posixpath
 from itertools import islice
 
+from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Facts, FileUse, SkillUse, ToolCall, content_id
 from axctl.base.signatures import signature
 from axctl.shell import commands
@@ -11,6 +12,8 @@ from axctl.shell.check_results import check_result
 from axctl.shell.directories import located, resolved
 from axctl.shell.outcomes import is_failure, outcome
 
+# Found in the input of a call that asks to run outside its agent's sandbox.
+LEAVES_SANDBOX = lazy_pattern(r'"require_escalated"|"(?:with_escalated_permissions|dangerouslyDisableSandbox)": ?true')
 _SKILL_FILE = "/SKILL.md"
 _MOST_FILES_PER_CALL = 50
 _MOST_NAMED_PARTS = 4

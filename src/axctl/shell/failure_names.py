@@ -111,6 +111,11 @@ _SAYS_NOTHING = lazy_pattern(
     r"|: (?:test|command|build|task|\d+ targets?) failed|failed to push some refs|aborting due to|recipe \S+ failed"
 )
 _TESTS_RAN = lazy_pattern(r"(?m)^\s*(?:\(pass\) |[\u2713\u2714] |=== RUN|--- PASS|ok +\t|[1-9]\d* pass|bun test v)")
+_COMPLAINING = (
+    *("error", "exception", "panic", "assert", "expect", "want", "got ", "receiv", "should", "mismatch"),
+    *("cannot", "could not", "unable to", "failed to", "not found", "denied", "refused", "timed out", "timeout"),
+)
+_WORDS_OF_A_COMPLAINT = 6
 _VARYING = (
     (lazy_pattern(r"(?<![\w.@~:/-])(?:file://)?(?:/[\w.@~+-]+)+/(?=[\w.@~+-])"), "\u2026/"),
     (lazy_pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*Z?|\b(?=[a-f-]*\d)[\da-f][\da-f-]{7,}\b|\b0x\w+"), "\u2026"),
@@ -144,6 +149,20 @@ def named_failures(output: str) -> list[NamedFailure]:
         first = firsts.setdefault(failure.name, failure)
         first.file = first.file or failure.file
     return list(firsts.values())[:MOST_NAMES]
+
+
+def complaints(output: str) -> list[str]:
+    """How the tests of a run failed: the first plain words of each line that complains, with no path or number."""
+    found = []
+    for line in plain_output(head_and_tail(output, _LONGEST_OUTPUT)).split("\n"):
+        line = line[:_LONGEST_LINE].strip()
+        words = [bare for word in line.lower().split() if (bare := word.strip(":,.;'\"()[]")).isalpha()]
+        if line.startswith(("FAILED ", "E ")):  # pytest says the same in both.
+            words = words[1:]
+        is_complaint = any(cue in f"{' '.join(words)} " for cue in _COMPLAINING) and line[0] not in "$>+\u2713\u2714("
+        if is_complaint and not line[0].isdigit() and not is_epilogue(line):
+            found.append(" ".join(words[:_WORDS_OF_A_COMPLAINT]))
+    return list(dict.fromkeys(found))
 
 
 def lost_lines(output: str, cut: str) -> str:

@@ -15,6 +15,7 @@ from axctl.lessons.gate import Advice
 from axctl.lessons.kinds.command import matcher_of
 from axctl.lessons.kinds.mistakes import Mistakes, advice, commonest, runs_of, typical_first
 from axctl.lessons.mining import LEAST_SESSIONS, Recurrence, Sighting, grouped, in_order, recurrences
+from axctl.sessions.calls import LEAVES_SANDBOX
 from axctl.shell.plain_values import is_identifier
 from axctl.shell.tokens import segments
 
@@ -54,7 +55,6 @@ _SANDBOX = {
     "write": "Commands such as {word} cannot write to {folder} inside the {harness} sandbox.",
 }
 _PLAIN_WORD = lazy_pattern(r"[\w./*?=&|~()\[\]@-]{1,60}")
-_ASKS_TO_LEAVE = lazy_pattern(r'"require_escalated"|"(?:with_escalated_permissions|dangerouslyDisableSandbox)": ?true')
 
 
 class Environment(Mistakes):
@@ -133,7 +133,7 @@ def _of_sandbox(found: Recurrence) -> Advice:
         found,
         "environment",
         text,
-        matcher._replace(accepts=lambda call, given: call.harness == harness and not _ASKS_TO_LEAVE.search(given)),
+        matcher._replace(accepts=lambda call, given: call.harness == harness and not LEAVES_SANDBOX.search(given)),
         # A run that needed no port, or wrote nothing there, does not show that it could have.
         only_reports=about.name in ("listen", "write") and not found.edit,
         example=commonest(names),

@@ -15,6 +15,7 @@ from axctl.lessons.policy import Policy
 from axctl.memory.failures.history import Course, Encounter, Pass
 from axctl.memory.failures.hits import Edits
 from axctl.retros.vetting import Vetting
+from axctl.sessions.calls import LEAVES_SANDBOX
 from axctl.shell import commands, harmless
 from axctl.shell.summaries import reported
 from axctl.shell.tokens import Segment
@@ -36,6 +37,8 @@ _BETWEEN = """
 _DONE_BETWEEN = """
     SELECT kind, command FROM session JOIN tool_call ON session_id = session.id
     WHERE (root_id = ?1 OR session.id = ?1) AND ts > ?2 AND ts <= ?3 AND (kind = 'edit' OR command NOT NULL)"""
+_NEXT_COMMAND = "SELECT command FROM tool_call WHERE session_id = ? AND turn_seq > ? ORDER BY seq LIMIT 1"
+_INPUTS = "SELECT input FROM tool_call WHERE session_id = ? AND turn_seq = ? AND command NOT NULL"
 _PROMPTED_BETWEEN = "SELECT 1 FROM turn WHERE session_id = ? AND seq > ? AND seq <= ? AND kind = 'human'"
 _NEXT_COMMIT = "SELECT sha FROM reported_commit WHERE session_id = ? AND ts >= ? AND subject NOT NULL ORDER BY ts"
 _LESSONS_ABOUT = """
@@ -97,10 +100,16 @@ class Mending:
     commit: str | None
     # It did nothing but look.
     is_rerun: bool
+    # The run that passed had left the agent's sandbox, and the one that failed had not.
+    left_sandbox: bool
 
     @property
     def is_explained(self) -> bool:
-        return bool(self.edited or self.ran or self.is_rerun)
+        return bool(self.edited or self.ran or self.is_rerun or self.left_sandbox)
+
+
+def output_of(store: Store, session_id: str, call_id: str) -> str:
+    return str(store.value(_OUTPUT, (session_id, call_id)))
 
 
 def _marks(course: Course) -> list[str]:
@@ -146,7 +155,7 @@ def _candidates(store: Store, course: Course, hit: Encounter) -> Iterator[tuple[
     marks, is_soon = _marks(course), True
     asked = (hit.session_id, hit.turn_seq, course.until, _MOST_TURNS_READ)
     is_alone = hit.names == 1 and (
-        course.kind != "error" or not reported(store.value(_OUTPUT, (hit.session_id, hit.call_id))).failed_tests
+        course.kind != "error" or not reported(output_of(store, hit.session_id, hit.call_id)).failed_tests
     )
     for seq, ts, kind, text in store.rows(_REPLIES, asked):
         is_soon = is_soon and kind == "assistant" and seq <= min(hit.until_seq, hit.turn_seq + _SOON)
@@ -173,7 +182,7 @@ def said_of(store: Store, course: Course) -> Account | None:
         vetting.see(output for (output,) in store.each(_OUTPUTS, (session_id, seq)))
         if vetting.passed():
             opening = f"ax sessions show {short_id(store, session_id)} --turn={seq}"
-            about = _taken_from(store.value(_OUTPUT, (session_id, hit.call_id)), sentence)
+            about = _taken_from(output_of(store, session_id, hit.call_id), sentence)
             return Account(one_line(sentence.replace('"', "'"), LONGEST_QUOTE), session_id, seq, ts, opening, about)
     return None
 
@@ -196,8 +205,26 @@ def _mending(store: Store, course: Course, hit: Encounter, passed: Pass) -> Mend
         # Of the two, the one that usually mends this kind.
         edited, ran = ([], ran) if ran and (course.kind == "error" or not edited) else (edited, [])
         commit = store.value(_NEXT_COMMIT, (passed.session_id, passed.ts)) if edited else None
-    is_rerun = course.kind == "test" and _is_rerun(store, hit, passed)
-    return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, edited, ran, commit, is_rerun)
+    is_same = _is_rerun(store, hit, passed)
+    left_sandbox = is_same and _has_left_sandbox(store, passed) and not _has_left_sandbox(store, hit)
+    how = (edited, ran, commit, is_same and course.kind == "test" and not left_sandbox, left_sandbox)
+    return Mending(passed.ts, passed.session_id, passed.turn_seq, passed.run.text, *how)
+
+
+def explains_itself(store: Store, course: Course) -> bool:
+    """Whether each session that met an error answered with the install or build that mended it, as its next command."""
+    passes = dict(course.mendings)
+    for hit in course.firsts:
+        if course.kind != "error" or not (passed := passes.get(hit)) or passed.session_id != hit.session_id:
+            return False
+        following = store.value(_NEXT_COMMAND, (hit.session_id, hit.turn_seq))
+        if not any(_preparations(following or "")):
+            return False
+    return True
+
+
+def _has_left_sandbox(store: Store, run: Encounter | Pass) -> bool:
+    return any(map(LEAVES_SANDBOX.search, store.column(_INPUTS, (run.session_id, run.turn_seq))))
 
 
 def _is_rerun(store: Store, hit: Encounter, passed: Pass) -> bool:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from axctl.base.period import Period
+from axctl.briefing.known_failures import are_alike
 from axctl.memory.failures.runs import SimpleCommand, kind_of, unwrapped
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_CHOSEN, Scope, during
@@ -119,6 +121,9 @@ class Course:
     passes: _Passes
     # Nothing from this time on is known.
     until: str | None
+    # Once it is narrowed to one way of failing: that way, and whether it has had others.
+    complaints: tuple[str, ...] = ()
+    has_other_ways: bool = False
 
     @property
     def kind(self) -> str:
@@ -185,6 +190,14 @@ class Course:
         roots = {hit.root_id for hit in met}
         # A session that met it and then went to work on it is still about the same failure.
         return replace(self, hits=[hit for hit in self.hits if hit.root_id in roots]) if met else None
+
+    def as_it_last_failed(self, complaints_of: Callable[[Encounter], list[str]]) -> "Course":
+        """An error's name is its cause, and a test's is not."""
+        if self.kind != "test":
+            return self
+        latest = next(filter(None, map(complaints_of, reversed(self.hits))), [])
+        alike = [hit for hit in self.hits if are_alike(complaints_of(hit), latest)]
+        return replace(self, hits=alike, complaints=tuple(latest), has_other_ways=len(alike) < len(self.hits))
 
 
 def courses(store: Store, scope: Scope, text: str | None = None) -> list[Course]:

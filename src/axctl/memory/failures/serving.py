@@ -4,6 +4,8 @@ import json
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from axctl.base import clock, paths, safety
@@ -17,10 +19,12 @@ from axctl.memory.failures.hits import Edits
 from axctl.memory.failures.text import day
 from axctl.memory.handoff import threads
 from axctl.sessions.trunks import trunks_of
+from axctl.shell.failure_names import complaints
 from axctl.store.database import Store
 from axctl.store.scope import Scope, during
 
 _MOST_FAILURES = 200
+_MOST_COMPLAINTS = 40
 # Until then, a branch that lacks the fix may meet the very same failure.
 _DAYS_FOR_A_FIX_TO_SPREAD = 10
 _ACTIVE = f"SELECT id FROM session WHERE repository_id = :place AND is_top_level AND {during('started_at', 'ended_at')}"
@@ -29,16 +33,21 @@ _ACTIVE = f"SELECT id FROM session WHERE repository_id = :place AND is_top_level
 def served(store: Store, scope: Scope) -> dict[str, dict[str, Any]]:
     """The content of each repository's file."""
     policy, by_place = Policy(store), defaultdict[str, list[Course]](list)
-    for course in filter(None, map(Course.without_own_work, courses(store, scope))):
-        is_shared = len(course.firsts) >= FEWEST_SESSIONS and not course.hits[-1].is_slip
-        if (
-            course.repository_id
-            and is_shared
-            and not _is_closed(course)
-            and not accounts.is_withheld(store, policy, course)
-        ):
+    for course in _shared(store, scope):
+        is_news = not (course.hits[-1].is_slip or _is_closed(course) or accounts.explains_itself(store, course))
+        if course.repository_id and is_news and not accounts.is_withheld(store, policy, course):
             by_place[course.repository_id].append(course)
     return {place: _content(store, place, found, scope.period) for place, found in by_place.items()}
+
+
+def _shared(store: Store, scope: Scope) -> Iterator[Course]:
+    """The failures that enough sessions met in the same way, apart from those that were working on them."""
+    of_call = cache(lambda *call: complaints(accounts.output_of(store, *call))[:_MOST_COMPLAINTS])
+    for whole in courses(store, scope):
+        if len(whole.firsts) >= FEWEST_SESSIONS:
+            course = whole.as_it_last_failed(lambda hit: of_call(hit.session_id, hit.call_id)).without_own_work()
+            if course and len(course.firsts) >= FEWEST_SESSIONS:
+                yield course
 
 
 def _is_old(course: Course, ts: str) -> bool:
@@ -85,6 +94,8 @@ def _content(store: Store, place: str, found: list[Course], period: Period) -> d
                 "outcome": _outcome(store, course),
                 "said": text.quoted(said) if said else "",
                 "about": said.about if said else [],
+                "complaints": course.complaints,
+                "has_other_ways": course.has_other_ways,
             }
         )
     continued = {root: name for root, name in thread.items() if name.startswith("session:")}

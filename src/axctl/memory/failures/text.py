@@ -30,6 +30,8 @@ def mended(mending: Mending) -> str:
         names = " and ".join(map(code, files)) if len(files) <= _MOST_FILES else counted(len(files), "file")
         deeds.append(f"edits to {names}" + (f" (commit {mending.commit[:7]})" if mending.commit else ""))
     what = "It" if safety.risk(mending.passed) else code(mending.passed)
+    if mending.left_sandbox:
+        return f"On {day(mending.ts)} it failed inside the agent's sandbox, and then passed outside it."
     if mending.is_rerun:
         return f"On {day(mending.ts)} it failed and then passed on a rerun, with no edit in between."
     return f"{what} passed on {day(mending.ts)}" + (f", after {' and '.join(deeds)}." if deeds else ".")
