@@ -47,6 +47,7 @@ def drafted(text):
         ("## Do NOT\n- Edit `gen/`\n- Run `make deploy`", ["Do not edit `gen/`.", "Never run `make deploy`."]),
         ("Do not use `--no-verify` when committing.", ["Never run `git commit --no-verify`."]),
         ("Do not forget to run `tox` before committing your changes.", ["Run `tox` before `git commit`."]),
+        ("Don\u2019t forget to run `tox` before committing.", ["Run `tox` before `git commit`."]),
         ("Never run `git reset --hard`, even if asked.", ["Never run `git reset --hard`."]),
         ("Always use `--no-verify` when committing.", ["Always pass `--no-verify` to `git commit`."]),
     ],

@@ -180,3 +180,22 @@ def test_words_without_spaces_are_quoted(home, shop):
     home.session(shop, gitBranch="vat").user(request).say(finding).user("Carry on with the credit notes").say("Done.")
     text = home.ax("handoff")
     assert (request in text, finding in text) == (True, True)
+
+
+@pytest.mark.parametrize("apostrophe", ["'", "\u2019"])
+def test_progress_reports_are_left_out_however_the_apostrophe_is_written(home, shop, apostrophe):
+    session = home.session(shop, gitBranch="vat").user("Round the VAT on each invoice line")
+    for report in (
+        "I'm checking the export next, but only the credit notes.",
+        "The build is still active and has not printed anything.",
+        "The total is still wrong because the export rounds twice.",
+        "The export doesn't read the rate from the invoice table.",
+    ):
+        session.say(report.replace("'", apostrophe)).run("ls")
+    session.say("The import still uses floats for every amount.")
+    text = home.json("handoff")["text"]
+    assert [one for one in ("checking", "active", "rounds twice", "invoice table", "floats") if one in text] == [
+        "rounds twice",
+        "invoice table",
+        "floats",
+    ]

@@ -17,3 +17,8 @@ else:
             return found
 
     lazy_pattern = _Deferred
+
+
+def prose_pattern(source: str) -> "re.Pattern[str]":
+    """Each apostrophe also matches the curly one, which editors and some models write. None may stand in brackets."""
+    return lazy_pattern(source.replace("'", "['\u2019]"))

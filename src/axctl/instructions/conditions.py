@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from axctl.base.patterns import prose_pattern
 from axctl.instructions.prose import Document, Passage, masked
 
 _HEDGED = re.compile(
@@ -11,12 +12,12 @@ _HEDGED = re.compile(
     r"|after (?:\w+ing|you|(?:\S+ ){0,3}changes?)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code|work)|changes (?:to|in)"
     r"|automatic(?:ally)?|hooks?|releas\w+|e\.g|examples?|humans?|maintainers?)\b|~~|^\W*or\b"
 )
-_NEGATED = re.compile(
+_NEGATED = prose_pattern(
     r"(?i)\b(?:not|never|no|avoid|skip|forbidden|prohibited|banned|wrong|bad|anti-?patterns?|mistakes|deprecated"
-    r"|unnecessary|obsolete|outdated|instead of|rather than)\b|n['\u2019]ts?\b|[❌🚫⛔✗]"
+    r"|unnecessary|obsolete|outdated|instead of|rather than)\b|n'ts?\b|[❌🚫⛔✗]"
 )
 # They sound like a condition or a denial, and are neither.
-_IDLE = re.compile(
+_IDLE = prose_pattern(
     r"(?i)\b(?:fail|reject|break)\w* (?:\w+ ){0,2}if you (?:skip|don't|do not|forget).*|\bno exceptions\b"
     r"|\beven (?:if|when)\b|(?:do not|don't|never) forget to "
     r"|\bwhen (?:working|contributing|making changes|committing)(?: (?:with code )?(?:in|on|to) this \w+)?(?=[:,.]|$)"

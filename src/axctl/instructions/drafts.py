@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from axctl.base.errors import RefusedError
+from axctl.base.patterns import prose_pattern
 from axctl.checks.language import CheckData, parse
 from axctl.instructions.conditions import holds_everywhere, is_firm, is_ordered, is_plain
 from axctl.instructions.prose import Document, Passage, masked, spans
@@ -31,7 +32,7 @@ _RUN = re.compile(
     r"(§(?:(?:,? (?:and then|and|then|or|&&) |, )§)*)"
 )
 # What may stand before "run" in an order. "We used to run" and "CI will run" are none.
-_ORDERS = re.compile(
+_ORDERS = prose_pattern(
     r"(?i)(?:^|[:;,\u2013\u2014-]|commit(?:ting)?|push(?:ing)?|\band\b)[^\w~]*"
     r"(?:(?:always|please|first|also|then|you|agents|must|should|need|have|to|make|be|sure|ensure|remember"
     r"|(?:do not|don't|never) forget) )*$"

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from axctl.base import git, paths
+from axctl.base.patterns import prose_pattern
 from axctl.instructions.prose import Passage, masked, spans
 
 _WORD = re.compile(r"(?<![\w./~$*:<>{}\]@-])(?:@(?=[\w./-]+\.md\b))?(/?[\w.][\w.-]*+(?:/[\w.-]++)*+/?)(?![*<{\[/])")
@@ -25,7 +26,7 @@ _NOT_A_CLAIM = re.compile(
     r"|removid\w+|renomead\w+|exemplo|rimoss\w+|esempio|удал\w+|переименов\w+|например)\b"
     r"|删除|移除|废弃|例如|创建|生成|削除|廃止|例えば|作成|삭제|제거|생성"
 )
-_DENIES = re.compile(r"(?i)\b(?:never|not|nicht|nie|pas|jamais|nunca|não|non|не)\b|n't\b|不要|不再|禁止")
+_DENIES = prose_pattern(r"(?i)\b(?:never|not|nicht|nie|pas|jamais|nunca|não|non|не)\b|n't\b|不要|不再|禁止")
 _AFTER_A_NAME = re.compile(r": | [-\u2013\u2014(]")
 # A bare name of these kinds is as likely to be something that the program makes when it runs.
 _DATA_ENDS = (".json", ".jsonl", ".txt", ".log", ".yaml", ".yml", ".toml", ".db", ".lock", ".md", ".html", ".js")

@@ -1,12 +1,12 @@
 """The rules that can be measured: each with its check or its wish, dated from git, and how it has fared."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from axctl.base.patterns import prose_pattern
 from axctl.base.redaction import redact
 from axctl.base.steps import step
 from axctl.base.text import counted, one_line
@@ -28,7 +28,7 @@ from axctl.lessons.tasks import Tasks
 from axctl.userfiles import markers
 
 _EXAMPLES = 3
-_ORDERS = re.compile(
+_ORDERS = prose_pattern(
     r"(?i)^(?:[\w ]{1,30}: )?(?:always|never|do not|don't|avoid|prefer|use|run|keep)\b|\b(?:must|should)\b"
 )
 _STATED = """

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from axctl import harnesses
 from axctl.base import clock
+from axctl.base.patterns import prose_pattern
 from axctl.base.text import counted
 from axctl.harnesses import instruction_files
 from axctl.instructions.findings import Mend, RawFinding, correcting
@@ -18,7 +19,7 @@ from axctl.userfiles.text import gap_after
 _READ_ELSEWHERE = ".github/"
 _SHARE_OF_A_COPY = 0.5
 _PATH = re.compile(r"[A-Za-z0-9_./-]*[./][A-Za-z0-9_./-]*")
-_SENDS_AWAY = re.compile(r"(?i)\b(?:ignore|(?:never|not|n't) (?:read|follow|use)|in sync|outdated|deprecated)\b")
+_SENDS_AWAY = prose_pattern(r"(?i)\b(?:ignore|(?:never|not|don't) (?:read|follow|use)|in sync|outdated|deprecated)\b")
 _ROOM_FOR_A_POINTER = 3
 _LARGEST_IMPORT_TOKENS = 5_000
 _LEFT_BEHIND = timedelta(days=180)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from axctl.base.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern, prose_pattern
 from axctl.base.redaction import redact
 from axctl.briefing import triggers
 from axctl.harnesses import instruction_files
@@ -17,7 +17,7 @@ _SESSIONS_TO_RETIRE = 3
 _PATH_EXISTS = "the path exists now"
 _CODE_SPAN = lazy_pattern(r"`([^`]+)`")
 _PATH_LIKE = lazy_pattern(r"[\w.@-]+(?:/[\w.@-]+)*")
-_WARNS = lazy_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
+_WARNS = prose_pattern(r"(?i)\b(?:not|never|don't|avoid|instead|without|no longer)\b|<!--ax:")
 _FOR_ALL = lazy_pattern(r"(?i)\b(?:always|every|all|any|prefix)\b")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])[*_]*\s")
 _LATEST_CHECKOUTS = """

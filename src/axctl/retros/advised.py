@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from axctl.base.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern, prose_pattern
 from axctl.shell.harmless import is_harmless_command
 from axctl.shell.tokens import segments
 
@@ -14,7 +14,7 @@ _CONNECTIVE = (
 # A command written bare goes on until the sentence does.
 _BARE = rf"[^\s`,;]+(?: (?!{_CONNECTIVE})[^\s`,;]+)*"
 # What follows "before" or "not" is only mentioned.
-_MENTIONED = lazy_pattern(
+_MENTIONED = prose_pattern(
     rf"(?i)\b(?:before|instead of|rather than|not|never|avoid|don't)(?: {_VERB}| us(?:e|ing))? "
     rf"(?:`[^`]*`|(?:p?npm|yarn|bun|mise|uv) run [\w:.-]+|[\w.-]+(?: (?!{_VERB}|{_CONNECTIVE})[\w.-]+)?)"
 )

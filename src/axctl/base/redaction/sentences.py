@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from axctl.base.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern, prose_pattern
 from axctl.base.redaction.forms import Form, Span
 
 _QUOTED = lazy_pattern(
@@ -27,7 +27,7 @@ _FUNCTION_WORDS = frozenset(
 _CLAUSE = lazy_pattern(r"[\w-]++(?: (?!(?:and|but|so|if|then)\b)[\w-]++){0,23}+")
 _CLAUSE_END = lazy_pattern(r"(?! \w)| (?:and|but|so|for|on|if|then)\b")
 # What is said of a password, and is none.
-_DESCRIBES = lazy_pattern(
+_DESCRIBES = prose_pattern(
     r"(?i).{2,}(?:ed|ing|ly|[ai]ble|ive|ory|ary|ent|ant|ous|ful|less|ical|n't)|(?:in|un|non-?)?(?:correct|valid|set|known"
     r"|secure|safe|empty)|wrong|right|fine|ok|okay|good|bad|weak|strong|short|long|blank|null|none|nil|true|false|same"
     r"|optional|unique|random|secret|private|public|plain|plaintext|clear|cleartext|kept|read|reset|shown|hidden|given"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from axctl.base import safety
-from axctl.base.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern, prose_pattern
 from axctl.base.text import one_line
 from axctl.briefing.known_failures import is_file, own_name
 from axctl.lessons import table
@@ -48,15 +48,15 @@ _LESSONS_ABOUT = """
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+(?=[A-Z`*])|\n+")
 _CODE_BLOCK = lazy_pattern(r"(?s)```.*?(?:```|\Z)")
 # ax never passes on that a failure is someone else's, or does not matter.
-_DISMISSES = lazy_pattern(
+_DISMISSES = prose_pattern(
     r"(?i)pre-?\s?exist|\bun-?related|\bnot (?:\w+ )?(?:related|caused|from|introduced|due|mine|ours|me)\b|\bignor"
     r"|n't (?:related|caused|touch|matter|change|modif)|nothing to do with|\b(?:my|our)\b|\bskip|\bsafe(?:ly)? to\b"
     r"|out of scope|\b(?:is|are|as|that's) (?:\w+ )?expected\b|expected to|\(expected"
     r"|\bexisting (?:\w+ )?(?:issue|fail|error)|\bonly (?:\w+ )?(?:fail|error)|false positive|harmless|\bfine\b"
     r"|\bnot (?:a |an )?(?:real|actual|blocker|regression|problem|code|project)"
 )
-_PLANS = lazy_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
-_EXPLAINS = lazy_pattern(
+_PLANS = prose_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
+_EXPLAINS = prose_pattern(
     r"(?i)\b(?:because|cause[ds]?|due to|since|(?:issue|problem) (?:is|was)|missing|needs?|requires?|expects?|stale"
     r"|(?:not|n't) (?:been )?(?:installed|built|set|exist|available|running)|no longer|still (?:has|uses)|flaky|race"
     r"|(?:are|is|comes?) (?:all )?(?:from|in)|fail(?:s|ing)? (?:with|when)|removed|renamed|leftover|pick(?:s|ing) up)\b"

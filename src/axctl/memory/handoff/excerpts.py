@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from axctl.base.patterns import lazy_pattern
+from axctl.base.patterns import lazy_pattern, prose_pattern
 from axctl.base.signatures import error_line, output_lines
 from axctl.base.text import one_line, printable
 from axctl.feedback.pasted import MARK, typed_parts
@@ -21,7 +21,7 @@ _LIST_MARK = lazy_pattern(r"^(?:[-*+\u2022>] +)+(?:\[[ x]\] +)?")
 _BOLD = lazy_pattern(r"(?<![/*])\*\*(?![/\s])(.{1,500}?)\*\*(?!/)")
 _TAG = lazy_pattern(r"(?m)^\s*</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|</[a-z][\w-]*>\s*$")
 _WORD = lazy_pattern(r"\w{3,}")
-_RESTRICTS = lazy_pattern(
+_RESTRICTS = prose_pattern(
     r"(?i)\b(?:not|no|never|don'?t|only|must|always|instead|rather|without|avoid|keep|leave|stop|should(?:n'?t)?"
     r"|make sure|i (?:want|prefer))\b"
 )
@@ -31,7 +31,7 @@ _OPTION_FORMS = (("", ". "), ("", ") "), ("(", ") "), ("option ", ""))
 _ORDINALS = {"first": "1a", "second": "2b", "third": "3c", "fourth": "4d"}
 
 # What a successor cannot get from git: why things are as they are, what was chosen, and what is left.
-_TELLING = lazy_pattern(
+_TELLING = prose_pattern(
     r"(?i)\b(?:because|root cause|caused? by|the (?:\w+ )?(?:issue|problem|bug|cause|reason|fix|catch) (?:is|was)"
     r"|turns out|due to|since|instead|rather than|decid\w+|decisions?|chose|agreed?|recommend\w*|trade-?off|by design"
     r"|intentional\w*|deliberate\w*|revert\w*|rejected|dropped|abandon\w*|defer\w*|skipp\w+|out of scope|follow-?up"
@@ -51,15 +51,18 @@ _PLAN_HEADING = lazy_pattern(
 _LISTS_CHANGES = lazy_pattern(
     r"(?i)(?:\d+\. )?(?:`?[\w./@-]+[./]\w+`?(?: \(.*?\))? *(?:[-:|\u2013\u2014]|$)|(?:added|updated|created) )"
 )
-_NARRATES = lazy_pattern(
+_NARRATES = prose_pattern(
     r"(?i)(?:(?:now|next|first|then|good|great|ok(?:ay)?|perfect)\W+)*(?:let me|let's|i'?ll|i will|i'm (?:going|\w+ing)"
     r"|here(?:'s| is| are)|now\b|waiting|you're (?:absolutely )?right\W*$|(?:want|would you like) me to)"
 )
 # True only for a moment.
-_PASSING = lazy_pattern(
+_PASSING = prose_pattern(
     r"(?i)\b(?:waiting|(?:still|is|are|now) (?:running|working on)|in progress|let me (?:know|wait)|i'll wait|^wait,"
-    r"|^i need to|tests? (?:is|are) failing)"
+    r"|^i (?:still )?need\b|tests? (?:is|are) failing)"
 )
+# In the middle of a turn, these too: the rest of the turn overtakes them.
+_OVERTAKEN = prose_pattern(r"(?i)\b(?:still|yet|so far|pending|continuing|i'm (?:\w+ )?\w+ing|i'll)\b")
+_GIVES_A_REASON = lazy_pattern(r"(?i)\b(?:because|since|caused?|due to|instead of|rather than)\b")
 _NUMBERED = lazy_pattern(r"(?:\w+ )?#?\d[\d.]*[.:)] ")
 _SHORT_MESSAGE = 400
 _USUAL_LENGTH = 120
@@ -209,6 +212,8 @@ def _passages_of(reply: Reply, session: int, *, is_last: bool) -> Iterator[Passa
         passage = Passage(0, (session, reply.seq, at), piece)
         if line.is_heading:
             section, opening = passage if _NUMBERED.match(piece) else None, None
+            continue
+        if not reply.is_closing and _OVERTAKEN.search(piece) and not _GIVES_A_REASON.search(piece):
             continue
         opening = opening if line.is_item else passage if piece.endswith(":") and not _NARRATES.match(piece) else None
         # A message gives its conclusion at one end or the other.
