@@ -28,6 +28,8 @@ _SESSIONS_READ = """
     SELECT iif(is_top_level, id, parent_id) FROM session INDEXED BY session_unsettled WHERE NOT is_settled
     GROUP BY 1 ORDER BY max(ended_at) DESC"""
 _LONG_RUN_MS = 1000
+# The large one pays while transcripts are stored. After that, a second process needs the memory.
+_SMALLER_CACHE = "PRAGMA cache_size = -24000"
 # Every run links what it read and refreshes what the hooks serve, whichever stages were asked for.
 _SETTLE, _BRIEFING = "spawned", "briefing"
 # To redo one of these is to redo the fold.
@@ -138,6 +140,7 @@ def _run(request: Request, listener: Listener | None) -> Ingested:
                     readers.close()
                     read = store.column(_SESSIONS_READ)
                     if _elapsed_ms(started) > _LONG_RUN_MS:
+                        store.run(_SMALLER_CACHE)
                         spare = _use_spare_core(helpers, request)
                 publish("stage_started", stage=stage.name)
                 progress = _progress(publish, stage.name, index)
