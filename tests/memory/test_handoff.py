@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 from support.home import git
 
+from axctl.base import clock
 from axctl.ingest import lock
 
 RED = "FAILED tests/test_vat.py::test_rounding - assert 1 == 2\n=== 1 failed, 4 passed in 0.31s ==="
@@ -199,3 +200,29 @@ def test_progress_reports_are_left_out_however_the_apostrophe_is_written(home, s
         "invoice table",
         "floats",
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "state"),
+    [
+        ("git add . && git commit -qm 'Keep cents'", "", '1 commit: "Keep cents".'),
+        ("rtk git commit -m \"$(cat <<'EOF'\nKeep cents\n\nWhy.\nEOF\n)\"", "ok", '1 commit: "Keep cents".'),
+        ("git commit -qam 'Keep cents'; git log -1 --oneline", "1a2b3c4 Keep cents", '1 commit: "Keep cents".'),
+        ("git commit -q --amend --no-edit", "", "1 commit."),
+        ("git commit -qam 'Keep cents' | tail -1", "hook failed", "Edited: vat.py."),
+        ("git commit --dry-run -am 'Keep cents'", "", "Edited: vat.py."),
+        ("rtk git commit -m 'Keep cents'", "ok (nothing to commit)", "Edited: vat.py."),
+    ],
+)
+def test_a_commit_counts_without_gits_summary_line(home, shop, line, output, state):
+    home.session(shop, gitBranch="vat").user("Round the VAT").edit("vat.py").run(line, output).say("Done.")
+    assert home.json("handoff")["text"].partition("## State\n")[2].split("\n")[1:3] == [f"- {state}", ""]
+
+
+def test_the_goal_is_that_of_the_session_that_began_first(home, shop):
+    first = home.session(shop, gitBranch="vat").user("Round the VAT on each invoice line").say("Started.")
+    aside = home.session(shop, gitBranch="vat").user("Explain how the export works").say("By month.")
+    first.user("Carry on with the credit notes", timestamp=clock.days_ago(1))
+    found = home.json("handoff")
+    assert found["sessions"] == [aside.id, first.id]
+    assert "Round the VAT" in found["text"].partition("## What")[0]

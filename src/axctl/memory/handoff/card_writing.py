@@ -38,7 +38,7 @@ def card_of(session: Session, story: Story, branch: str | None, vet: Vet, *, is_
     directory = paths.current_root(session.cwd) if session.cwd else ""
     card = Card(session.id, session.source, branch, directory, agent=agent_name(session.source))
     card.place, card.path = briefing.place_of(directory) if directory else "", session.path or ""
-    card.started_at = next((one.ts for one in story.positions if one.ts), session.started_at or "")
+    card.started_at = story.started_at or session.started_at or ""
     card.active_at, card.is_scripted = story.ended_at or session.ended_at or "", session.interactive is False
     card.is_merged = [deed.kind for deed in story.done("merged", "commit", "opened")[-1:]] == ["merged"]
     card.is_committed = bool(story.done("commit")) and not ending.edited_after_commit([story])

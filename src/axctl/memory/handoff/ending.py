@@ -6,7 +6,7 @@ from typing import Literal
 
 from axctl.base.text import counted, one_line
 from axctl.memory.handoff import excerpts
-from axctl.memory.handoff.story import CheckRun, Story
+from axctl.memory.handoff.story import CheckRun, Deed, Story
 
 _MOST_TODOS = 8
 _MOST_CHECKS = 4
@@ -73,7 +73,7 @@ def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator
         counts = f" ({run.summary.rstrip('. ')})" * bool(run.summary)
         yield f"{f'`{name}`' if name else 'A check'} {result} {where}{counts}; {since}."
     if last_edit[1] and not latest:
-        yield "Files were edited, and no check is known to have run."
+        yield "Files were edited, and no check's result is known."
 
 
 def _replaces(new: CheckRun, old: CheckRun) -> bool:
@@ -88,16 +88,20 @@ def _replaces(new: CheckRun, old: CheckRun) -> bool:
 
 
 def commits(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator[str]:
-    made = list({deed.text: deed for story in stories for deed in story.done("commit")}.values())
+    made = list({deed.text or deed.ts: deed for story in stories for deed in story.done("commit")}.values())
     if made:
-        named = (f'{deed.reference[:8]} "{one_line(deed.text, 80)}"' for deed in made[-_MOST_COMMITS:])
-        listed = "; ".join(named) if may_quote is anything else made[-1].reference[:8]
-        is_all = len(made) <= (_MOST_COMMITS if may_quote is anything else 1)
-        yield f"{counted(len(made), 'commit')}{'' if is_all else ', the latest'}: {listed}."
+        named = map(_commit_name, made[-_MOST_COMMITS:]) if may_quote is anything else [made[-1].reference[:8]]
+        listed = list(filter(None, named))
+        which = f"{', the latest' * (len(listed) < len(made))}: {'; '.join(listed)}" if listed else ""
+        yield f"{counted(len(made), 'commit')}{which}."
     deeds = [deed for story in stories for deed in story.done("opened", "merged")]
     if numbers := pull_requests(stories):
         merged = ", merged by the agent" if deeds and deeds[-1].kind == "merged" else ""
         yield f"Pull request {', '.join(f'#{number}' for number in numbers[-4:])}{merged}."
+
+
+def _commit_name(deed: Deed) -> str:
+    return " ".join(filter(None, (deed.reference[:8], deed.text and f'"{one_line(deed.text, 80)}"')))
 
 
 def pull_requests(stories: Sequence[Story]) -> list[int]:

@@ -135,7 +135,9 @@ def of_branch(store: Store, repository_id: str | None, branch: str, until: str |
 
 def of_session(store: Store, prefix: str) -> Thread:
     """The whole session, after what its thread had done when it ended."""
-    sql = """SELECT id, repository_id, ended_at FROM session
+    # Its last record may be later than its last turn, and than the start of the session that carries its plan on.
+    sql = """SELECT id, repository_id, coalesce((SELECT max(ts) FROM turn_row WHERE session_id = session.id), ended_at)
+        FROM session
         WHERE id IN (SELECT root_id FROM session WHERE id = ?1 UNION SELECT ?1) ORDER BY is_top_level DESC LIMIT 1"""
     [(session_id, repository_id, ended_at)] = store.rows(sql, (lookup.session_id(store, prefix),))
     branch = threads.branch_of(store, session_id)

@@ -16,11 +16,11 @@ from axctl.harnesses.reading.speech import approved_plan
 from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
 from axctl.retros.blocks import without_retro
 from axctl.shell import commands
-from axctl.shell.commit_output import reported_commits
+from axctl.shell.commit_output import quiet_commits, reported_commits
 from axctl.shell.failure_names import named_failures
 
 # Raise it when a rule here changes, and the hooks read their transcripts again.
-VERSION = 1
+VERSION = 2
 _LONGEST_TEXT = 20_000
 _LONGEST_ENDING = 1_500
 _MOST_BRANCHES = 3
@@ -207,6 +207,10 @@ class Story(Struct):
         return [deed for deed in self.deeds if deed.kind in kinds]
 
     @property
+    def started_at(self) -> str:
+        return next((one.ts for one in self.positions if one.ts), "")
+
+    @property
     def ended_at(self) -> str:
         return next((one.ts for one in reversed(self.positions) if one.ts), "")
 
@@ -318,9 +322,10 @@ _Found = Iterator[tuple[Any, ...]]
 def _git_work(call: ToolCall) -> _Found:
     if not (line := call.command) or ("git " not in line and "gh " not in line):
         return
-    for commit in reported_commits(line, call.output):
-        if commit.subject:
-            yield "commit", commit.subject, commit.sha, commit.branch
+    summarised = [commit for commit in reported_commits(line, call.output) if commit.subject]
+    yield from (("commit", commit.subject, commit.sha, commit.branch) for commit in summarised)
+    if not summarised and call.status == "ok" and not call.is_failure:
+        yield from (("commit", subject) for subject in quiet_commits(line, call.output))
     for words in (" ".join(part.words) for part in commands.working_segments(line) if call.status == "ok"):
         if _TAKES_BACK.match(words):
             yield "undone", f"Changes were taken back with `{one_line(words, 120)}`"

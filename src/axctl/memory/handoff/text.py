@@ -90,10 +90,12 @@ def goal(chapters: Sequence[Chapter], limit: int) -> tuple[list[str], list[tuple
     """The lines of the goal, and all else that the person said, once."""
     said = {(one.words.casefold(), one.asked): (at, one) for at, ch in enumerate(chapters) for one in quotes(ch.story)}
     ordered = sorted(said.values(), key=lambda one: (one[0], one[1].seq))
-    first = next(((at, found) for at, one in enumerate(chapters) if (found := goal_of(quotes(one.story)))), None)
+    # The session that ended last is the last chapter, though it may have begun first.
+    begun = sorted(enumerate(chapters), key=lambda one: one[1].story.started_at or "~")
+    first = next(((at, found) for at, one in begun if (found := goal_of(quotes(one.story)))), None)
     lines = []
-    if (not first or first[0] > 0 or first[1].is_late) and chapters[0].title:
-        lines.append(f"The first session's title: {one_line(chapters[0].title, 200)}")
+    if (not first or first[0] != begun[0][0] or first[1].is_late) and (title := begun[0][1].title):
+        lines.append(f"The first session's title: {one_line(title, 200)}")
     if first and not first[1].is_late:
         where = f"{chapters[first[0]].short_id}, " * (len(chapters) > 1)
         whole = next(one.text for one in chapters[first[0]].story.said if one.seq == first[1].seq)
