@@ -226,3 +226,9 @@ def test_the_goal_is_that_of_the_session_that_began_first(home, shop):
     found = home.json("handoff")
     assert found["sessions"] == [aside.id, first.id]
     assert "Round the VAT" in found["text"].partition("## What")[0]
+
+
+def test_words_typed_on_from_pasted_code_are_the_persons(home, shop):
+    pasted = "if (vat) {\n    round(vat)\n    } else if (zero rate) {\n    }"
+    home.session(shop, gitBranch="vat").user(f"I added {pasted} in vat.js, see what breaks but run no tests").say("Ok.")
+    assert '] in vat.js, see what breaks but run no tests"' in home.json("handoff")["text"]

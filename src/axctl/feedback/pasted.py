@@ -23,6 +23,10 @@ _MACHINE_FORMS = (
     r"\s*(?:[]{}]|\[[{\"]|\[[\w:./ -]{1,40}\] |\"[\w-]+\": |\|.*\||[\u2500-\u259f\u23fa\u23bf\u2713-\u2718])",
     r"(?:\t| {4})(?!\s*(?:[-*]|\d+[.)]) )\s*\S",  # Indented, and no item of a list.
 )
+# Pasted code ends with no new line, and the person types on from its last bracket.
+_TYPED_ON = lazy_pattern(
+    r"(?m)^([ \t]*+[]})]++[;,]?+) ++(?!(?:else|catch|finally|while|from|as)\b)(?=[a-zA-Z]++ \S++ \S)"
+)
 _MACHINE = lazy_pattern("|".join(_MACHINE_FORMS))
 
 
@@ -31,7 +35,7 @@ def typed_parts(text: str) -> list[str | None]:
     text = _ENCLOSED.sub("\n>\n", text.replace("\r\n", "\n"))
     if len(text) > 2 * _MOST_READ:
         text = text[:_MOST_READ] + "\n>\n" + text[-_MOST_READ:].partition("\n")[2]
-    lines = text.strip("\n").split("\n")
+    lines = _TYPED_ON.sub(r"\1\n", text).strip("\n").split("\n")
     machine = [number for number, line in enumerate(lines) if _MACHINE.match(line)]
     # A log holds prose too, so all between its first line and its last is the log's.
     log = range(machine[0], machine[-1] + 1) if machine else range(0)

@@ -80,8 +80,10 @@ def typed(text: str) -> str:
 
 def with_error(words: str, text: str) -> str:
     """With the line that says what went wrong, where all that was pasted is one log."""
-    line = error_line(output_lines(text)[1:]) if words.count(MARK) == 1 else ""
-    return words.replace(MARK, f"[pasted, with: {one_line(line, 160)}]") if line and line not in words else words
+    if words.count(MARK) != 1:
+        return words
+    line = error_line([one for one in output_lines(text)[1:] if one.lstrip("]});, ") not in words])
+    return words.replace(MARK, f"[pasted, with: {one_line(line, 160)}]") if line else words
 
 
 def says_something(words: str) -> bool:
