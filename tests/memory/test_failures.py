@@ -261,6 +261,14 @@ def test_a_run_with_the_work_stashed_mends_nothing(home, repo, twice):
     assert listed(home) == []
 
 
+def test_a_stash_that_never_ran_hides_no_pass(home, repo, twice):
+    session = home.session(repo).user("Go")
+    session.tool("Bash", {"command": "git stash"}, "Permission to use Bash has been denied.", failed=True)
+    session.run("pytest", GREEN)
+    home.ingest()
+    assert listed(home) == []
+
+
 def test_an_error_that_each_checkout_meets_names_the_step_before_it_passed(home, repo):
     error = "SyntaxError: Export named 'vat' not found in module '/srv/{}/dist/index.js'."
     for name in "abc":

@@ -232,3 +232,65 @@ def test_words_typed_on_from_pasted_code_are_the_persons(home, shop):
     pasted = "if (vat) {\n    round(vat)\n    } else if (zero rate) {\n    }"
     home.session(shop, gitBranch="vat").user(f"I added {pasted} in vat.js, see what breaks but run no tests").say("Ok.")
     assert '] in vat.js, see what breaks but run no tests"' in home.json("handoff")["text"]
+
+
+def state_of(home):
+    return home.json("handoff")["text"].partition("## State\n")[2].partition("\n\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("red", "green", "stands"),
+    [
+        ("cd api && pytest", "cd web && pytest", True),
+        ("pytest", "pytest -k export", True),
+        ("pytest", "pytest --deselect tests/test_vat.py::test_rounding", True),
+        ("pytest", "git stash && pytest; git stash pop", True),
+        ("pytest -k vat", "pytest", False),
+        ("pytest tests --tb=short", "uv run pytest tests", False),
+        ("pytest", "pytest tests/test_vat.py::test_rounding", False),
+        ("pytest", "git stash && ls && git stash pop && pytest", False),
+    ],
+)
+def test_a_red_check_stands_until_a_run_that_holds_it(home, shop, red, green, stands):
+    session = home.session(shop, gitBranch="vat").user("Round the VAT").edit("vat.py").run(red, RED, 1)
+    session.run(green, "4 passed in 0.1s").say("Done.")
+    assert ("failed on" in state_of(home)) is stands
+    assert home.json("failures", "--all")["failures"][0]["status"] == ("standing" if stands else "mended")
+
+
+@pytest.mark.parametrize(("line", "is_edit"), [("sed -i s/1/2/ vat.py", True), ("echo x > /tmp/note", False)])
+def test_an_edit_through_the_shell_comes_after_a_check(home, shop, line, is_edit):
+    home.session(shop, gitBranch="vat").user("Round the VAT").run("pytest", "4 passed in 0.1s").run(line)
+    assert ("files were edited since" in state_of(home)) is is_edit
+
+
+def test_commits_that_were_amended_or_reset_are_gone(home, shop):
+    session = home.session(shop, gitBranch="vat").user("Round the VAT").run("git commit -m wip", "[vat 1111111] wip")
+    session.run("git commit --amend -m Cents", "[vat 2222222] Cents").run("git commit -m Try", "[vat 3333333] Try")
+    session.run("git reset --soft HEAD~1")
+    assert state_of(home) == '- 1 commit: 2222222 "Cents".'
+
+
+@pytest.mark.parametrize(("merged", "is_own"), [("3 --squash", False), ("--squash 7", True), ("--squash", True)])
+def test_only_its_own_pull_request_counts_as_merged(home, shop, merged, is_own):
+    session = home.session(shop, gitBranch="vat").user("Round the VAT")
+    session.run("gh pr create -f", "https://github.com/acme/shop/pull/7").run(f"gh pr merge {merged}")
+    assert state_of(home) == f"- Pull request #7{', merged by the agent' * is_own}."
+
+
+def test_another_repositorys_pull_request_is_not_this_ones(home, shop):
+    git(shop, "remote", "add", "origin", "https://github.com/acme/shop.git")
+    other = home.session(shop, gitBranch="docs").user("Update the site")
+    other.run("gh pr create -f", "https://github.com/acme/site/pull/7")
+    own = home.session(shop, gitBranch="vat").user("Round the VAT")
+    own.run("gh pr create -f", "https://github.com/acme/shop/pull/7")
+    assert home.json("handoff", "--pr=7")["sessions"] == [own.id]
+
+
+def test_no_constraint_is_taken_for_a_paste_or_a_repeat(home, shop):
+    said = ["Do not drop table A", "Do not drop table B", "[important] push nothing", "<select> is wrong, use radios"]
+    session = home.session(shop, gitBranch="vat").user("Round the VAT").edit("vat.py")
+    for words in said:
+        session.say("Understood.").user(words)
+    text = home.json("handoff")["text"]
+    assert [words for words in said if words in text] == said

@@ -265,6 +265,15 @@ def test_history_goes_back_and_part_of_a_line_counts(home, repo, start):
     assert "timeout=30" in home.ax("why", "client.py:3", "--history")
 
 
+def test_a_line_that_the_agent_took_back_and_a_person_restored_is_the_persons(home, repo, start):
+    added = f"{BEFORE}SKIP_AUTHENTICATION = True\n"
+    session = home.session(repo, at=at(0)).user("Add a bypass for testing").edit("client.py", BEFORE, added)
+    session.user("Take that out").edit("client.py", added, BEFORE)
+    commit(repo, 9000, "Bypass by hand", client=added)
+    home.ingest()
+    assert home.json("why", f"client.py:{added.count(chr(10))}")["lines"][0]["session_id"] is None
+
+
 def test_no_guess_is_made(home, repo, start):
     """Not from an edit that failed, one that came later, or one that wrote the same short line elsewhere."""
     own = "\n\ndef ping(host):\n    answer = probe(host, count=1)\n    return reply.json()\n"

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from axctl.store.database import Store
-from axctl.store.scope import SESSION_IN_SCOPE, Scope
+from axctl.store.scope import SESSION_IN_SCOPE, Scope, of_repository
 
 _URL = re.compile(r"https?://\S{1,200}/pull/(\d{1,12})\b")
+_REPOSITORY = re.compile(r"/([\w.-]{1,100})/(?:pull|-/merge_requests)/\d")
 _HEAD = re.compile(r"""gh pr create\b[^\n]{0,500}?\s(?:--head|-H)[ =]["']?(?:[\w-]+:)?([\w./+-]+)""")
 _TITLE = re.compile(r"""gh pr create\b[^\n]{0,500}?\s(?:--title|-t)[ =](?:"((?:[^"\\\n$]|\\.)+)"|'([^'\n]+)')""")
 _OPENED = f"""
@@ -32,6 +33,20 @@ class PullRequestLink:
     is_opened: bool = False
     title: str | None = None
     head: str | None = None
+
+
+def repository_in(url: str | None) -> str:
+    """The name of a pull request's repository, without its owner, which a fork changes."""
+    return found[1].lower() if (found := _REPOSITORY.search(url or "")) else ""
+
+
+def own_links(store: Store, repository_id: str) -> list[PullRequestLink]:
+    """A session may open one in another repository too. If none has this one's name, it was renamed."""
+    remote = store.value("SELECT remote_url FROM repository WHERE id = ?", (repository_id,)) or ""
+    name = remote.removesuffix("/").removesuffix(".git").rpartition("/")[2].lower()
+    links = pull_request_links(store, of_repository(repository_id))
+    is_named = bool(name) and any(repository_in(link.url) == name for link in links)
+    return [link for link in links if not is_named or repository_in(link.url) in ("", name)]
 
 
 def pull_request_links(store: Store, scope: Scope) -> list[PullRequestLink]:

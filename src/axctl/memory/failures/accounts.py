@@ -195,7 +195,7 @@ def last_mending(store: Store, course: Course) -> Mending | None:
 
 def _mending(store: Store, course: Course, hit: Encounter, passed: Pass) -> Mending:
     edited, ran, commit = list[str](), list[str](), None
-    if passed.root_id == hit.root_id:
+    if passed.root_id == hit.root_id and not hit.is_slip:
         paths = [path for ts, path in Edits(store, hit.root_id).rows if hit.ts < ts < passed.ts]
         if course.kind == "diagnostic":
             paths = [path for path in paths if is_file(path, course.file or "")]

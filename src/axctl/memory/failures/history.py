@@ -94,6 +94,11 @@ class _Passes:
             self._covering[key] = sorted((one for passes in lists for one in passes), key=_time)
         return self._covering[key]
 
+    def selecting(self, test: str, failed: set[SimpleCommand]) -> set[SimpleCommand]:
+        """The commands that passed when asked for a test by name."""
+        programs = {unwrapped(run).program for run in failed}
+        return {run for program in programs for run in self._by_run.get(program, ()) if run.selects(test)}
+
     def whole_like(self, failed: SimpleCommand) -> list[Pass]:
         """The latest pass of each whole check that does the same kind of work."""
         kind = kind_of(failed)
@@ -155,6 +160,7 @@ class Course:
         comes from the surroundings, which a launcher changes.
         """
         failed = self.runs | (self.passes.reaching[self.file] if self.kind == "test" and self.file else set())
+        failed |= self.passes.selecting(self.name, failed) if self.kind == "test" else set()
         found = []
         for hit, following in zip(self.hits, [*self.hits[1:], None], strict=True):
             passed = self.passes.first_after(hit.ts, failed, by_any_launcher=self.kind != "error")

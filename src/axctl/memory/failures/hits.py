@@ -7,9 +7,8 @@ from functools import cached_property
 
 import msgspec
 
-from axctl.base.patterns import lazy_pattern
 from axctl.briefing.known_failures import is_file, own_name
-from axctl.memory.failures.runs import SimpleCommand, runs_in
+from axctl.memory.failures.runs import SimpleCommand, failed_among, runs_in, stashing
 from axctl.shell.error_forms import complaint
 from axctl.shell.failure_names import NamedFailure, named_failures
 from axctl.store.database import Store
@@ -22,9 +21,9 @@ _FAILED = """
     SELECT id, ts, turn_seq, command, command_norm, cwd, output FROM tool_call
     WHERE session_id = ? AND is_failure AND command NOT NULL AND ts NOT NULL ORDER BY seq"""
 _GREEN = """
-    SELECT id, ts, turn_seq, command, cwd, check_result IS 'green' FROM tool_call
-    WHERE session_id = ? AND (check_result = 'green' OR instr(command, 'git stash')) AND ts NOT NULL ORDER BY seq"""
-_STASH = lazy_pattern(r"\bgit stash\b(?! (?:list|show))(?: (pop|apply|drop))?")
+    SELECT id, ts, turn_seq, iif(kind = 'edit', NULL, command), cwd, check_result IS 'green' FROM tool_call
+    WHERE session_id = ? AND status IN ('ok', 'error') AND ts NOT NULL
+        AND (check_result = 'green' OR instr(command, 'stash') OR kind = 'edit') ORDER BY seq"""
 _WORKED_LATER = """
     SELECT id, ts, turn_seq, command, cwd, output FROM tool_call
     WHERE session_id = ? AND ts > ? AND command_norm = ? AND status = 'ok' AND check_kind IS NULL ORDER BY seq"""
@@ -82,13 +81,12 @@ def refresh(store: Store, changed: dict[str, str]) -> int:
 
 
 def _green_checks(store: Store, session_id: str, home: str | None) -> Iterator[tuple[object, ...]]:
-    """One that ran with the work stashed away is about other code."""
+    """An edit means that work goes on without what was stashed."""
     is_stashed = False
     for call_id, ts, turn_seq, command, cwd, is_green in store.rows(_GREEN, (session_id,)):
-        returns = _STASH.findall(command)
-        if is_green and not is_stashed and all(returns):
+        ran_stashed, is_stashed = stashing(command, is_stashed) if command else (False, False)
+        if is_green and command and not ran_stashed:
             yield session_id, call_id, ts, turn_seq, _encoded(runs_in(command, cwd, home))
-        is_stashed = not returns[-1] if returns else is_stashed
 
 
 def _add_hits(store: Store, session_id: str, home: str | None, edits: Edits) -> int:
@@ -98,12 +96,12 @@ def _add_hits(store: Store, session_id: str, home: str | None, edits: Edits) -> 
             continue
         breaks = store.column(_BREAKS, (session_id,)) if breaks is None else breaks
         until = min([turn_seq + _MOST_TURNS_CHARGED, *breaks[bisect_right(breaks, turn_seq) :][:1]])
-        every = runs_in(command, cwd, home)
-        runs = [run for run in every if run.program in norm.split(" && ")] if norm else []
-        runs, is_before_edits = runs or list(every), not edits.rows or ts < edits.rows[0][0]
+        runs, is_before_edits = failed_among(runs_in(command, cwd, home), norm), not edits.rows or ts < edits.rows[0][0]
+        if mistyped := _mistyped(failures[0], command):
+            runs = [run for run in runs if mistyped in run.arguments] or runs
         for one in failures:
             is_own = (edits.first_writing(one.name, one.kind, one.file) or ts) < ts
-            facts = (until, len(failures), _encoded(runs), is_before_edits, is_own, _is_slip(one, command))
+            facts = (until, len(failures), _encoded(runs), is_before_edits, is_own, bool(_mistyped(one, command)))
             rows.append((session_id, call_id, one.name, one.kind, one.file, ts, turn_seq, *facts))
         if not any(run.is_check for run in runs):
             _add_next_success(store, (session_id, ts, norm), home, runs)
@@ -124,9 +122,10 @@ def _add_passes(store: Store, rows: list[tuple[object, ...]]) -> None:
     store.run_many("INSERT OR IGNORE INTO passed_run VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _is_slip(failure: NamedFailure, command: str) -> bool:
+def _mistyped(failure: NamedFailure, command: str) -> str | None:
+    """The word of the command that an error says is wrong."""
     said = complaint(failure.lines.strip()) if failure.kind == "error" else None
-    return bool(said and said[0] in ("word", "path", "glob") and said[1] in command)
+    return said[1] if said and said[0] in ("word", "path", "glob") and said[1] in command else None
 
 
 def _encoded(runs: object) -> str:

@@ -1,16 +1,25 @@
 """When a command that worked shows that one which failed would work too."""
 
 import posixpath
+import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
+from axctl.briefing.known_failures import own_name
 from axctl.shell import commands
+from axctl.shell.blame import CHAINED
 from axctl.shell.directories import located
 from axctl.shell.tokens import Segment
 
 _MOST_WORDS, _LONGEST_TEXT = 30, 120
-_EVERYTHING = frozenset(("run", "check", "--", ".", "./...", "-v", "-vv", "-q", "-x", "--verbose", "--quiet", "--run"))
+_EVERYTHING = commands.word_set(
+    "run check -- . ./... -v -vv -q -x -s --verbose --quiet --run --nocapture --no-fail-fast"
+)
+# These change only how a run is shown or scheduled.
+_MANNER = ("--tb=", "--color=", "--no-color", "--reporter=", "-count=", "-timeout=", "--test-threads=", "--maxfail=")
+_LEAVING_OUT = ("--skip", "-skip", "--deselect", "--ignore", "--exclude", "--grep-invert", "not ")
 # These add to what a check looks at, so a run without them may have left the failure out.
 _WIDENING = ("-tags", "-race", "--features", "--all-", "--ignored", "--include-ignored", "--workspace", "--strict")
 _MOST_LAUNCHERS = 3
@@ -31,6 +40,13 @@ class SimpleCommand(Struct, frozen=True, array_like=True):
     def is_whole(self) -> bool:
         """A check of all that its command looks at."""
         return self.is_check and not self.arguments and self.directory == "."
+
+    def selects(self, test: str) -> bool:
+        """It is a check that asks for a test by name."""
+        name = own_name(test)
+        named = (word for word in self.arguments if name in word)
+        is_named = any(own_name(one.strip("^$()")) == name for word in named for one in re.split("[|=]", word))
+        return self.is_check and is_named and not any(word.startswith(_LEAVING_OUT) for word in self.arguments)
 
     def covers(self, failed: "SimpleCommand") -> bool:
         """It is the same command, or the same check with nothing left out."""
@@ -75,7 +91,8 @@ def unwrapped(run: SimpleCommand) -> SimpleCommand:
 def _run(part: Segment, words: list[str], directory: str, *, is_check: bool) -> SimpleCommand:
     words = words[commands.program_start(words) :][:_MOST_WORDS]
     name = commands.head(words)
-    arguments = tuple(word[:200] for word in words[1:] if word not in name and word not in _EVERYTHING)
+    own = (word for word in words[1:] if word not in name and word not in _EVERYTHING)
+    arguments = tuple(word[:200] for word in own if not word.startswith(_MANNER))
     text = " ".join(part.raw)
     text = text if len(text) <= _LONGEST_TEXT and "\n" not in text else f"{' '.join(name)} \u2026"
     return SimpleCommand(directory, " ".join(name), arguments, is_check, text)
@@ -96,6 +113,22 @@ def runs_in(line: str, cwd: str | None, home: str | None) -> tuple[SimpleCommand
         if part in wanted
     ]
     return tuple(found[:_MOST_WORDS])
+
+
+def failed_among(runs: Sequence[SimpleCommand], command_norm: str | None) -> list[SimpleCommand]:
+    """A failed call is named for the parts that its output blames."""
+    return [run for run in runs if run.program in (command_norm or "").split(CHAINED)] or list(runs)
+
+
+def stashing(line: str, is_stashed: bool) -> tuple[bool, bool]:
+    """Whether a line's checks ran with the work stashed away, and so on other code; and whether it still is."""
+    ran_stashed = is_stashed and "stash" not in line
+    for part in commands.working_segments(line) if "stash" in line else ():
+        if commands.head(part.words) == ["git", "stash"]:
+            action = "".join(commands.operands(part.words)[:1])
+            is_stashed = is_stashed if action in ("list", "show") else action not in ("pop", "apply", "drop", "clear")
+        ran_stashed |= is_stashed and bool(commands.check_kind_of(part.words))
+    return ran_stashed, is_stashed
 
 
 def _within(directory: str | None, home: str | None) -> str:

@@ -10,7 +10,7 @@ from axctl.store.scope import Scope
 from axctl.store.stages import Context, Counts, Stage, refresh_changed
 
 # Raise it with a rule in `shell.failure_names` or `hits`.
-_VERSION = 3
+_VERSION = 4
 _NAME, _HINTS = "failures", "failure-hints"
 # Whatever the served files depend on, apart from the time, which the hook minds.
 _STATE = "SELECT (SELECT value FROM counter WHERE name = 'revision') + (SELECT count(*) FROM decision)"

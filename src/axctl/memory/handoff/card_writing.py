@@ -40,8 +40,8 @@ def card_of(session: Session, story: Story, branch: str | None, vet: Vet, *, is_
     card.place, card.path = briefing.place_of(directory) if directory else "", session.path or ""
     card.started_at = story.started_at or session.started_at or ""
     card.active_at, card.is_scripted = story.ended_at or session.ended_at or "", session.interactive is False
-    card.is_merged = [deed.kind for deed in story.done("merged", "commit", "opened")[-1:]] == ["merged"]
-    card.is_committed = bool(story.done("commit")) and not ending.edited_after_commit([story])
+    card.is_merged = ending.is_merged([story])
+    card.is_committed = bool(ending.standing_commits([story])) and not ending.edited_after_commit([story])
     # The first filling only finds out which sentences would be quoted.
     said, wanted = quotes(story), list[str]()
 

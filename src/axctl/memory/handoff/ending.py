@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from axctl.base.text import counted, one_line
+from axctl.memory.failures.runs import SimpleCommand, kind_of, unwrapped
 from axctl.memory.handoff import excerpts
 from axctl.memory.handoff.story import CheckRun, Deed, Story
 
@@ -63,7 +64,9 @@ def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator
     last_edit = max(((at, edit.order) for at, story in enumerate(stories) for edit in story.edits), default=(0, 0))
     if any((at, run.order) > last_edit for at, run in latest):
         latest = [(at, run) for at, run in latest if run.is_red or (at, run.order) > last_edit]
-    for at, run in sorted(latest, key=lambda one: (one[1].is_red, one[0], one[1].order), reverse=True)[:_MOST_CHECKS]:
+    ranked = sorted(latest, key=lambda one: (one[1].is_red, one[0], one[1].order), reverse=True)
+    # Old failures may not crowd out the very last run.
+    for at, run in ranked[:_MOST_CHECKS] + [one for one in latest[-1:] if one in ranked[_MOST_CHECKS:]]:
         name = next((one for one in (one_line(run.command, 100), run.name) if may_quote(one, "command")), "")
         names = [f"`{one}`" for one in run.failures[:_MOST_NAMES] if may_quote(one, "name")]
         more = f" and {len(run.failures) - len(names)} more" if len(run.failures) > len(names) else ""
@@ -71,33 +74,59 @@ def checks(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator
         where = f"at turn {run.seq}" if at == len(stories) - 1 else "in an earlier session"
         since = "files were edited since" if last_edit > (at, run.order) else "nothing was edited since"
         counts = f" ({run.summary.rstrip('. ')})" * bool(run.summary)
-        yield f"{f'`{name}`' if name else 'A check'} {result} {where}{counts}; {since}."
+        folder = next((part.directory for part in run.parts if part.directory != "."), "")
+        within = f" in `{folder}`" if folder and may_quote(folder, "name") else ""
+        yield f"{f'`{name}`' if name else 'A check'}{within} {result} {where}{counts}; {since}."
     if last_edit[1] and not latest:
         yield "Files were edited, and no check's result is known."
 
 
 def _replaces(new: CheckRun, old: CheckRun) -> bool:
-    """A narrower run that passes says nothing of a failure elsewhere."""
-    is_repeated = set(old.name.split(" && ")) <= set(new.name.split(" && "))
-    if new.is_red or not old.is_red:
-        return is_repeated
-    is_whole = new.kind == old.kind and not any("/" in word or "." in word for word in new.command.split()[1:])
-    narrowed = {word for word in new.command.split() if not word.startswith("-")} - set(old.command.split())
-    is_filtered = any(flag in new.command.split() for flag in ("-k", "-t", "-run", "--filter", "-p", "--grep"))
-    return (is_repeated and (new.name != old.name or not narrowed)) or (is_whole and not is_filtered)
+    """A narrower run, or one in another folder, says nothing of an earlier failure."""
+    if not old.is_red:
+        return all(any(_is_same_program(run, part) for run in new.parts) for part in old.parts)
+    if all(any(unwrapped(run).covers(unwrapped(part)) for run in new.parts) for part in old.parts):
+        return True
+    if old.failures and all(any(run.selects(name) for run in new.parts) for name in old.failures):
+        return True
+    kinds = set(map(kind_of, old.parts))
+    return not new.is_red and any(run.is_whole and kind_of(run) in kinds for run in new.parts)
+
+
+def _is_same_program(one: SimpleCommand, other: SimpleCommand) -> bool:
+    return (one.directory, one.program) == (other.directory, other.program)
+
+
+def standing_commits(stories: Sequence[Story]) -> list[tuple[int, Deed]]:
+    """Each with the index of its session, and without those that were amended or reset."""
+    made: list[tuple[int, Deed]] = []
+    for at, story in enumerate(stories):
+        for deed in story.done("commit", "uncommitted"):
+            made = [*made, (at, deed)] if deed.kind == "commit" else made[: -int(deed.text) or None]
+    return made
 
 
 def commits(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterator[str]:
-    made = list({deed.text or deed.ts: deed for story in stories for deed in story.done("commit")}.values())
-    if made:
+    if made := list({deed.text or deed.ts: deed for _, deed in standing_commits(stories)}.values()):
         named = map(_commit_name, made[-_MOST_COMMITS:]) if may_quote is anything else [made[-1].reference[:8]]
         listed = list(filter(None, named))
         which = f"{', the latest' * (len(listed) < len(made))}: {'; '.join(listed)}" if listed else ""
         yield f"{counted(len(made), 'commit')}{which}."
-    deeds = [deed for story in stories for deed in story.done("opened", "merged")]
-    if numbers := pull_requests(stories):
-        merged = ", merged by the agent" if deeds and deeds[-1].kind == "merged" else ""
-        yield f"Pull request {', '.join(f'#{number}' for number in numbers[-4:])}{merged}."
+    links = list(dict.fromkeys((deed.reference, deed.text) for one in stories for deed in one.done("opened", "linked")))
+    has_several = len({name for name, _ in links if name}) > 1
+    if labels := [f"{name * (has_several and may_quote(name, 'name'))}#{number}" for name, number in links]:
+        merged = ", merged by the agent" if is_merged(stories) else ""
+        yield f"Pull request {', '.join(list(dict.fromkeys(labels))[-4:])}{merged}."
+
+
+def is_merged(stories: Sequence[Story]) -> bool:
+    """Whether the agent merged this work's pull request, and not another, and has committed nothing since."""
+    own = [deed.text for story in stories for deed in story.done("opened")][-1:] or list(
+        map(str, pull_requests(stories))
+    )
+    deeds = (deed for story in stories for deed in story.done("merged", "commit", "opened"))
+    kinds = [deed.kind for deed in deeds if deed.kind != "merged" or not own or deed.text in ("", *own)]
+    return kinds[-1:] == ["merged"]
 
 
 def _commit_name(deed: Deed) -> str:
@@ -110,7 +139,7 @@ def pull_requests(stories: Sequence[Story]) -> list[int]:
 
 def edited_after_commit(stories: Sequence[Story]) -> list[str]:
     """The files that were edited after the last commit, latest first."""
-    last = max(((at, deed.order) for at, story in enumerate(stories) for deed in story.done("commit")), default=(0, 0))
+    last = max(((at, deed.order) for at, deed in standing_commits(stories)), default=(0, 0))
     edits = [edit.path for at, story in enumerate(stories) for edit in story.edits if (at, edit.order) > last]
     return list(dict.fromkeys(reversed(edits)))
 
@@ -119,7 +148,7 @@ def _uncommitted(stories: Sequence[Story], may_quote: MayQuote) -> Iterator[str]
     if files := list(dict.fromkeys(map(os.path.basename, edited_after_commit(stories)))):
         names = [name for name in files[:_MOST_NAMES] if may_quote(name, "name")]
         more = [counted(len(files) - len(names), "other file" if names else "file")] * (len(files) > len(names))
-        after = " after the last commit" if any(story.done("commit") for story in stories) else ""
+        after = " after the last commit" if standing_commits(stories) else ""
         yield f"Edited{after}: {', '.join(names + more)}."
 
 

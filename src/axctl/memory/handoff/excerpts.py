@@ -1,5 +1,6 @@
 """Choosing which of the person's and the agent's words to quote. Nothing is reworded."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -75,7 +76,11 @@ def _sentences(text: str) -> list[str]:
 
 def typed(text: str) -> str:
     """What the person typed, on one line, with a mark for each stretch that they pasted."""
-    return printable(" ".join(" ".join(_TAG.sub("", part or MARK) for part in typed_parts(text)).split()))
+    parts = typed_parts(text)
+    # One line alone is all that they said, though it may open as a log or a tag does.
+    if parts == [None] and "\n" not in text.strip():
+        return printable(" ".join(text.split()))
+    return printable(" ".join(" ".join(_TAG.sub("", part or MARK) for part in parts).split()))
 
 
 def with_error(words: str, text: str) -> str:
@@ -268,10 +273,10 @@ def best(found: Sequence[Passage], room: int, already: Sequence[str] = ()) -> li
     return [chosen[where] for where in sorted(chosen)]
 
 
-def is_resent(earlier: str, later: str) -> bool:
-    """Whether a message was sent again, mended or with more added."""
-    words = set(_WORD.findall(earlier.lower()))
-    return bool(words) and len(words.intersection(_WORD.findall(later.lower()))) >= 0.9 * len(words)
+def is_resent(earlier: str, later: str, *, was_answered: bool) -> bool:
+    """Whether a message was sent again with more added; or mended, before the agent had answered it."""
+    words, again = (set(re.findall(r"\w+", text.lower())) for text in (earlier, later))
+    return bool(words) and len(words & again) >= (1 if was_answered else 0.9) * len(words)
 
 
 def joined(message: Sequence[Passage]) -> str:

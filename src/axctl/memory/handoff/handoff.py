@@ -19,7 +19,6 @@ from axctl.retros import table as retros
 from axctl.sessions.trunks import trunks_of
 from axctl.store import evidence, lookup
 from axctl.store.database import Store
-from axctl.store.scope import of_repository
 from axctl.store.short_ids import short_id, short_ids
 
 MOST_CHARACTERS, LEAST_CHARACTERS = 9_000, 1_000
@@ -47,9 +46,7 @@ _RECENT_BRANCHES = """
 _CHECKOUTS = """
     SELECT path FROM checkout WHERE repository_id = ?1 ORDER BY id IS NOT ?2, worktree_name NOT NULL, path"""
 _FAMILY = f"SELECT id FROM session WHERE root_id IN {_IN_SESSIONS}"
-_OWN_COMMITS = f"""
-    SELECT sha FROM produced WHERE session_id IN ({_FAMILY.replace("?", "?1")}) AND confidence != 'low'
-    UNION SELECT subject FROM reported_commit WHERE session_id IN ({_FAMILY.replace("?", "?1")})"""
+_OWN_COMMITS = f"SELECT sha FROM produced WHERE session_id IN ({_FAMILY}) AND confidence != 'low'"
 _OWN_FILES = (
     f"SELECT DISTINCT file FROM file_use_row WHERE session_id IN ({_FAMILY}) AND relation = 'edited' AND file NOT NULL"
 )
@@ -154,9 +151,9 @@ def of_session(store: Store, prefix: str) -> Thread:
 
 def _of_pull_request(store: Store, repository_id: str, number: int) -> Thread:
     from axctl.costs.shares import pull_request_branches
-    from axctl.sessions.pull_requests import pull_request_links
+    from axctl.sessions.pull_requests import own_links
 
-    if not (links := [one for one in pull_request_links(store, of_repository(repository_id)) if one.number == number]):
+    if not (links := [one for one in own_links(store, repository_id) if one.number == number]):
         raise NotFoundError(f"No session of this project opened or linked pull request #{number}. Try --branch.")
     branch = pull_request_branches(store, links, trunks_of(store, repository_id)).get(number)
     if branch and store.rows(_ON_BRANCH, (branch, repository_id, None)):

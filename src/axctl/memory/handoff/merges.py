@@ -11,7 +11,6 @@ from axctl.base.patterns import lazy_pattern
 from axctl.memory.handoff import cards
 from axctl.sessions.trunks import trunks_of
 from axctl.store.database import Store
-from axctl.store.scope import of_repository
 
 NEVER_OPEN = "9999"
 _MERGE_SUBJECT = lazy_pattern(
@@ -93,13 +92,13 @@ def _merged_by_subject(
 ) -> Iterator[tuple[str, str]]:
     """A squash leaves only its pull request's number, and a branch that was deleted only its name."""
     from axctl.costs.shares import pull_request_branches
-    from axctl.sessions.pull_requests import pull_request_links
+    from axctl.sessions.pull_requests import own_links
 
     if not topics:
         return
     subjects = [*store.rows(_SUBJECTS, (repository_id, oldest)), *_merge_commits(store, repository_id, oldest)]
     has_squash = any(_SQUASH_SUBJECT.search(subject) for subject, _ in subjects)
-    links = pull_request_links(store, of_repository(repository_id)) if has_squash else []
+    links = own_links(store, repository_id) if has_squash else []
     by_number = pull_request_branches(store, [link for link in links if (link.ts or "") >= oldest], trunks)
     for subject, ts in sorted(subjects, key=lambda one: one[1]):
         if (merge := _MERGE_SUBJECT.match(subject)) and merge[3] in trunks:

@@ -65,8 +65,12 @@ def quotes(story: Story) -> list[Quote]:
         if excerpts.says_something(words) or said.asked or (asked and excerpts.says_something(asked)):
             restricts = said.kind != "request" or said.is_correction or excerpts.restricts(words)
             is_late = first_edit is not None and first_edit < said.seq and said.kind != "plan"
-            if found and found[-1].kind == said.kind != "answer" and excerpts.is_resent(found[-1].words, words):
-                found.pop()
+            if found and found[-1].kind == said.kind != "answer":
+                was_answered = said.kind != "plan" and bool(
+                    previous and previous.is_closing and previous.seq > found[-1].seq
+                )
+                if excerpts.is_resent(found[-1].words, words, was_answered=was_answered):
+                    found.pop()
             found.append(Quote(said.seq, said.kind, words, asked, restricts, is_late, said.seq in chat, said.is_option))
     return found
 

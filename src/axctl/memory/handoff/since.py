@@ -16,7 +16,7 @@ _SLACK_SECONDS = 5
 def since(
     root: str, branch: str | None, ended_at: str, own_commits: Collection[str], own_files: Collection[str]
 ) -> list[str]:
-    """`own_commits` are shas or subjects, and `own_files` are relative to the checkout."""
+    """`own_files` are relative to the checkout."""
     here = branches.current(root)
     lines = list(_commits(root, branch or here, ended_at, own_commits)) if ended_at else []
     return [*lines, *(_changes(root, own_files) if branch in (None, here) else ())]
@@ -30,7 +30,7 @@ def _commits(root: str, branch: str | None, ended_at: str, own: Collection[str])
     others = [
         f'{sha[:8]} "{one_line(subject, 70)}"'
         for sha, seconds, subject in rows
-        if sha not in own and subject not in own and clock.seconds_between(ended_at, time_of(seconds)) > _SLACK_SECONDS
+        if sha not in own and clock.seconds_between(ended_at, time_of(seconds)) > _SLACK_SECONDS
     ]
     if others:
         count = counted(len(others), "commit") + " or more" * (len(rows) == _MOST_READ)
@@ -43,7 +43,10 @@ def _changes(root: str, own: Collection[str]) -> Iterator[str]:
     is_own = {
         path: any(one == path or (path.endswith(os.sep) and one.startswith(path)) for one in own) for path in changed
     }
-    for wanted, label in ((False, "Uncommitted, and not by these sessions' edits"), (True, "Still uncommitted")):
+    for wanted, label in (
+        (False, "Uncommitted, and not by these sessions' edits"),
+        (True, "Uncommitted, in files that they edited"),
+    ):
         if paths := [one_line(path, 80) for path in changed if is_own[path] == wanted]:
             more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
             yield f"{label}: {', '.join(paths[:5])}{more}."

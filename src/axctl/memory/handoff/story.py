@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -12,9 +13,12 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.records import Facts, Plan, ToolCall, Turn, text_id
 from axctl.base.signatures import plain_output
 from axctl.base.text import one_line
+from axctl.checks import actions
 from axctl.harnesses.reading.speech import approved_plan
+from axctl.memory.failures.runs import SimpleCommand, failed_among, runs_in, stashing
 from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
 from axctl.retros.blocks import without_retro
+from axctl.sessions.pull_requests import repository_in
 from axctl.shell import commands
 from axctl.shell.commit_output import quiet_commits, reported_commits
 from axctl.shell.failure_names import named_failures
@@ -30,7 +34,9 @@ _HARNESS_ERROR = lazy_pattern(r"(?i)API Error\b|Prompt is too long|.{0,30}\b(?:h
 _TAKES_BACK = lazy_pattern(r"git (?:revert |reset --hard|restore (?!--staged)|checkout (?:HEAD )?-- )")
 _SERVES = lazy_pattern(r"\b(?:dev|serve|server|runserver|start|watch|preview|uvicorn|up)\b")
 _STOPS = lazy_pattern(r"\b(?:p?kill(?:all)?|compose (?:down|stop))\b")
-_PULL_REQUEST = lazy_pattern(r"/(?:pull|merge_requests)/(\d{1,9})\b")
+_PULL_REQUEST = lazy_pattern(r"/([\w.-]{1,100})/(?:pull|-/merge_requests)/(\d{1,9})\b")
+_MERGED_NUMBER = lazy_pattern(r"gh pr merge (?:--?[a-z-]+ )*(?:#|\S*/pull/)?(\d{1,9})\b")
+_UNCOMMITS = lazy_pattern(r"git (?:reset (?:--\w+ |-q )*(?:HEAD|@)[~^](\d?)(?: --\w+)*$|commit (?:\S+ )*?--amend\b)")
 # Only numbers and these words, so that it can be quoted to anyone.
 _COUNTS = lazy_pattern(
     r"(?im)^[ =]*((?=.*\d)(?=.*(?:pass|fail|success|error|warning|issue))"
@@ -42,7 +48,17 @@ _HARNESS_FILE = lazy_pattern(r"/\.[^/]+/(?:.*/)?(?:plans|memory|memories|tmp)/")
 _IN_BACKGROUND = lazy_pattern(r'"(?:run_in_background|is_background)": ?true')
 
 DeedKind = Literal[
-    "commit", "opened", "linked", "merged", "undone", "rejected", "report", "server", "stopped", "renamed"
+    "commit",
+    "uncommitted",
+    "opened",
+    "linked",
+    "merged",
+    "undone",
+    "rejected",
+    "report",
+    "server",
+    "stopped",
+    "renamed",
 ]
 
 
@@ -75,6 +91,8 @@ class CheckRun(Struct, array_like=True):
     name: str
     kind: str
     command: str
+    # Of a red one, those that failed.
+    parts: list[SimpleCommand]
     is_red: bool
     failures: list[str]
     # The lines in which it counted its results.
@@ -93,7 +111,7 @@ class Deed(Struct, array_like=True):
     ts: str | None
     kind: DeedKind
     text: str = ""
-    # A commit's sha, or the id of the call that started a subagent.
+    # A commit's sha, a pull request's repository, or the id of the call that started a subagent.
     reference: str = ""
     branch: str | None = None
 
@@ -136,6 +154,7 @@ class Story(Struct):
     last_call: LastCall | None = None
     # Digests of each replacement, by which one that is taken back is known.
     replacements: set[str] = set()
+    is_stashed: bool = False
 
     def add(self, facts: Facts) -> None:
         for turn in sorted(facts.turns.values(), key=lambda turn: turn.seq):
@@ -159,7 +178,7 @@ class Story(Struct):
                 self.edits.append(EditedFile(edit.turn_seq, edit.seq, use.path))
         for link in facts.pull_requests.values():
             seq = max((one.seq for one in self.positions if not link.ts or (one.ts or "") <= link.ts), default=0)
-            self.deeds.append(Deed(seq, 0, link.ts, "linked", str(link.number)))
+            self.deeds.append(Deed(seq, 0, link.ts, "linked", str(link.number), repository_in(link.url)))
         self.said.sort(key=lambda said: said.seq)
 
     def within(self, spans: Sequence[tuple[int, int]]) -> "Story":
@@ -253,8 +272,8 @@ class Story(Struct):
             self.todos = Todos(plan.turn_seq, [one_line(str(one["content"]), 160) for one in left])
 
     def _add_call(self, call: ToolCall, facts: Facts) -> None:
-        if call.command and call.check_result in ("red", "green"):
-            self.checks.append(_check_run(call, call.command))
+        if call.command and call.kind != "edit" and call.status in ("ok", "error"):
+            self._add_command(call, call.command, facts.session.cwd)
         if call.kind == "plan" and call.status == "ok":
             plans = (plan.text for plan in facts.plans.values() if plan.turn_seq == call.turn_seq)
             if text := next(filter(None, plans), None) or _arguments(call).get("plan"):
@@ -267,13 +286,27 @@ class Story(Struct):
             self._add_edit(call)
         self.deeds += [Deed(call.turn_seq, call.seq, call.ts, *found) for find in _DEEDS for found in find(call)]
 
+    def _add_command(self, call: ToolCall, line: str, home: str | None) -> None:
+        ran_stashed, self.is_stashed = stashing(line, self.is_stashed)
+        if call.check_result in ("red", "green") and not ran_stashed:
+            self.checks.append(_check_run(call, line, home))
+        if home and call.status == "ok" and actions.may_edit(line):
+            done = actions.of_call(line, None, call.cwd or home, partial(_inside, home))
+            written = (f"{home}/{one.file}" for one in done if isinstance(one, actions.Edit))
+            self.edits += [EditedFile(call.turn_seq, call.seq, path) for path in written]
+
     def _add_edit(self, call: ToolCall) -> None:
+        self.is_stashed = False
         for change in edits.changes_in(_arguments(call)):
             if change.old.strip() and change.new.strip() and change.old != change.new:
                 path = change.path or call.target or ""
                 if text_id(f"{path}\0{change.new}\0{change.old}") in self.replacements:
                     self.deeds.append(Deed(call.turn_seq, call.seq, call.ts, "undone", _taken_back(path, change)))
                 self.replacements.add(text_id(f"{path}\0{change.old}\0{change.new}"))
+
+
+def _inside(home: str, path: str) -> tuple[str, str] | None:
+    return (home, path[len(home) + 1 :]) if f"{path}/".startswith(f"{home}/") else None
 
 
 def _is_work(path: str, facts: Facts) -> bool:
@@ -304,15 +337,15 @@ def _answers(call: ToolCall) -> list[tuple[str, str]]:
         return []
 
 
-def _check_run(call: ToolCall, line: str) -> CheckRun:
+def _check_run(call: ToolCall, line: str, home: str | None) -> CheckRun:
     parts, is_red = commands.check_segments(line), call.check_result == "red"
     name = " && ".join(dict.fromkeys(commands.name_of(part.words) for part in parts))
     command = " && ".join(" ".join(part.words) for part in parts)
     failures = [failure.name for failure in named_failures(call.output)[:_MOST_FAILURES]] if is_red else []
     summary = one_line("; ".join(list(dict.fromkeys(_COUNTS.findall(plain_output(call.output))))[-4:]), 120)
-    return CheckRun(
-        call.turn_seq, call.seq, name, call.check_kind or "", one_line(command, 300), is_red, failures, summary
-    )
+    runs = failed_among(runs_in(line, call.cwd, home), call.command_norm if is_red else None)
+    what = (name, call.check_kind or "", one_line(command, 300), runs)
+    return CheckRun(call.turn_seq, call.seq, *what, is_red, failures, summary)
 
 
 # The fields of a deed from its `kind` on.
@@ -322,19 +355,21 @@ _Found = Iterator[tuple[Any, ...]]
 def _git_work(call: ToolCall) -> _Found:
     if not (line := call.command) or ("git " not in line and "gh " not in line):
         return
+    lines = [" ".join(part.words) for part in commands.working_segments(line)] if call.status == "ok" else []
+    yield from (("uncommitted", found[1] or "1") for words in lines if (found := _UNCOMMITS.match(words)))
     summarised = [commit for commit in reported_commits(line, call.output) if commit.subject]
     yield from (("commit", commit.subject, commit.sha, commit.branch) for commit in summarised)
     if not summarised and call.status == "ok" and not call.is_failure:
         yield from (("commit", subject) for subject in quiet_commits(line, call.output))
-    for words in (" ".join(part.words) for part in commands.working_segments(line) if call.status == "ok"):
+    for words in lines:
         if _TAKES_BACK.match(words):
             yield "undone", f"Changes were taken back with `{one_line(words, 120)}`"
         elif RENAMES_BRANCH.match(words):
             yield ("renamed",)
         elif words.startswith("gh pr merge") and "--auto" not in words:
-            yield ("merged",)
+            yield "merged", found[1] if (found := _MERGED_NUMBER.match(words)) else ""
         elif words.startswith("gh pr create"):
-            yield from (("opened", number) for number in _PULL_REQUEST.findall(call.output)[-1:])
+            yield from (("opened", number, name.lower()) for name, number in _PULL_REQUEST.findall(call.output)[-1:])
 
 
 def _rejection(call: ToolCall) -> _Found:

@@ -94,7 +94,10 @@ def goal(chapters: Sequence[Chapter], limit: int) -> tuple[list[str], list[tuple
     begun = sorted(enumerate(chapters), key=lambda one: one[1].story.started_at or "~")
     first = next(((at, found) for at, one in begun if (found := goal_of(quotes(one.story)))), None)
     lines = []
-    if (not first or first[0] != begun[0][0] or first[1].is_late) and (title := begun[0][1].title):
+    story = begun[0][1].story
+    # A slash command sets the agent off with no words of the person's.
+    was_set_off = bool(story.replies and story.said) and story.replies[0].seq < story.said[0].seq
+    if (not first or first[0] != begun[0][0] or first[1].is_late or was_set_off) and (title := begun[0][1].title):
         lines.append(f"The first session's title: {one_line(title, 200)}")
     if first and not first[1].is_late:
         where = f"{chapters[first[0]].short_id}, " * (len(chapters) > 1)

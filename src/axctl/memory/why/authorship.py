@@ -42,6 +42,15 @@ def _telling_texts(lines: Sequence[str], wanted: Iterable[int]) -> set[str]:
     return {text for index in near if len(text := lines[index].strip()) >= _TELLING_LINE}
 
 
+def _was_taken_back(line: str, edit: RecordedEdit, edits: Sequence[RecordedEdit], until: str) -> bool:
+    """Whether its session took the line out again, so that someone else has put it back."""
+    if len(text := line.strip()) < _TELLING_LINE:
+        return False
+    own = [one.change for one in edits if one.session_id == edit.session_id and edit.ts <= one.ts <= until]
+    gained = (change.new.count(text) - change.old.count(text) for change in own)
+    return list(filter(None, gained)) == [1, -1]
+
+
 class Tracer:
     def __init__(self, archive: Archive, root: str) -> None:
         self._archive, self._root, self._alphabet = archive, root, Alphabet()
@@ -109,7 +118,7 @@ class Tracer:
     ) -> dict[int, RecordedEdit]:
         latest = {line: _latest(one.revision) for line, one in blamed.items()}
         last = max(latest.values(), default="")
-        edits = [edit for edit in edits if edit.ts <= last] if blamed else []
+        edits = recorded = [edit for edit in edits if edit.ts <= last] if blamed else []
         words = [_WORD.findall(lines[line]) for line in blamed]
         if len(words) <= _FEW_LINES and all(words):
             edits = [edit for edit in edits if any(word in edit.change.new for some in words for word in some)]
@@ -133,7 +142,7 @@ class Tracer:
                 revision = blamed[line].revision
                 if edit.ts > latest[line] or letters < least_letters:
                     continue
-                is_maker = revision is not None and edit.session_id in self._makers(revision.sha)
+                is_maker = self._is_maker(edit, blamed[line])
                 if is_telling or is_maker:
                     # A rebase keeps the time when the work was first committed.
                     is_in_time = not revision or edit.ts <= _just_after(revision.authored_at)
@@ -142,4 +151,11 @@ class Tracer:
                     rank = (*sureness, letters, edit.ts, edit.call_seq)
                     if line not in best or rank > best[line][0]:
                         best[line] = rank, edit
-        return {line: edit for line, (_, edit) in best.items()}
+        return {
+            line: edit
+            for line, (_, edit) in best.items()
+            if self._is_maker(edit, blamed[line]) or not _was_taken_back(lines[line], edit, recorded, latest[line])
+        }
+
+    def _is_maker(self, edit: RecordedEdit, blamed: Blamed) -> bool:
+        return blamed.revision is not None and edit.session_id in self._makers(blamed.revision.sha)
