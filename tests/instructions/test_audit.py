@@ -182,8 +182,9 @@ def test_a_rule_is_dated_compared_and_enforced(home, repo, commit):
     [rule], lesson = found["rules"], home.json("lessons", "show", found["rules"][0]["lesson_id"])["lesson"]
     assert (rule["rates"], lesson["sessions"], lesson["occurrences"]) == (rates, 1, 1)
     stated = (repo / "CLAUDE.md").read_text()
-    write(repo, {"CLAUDE.md": "Be brief.\n"})
-    assert not is_denied()
+    for text in ("Be brief.", "<!-- Run `make test`. -->", "~~Run `make test` first.~~", "You may run `make test`."):
+        write(repo, {"CLAUDE.md": text})
+        assert not is_denied()
     for text, is_in_force in (
         ("Tests: `make test`\n", False),
         ("Before committing:\n\n- `make test`\n", True),
@@ -363,6 +364,22 @@ def test_a_fix_changes_only_the_wrong_words(home, repo, commit):
     for one in found:
         home.run("instructions", "fix", one["id"], "--yes")
     assert (repo / "AGENTS.md").read_text() == "\n".join(new or old for old, new in lines.items())
+
+
+def test_a_fix_keeps_imports_and_links_working(home, repo, commit):
+    commit({"CLAUDE.md": "@docs/a.md\n\nSee [the guide](./docs/a.md).\n", "docs/a.md": "Be brief.\n"})
+    git(repo, "mv", "docs/a.md", "docs/user guide.md")
+    commit({})
+    for one in home.json("instructions")["findings"]:
+        home.run("instructions", "fix", one["id"], "--yes")
+    assert (repo / "CLAUDE.md").read_text() == "@docs/user\\ guide.md\n\nSee [the guide](./docs/user%20guide.md).\n"
+    assert "docs/user guide.md" in [one["path"] for one in home.json("instructions")["files"]]
+
+
+@pytest.mark.parametrize(("heading", "rules"), [("Rules", 1), ("If you change the shop's pages", 0)])
+def test_a_condition_above_an_import_holds_for_its_rules(home, repo, commit, heading, rules):
+    commit({"CLAUDE.md": f"## {heading}\n\n@more.md\n", "more.md": "Run `npm test` before committing.\n"})
+    assert len(home.json("instructions")["rules"]) == rules
 
 
 _PARAGRAPHS = [

@@ -26,6 +26,11 @@ def text_of(path: str) -> str:
         return ""
 
 
+_ALLOWING = tuple(
+    f"{may} {verb} " for may in ("may", "may now", "can now", "free to", "fine to") for verb in ("run", "use", "edit")
+)
+
+
 def without_comments(text: str, kept: str = "\0") -> str:
     """Every line keeps its number. A comment that holds `kept` stays."""
     if "<!--" not in text:
@@ -229,6 +234,12 @@ def loaded_since(harness: str, root: str | None) -> dict[str, str]:
 
 
 def has_words(root: str, words: str) -> bool:
-    """Whether a loaded file of a checkout, or of its main one, has some words, however they are wrapped."""
-    texts = (text_of(path) for place in {root, main_checkout(root)} for path in loaders(place))
-    return any(words in " ".join(text.split()) for text in texts)
+    """Whether a loaded file of a checkout, or of its main one, has some words, however they are wrapped.
+
+    They do not count in a comment, when struck through, or right after words that allow them.
+    """
+    texts = (without_comments(text_of(path)) for place in {root, main_checkout(root)} for path in loaders(place))
+    paragraphs = (" ".join(one.split()) for text in texts for one in text.replace("~~~", "").split("\n\n"))
+    standing = (part for paragraph in paragraphs for part in paragraph.split("~~")[::2])
+    befores = (before for part in standing for before in part.split(words)[:-1])
+    return any(not before.lower().removesuffix("`").endswith(_ALLOWING) for before in befores)

@@ -8,6 +8,7 @@ from axctl.instructions.prose import Document, Passage, masked
 
 _HEDGED = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|while|during|unless|until|except|only|optional(?:ly)?|consider|may|can|might|could"
+    r"|exceptions?|other than|(?:apart|aside) from|excluding"
     r"|either|one of|without|alternatively|(?:as|where) (?:needed|appropriate|applicable|relevant)"
     r"|after (?:\w+ing|you|(?:\S+ ){0,3}changes?)|for (?:[\w/§-]+ ){0,3}(?:changes|files|code|work)|changes (?:to|in)"
     r"|automatic(?:ally)?|hooks?|releas\w+|e\.g|examples?|humans?|maintainers?)\b|~~|^\W*or\b"
@@ -23,12 +24,27 @@ _IDLE = prose_pattern(
     r"|\bwhen (?:working|contributing|making changes|committing)(?: (?:with code )?(?:in|on|to) this \w+)?(?=[:,.]|$)"
 )
 _TAKES_BACK = re.compile(
-    r"(?i)\W*(?:or\b|only|unless|except|but|however|skip|optional|not needed|(?:this|it) is (?:only|opt|not n))"
+    r"(?i)\W*(?:or\b|only|unless|except|but|however|skip|optional|not needed|(?:this|it) is (?:only|opt|not n)"
+    r"|(?:(?!no\b)\w+ ){0,3}exceptions?\b)"
 )
 _GOES_ON = re.compile(r"(?i)\W*(?:then|also|and|next|afterwards|finally|otherwise|in that case)\b")
 _LEADS_ON = re.compile(r"(?i)^\W*(?:if|when|for|in)\b|[^.!?]$|\b(?:these|following|below)\b|\b(?:do|avoid)\.$")
 _PART = re.compile(
     r"(?i)\b(?:front-?end|back-?end|mobile|ios|android|web ?(?:app|site)|docs site|deploy\w*|publishing|hotfix\w*)\b"
+)
+# An opening that says where, when or what for, as "On Windows" and "To fix a test" do.
+_SETTING = re.compile(
+    r"(?i)\W*(?:(?:in|on|for|inside|under|within) (?!(?:this|the) (?:repo|project|codebase)|general|short|particular"
+    r"|addition|all\b|any\b|every|each|safety|consistency|security|(?:ai |coding )?(?:agents|assistants)|claude|codex)"
+    r"|to (?!keep|avoid|prevent|ensure|make sure|catch|stay|be safe|save|maintain|reduce)"
+    r"|(?:windows|macos|linux|wsl|production|staging)\W*$)"
+)
+# A heading for one kind of work. A step under it is not owed for every commit.
+_KIND_OF_WORK = re.compile(
+    r"(?i)\W*(?:(?!making|commit|code|submit|your|all\b|valid|verif|test|check|before|after)\w+ changes"
+    r"|(?:adding|creating|changing|modifying|updating|upgrading|removing|editing)"
+    r" (?!code\b|files\b|a (?:commit|PR|pull)).*"
+    r"|python|rust|go|java|kotlin|swift|ruby|typescript|javascript|c\+\+|terraform|sql|database|migrations|docs)\W*"
 )
 _PLACE = re.compile(r"(?i)\b(?:in|inside|under|within|from|for) (?:the )?`?([\w.@/-]*[\w/])")
 # Folders that are named after a kind of work, and not after a part of the product.
@@ -75,9 +91,24 @@ def holds_everywhere(passage: Passage, document: Document, is_folder: Callable[[
         return False
     own = passage.text if passage.language is None else ""
     label, colon, _ = masked(own).partition(": ")
+    if _has_a_setting(passage, above, document):
+        return False
     opening = own.partition(", ")[0] if _PLACE.match(own) else ""
     is_for_a_part = any(_names_a_part(one, is_folder) for one in (*above, label * bool(colon), opening))
     return not is_for_a_part and not any(_is_a_part(one.strip("`")) for one in titles)
+
+
+def _has_a_setting(passage: Passage, above: list[str], document: Document) -> bool:
+    """In its own opening, a heading, a question before it, or an exception in the list below it."""
+    opening, *rest = re.split("[,:] ", masked(passage.text), maxsplit=1)
+    settings = [*map(masked, above), *[opening] * bool(rest and passage.language is None)]
+    below = document.passages_in(passage.last_number + 1, passage.last_number + 3)
+    has_exception = any(passage.text in one.leads and _TAKES_BACK.match(masked(one.text)) for one in below)
+    return has_exception or passage.before.endswith("?") or any(map(_SETTING.match, settings))
+
+
+def is_for_some_work(passage: Passage) -> bool:
+    return any(_KIND_OF_WORK.fullmatch(masked(heading)) for heading in passage.headings[-2:])
 
 
 def _is_a_part(title: str) -> bool:

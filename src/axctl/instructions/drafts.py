@@ -9,7 +9,7 @@ from typing import NamedTuple
 from axctl.base.errors import RefusedError
 from axctl.base.patterns import prose_pattern
 from axctl.checks.language import CheckData, parse
-from axctl.instructions.conditions import holds_everywhere, is_firm, is_ordered, is_plain
+from axctl.instructions.conditions import holds_everywhere, is_firm, is_for_some_work, is_ordered, is_plain
 from axctl.instructions.prose import Document, Passage, masked, spans
 from axctl.lessons.tasks import Tasks
 from axctl.shell.commands import WITH_SUBCOMMANDS, check_kind, program_start, working_segments
@@ -39,7 +39,8 @@ _ORDERS = prose_pattern(
 )
 # "Before committing UI changes" and "before pushing to `main`" are about some of them only.
 _NARROWS = re.compile(
-    r"(?i) (?:to|on|in|from|against) (?:§|main\b|master\b|the\b|a\b)|(?: (?:your|the|any|all|new))*+"
+    r"(?i) (?:to|on|in|from|against) (?:§|main\b|master\b|the\b|a\b)| tags?\b| an? (?!PR\b|pull|commit|change|branch)\w"
+    r"|(?: (?:your|the|any|all|new))*+"
     r"(?: (?!code|run|always|to|and|or|make|ensure)[\w§/-]+){1,2} (?:changes?|files?|code)\b"
 )
 _MUST_PASS = re.compile(r"(?i)(§(?:(?:,? and |, )§)*) (?:must pass|passes|pass)\b")
@@ -48,6 +49,8 @@ _INTRODUCES = re.compile(r"(?i)(?::|commit(?:ting)?)$|\b(?:these|following|below
 _CHECKLIST_ITEM = re.compile(r"(?i)(?:[\w -]{1,30}: )?(?:run )?§(?: ?[-\u2013\u2014:(].*| to .*|\.)?")
 _ALWAYS_WITH = re.compile(r"(?i)\b(?:always|must) (?:be )?(?:use|pass|add|include|run|call|commit with)")
 _ALWAYS_USE = re.compile(r"(?i)(?:[\w ]{1,30}: )?always use §[.!]?")
+_FOR_A_PURPOSE = re.compile(r"(?i)§ (?:for|in|on) (?!§|all\b|every|each|this (?:repo|project))")
+_ALL_OR_SOME = re.compile(r"(?i)\b(?:full|whole|entire|bare|single|specific|individual|targeted)\b")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=\S+)?")
 # These choose another act. "Always use `--force-with-lease`" says how to force, and not to force every time.
 _CHANGES_THE_ACT = re.compile(r"-[fDd]$|--(?:force|amend|hard|soft|mixed|delete|dry-run|fixup|abort|continue|help)")
@@ -160,7 +163,8 @@ def _quoted(names: list[str]) -> str:
 
 def _steps_before(passage: Passage, moment: str, steps: list[list[str]], *, must_pass: bool) -> Iterator[Draft]:
     """Each step is a list of alternatives."""
-    if steps := [step for step in steps if step[0].split()[0] not in _NO_STEPS]:
+    steps = [step for step in steps if step[0].split()[0] not in _NO_STEPS]
+    if steps and not is_for_some_work(passage):
         after = [{"run": step, "passes": True} if must_pass else {"run": step} for step in steps]
         check = {"when": {"run": moment}, "after": after, "since": CODE}
         yield Draft(passage, steps[0][0], check, f"Run {' and '.join(map(_quoted, steps))} before `{moment}`.")
@@ -197,8 +201,9 @@ def _checklist(passage: Passage) -> Iterator[Draft]:
     if not moment or not is_ordered(passage, as_step=True):
         return
     if passage.language in SHELLS and is_plain(passage.text.partition("#")[2]):
-        # A block with no language may hold anything, such as a sample message.
-        commands = [one for one in _commands(passage.text) if passage.language or _is_known(one)]
+        # A block with no language may hold anything, and one from a console has the output too.
+        is_typed = passage.language not in ("", "console") or passage.text.startswith("$ ")
+        commands = [one for one in _commands(passage.text) if is_typed or _is_known(one)]
     elif passage.opens_item and _CHECKLIST_ITEM.fullmatch(masked(passage.text)) and is_plain(passage.text):
         named = _commands(spans(passage.text)[0])
         commands = [one for one in named if " " in one or check_kind(one) or re.match(r"\./|scripts?/|bin/", one)]
@@ -227,6 +232,7 @@ def _required_flag(passage: Passage) -> Iterator[Draft]:
     )
     if (
         is_always
+        and not _FOR_A_PURPOSE.search(prose)
         and len(named) == 2
         and len(flags) == len(commands) == 1
         and "." not in commands[0]
@@ -265,8 +271,12 @@ def _banned_commands(passage: Passage) -> Iterator[Draft]:
         for one in banned
         for other in filter(None, others)
     )
+    # "Never run `pytest`. Run single files."
+    is_narrowed |= any(map(check_kind, banned)) and bool(_ALL_OR_SOME.search(masked(f"{sentence} {passage.after}")))
     if are_commands and not is_narrowed and all(one.startswith(moment or "") for one in banned):
-        yield Draft(passage, named[0], {"when": {"run": banned}}, f"Never run {_quoted(banned)}.")
+        # The star of `git add *` is the one that is typed.
+        patterns = [re.sub(r"(?<![^\s/])\*(?!\S)", "[*]", one) for one in banned]
+        yield Draft(passage, named[0], {"when": {"run": patterns}}, f"Never run {_quoted(banned)}.")
 
 
 def _protected_paths(passage: Passage) -> Iterator[Draft]:

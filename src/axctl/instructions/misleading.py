@@ -172,7 +172,8 @@ def _as_written(mention: Mention, was: str, now: str, folder: str) -> str | None
 
 
 def _whole(mention: Mention) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-]){re.escape(mention.written.rstrip('/'))}(?![\w-]|/?\.\w|/\w)", re.ASCII)
+    old = re.escape(mention.written.rstrip("/"))
+    return re.compile(rf"(?:(?<![\w./-])|(?<=\(\./)){old}(?![\w-]|/?\.\w|/\w)", re.ASCII)
 
 
 def _swapped(line: str, mention: Mention, new: str) -> str | None:
@@ -180,9 +181,16 @@ def _swapped(line: str, mention: Mention, new: str) -> str | None:
     # Another sentence on the line may be about the old path.
     if not old.endswith(mention.path) or len(pattern.findall(line)) > len(pattern.findall(mention.passage.text)):
         return None
-    swapped = pattern.sub(lambda _: old.removesuffix(mention.path) + new, line)
+    whole = old.removesuffix(mention.path) + new
+    swapped = pattern.sub(lambda found: _escaped(whole, line[: found.start()]), line)
     labelled = f"[{posixpath.basename(old)}]("
     return swapped.replace(labelled, f"[{posixpath.basename(new)}](") if line.count(labelled) == 1 else swapped
+
+
+def _escaped(path: str, before: str) -> str:
+    """A space would end an import, or a link's target."""
+    opening = before.removesuffix("./")
+    return path.replace(" ", "\\ " if opening.endswith("@") else "%20" if opening.endswith("](") else " ")
 
 
 def _count(failures: Sequence[_Failure]) -> int:

@@ -20,7 +20,7 @@ _CONTAINERS = ("bullet_list", "ordered_list", "list_item", "blockquote", "table"
 _SPAN = re.compile(r"`([^`]+)`")
 _BULLET = re.compile(r"(?m)^([ \t]*)•")
 _BOX = re.compile(r"^\[[ xX]\] +")
-_LABEL = re.compile(r"(\*\*|__)[^*_]*[^*_.!]\1:?")
+_LABEL = re.compile(r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:<details> ?)?<summary>.*</summary>")
 _SENTENCE = re.compile(
     r"(?=\S)(?:`[^`]*`|[^.!?\u3002]|[.!?](?![*_]*(?:\s|$))|(?<=\b\w\.\w)\.|(?<=\betc)\.(?=\W*[a-z]))*+[.!?\u3002]*[*_]*"
 )
@@ -147,8 +147,8 @@ def _walk(tokens: list[Token], headings: list[Heading]) -> Iterator[Passage]:
             own = _sentences(text, place._replace(leads=place.leads + introduction, opens_item=opens_item))
             is_label = len(outer) == len(own) == 1 and _LABEL.fullmatch(own[0].text)
             yield from (one._replace(headings=titles) if is_label else one for one in own)
-            if is_label:
-                labels = (own[0].text,)
+            if is_label or text.startswith("</details>"):
+                labels = (own[0].text,) if is_label else ()
             elif len(outer) == 1 and introduction:
                 labels = (*labels[:1], *introduction)
             latest = tuple(dict.fromkeys(one.text for one in own[:opens_item] + own[-1:]))

@@ -1,7 +1,8 @@
 """The rules that can be measured: each with its check or its wish, dated from git, and how it has fared."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from axctl.base.text import counted, one_line
 from axctl.checks.engine import Check
 from axctl.checks.language import CheckData
 from axctl.checks.wording import describe
+from axctl.instructions.conditions import holds_everywhere, is_firm
 from axctl.instructions.drafts import drafts, folder_test
 from axctl.instructions.findings import Mend, RawFinding
 from axctl.instructions.history import Dates
@@ -100,7 +102,7 @@ def _drafted(checkout: Checkout) -> Iterator[_Measurable]:
     ruled = cache(lambda document: {key for one in drafts(document, is_folder) for key in one.keys})
     # A rule in a subfolder's file, or for some paths, has a condition that its words do not show.
     for file in (file for file in checkout.files if file.always and checkout.is_read(file)):
-        for draft in drafts(file.document, is_folder):
+        for draft in drafts(file.document, is_folder) if _is_imported_for_all_work(checkout, file, is_folder) else ():
             if draft.text not in seen and (check := tasks.widened(draft.check)):
                 seen.add(draft.text)
 
@@ -110,6 +112,13 @@ def _drafted(checkout: Checkout) -> Iterator[_Measurable]:
 
                 dates = checkout.history.dates(file.path, draft.token, states)
                 yield _Measurable(file, file.line_with(draft.passage, draft.token), draft.text, check, dates)
+
+
+def _is_imported_for_all_work(checkout: Checkout, file: File, is_folder: Callable[[str], bool]) -> bool:
+    """An import always loads its file, but the words above it may say when that applies."""
+    name, importers = os.path.basename(file.path), (one.document for one in checkout.files if one.path == file.importer)
+    lines = [(one, whole) for whole in importers for one in whole.passages if "@" in one.text and name in one.text]
+    return not lines or any(is_firm(one.text) and holds_everywhere(one, whole, is_folder) for one, whole in lines)
 
 
 def _of_lessons(checkout: Checkout, drafted: list[_Measurable]) -> Iterator[_Measurable]:

@@ -17,7 +17,7 @@ from axctl.userfiles.text import gap_after
 
 # The forge's own reviewer reads these, and leaves no session here.
 _READ_ELSEWHERE = ".github/"
-_SHARE_OF_A_COPY = 0.5
+_SHARE_OF_A_COPY = 0.25
 _PATH = re.compile(r"[A-Za-z0-9_./-]*[./][A-Za-z0-9_./-]*")
 _SENDS_AWAY = prose_pattern(r"(?i)\b(?:ignore|(?:never|not|don't) (?:read|follow|use)|in sync|outdated|deprecated)\b")
 _ROOM_FOR_A_POINTER = 3
