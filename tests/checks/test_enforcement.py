@@ -457,3 +457,47 @@ def test_a_breach_shows_only_the_first_line_of_a_message(home, repo):
     home.session(repo).user("go").run("gh pr create --body \"$(cat <<'EOF'\nFix the total\n\nAt length.\nEOF\n)\" -w")
     home.ingest()
     assert replay(home, DRAFT)["examples"][0]["text"] == 'gh pr create --body "Fix the total…" -w'
+
+
+@pytest.mark.parametrize(
+    ("line", "is_denied"),
+    [
+        ("make test && git push -o \"$(cat <<'EOF'\nnote\nEOF\n)\"", False),
+        ("if make test; then git push; fi", False),
+        ("make test || { echo red; exit 1; }\ngit push", False),
+        ("if make test; then echo fine; else git push; fi", True),
+        ("if make test; then echo fine; fi; git push", True),
+        ("make test || echo red; git push", True),
+    ],
+)
+def test_a_step_may_stop_its_line_in_other_ways(home, repo, line, is_denied):
+    enforce(home, PASSES)
+    agent = Agent(home, repo)
+    agent.edit("cart.py")
+    assert bool(agent.run(line)) is is_denied
+
+
+def test_a_green_step_counts_though_a_later_command_fails(home, repo):
+    enforce(home, PASSES)
+    agent = Agent(home, repo)
+    agent.edit("cart.py")
+    agent.run("make test && git diff --exit-code", output="1 passed in 0.1s", fails=True)
+    assert not agent.run("git push")
+
+
+def test_a_commit_owes_nothing_for_an_edit_that_it_leaves_out(home, repo):
+    enforce(home, LINT)
+    agent = Agent(home, repo)
+    for name in ("cart.py", "README.md"):
+        (repo / name).write_text("b")
+        agent.edit(name)
+    assert not agent.run("git add README.md && git commit -m Docs")
+    assert agent.run("git add . && git commit -m Cart")
+
+
+@pytest.mark.parametrize(("line", "is_breach"), [("rm -rf *", True), ("rm -r -f *", True), ("rm -rf build", False)])
+def test_the_star_in_a_ban_is_the_one_that_is_typed(home, repo, line, is_breach):
+    home.session(repo).user("Clean up").run(line)
+    home.ingest()
+    lesson_id = home.json("remember", "Never run `rm -rf *`.")["id"]
+    assert home.json("lessons", "replay", lesson_id)["breaches"] == is_breach

@@ -105,3 +105,20 @@ def test_a_failure_goes_by_the_part_that_failed(command, output, name):
 )
 def test_the_error_is_the_line_that_caused_the_failure(output, line):
     assert error_line(output_lines(output)) == line
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "result"),
+    [
+        ("cargo test | tail", "test result: ok. 2 passed\nerror: test failed, to rerun pass `--test io`", "red"),
+        ("oxlint | tail", "Found 1 warning and 0 errors.\nExceeded maximum number of warnings.", "red"),
+        ("oxlint --deny-warnings | tail", "Found 2 warnings and 0 errors.", "red"),
+        ("biome lint | tail", "Checked 1 file in 2ms.\n  \u00d7 Some warnings were emitted while running", "red"),
+        ("npm run check | tail", "All checks passed!\nERROR: a.py Imports are incorrectly sorted", "red"),
+        ("ruff check && make lint | tail", "All checks passed!\nerror: two headers are missing", "unknown"),
+        ("make test > /dev/null && echo PASS || echo FAILED", "FAILED", "red"),
+        ("make test > /dev/null && echo fine || echo FAILED", "fine", "green"),
+    ],
+)
+def test_one_passing_line_does_not_speak_for_the_run(command, output, result):
+    assert ran(command, output).check_result == result

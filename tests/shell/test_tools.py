@@ -197,7 +197,7 @@ _WORDS = sorted(
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from(_WORDS), min_size=1, max_size=6))
+@given(st.lists(st.sampled_from(_WORDS), min_size=1, max_size=6).filter(lambda words: words[0][0] != "-"))
 def test_a_wrapper_changes_nothing_that_a_command_does(words):
     line = " ".join(words)
     assert commands.check_kind(f"timeout 5 {line}") == commands.check_kind(line)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     Matcher = Callable[[Action], bool]
-    # Which of these files git ignores.
+    # Which of these files git ignores, or the commit at hand leaves out.
     Ignored = Callable[[list[str]], Collection[str]]
     # For a check's key and an occasion: a change that no call showed, as a name, a file and the steps that it needs.
     Unseen = Callable[[str, Action], tuple[str, str, list[int]] | None]

@@ -53,7 +53,8 @@ def _arguments_match(pattern: list[str], words: list[str], *, valued: "Collectio
     plain: list[str] = []
     for before, wanted in zip(["", *pattern], pattern, strict=False):
         if _is_flag(wanted):
-            if not any(_has_flag(wanted, word) for word in words):
+            spellings = [[wanted], [f"-{letter}" for letter in wanted[1:]]][: 1 + _is_bundle(wanted)]
+            if not any(all(any(_has_flag(flag, word) for word in words) for flag in one) for one in spellings):
                 return False
         elif _is_flag(before) and (at := _value_at(before, wanted, words)) is not None:
             taken.add(at)

@@ -37,6 +37,11 @@ class WorkingTree:
             self._is_ignored |= {file: file in found for file in new}
         return {file for file in files if self._is_ignored.get(file)}
 
+    def left_out(self, call: "list[Action]") -> set[str]:
+        """The changed files that a call's commit will not hold."""
+        held = self._to_commit([one for one in call if isinstance(one, Run)])
+        return self._status().keys() - held if held else set()
+
     def is_new(self, file: str) -> bool:
         """No commit has it yet."""
         return self._status().get(file, " ")[0] in "?A"

@@ -166,10 +166,13 @@ class Enforcement:
             steps = (index for index, step in enumerate(check.data["after"]) if "run" in step)
             return str(change[0]), change[1], [one for one in steps if times.get(f"{key} {one}", 0) < change[0]]
 
+        def ignored(files: list[str]) -> set[str]:
+            return tree.left_out(actions) | tree.ignored(files)
+
         by_key = {_key(lesson): lesson for lesson in lessons}
         return [
             (root, by_key[one.key], one)
-            for one in Fold(checks, self.checkouts.get(root), tree.ignored).judge(actions, unseen)
+            for one in Fold(checks, self.checkouts.get(root), ignored).judge(actions, unseen)
             if one.is_breach and not (checks[one.key].wants_new_files and tree.is_new(one.action.label))
         ]
 

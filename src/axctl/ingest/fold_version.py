@@ -3,7 +3,7 @@
 from axctl.harnesses import source
 
 # Raise it when a rule of the fold changes its results, and it is replayed over the stored rows.
-FOLD_VERSION = 8
+FOLD_VERSION = 9
 _FOLD_VERSIONS = 1000
 
 

@@ -1,5 +1,6 @@
 """Whether a check passed. A pipe or a later command hides its exit code, and then only its own summary tells."""
 
+from itertools import pairwise
 from typing import Literal
 
 from axctl.base.patterns import lazy_pattern
@@ -16,6 +17,8 @@ _UNFINISHED = lazy_pattern(
     r"(?i)\s*(?:command (?:is )?running in (?:the )?background|process running with session|monitor started)"
 )
 _TIMED_OUT = lazy_pattern(r"(?im)^\W*command (?:timed out|was (?:killed|interrupted|aborted))")
+_WARNED = lazy_pattern(r"\nFound [1-9]\d* warning")
+_ENDS_IN_ERROR = lazy_pattern(r"(?i)\nerror\b[^\n]*\s*\Z")
 _KILLED = (124, 130, 137, 143)
 # Filters that let an error through. After any other, silence proves nothing.
 _KEEPING = commands.word_set("tail head tee cat")
@@ -71,9 +74,25 @@ def _from_output(line: str, checks: list[Segment], output: str) -> Result:
         and (said := ECHOED_EXIT.search(report.text))
     ):
         return "red" if int(said[1]) else "green"
-    if report.shows_pass:
+    if "--deny-warnings" in line and _WARNED.search(report.text):
+        return "red"
+    if len(checks) == 1 and (echoed := _echoed_result(line, checks[0], report.text)):
+        return echoed
+    # One check's pass does not speak for another that ends the output with an error.
+    if report.shows_pass and not (len(checks) > 1 and _ENDS_IN_ERROR.search(report.text[-400:])):
         return "green"
     return "green" if _passed_in_silence(line, checks, output) else "unknown"
+
+
+def _echoed_result(line: str, check: Segment, text: str) -> Result | None:
+    """As in `make test && echo PASS || echo FAIL`."""
+    order, printed = segments(line), text.split("\n")
+    for before, part in pairwise(order[order.index(check) :][:3]):
+        if before.then not in ("&&", "||") or part.words[0] != "echo":
+            break
+        if (said := " ".join(part.words[1:])).strip("-= ") and said in printed:
+            return "green" if before.then == "&&" else "red"
+    return None
 
 
 def _could_not_start(checks: list[Segment], output: str) -> bool:

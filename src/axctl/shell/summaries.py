@@ -26,6 +26,7 @@ _FAILED_TESTS = (
     rf"Test run summary: (?:Failed|Zero tests)|Test summary: total: \d+, failed: {_N}|\[  FAILED  \] ",  # .NET, C++
     r"FAILURES!|ERRORS!|Failed! +- Failed:|Test Run Failed|The following tests FAILED|.*Some tests failed\.$",
     rf"(?:\[\w+\] )?Tests run: \d+,.*(?:Failures|Errors): {_N}|\d+ tests completed, {_N} failed|\*\* TEST FAILED",
+    r"error: (?:test failed, to rerun|\d+ targets? failed)",  # Cargo, also when a test program aborts
     r"ERROR: Coverage for |(?:ERROR: )?Coverage failure|No test files found, exiting with code 1",
 )
 _FINDINGS = (
@@ -33,6 +34,7 @@ _FINDINGS = (
     rf"{_N} issues?:$|\S? ?\d+ problems? \({_N} errors?|ESLint found too many warnings",  # golangci-lint, ESLint
     rf"\d+ files? inspected, {_N} offenses? detected$|\[ERROR\] Found {_N} error|Found \d+ warnings? and {_N} error",
     rf"Would reformat: |{_N} files? would be reformatted|(?:\[warn\] )?Code style issues found",
+    r"Exceeded maximum number of warnings|\S Some (?:errors|warnings) were emitted|ERROR: \S+ Imports are incorrectly",
     r"Diff in \S+(?::\d+| at line \d+):",  # rustfmt
     r".{1,80}\.{4,}Failed$",  # pre-commit
     r"(?:\S+(?:\(\d+,\d+\):|:\d+:\d+ -) )?error [A-Z]{2,6}\d+\b|error\[E\d+\]|error: could not compile|Type error: ",
