@@ -156,6 +156,7 @@ NOT_LESSONS = [
     ("gh pr checks 12", "build pending", ["gh pr checks 12 --watch"]),
     ("git checkout -b @", "fatal: a branch named '@' already exists", ["git checkout @"]),
     ("git rebase --continue", "CONFLICT (content): Merge conflict in @", ["git rebase --skip"]),
+    ("bun run lint", "bash: line 1: biome: command not found", ["bun run typecheck"]),
     ("npm audit", "3 vulnerabilities (1 high)", ["npm audit fix"]),
     ("python a.py @", "KeyError: 1", ["python b.py @"]),
     ("npm test", "npm error enoent", ["cd /somewhere/else && npm test"]),

@@ -55,6 +55,17 @@ def test_installing_building_and_generating_are_told(step):
 @pytest.mark.parametrize(
     ("command", "error", "fix", "is_told"),
     [
+        ("pip install --require-hashes x", "ERROR: no hash for --require-hashes", "pip install x", False),
+        (
+            "kubectl apply -f k.yml --namespace=dev",
+            'Error: namespaces "dev" not found',
+            "kubectl apply -f k.yml",
+            False,
+        ),
+        ("aws s3 ls --profile=dev", "error: no profile for --profile", "aws s3 ls", False),
+        ("rails destroy model --quick", "error: unknown option '--quick'", "rails destroy model", False),
+        ("terraform apply", "Error: No configuration files", "cd envs/prod && terraform apply", False),
+        ("tracker list --short", "Error: unknown flag: --short", "tracker list", True),
         ("pytest", "error: no", "uv run --extra dev pytest", True),
         ("python a.py", "sh: 1: python: not found", "python3 a.py", True),
         ("git show --no-stat", "fatal: unrecognized argument: --no-stat", "git show", True),

@@ -127,6 +127,45 @@ def test_calls_from_before_the_first_failure_count_until_it_is_clear_that_things
     assert [one["status"] for one in lessons(home)] == [status]
 
 
+def test_earlier_calls_with_other_arguments_always_count(home, repo):
+    fixed = [("cargo test --lib -p cli", "error: no library targets for --lib", 101), ("cargo test -p cli",)]
+    play(home, repo, [("cargo test --lib -p core",)] * 20, *[fixed] * 5)
+    assert "`cargo test` without `--lib`." not in home.told("SessionStart", home.session(repo))
+    assert all("cli" in one["text"] for one in lessons(home) if one["status"] == "told")
+
+
+def test_a_program_that_has_since_been_installed_is_not_told_against(home, repo):
+    missing = [("ruff check .", "bash: ruff: command not found", 127), ("uv run ruff check .",)]
+    play(home, repo, *[missing] * 4, [("ruff check src",)] * 10)
+    assert "told" not in [one["status"] for one in lessons(home)]
+
+
+def test_a_runner_is_dropped_only_for_the_program_that_failed(home, repo):
+    play(home, repo, *[[("bundle exec rubocop", "bundler: command not found: rubocop", 127), ("rubocop",)]] * 4)
+    assert [one["text"].partition(" (")[0] for one in lessons(home)] == [
+        "Run `rubocop` directly, without `bundle exec` before it"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        ("docker build .", "error: externally-managed-environment"),
+        ("ssh ci docker ps", "Cannot connect to the Docker daemon"),
+        ("git commit -S -m x", "error: gpg failed to sign the data"),
+    ],
+)
+def test_what_happens_elsewhere_says_nothing_of_this_machine(home, repo, line, error):
+    play(home, repo, *[[(line, error, 1)]] * 4)
+    assert lessons(home) == []
+
+
+@pytest.mark.parametrize("printed", ["bash: ./gradlew: Permission denied", "JAVA_HOME is not defined correctly"])
+def test_a_check_that_could_not_start_behind_a_pipe_fixed_nothing(home, repo, printed):
+    play(home, repo, *[[("gradle test", "gradle: command not found", 127), ("./gradlew test | tail", printed)]] * 4)
+    assert not any("gradlew" in one["text"] for one in lessons(home))
+
+
 def test_a_slip_of_two_sessions_is_told_only_while_both_are_among_the_last_twenty(home, repo):
     play(home, repo, PYTEST, PYTEST, *[[("ls",)]] * 18)
     assert [one["status"] for one in lessons(home)] == ["told"]

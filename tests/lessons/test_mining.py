@@ -113,7 +113,7 @@ SAME_TWICE = {
     "wrapper fails behind a pipe": (
         [("mise exec -- node a.js | tail", "mise ERROR no config"), ("node a.js | tail",)],
         "command",
-        "Run commands directly, without `mise exec --`",
+        "Run `node` directly, without `mise exec --`",
     ),
     "nothing to source": (
         [("source venv/on && pytest", "bash: line 1: venv/on: No such file or directory", 1), ("uv run pytest",)],

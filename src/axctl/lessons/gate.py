@@ -13,9 +13,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from axctl.base.text import counted
-from axctl.lessons.dry_run import Matcher, can_find_calls, working_calls
+from axctl.lessons.dry_run import Matcher, can_find_calls, matching_calls, working_calls
 from axctl.lessons.fixes.sentences import says_nothing
 from axctl.lessons.model import Candidate, home_of
+from axctl.shell.error_forms import complaint
 from axctl.shell.plain_values import HIDDEN
 from axctl.store.database import Store
 
@@ -25,7 +26,7 @@ _RECENT_SESSIONS, _OF_THE_LAST = 2, 20
 _SESSIONS_ALWAYS_ENOUGH, _ONE_SESSION_IN = 10, 25
 _SESSIONS_WITH_THE_FIX = 2
 _ONE_IN = 10
-# From this many sessions on, calls that worked before the first failure are taken to be from before its cause.
+# From this many sessions on, calls that worked before the first failure may be from before its cause.
 _SESSIONS_FOR_A_CHANGE = 5
 _WORTH_COUNTING = 500
 _STARTS = """
@@ -59,6 +60,7 @@ class Gate:
         self._store = store
         self._starts = cache(lambda repository_id: store.column(_STARTS, (repository_id,)))
         self._worked: dict[object, list[str]] = {}
+        self._has_changed: dict[object, bool] = {}
 
     def judged(self, found: Candidate, now: str | None = None) -> Candidate:
         """With the reason, when it has to wait for the user. Only the record before `now` counts."""
@@ -78,16 +80,33 @@ class Gate:
         return len(roots), len({one.root_id for one in advice.evidence if one.ts >= since}), earlier
 
     def _working_calls(self, advice: Advice, now: str | None) -> int:
-        has_changed = len({one.root_id for one in advice.evidence}) >= _SESSIONS_FOR_A_CHANGE
-        since = min(one.ts for one in advice.evidence) if has_changed else ""
+        # A backtest asks about the same advice at many times.
+        key = (advice.key, home_of(advice), repr(advice.matcher._replace(accepts=None)))
+        is_widespread = len({one.root_id for one in advice.evidence}) >= _SESSIONS_FOR_A_CHANGE
+        if is_widespread and key not in self._has_changed:
+            self._has_changed[key] = _shows_a_change(self._store, advice)
+        since = min(one.ts for one in advice.evidence) if is_widespread and self._has_changed[key] else ""
         if not now:
             calls = working_calls(self._store, advice.matcher, home_of(advice), since)
             return sum(1 for _ in islice(calls, _enough(advice)))
-        # A backtest asks about the same advice at many times.
-        key = (advice.key, home_of(advice), repr(advice.matcher._replace(accepts=None)))
         if key not in self._worked:
             self._worked[key] = sorted(one.ts for one in working_calls(self._store, advice.matcher, home_of(advice)))
         return max(bisect_left(self._worked[key], now) - bisect_left(self._worked[key], since), 0)
+
+
+def _shows_a_change(store: Store, advice: Advice) -> bool:
+    """Whether what used to work now fails. If only other arguments or folders worked, they may work still."""
+    named = {word for form in advice.matcher.forms for word in form.get("words", ())}
+    if advice.kind != "command" or ((said := complaint(advice.error or "")) and said[1] in named):
+        return True
+    first, failed, worked = min(one.ts for one in advice.evidence), set(), set()
+    for call in matching_calls(store, advice.matcher, home_of(advice)):
+        place = (call.command, (call.cwd or "").removeprefix(call.root or ""))
+        if not call.has_succeeded:
+            failed.add(place)
+        elif call.ts < first:
+            worked.add(place)
+    return not worked.isdisjoint(failed)
 
 
 def _enough(advice: Advice) -> int:

@@ -11,7 +11,7 @@ from axctl.lessons.model import UNSUPPORTED, Candidate, History, Lesson
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 
-VERSION = 5
+VERSION = 6
 
 
 def refresh(store: Store, *, has_new_evidence: bool) -> int:

@@ -38,7 +38,7 @@ KNOWN_ERRORS = {
     "git-signing": KnownError(
         ("gpg failed to sign", "cannot auto-sign", "gpg: signing failed"),
         "The user's git configuration signs commits (`commit.gpgSign`), which fails where no signer is at hand, as in "
-        "a test's repository; that failure is not caused by your change.",
+        "a test's repository.",
     ),
     "no-editor": KnownError(
         ("terminal is dumb, but editor unset", "there was a problem with the editor"),

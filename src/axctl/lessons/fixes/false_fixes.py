@@ -26,6 +26,8 @@ _OF_THE_MOMENT = lazy_pattern(
     r"|files were modified by this hook|merge conflict| (?<=\d )vulnerabilit"
 )
 _REFUSAL = lazy_pattern(r"(?i)\bnot (?:found|installed|available)\b|^\W*(?:error|fatal)\W{0,2}: |validation ?error")
+# From a check whose exit code is hidden, and that shows no pass.
+_COULD_NOT = lazy_pattern(r"(?i)\b(?:could not|cannot|unable to|denied|no such|not (?:defined|set))\b")
 _SHORT_OUTPUT = 600
 
 
@@ -53,9 +55,12 @@ def stops_judging(name: str, dropped: Iterable[str]) -> bool:
 
 def says_it_failed(call: ToolCall) -> bool:
     """Whether a call that exited well printed little but a refusal, as `tool x || echo "not found"` does."""
-    if call.status != "ok" or call.kind in ("read", "search") or call.check_result or len(call.output) > _SHORT_OUTPUT:
+    is_judged = call.kind in ("read", "search") or call.check_result in ("green", "red")
+    if call.status != "ok" or is_judged or len(call.output) > _SHORT_OUTPUT:
         return False
     lines = output_lines(call.output)
+    if call.check_result and any(map(_COULD_NOT.search, lines)):
+        return True
     return any(map(_REFUSAL.search, lines[:1] + lines[-1:])) or any(map(complaint, lines))
 
 

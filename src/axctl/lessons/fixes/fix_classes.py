@@ -11,6 +11,7 @@ from axctl.lessons.fixes.attempts import Attempt, first_attempt
 from axctl.lessons.fixes.edits import WELL_KNOWN_PROGRAMS, CommandChange, are_related
 from axctl.lessons.fixes.sentences import Pair, new_flags
 from axctl.shell import commands, harmless
+from axctl.shell.error_forms import complaint
 from axctl.shell.plain_values import is_identifier, is_path
 
 _ENVIRONMENT_SCRIPT = lazy_pattern(
@@ -20,7 +21,13 @@ _NAMES_A_FOLDER = lazy_pattern(r"[A-Z_]*(?:CACHE|CACHE_(?:DIR|HOME)|TMPDIR|TARGE
 # Without one of these a command does more than it was asked to.
 _HOLDS_BACK = lazy_pattern(
     r"-[ni]$|--(?:dry|check|interactive|confirm|ff-only|force-with|frozen|locked|immutable|ignore-scripts|read-?only"
-    r"|sandbox|safe|secure|ssl|tls|verify|keep|preserve|backup|no-clobber|noop|what-?if|soft|cached|staged|limit|where)"
+    r"|sandbox|safe|secure|ssl|tls|verify|keep|preserve|backup|no-clobber|noop|what-?if|soft|cached|staged|limit|where"
+    r"|pretend|plan|preview|simulate|ignore-existing|require)|(?i:-D.*dry)"
+)
+# Such a command may act on other things, or on more, once it loses a word or runs from elsewhere.
+_ACTING = commands.word_set(
+    "apply create delete destroy drop flush rm remove purge prune clean reset sync rsync migrate upgrade downgrade "
+    "upload publish deploy release push rollout up down uninstall"
 )
 _CONFINING = commands.word_set("firejail bwrap sandbox-exec nsjail unshare chroot ssh docker podman kubectl flock")
 _ALIKE = 0.75
@@ -61,7 +68,27 @@ def _a_path(fix: _Fix) -> bool:
 
 
 def _a_directory(fix: _Fix) -> bool:
-    return is_plain_path("".join(fix.edit.add))
+    return is_plain_path("".join(fix.edit.add)) and (_is_gentle(fix) or not _acts(fix))
+
+
+def _is_gentle(fix: _Fix) -> bool:
+    words = fix.fixed.words
+    return harmless.looks(words) or harmless.checks(words) or harmless.is_harmless_command(fix.fixed.text)
+
+
+def _acts(fix: _Fix) -> bool:
+    plain = [word for word in fix.fixed.words if word[:1] != "-"][:4]
+    return any(not _ACTING.isdisjoint(word.split(":")) for word in plain)
+
+
+def _is_unknown_to_its_program(fix: _Fix) -> bool:
+    """Such a flag did nothing. One whose value was wrong chose something, and without it the default is chosen."""
+    said = complaint(fix.pairs[0].error)
+    return bool(
+        said
+        and said[0] == "word"
+        and said[1].strip("-").partition("=")[0] in {word.strip("-") for word in fix.edit.drop}
+    )
 
 
 def _an_environment_script(fix: _Fix) -> bool:
@@ -95,7 +122,10 @@ def _a_word_dropped_or_offered(fix: _Fix) -> bool:
     added = [word for word in edit.add if word != "--" and word not in edit.drop]
     if any(_HOLDS_BACK.match(word) for word in edit.drop if word not in edit.add):
         return False
-    if not added or (edit.type == "word" and harmless.is_harmless_command(fix.fixed.text)):
+    if not added:
+        is_only_separated = all(word in edit.add for word in edit.drop)
+        return is_only_separated or _is_gentle(fix) or (_is_unknown_to_its_program(fix) and not _acts(fix))
+    if edit.type == "word" and harmless.is_harmless_command(fix.fixed.text):
         return True
     is_gentle = harmless.looks(words) or harmless.checks(words)
     if fix.is_offered:

@@ -10,7 +10,7 @@ from axctl.base.patterns import lazy_pattern
 from axctl.base.records import ToolCall
 from axctl.base.signatures import error_line, masked, output_lines, said_lines
 from axctl.base.voice import VOICE
-from axctl.lessons.fixes.attempts import attempts, suspects_of, working
+from axctl.lessons.fixes.attempts import Attempt, attempts, suspects_of, working
 from axctl.lessons.fixes.failure import Failure, failure_of
 from axctl.lessons.fixes.subjects import Subject
 from axctl.shell.directories import resolved
@@ -113,8 +113,16 @@ def _ignored_path(call: ToolCall) -> Iterator[Failure]:
 def _known_error(call: ToolCall) -> Iterator[Failure]:
     for name, said in known_errors(call.output).items():
         speakers = KNOWN_ERRORS[name].programs
-        if any(not speakers.isdisjoint(one.words) if speakers else not one.only_looks for one in suspects_of(call)):
+        own = (one for one in suspects_of(call) if _is_of_this_machine(name, one))
+        if any(not speakers.isdisjoint(one.words) if speakers else not one.only_looks for one in own):
             yield failure_of(call, Subject("known", name), call.command_norm or "", said)
+
+
+def _is_of_this_machine(error: str, tried: Attempt) -> bool:
+    """Not from another host or a container, nor from signing that the command itself asked for."""
+    is_contained = tried.program in ("docker", "podman") and error not in ("docker-stopped", "no-terminal")
+    is_asked_for = error == "git-signing" and any(word.startswith(("-S", "--gpg-sign")) for word in tried.words)
+    return tried.program not in ("ssh", "kubectl") and not is_contained and not is_asked_for
 
 
 def _too_large(call: ToolCall) -> Iterator[Failure]:

@@ -8,6 +8,7 @@ from axctl.lessons.fixes.attempts import Attempt
 from axctl.lessons.fixes.edits import CommandChange
 from axctl.lessons.fixes.failure import Failure
 from axctl.lessons.fixes.false_fixes import excuses_findings, skips_the_work
+from axctl.shell.commands import check_kind_of
 
 
 def variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall) -> CommandChange | None:
@@ -15,13 +16,21 @@ def variation(failure: Failure, suspect: Attempt, later: Attempt, call: ToolCall
     if not edit:
         return None
     added = [word for word in (*later.words, *later.variables) if word not in (*suspect.words, *suspect.variables)]
-    if skips_the_work(suspect.name, added, call.output):
+    if skips_the_work(suspect.name, added, call.output) or _is_other_work(failure, suspect, later, edit):
         return None
     if failure.about.noun == "sandbox" or (failure.is_finding and failure.about.noun == "error"):
         is_excuse = failure.is_finding and edit.type in ("flag", "variable") and excuses_findings(edit.add)
         has_passed = call.status == "ok" and not call.is_failure
         return edit if has_passed and _is_same_work(suspect, later, edit) and not is_excuse else None
     return edit
+
+
+def _is_other_work(failure: Failure, suspect: Attempt, later: Attempt, edit: CommandChange) -> bool:
+    """The agent went on to another kind of check, though the error found no fault with the words that it dropped."""
+    is_replaced = edit.type in ("word", "program") and bool(edit.add and edit.drop)
+    is_blamed = any(word in failure.mistake.error or word in failure.said for word in edit.drop)
+    kind = check_kind_of(later.words)
+    return is_replaced and not is_blamed and bool(kind) and kind != check_kind_of(suspect.words)
 
 
 def _past_a_wrong_word(failure: Failure, suspect: Attempt, later: Attempt) -> CommandChange | None:

@@ -47,8 +47,11 @@ class CommandMistakes(Narrowed):
 def _as_narrow_as_its_error(found: Recurrence) -> Recurrence:
     """A wrapper that rejects one word may be right for every other."""
     about, edit = found.hits[0].about, found.edit
-    if about.noun != "word" or not (edit and edit.type == "wrapper" and edit.drop):
+    if not (edit and edit.type == "wrapper" and edit.drop) or (about.noun, about.name) == ("program", edit.drop[0]):
         return found
+    if about.noun != "word":
+        programs = {first_attempt(pair.fix).program for pair in found.fix_pairs}
+        return replace(found, only_with=tuple(programs)) if len(programs) == 1 else found
     words = (word for word in (*about.name.split(), about.detail) if word not in edit.drop)
     return replace(found, only_with=tuple(dict.fromkeys(words)))
 

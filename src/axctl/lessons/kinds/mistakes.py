@@ -133,6 +133,8 @@ def _telling_words(found: Recurrence, hit: Sighting) -> set[tuple[str, ...]]:
     if hit.about.noun not in (*OF_A_COMMAND, "word", "denied"):
         return set()
     edit, words = found.edit, first_attempt(hit.mistake).words
+    if hit.about.noun == "program" and words[:1] == [hit.about.name]:
+        return set()  # It is missing whatever follows it.
     known = {*found.only_with, *((*edit.of.split(), *edit.drop) if edit else hit.about.name.split())}
     rest = [word for word in words if word not in known]
     leading = list(takewhile(lambda word: word[:1] != "-" and not is_path(word), rest))[:_LEADING_WORDS]
