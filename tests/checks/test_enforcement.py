@@ -495,9 +495,20 @@ def test_a_commit_owes_nothing_for_an_edit_that_it_leaves_out(home, repo):
     assert agent.run("git add . && git commit -m Cart")
 
 
-@pytest.mark.parametrize(("line", "is_breach"), [("rm -rf *", True), ("rm -r -f *", True), ("rm -rf build", False)])
-def test_the_star_in_a_ban_is_the_one_that_is_typed(home, repo, line, is_breach):
+@pytest.mark.parametrize(
+    ("rule", "line", "is_breach"),
+    [
+        ("Never run `rm -rf *`.", "rm -r -f *", True),
+        ("Never run `rm -rf *`.", "rm -rf build", False),
+        ("Never use `git stash`.", "git stash -m list", True),
+        ("Never use `git stash`.", "git stash list", False),
+        ("Always use `npm install --save-exact`.", "npm install left-pad", True),
+        ("Always use `npm install --save-exact`.", "npm install", False),
+        ("Never edit `vendor/`.", "git rm -q vendor/a.py", True),
+    ],
+)
+def test_a_rule_is_about_what_its_writer_meant(home, repo, rule, line, is_breach):
     home.session(repo).user("Clean up").run(line)
     home.ingest()
-    lesson_id = home.json("remember", "Never run `rm -rf *`.")["id"]
+    lesson_id = home.json("remember", rule)["id"]
     assert home.json("lessons", "replay", lesson_id)["breaches"] == is_breach

@@ -294,3 +294,9 @@ def test_no_constraint_is_taken_for_a_paste_or_a_repeat(home, shop):
         session.say("Understood.").user(words)
     text = home.json("handoff")["text"]
     assert [words for words in said if words in text] == said
+
+
+def test_a_short_slash_command_can_be_the_goal(home, shop):
+    session = home.session(shop, gitBranch="vat").user("/release minor").run("npm version minor").say("Done.")
+    session.user("and what about the two readme files?").say("They are current.")
+    assert '## Goal\n- [1] "/release minor"' in home.json("handoff")["text"]

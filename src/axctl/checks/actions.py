@@ -122,6 +122,7 @@ def may_edit(line: str) -> bool:
     if (
         "tee " in line
         or "perl " in line
+        or "git rm " in line
         or ("sed " in line and any(flag in line for flag in ("-i", "-Ei", "-ri", "-ni")))
     ):
         return True

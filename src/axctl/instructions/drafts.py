@@ -54,6 +54,7 @@ _ALL_OR_SOME = re.compile(r"(?i)\b(?:full|whole|entire|bare|single|specific|indi
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=\S+)?")
 # These choose another act. "Always use `--force-with-lease`" says how to force, and not to force every time.
 _CHANGES_THE_ACT = re.compile(r"-[fDd]$|--(?:force|amend|hard|soft|mixed|delete|dry-run|fixup|abort|continue|help)")
+_OF_A_PACKAGE = re.compile(r"--(?:save|exact)|-[DE]$")
 _NEVER = r"(?:never|do not|don['\u2019]t|must not)"
 _NAMED = r"(§(?:(?:,? (?:and|or|nor) |, | ?/ ?)§)*)"
 _END = r"(?: directly| yourself)?(?: ?[-\u2013\u2014:;,.!(]| because |$)"
@@ -238,7 +239,11 @@ def _required_flag(passage: Passage) -> Iterator[Draft]:
         and "." not in commands[0]
         and is_ordered(passage)
     ):
-        check = {"when": {"run": commands[0]}, "must": {"run": f"{commands[0]} {flags[0]}"}}
+        # A bare `npm install` adds no package.
+        occasion = (
+            f"{commands[0]} *" if _OF_A_PACKAGE.match(flags[0]) and commands[0].endswith(" install") else commands[0]
+        )
+        check = {"when": {"run": occasion}, "must": {"run": f"{commands[0]} {flags[0]}"}}
         yield Draft(passage, flags[0], check, f"Always pass `{flags[0]}` to `{commands[0]}`.")
 
 

@@ -145,8 +145,10 @@ def only_pretends(words: list[str]) -> bool:
         if (tools or name in _WELL_KNOWN) and name not in _H_IS_NOT_HELP and not _is_a_runner(head(words)):
             dry.add("-h")
         flags = (flag.partition("=") for flag in _flags(words, tools))
-        if words[-1:] == ["--version"] or any(
-            flag in dry and value not in ("false", "none") for flag, _, value in flags
+        if (
+            words[-1:] == ["--version"]
+            or not dry.isdisjoint(operands(words)[:1])
+            or any(flag in dry and value not in ("false", "none") for flag, _, value in flags)
         ):
             return True
         words = launched(words)
@@ -154,7 +156,7 @@ def only_pretends(words: list[str]) -> bool:
 
 
 def _may_pretend(word: str) -> bool:
-    return word[:1] == "-" and (word.partition("=")[0] in _EVER_DRY or (word[1:2] != "-" and "n" in word[:5]))
+    return word.partition("=")[0] in _EVER_DRY or (word[:1] == "-" != word[1:2] and "n" in word[:5])
 
 
 def _is_a_runner(name: list[str]) -> bool:

@@ -29,7 +29,7 @@ class Tool:
         # The options that choose where it works, and all that take the next word as their value.
         self.directory = directory.split()
         self.valued = frozenset((*valued.split(), *self.directory))
-        # The flags with which it only says what it would do.
+        # The flags, or first operands, with which it only shows something or says what it would do.
         self.dry = dry.split()
         # Two spellings of one flag, as `-f=--force`.
         self.same = same.split()
@@ -87,8 +87,9 @@ TOOLS = {
     "git push": Tool(ARGUMENT, "-o", dry="-n", same="-f=--force -u=--set-upstream -d=--delete"),
     "git rebase": Tool(ARGUMENT, same="-i=--interactive"),
     "git rm": Tool(ARGUMENT, dry="-n", same="-f=--force"),
-    "git stash": Tool(ARGUMENT, "-m", same="-u=--include-untracked"),
-    "git tag": Tool(ARGUMENT, "-m", same="-a=--annotate -s=--sign -d=--delete -f=--force"),
+    "git stash": Tool(ARGUMENT, "-m", dry="list show", same="-u=--include-untracked"),
+    "git worktree": Tool(ARGUMENT, dry="list"),
+    "git tag": Tool(ARGUMENT, "-m", dry="-l --list", same="-a=--annotate -s=--sign -d=--delete -f=--force"),
     "gh": Tool(SUBCOMMAND, "-R --repo"),
     "gh pr create": Tool(
         ARGUMENT,

@@ -17,6 +17,8 @@ def writes_of(segment: Segment, previous: Segment | None) -> list[Write]:
     program, *arguments = segment.words[program_start(segment.words) :] or [""]
     program = program.rpartition("/")[2]
     found = [Write(path, None, is_whole=False) for path in _edited_in_place(program, arguments)]
+    if program == "git" and arguments[:1] == ["rm"] and {"--cached", "-n", "--dry-run"}.isdisjoint(arguments):
+        found += [Write(path, None, is_whole=False) for path in arguments[1:] if path[:1] != "-"]
     if program in _TYPING and not segment.is_piped_to:
         found += [Write(path, _typed(segment), is_whole=path not in segment.appends) for path in segment.writes]
     source = previous if segment.is_piped_to else segment

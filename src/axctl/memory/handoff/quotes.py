@@ -38,6 +38,7 @@ class Quote(NamedTuple):
     def is_minor_alone(self) -> bool:
         """Without the question that it answers."""
         is_short = len(self.words.split()) < _MINOR_WORDS and len(self.words.encode()) < _MINOR_BYTES
+        is_short &= not (self.words[:1] == "/" and " " in self.words)  # `/release minor` is a whole task.
         return not excerpts.says_something(self.words) or (is_short and bool(self.asked or not self.restricts))
 
     @property
