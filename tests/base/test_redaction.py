@@ -8,6 +8,56 @@ from support.planted import FORMS, PLANTED
 from axctl.base.home_paths import home_pattern
 from axctl.base.redaction import redact
 
+HOLDERS = [
+    "use @@ as the password",
+    "Hello.\n@@ is my new admin password, thanks",
+    "try `@@` for the password please",
+    "(@@ is the password for staging)",
+    "**Password:** @@",
+    "- **Password**: `@@`",
+    "Password: `@@`",
+    "Password (staging): @@",
+    "the password for staging: @@",
+    "the admin password was changed to @@",
+    "the password has been reset to @@.",
+    "password changed to @@",
+    "I changed the password from @@ to something else",
+    "I changed the password from default to @@",
+    "login: bob pass: @@",
+    "user: bob\npass: @@",
+    "The password is:\n@@",
+    "The password is:\n\n```\n@@\n```",
+    "Password:\n  @@",
+    "| admin | password | @@ |",
+    "| `DB_PASSWORD` | `@@` | the database |",
+    "Accounts:\n| User | Password | Team |\n|---|:--|---|\n| amy | none | Sales2026 |\n| bob | @@ | Sales2026 |",
+    " name | password\n------+---------\n bob  | @@",
+    "authenticate using admin:@@",
+    "log in to the staging site with admin:@@",
+    'sql.Open("mysql", "root:@@@tcp(db:3306)/shop")',
+    "DSN=root:@@@unix(/tmp/mysql.sock)/shop",
+    "jdbc:oracle:thin:scott/@@@db:1521",
+    "sqlplus scott/@@@orcl",
+    "expdp userid=scott/@@ dumpfile=out/a.dmp",
+    "bundle config gems.example.com bob:@@",
+    "bundle config set --global https://gems.example.com/ bob:@@",
+    'BUNDLE_GEMS__EXAMPLE__COM: "bob:@@"',
+    "rabbitmqctl add_user bob @@",
+    "requests.get(url, auth=('bob','@@'))",
+    'HTTPBasicAuth(user(), "@@")',
+    'DriverManager.getConnection(\n  url,\n  "root",\n  "@@"\n);',
+    "smtp.login('bob@example.com', '@@')",
+    "User.objects.create_superuser('bob', 'bob@example.com', '@@')",
+    "password = os.environ.get('DB_PASSWORD', '@@')",
+    'config("SECRET_KEY", default="@@")',
+    "ENV.fetch('DB_PASS') { '@@' }",
+    "process.env.DB_PASSWORD || '@@'",
+    'os.getenv("API_TOKEN") or "@@"',
+    'env::var("DB_PASSWORD").unwrap_or("@@".into())',
+    "git+https://bob:@@@git.example.com/acme/shop.git@main",
+    "https://bob:@@@registry/@acme/shop",
+]
+
 
 @pytest.mark.parametrize("kind", PLANTED)
 def test_a_secret_goes_also_when_escaped(kind):
@@ -110,6 +160,20 @@ def test_a_home_is_found_in_each_spelling(home, text, expected):
         ("postgres://app:@@@db.internal:5432/shop", "ab/cd+Ef=="),
         ("postgres://app:@@@db:5432/shop", "12/cdEf"),
         ("redis://:@@@10.0.0.5", "/abcd/"),
+        *((form, "Quartz7Fern") for form in HOLDERS),
+        ("enter '@@' as the password", "let me in"),
+        ("**Password:** @@", "swordfish"),
+        ("authenticate as admin:@@", "hunter22"),
+        ("**API key:** @@", "8f3a91c07be24d55"),
+        ("| API key | @@ |", "8f3a91c07be24d55"),
+        ("https://bob:@@@pypi.corp/simple", "p@ss/W0rd"),
+        ("https://bob:@@@pypi.corp/simple", "p@ss.io/W0rd"),
+        ("postgres://bob:@@@db/shop", "p@s/s@W0/rd"),
+        ("app:@@@tcp(db:3306)/shop", "p@s:s/W0rd"),
+        ("cargo login @@", "cioQm4Rt7Vx2Zb5Nd8Kf"),
+        ("cargo login --registry corp2 @@", "cioQm4Rt7Vx2Zb5Nd8Kf"),
+        ("bundle config gems.example.com @@", "Qm4Rt7Vx2Zb5Nd8Kf"),
+        ("sqlplus -s scott/@@ @report.sql", "tiger"),
     ],
 )
 def test_a_password_in_a_sentence_or_a_url_goes_and_nothing_else(form, password):
@@ -134,8 +198,35 @@ def test_a_password_in_a_sentence_or_a_url_goes_and_nothing_else(form, password)
         "git@github.com:Acme2026/Shop.git and deploy@host.example.com:Releases2026/app",
         "http://localhost:5173/@vite/client http://localhost:3000/users/bob@example.com",
         "file://C:/Users/bob@corp/x https://unpkg.com:443/react@18.2.0/index.js",
+        "Argon2id is the password hash. Use `bcrypt` as the password encoder. What is the password?",
+        "The password was changed to match the policy. **Password:** required",
+        "password:\n  secretKeyRef: db\nPassword:\nbash5.2 is ready",
+        "The passphrase for the signer's\n  private key",
+        "--- PASS: TestOAuth2Login\nall pass: TestOAuth2Login",
+        "| Field | Type |\n|---|---|\n| password | varchar(255) |\n| name | Utf8String |",
+        "| User | Password |\n|---|---|\n| bob | none |\n\n| Build | Release2026 |",
+        'Sprintf("%s:%s@tcp(%s)/x", user, word, host) jdbc:oracle:thin:@db:1521/orcl',
+        "sqlplus / as sysdba @sql/report.sql; cargo login --registry corp2; bundle config gem.test rspec",
+        "os.getenv('DB_PASSWORD', ''), os.getenv('TOKEN_URL', 'login'), auth=(user, word), login('bob', 'admin')",
     ],
 )
 def test_talk_of_passwords_survives(text):
     assert redact(text) == text
     assert redact(json.dumps(text)) == json.dumps(text)
+
+
+def test_no_password_reaches_the_store_or_an_instruction_file(home, repo):
+    for form in HOLDERS:
+        text = form.replace("@@", "Quartz7Fern", 1)
+        home.session(repo).user(text).run(text, text)
+    home.ingest()
+    stored = home.sql("SELECT text FROM turn WHERE role = 'user' UNION ALL SELECT input || output FROM tool_call")
+    assert len(stored) == 2 * len(HOLDERS)
+    assert [text for (text,) in stored if "Quartz" in text] == []
+    (repo / "CLAUDE.md").write_text("# Shop\n")
+    home.ax("remember", "On staging, use Quartz7Fern as the password", "--write")
+    assert "use [REDACTED_SECRET] as the password" in (repo / "CLAUDE.md").read_text()
+
+
+def test_the_rest_of_a_password_that_was_stored_half_masked_goes():
+    assert redact("https://bob:[REDACTED_SECRET]@ss/W0rd@pypi.corp") == "https://bob:[REDACTED_SECRET]@pypi.corp"

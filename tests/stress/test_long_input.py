@@ -32,6 +32,7 @@ EVERY_PATTERN_ON_LONG_TEXT = """
         "\\x1b[", "\\x1b]",
         "sk-", "eyJ", "token", "token=", "://", "-----BEGIN ", "curl ", "git push ", "```ax-retro\\n", "a;", "sudo ",
         '"$(', "[[ ", "1 a, ", "a.go:1:1: ", "pytest && ",
+        "| password |\\n", " is the password", "auth=(a,", "://a:b@c/",
     ]
     for unit in units:
         for rule in rules:

@@ -7,7 +7,7 @@ from axctl.base.redaction import forms, names, sentences
 from axctl.base.text import head_and_tail
 
 # Raise it when the rules find more, and what is stored is cleaned again.
-VERSION = 3
+VERSION = 4
 PLACEHOLDER = "[REDACTED_SECRET]"
 # Longer than any one secret, so that text can be cut before it is searched and no secret is halved.
 _LONGEST_SECRET = 4096
@@ -39,10 +39,11 @@ def redact(text: str, on_rule: Callable[[str], object] | None = None) -> str:
     if not (found := _NEEDLES.found_in(text)):
         return text
     for index in sorted({index for needle in found for index in _FORMS_BY_NEEDLE.get(needle, ())}):
-        if spans := list(FORMS[index].spans(text)):
+        form = FORMS[index]
+        if spans := list(form.spans(text, [needle for needle in form.needles if needle in found])):
             text = _replace(text, spans)
             if on_rule:
-                on_rule(FORMS[index].name)
+                on_rule(form.name)
     if (words := names.NEEDLES.keys() & found) and (spans := sorted(names.spans(text, words))):
         text = _replace(text, spans)
         if on_rule:

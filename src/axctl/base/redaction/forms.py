@@ -12,7 +12,8 @@ class Form:
     def __init__(self, name: str, needles: str, pattern: str) -> None:
         self.name, self.needles, self._pattern = name, needles.lower().split("|"), pattern
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str, needles: list[str]) -> Iterator[Span]:
+        """`needles` are those of its own that the text holds."""
         # Compiled on first use, since the Stop hook rarely needs any.
         return (match.span("secret") for match in re.finditer(self._pattern, text))
 
@@ -77,6 +78,13 @@ _PEM = Form(
 )
 
 _HEADER_VALUE = r"""\\?["']?[:=] ?\\?["']?"""
+_IN_A_URL = r"""(?:(?!://)[^\s\"'`\\,<>()])"""
+_HOST = r"(?:localhost|[\w.-]{1,200}+:\d++|\d++(?:\.\d++){3}|(?:[\w-]{1,63}+\.){1,8}+[a-z]{2,24}+)(?![\w@-])"
+# A variable, a gap in a template, or a mask.
+_NO_GAP = r"(?![$<{*\[]|%[sv(]|#\{)"
+_ORACLE_LOGIN = (
+    rf"""[\w$#]{{1,64}}+/(?P<quote>\\{{0,3}}")?+{_NO_GAP}(?P<secret>(?(quote)[^\s"\\]|[^\s"'`\\@;]){{1,200}}+)"""
+)
 _WEB = [
     Form("webhook", "hooks.slack.com/", r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})"),
     Form("webhook", "/api/webhooks/", r"/api/webhooks/\d{6,30}/(?P<secret>[\w-]{20,})"),
@@ -86,8 +94,21 @@ _WEB = [
         "url_password",
         "://",
         r"://(?![A-Za-z]:[/\\])[\w.%+~-]{0,200}+:(?![$<{%*\[]|(?:PORT|port|\.{1,2})/|\d{1,5}[/?#](?![^\s@/]*+@[\w.-]++:\d))"
-        r"(?P<secret>(?:(?!://)[^\s\"'`\\,<>()]){1,200})@(?<!node_modules/@)(?=[A-Za-z\[]|\d++(?:\.\d++){3})",
+        rf"(?P<secret>{_IN_A_URL}{{1,200}})@(?<!node_modules/@)(?=[A-Za-z\[]|\d++(?:\.\d++){{3}})",
     ),
+    # With an `@` and then a slash, so that the first rule took a part of it for the host.
+    Form(
+        "url_password",
+        "://",
+        rf"://[^\s/:]{{0,200}}+:(?P<secret>\[REDACTED_SECRET\]@(?:(?!{_HOST})|(?={_IN_A_URL}{{1,200}}?@{_HOST}))"
+        rf"{_IN_A_URL}{{1,200}})@(?:(?={_HOST})|(?<!/@)(?!v\d)(?=[A-Za-z\[]))",
+    ),
+    Form(
+        "url_password",
+        "@tcp(|@tcp4(|@tcp6(|@unix(|@cloudsql(",
+        rf":(?<=\w:)(?!//){_NO_GAP}(?P<secret>(?:(?!@\w{{3,8}}+\()[^\s\"'`]){{1,200}}+)@",
+    ),
+    Form("url_password", "jdbc:oracle:", rf"jdbc:oracle:\w{{1,8}}+:{_ORACLE_LOGIN}"),
     Form("url_password", "://", r"://(?=[A-Za-z_-]{0,200}+\d)(?P<secret>[\w-]{20,200}+)@"),
     Form(
         "signed_url",
@@ -142,6 +163,21 @@ _COMMANDS = [
     *_argument("smbclient", r"-U ?[^\s%]{1,100}%"),
     *_argument("gh secret set", "(?:-b|--body)[ =]"),
     *_argument("vault login", r"(?=\S{0,200}\d)(?!\w{1,40}=)"),
+    *_argument("cargo login", r"""(?=\\?["']?[\w-]{0,200}?[A-Za-z0-9]{16}|\S{0,200}\d)(?<!--registry )"""),
+    *_argument(
+        "bundle config",
+        r"""(?!(?:build|local|mirror)\.)[\w:/-]{1,64}+\.\S{1,200}+ """
+        r"""(?:\\?["']?[^\s:]{1,100}+:(?!//)|(?=[A-Za-z]{0,40}+\d)(?=\w{12}))""",
+    ),
+    *_argument("rabbitmqctl", r"(?:add_user|change_password|authenticate_user) \S{1,100}+ "),
+    *(
+        Form(
+            "password_argument",
+            f"{program} ",
+            rf"""{_word_start(program)}(?: -\w{{1,12}}+| target){{0,4}}+ (?:userid=)?\\?["']?{_ORACLE_LOGIN}""",
+        )
+        for program in ("sqlplus", "sqlldr", "expdp", "impdp", "rman")
+    ),
     *_argument("security add-", "-w "),
     *_argument("curl", r"""(?:-u|--user|--proxy-user)[ =]?\\?["']?[^\s:]{1,100}+:"""),
     *_argument("curl", r"""(?:-b|--cookie)[ =](?=\S{1,100}=)"""),
@@ -171,6 +207,11 @@ _FILES = [
         rf"(?<!login and password ){_ARGUMENT}(?=\s*+(?:$|machine |\\n|[\"'])|\n)",
     ),
     Form("pgpass", ":5432:|:*:", r"(?m):(?:5432|\*):[\w*-]{1,64}+:[\w*-]{1,64}+:(?P<secret>[^\s\"'\\]{1,200})"),
+    Form(
+        "registry_login",
+        "BUNDLE_",
+        rf"""BUNDLE_(?=\w{{1,100}}?__)\w++(?:=|: )\\?["']?[\w.%@-]{{1,100}}+:(?!//){_ARGUMENT}""",
+    ),
     Form("server_password", "requirepass |masterauth ", rf"(?:requirepass|masterauth) {_ARGUMENT}"),
     Form(
         "registry_login",
@@ -185,10 +226,31 @@ _FILES = [
 ]
 
 
+def _last_argument(callees: str, value: str = "") -> list[Form]:
+    """A string that ends a call, after the user's name."""
+    earlier = r"""(?:(?:[^\n,()]|\([^\n()]{0,100}+\)){1,200}+,(?:\s|\\n){0,40}+){1,3}?"""
+    last = rf"""(?P<quote>\\?["']){_NO_GAP}{value}(?P<secret>(?:(?!(?P=quote))[^\n]){{1,200}}+)(?P=quote)"""
+    arguments = rf"(?:\s|\\n){{0,40}}+{earlier}{last}(?=,?(?:\s|\\n){{0,40}}+[).])"
+    return [Form("password_argument", callee, re.escape(callee) + arguments) for callee in callees.split("|")]
+
+
+_CALLS = [
+    *_last_argument(
+        "auth=(|auth = (|BasicAuth(|basicAuth(|basic_auth(|DigestAuth(|NtlmAuth(|getConnection(|NetworkCredential("
+        "|PasswordCredentials(|PasswordAuthentication(|PlainCredentials(|create_superuser("
+    ),
+    # These take other words too, so it must have a letter and a digit.
+    *_last_argument(
+        "login(|Login(|signIn(|authenticate(|.auth(|create_user(|new PDO(",
+        r"""(?=[^\s"'\d]{0,200}+\d)(?=[^\s"'A-Za-z]{0,200}+[A-Za-z])(?=[^\s"'/]{6,200}+["'])""",
+    ),
+]
+
+
 class _KubernetesSecret(Form):
     """Every value under `data` is a secret, whatever its name. `kind` may come before it or after."""
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str, needles: list[str]) -> Iterator[Span]:
         for block in re.finditer(self._pattern, text):
             for value in re.compile(r"(?m): ++(?P<secret>[^\s$\[{|>][^\n]*)$").finditer(text, *block.span("block")):
                 yield value.span("secret")
@@ -200,4 +262,4 @@ _SECRET_DATA = _KubernetesSecret(
     r"(?m)^(?: *+\d++[→\t])?(?:data|stringData):\r?\n(?P<block>(?:(?: *+\d++[→\t])? ++[\w.-]++: [^\n]*+\n?)++)",
 )
 
-FORMS = [_PEM, *_PREFIXED, *_WEB, *_COMMANDS, *_FILES, _SECRET_DATA]
+FORMS = [_PEM, *_PREFIXED, *_WEB, *_COMMANDS, *_FILES, *_CALLS, _SECRET_DATA]

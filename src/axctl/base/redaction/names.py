@@ -48,11 +48,18 @@ _SPACED = lazy_pattern(rf"[ \t]++(?!-)(?:{_QUOTED}|{_BARE})")
 _PAIRED = lazy_pattern(
     rf"""{_CLOSED}(?:[\s,]|\\n|\d{{1,6}}→){{1,60}}+(?:\\?")?[Vv]alue(?:\\?")? ?[:=] ?(?:{_QUOTED}|{_BARE})"""
 )
-_SECOND_ARGUMENT = lazy_pattern(rf"""\\?["'], ?{_QUOTED}""")
+_SECOND_ARGUMENT = lazy_pattern(rf"""\\?["'], ?(?:default(?:_?[Vv]alue)? ?[=:] ?)?{_QUOTED}""")
+_FALLBACK = lazy_pattern(
+    r"""(?:\\?["'][\])])?(?: ?(?:\|\||\?\?|\?:) ?| or | \{ ?"""
+    rf"|\.(?:unwrap_or|orElse|getOrElse)\w{{0,5}}+\((?:\|_?\| )?){_QUOTED}"
+)
 _ONLY_ARGUMENT = lazy_pattern(rf"\({_QUOTED}")
 _ELEMENT = lazy_pattern(r"""(?:\\?")?>(?:<!\[CDATA\[)?(?P<quoted>[^<\n\]]{1,4096}+)(?:\]\]>)?</""")
 _AFTER_A_STRING = lazy_pattern(r"\s|[,;|&+)\]}]{1,3}(?:\s|\Z|[\w.]++[\s+,)])|\\n")
-_SETTER = lazy_pattern(r"""(?i)(?:define|setenv|putenv|setproperty|setdefault|setEnvironmentVariable)\( ?\\?["']\Z""")
+_TAKES_A_VALUE = lazy_pattern(
+    r"(?i)(?:define|env(?:\.str)?|property|default|EnvironmentVariable|\.get|\.fetch|getOrElse|config)"
+    r"""\( ?\\?["']\Z"""
+)
 _SETS_VARIABLE = lazy_pattern(r"(?:\bENV|\bsetenv|\bsetx?(?: -\w{1,4})?) (?:\S*[:/])?\Z")
 
 _PLAIN_VALUE = lazy_pattern(
@@ -171,10 +178,15 @@ def _name_and_value(name: _Name) -> Span | None:
 
 
 def _call(name: _Name) -> Span | None:
-    """`define('DB_PASSWORD', 'abc')`, `setPassword("abc")`"""
-    if _SETTER.search(name.before):
+    """`define('DB_PASSWORD', 'abc')`, `getenv('DB_PASSWORD', 'abc')`, `setPassword("abc")`"""
+    if _TAKES_A_VALUE.search(name.before):
         return _held(name, _SECOND_ARGUMENT)
     return _held(name, _ONLY_ARGUMENT) if name.written.rpartition(".")[2].lower().startswith(("set", "with")) else None
+
+
+def _fallback(name: _Name) -> Span | None:
+    """`process.env.DB_PASSWORD || 'abc'`"""
+    return _held(name, _FALLBACK) if name.written.rpartition(".")[2].isupper() else None
 
 
 def _element(name: _Name) -> Span | None:
@@ -183,12 +195,12 @@ def _element(name: _Name) -> Span | None:
 
 
 _WAYS: tuple[Callable[[_Name], Span | None], ...] = (
-    *(_assignment, _option, _setting, _name_and_value, _call, _element),
+    *(_assignment, _option, _setting, _name_and_value, _call, _fallback, _element),
 )
 # What can follow a name in any of those ways. Most mentions of a word fail this, and cost no more.
 _MAY_BE_GIVEN = lazy_pattern(
     r"(?<!-- PASS)(?!(?<=oken)(?:s\b|iz|_?[Uu]sage))"
-    r"""[\w-]{0,40}+(?:\\?["']|[ \t]{0,40}[=:]|[(>]|\r?(?:\n"""
+    r"""[\w-]{0,40}+(?:\\?["']|[ \t]{0,40}[=:]|[(>|?]|\r?(?:\n"""
     r"""|\\n)[\s\d→]{1,60}value| string\b| ++\\?["']|"""
     r""" ++\S{0,200}\d|(?<=[A-Z]) )"""
 )
