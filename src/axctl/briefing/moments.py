@@ -52,14 +52,16 @@ def in_files(moments: "Mapping[str, Moment]", paths: "Iterable[str]", locate: "L
 
 
 def in_command(moments: "Mapping[str, Moment]", command: str, cwd: str, locate: "Locate") -> dict[str, str]:
-    """For what a shell line runs, and the files that it prints: some agents have no other way to read one."""
+    """For what a shell line runs, and the files that it edits or prints: some agents have no other way to read one."""
     patterns = [(key, words) for key, one in moments.items() for words in one.get("run", ())]
     patterns = [(key, words) for key, words in patterns if actions.needle(words) in command]
-    done = actions.of_call(command, None, cwd, locate) if patterns else []
+    globs = {key: tuple(one["paths"]) for key, one in moments.items() if "paths" in one}
+    done = actions.of_call(command, None, cwd, locate) if patterns or (globs and actions.may_edit(command)) else []
     runs = [one for one in done if isinstance(one, actions.Run)]
     found = _first((key, run.label) for run in runs for key, words in patterns if run.runs(words, through_runners=True))
-    has_paths = any("paths" in one for one in moments.values())
-    return (in_files(moments, _printed(command, cwd), locate) if has_paths else {}) | found
+    files = [one.file for one in done if isinstance(one, actions.Edit)]
+    edited = _first((key, file) for key in globs for file in files if path_matches(globs[key], file))
+    return (in_files(moments, _printed(command, cwd), locate) if globs else {}) | edited | found
 
 
 def _printed(command: str, cwd: str) -> list[str]:
