@@ -192,3 +192,34 @@ def test_a_lesson_sinks_as_sessions_go_by_without_it(home, repo):
     home.ingest()
     for found in (home.json("lessons", "--all")["lessons"], home.json("improve", "list", "--status=all")["proposals"]):
         assert ["pnpm" in one["text"] for one in found] == [True, False]
+
+
+@pytest.mark.parametrize("steps", ["add edit erase", "edit add undo undo", "add edit edit erase", "add back erase"])
+def test_words_that_the_user_added_never_become_ax_s(home, repo, steps):
+    wish, file = home.json("remember", "Use type hints", "--write")["id"], repo / "CLAUDE.md"
+    for number, step in enumerate(steps.split()):
+        if step == "add":
+            file.write_text(added := file.read_text().replace("hints", "hints, except in tests"))
+        elif step == "back":
+            home.ax("lessons", "erase", wish)
+            file.write_text(added)
+            home.ax("lessons", "write", wish)
+        else:
+            home.ax("lessons", step, wish, *[f"--text=Use level {number} hints"] * (step == "edit"))
+    assert "hints, except in tests" in file.read_text() and wish not in file.read_text()
+
+
+def test_an_edit_and_its_undo_from_another_branch_say_where_the_line_is(home, repo):
+    (file := repo / "CLAUDE.md").write_text("# Shop\n")
+    for command in ("add .", "commit -m Start", "switch -c rules"):
+        git(repo, *command.split())
+    wish = home.json("remember", "Format with black.", "--write")["id"]
+    for verb, *options in (("edit", "--text=Format with ruff."), ("undo",)):
+        before = lesson(home, wish)["text"]
+        git(repo, "commit", "-am", "Change a rule")
+        git(repo, "switch", "main")
+        assert "CLAUDE.md:6 on the branch rules" in " ".join(home.run("lessons", verb, wish, *options).err.split())
+        git(repo, "switch", "rules")
+        assert lesson(home, wish)["text"] == before
+        home.ax("lessons", verb, wish, *options)
+        assert before != lesson(home, wish)["text"] in file.read_text()

@@ -31,7 +31,7 @@ class FileEdit:
     was: str | None
     became: str
     marker: str | None = None
-    # Of the marked lines or the file, as ax left them.
+    # Of the marked lines or the file, as ax left them. None when the lines hold someone else's words too.
     digest: str | None = None
 
 
@@ -132,10 +132,14 @@ class Changes:
         """Gives the marked lines as they become; None when the file does not hold ax's words."""
         old = self.read(edit.path)
         marked = _marked(old, edit)
+        if not marked:
+            self._refuse_to_strand(edit)
         if not marked or edit.was is not None or not (new := text.reworded(old, marked.id, edit.became, words)):
             return None
         content = next(one.content for one in markers.scan(new)[0] if one.id == marked.id)
-        self.put(replace(edit, became=words, digest=content_id(content)), new)
+        # A line that the user has added to does not become ax's by being reworded.
+        digest = content_id(content) if content_id(marked.content) == edit.digest else None
+        self.put(replace(edit, became=words, digest=digest), new)
         sql = "UPDATE insertion SET text = replace(text, ?, ?) WHERE path = ? AND marker = ?"
         self.later(partial(self.store.run, sql, (marked.content, content, edit.path, marked.id)))
         return content
@@ -195,7 +199,7 @@ class Changes:
             branch, _, rest = found.partition(f":{name}:")
             raise RefusedError(
                 f"The line is at {name}:{rest.partition(':')[0]} on the branch {branch}, and not on this one. "
-                "Switch to that branch and try again, or add --force to leave it there"
+                "Switch to that branch and try again, or leave it there with `erase --force` or `undo --force`"
             )
 
     def _remove_skill(self, edit: FileEdit) -> None:

@@ -1,6 +1,7 @@
 """Keeping the user's files in step with a lesson: putting it in, rewording it, and taking it out."""
 
 import os
+from dataclasses import replace
 from functools import partial
 
 from axctl.base import paths
@@ -103,7 +104,9 @@ def _scaffold(changes: Changes, run: Experiment, proposal: Proposal, root: str, 
         why = f"line {faults[0].line}: {faults[0].message}" if faults else "a code fence is never closed"
         raise RefusedError(f"{path} was left alone, since its markers would not parse ({why})")
     set_applied(run, run.applied_at or "", path, marked)
-    changes.put(_edit_of(run, proposal), content, links)
+    edit = _edit_of(run, proposal)
+    # A line that was there already, as after a checkout, may hold the user's words.
+    changes.put(replace(edit, digest=None) if edit.marker and content == changes.read(path) else edit, content, links)
 
 
 def _refuse_existing(changes: Changes, path: str) -> None:
