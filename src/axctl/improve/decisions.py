@@ -1,5 +1,6 @@
 """Making a decision and taking one back. Every face calls these, and the log and the files change together."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,13 +13,14 @@ from axctl.improve import experiments, opportunities, writing
 from axctl.improve.experiments import Experiment
 from axctl.improve.file_edits import Changes
 from axctl.improve.verbs import VERBS, Case, Choice
+from axctl.lessons import adding, delivery, listing, table
 from axctl.lessons import decisions as log
-from axctl.lessons import delivery, listing, table
 from axctl.lessons.decisions import EVERYWHERE, Decision, Entry
 from axctl.lessons.learning import links
+from axctl.lessons.learning.step import REPLACED
 from axctl.lessons.listing import LessonView
 from axctl.lessons.model import Lesson, home_of
-from axctl.lessons.policy import Policy
+from axctl.lessons.policy import Policy, Standing
 from axctl.store.database import Store
 
 
@@ -149,7 +151,7 @@ def decide(
         draft.settle()
         if shown_diff not in (None, draft.changes.diff):
             raise RefusedError("The change to the file is not the one that was shown. Look at it again")
-    notes = ["Its trial starts again."] if choice.verb == "edit" and len(entries) > 1 else []
+    notes = _effects_of_edit(entries, draft.before.standing(lesson), draft.after.standing(lesson))
     notes += [f'The earlier wish {one.id} has ended: "{draft.after.standing(one).text}"' for one in ended]
     if made and choice.is_reminder and not draft.after.standing(lesson).check:
         notes.append("It counts how often you say the rule again, in the sessions that `ax learn` has read.")
@@ -157,19 +159,39 @@ def decide(
     return replace(done, message=f"{verb.done} {verb.effect}".strip()) if made and not done.obstacles else done
 
 
-def _end_overridden(draft: _Draft, lesson: Lesson, cause: Decision) -> list[Lesson]:
-    """Taking a wish ends each that it reverses, wherever the new one holds."""
-    was, now = draft.before.standing(lesson), draft.after.standing(lesson)
-    if not now.is_accepted or now.status != "told" or (was.is_accepted and was.status == "told"):
+def _effects_of_edit(entries: list[Entry], was: Standing, now: Standing) -> list[str]:
+    if not (entries and isinstance(edit := entries[0], log.Edit)):
         return []
+    effects = {
+        f"Its check now follows the new words: {json.dumps(now.check, ensure_ascii=False)}": edit.is_drafted
+        and now.check,
+        "Its check came from the old words, and ax can draft none from the new.": edit.is_drafted and not now.check,
+        "It is no longer enforced.": was.enforcing and not now.enforcing,
+        "Its trial has ended.": was.trying and not now.trying,
+        "Its trial starts again.": len(entries) > 1,
+    }
+    return [words for words, is_so in effects.items() if is_so]
+
+
+def _end_overridden(draft: _Draft, lesson: Lesson, cause: Decision) -> list[Lesson]:
+    """Taking or rewording a wish ends each that it reverses, wherever the new one holds."""
+    was, now = draft.before.standing(lesson), draft.after.standing(lesson)
+    is_new = not (was.is_accepted and was.status == "told")
+    if not now.is_accepted or now.status != "told" or not (is_new or was.text != now.text):
+        return []
+    found = [table.get(draft.store, link.other_id) for link in links.of_lesson(draft.store, lesson.id) if is_new]
+    for wish in table.where(draft.store, "kind = 'wish'"):
+        standing = draft.after.standing(wish, cause.place)
+        is_in_reach = cause.place == EVERYWHERE or home_of(wish) in (None, cause.place)
+        if is_in_reach and standing.status == "told" and adding.contradicts(now.text, standing.text):
+            found.append(wish)
     ended = []
-    for link in links.of_lesson(draft.store, lesson.id):
-        earlier = table.get(draft.store, link.other_id)
+    for earlier in found:
         if earlier and earlier.id != lesson.id:
             place = home_of(earlier) or cause.place
             if (standing := draft.after.standing(earlier, place)).status != "muted":
                 erased = [log.Erase()] if standing.written and standing.written.place == place else []
-                draft.add(earlier.id, place, [log.Mute(f"replaced by {lesson.id}"), *erased], cause)
+                draft.add(earlier.id, place, [log.Mute(REPLACED + lesson.id), *erased], cause)
                 ended.append(earlier)
     return ended
 

@@ -15,11 +15,11 @@ from axctl.base.redaction import storable
 from axctl.base.text import counted
 from axctl.checks.language import parse
 from axctl.improve import checkpoints, experiments, exposure, proposals, targets
+from axctl.lessons import adding, moments
 from axctl.lessons import decisions as log
-from axctl.lessons import moments
 from axctl.lessons.decisions import VERDICTS, Entry
 from axctl.lessons.listing import LessonView
-from axctl.lessons.model import Json, Lesson, sentence
+from axctl.lessons.model import Json, Lesson, home_of, sentence
 from axctl.lessons.policy import Policy
 from axctl.store.database import Store
 from axctl.userfiles import files
@@ -37,6 +37,7 @@ class Choice:
     text: str | UnsetType = UNSET
     check: Json | UnsetType | None = UNSET
     moment: Json | UnsetType | None = UNSET
+    is_drafted: bool = False
     # For enforce: in half of the new sessions.
     is_trial: bool = False
     # For trial: of the reminder alone.
@@ -123,19 +124,38 @@ def _edit(case: Case, choice: Choice) -> list[Entry]:
     text = UNSET if choice.text is UNSET or sentence(choice.text) == standing.text else sentence(choice.text)
     check = UNSET if choice.check == standing.check else choice.check
     moment = UNSET if choice.moment == standing.moment else choice.moment
-    if (edit := log.Edit(text, check, moment)) == log.Edit():
+    if log.Edit(text, check, moment) == log.Edit():
         return []
+    is_drafted = choice.is_drafted
+    if text is not UNSET and check is UNSET and (drafted := _redrafted(case, text)) != standing.check:
+        check, is_drafted = drafted, True
+    edit = log.Edit(text, check, moment, is_drafted)
     # A trial must not mix two versions, so another begins. The first keeps its results.
     is_told_otherwise = text is not UNSET or moment is not UNSET
     words = standing.text if text is UNSET else text
     match standing.trying and standing.trying.entry:
         case log.Trial(is_reminder=True):
             return [edit, log.Trial(None, is_reminder=True)] if is_told_otherwise and moment is not None else [edit]
-        case log.Trial() if is_told_otherwise:
+        case log.Trial() if is_told_otherwise and (check is not None or case.lesson.kind != "wish"):
             return [edit, log.Trial(words)]
         case log.Enforce() if check is not None:
             return [edit, log.Enforce(standing.check if check is UNSET else check, is_trial=True, text=words)]
     return [edit]
+
+
+def _redrafted(case: Case, text: str) -> Json | None:
+    """The check that goes with new words. One that was not made from the old words stays."""
+    from axctl.instructions.drafts import check_for
+
+    standing, home = case.standing, home_of(case.lesson)
+    root = home and targets.repository_root(case.store, home)
+    was, now = (check_for(adding.unquoted(one), None) for one in (standing.text, text))
+    follows = was if standing.check else case.lesson.kind in ("wish", "rule")
+    return (
+        check_for(adding.unquoted(text), root)
+        if follows and was != now and not standing.is_check_chosen
+        else standing.check
+    )
 
 
 def _writing(case: Case, choice: Choice) -> list[Entry]:

@@ -50,6 +50,8 @@ class Edit(_Entry, tag="edit", frozen=True):
     text: str | UnsetType = UNSET
     check: Json | UnsetType | None = UNSET
     moment: Json | UnsetType | None = UNSET
+    # ax made the check from the text.
+    is_drafted: bool = False
 
 
 class Write(_Entry, tag="write", frozen=True):

@@ -47,6 +47,8 @@ class Standing:
     # The user wrote or accepted it.
     is_accepted: bool
     is_edited: bool
+    # Someone set the check or took it away, so it does not follow the text.
+    is_check_chosen: bool
     # Whether hooks give its sentence. An artifact, such as a skill, reaches agents by its own file.
     is_spoken: bool
     # The id of its running trial, which may be a team's.
@@ -89,6 +91,7 @@ class _Fold:
 
     def __init__(self, lesson: Lesson, log: list[Decision]) -> None:
         self.lesson, self.check, self.moment = lesson, lesson.check, lesson.moment
+        self.is_check_chosen = False
         self.muted: str | None = None
         self.overruled: str | None = None
         self.accepted: str | None = None
@@ -133,8 +136,11 @@ class _Fold:
         self.moment = self.moment if entry.moment is UNSET else entry.moment
         self._end(self.trying if not self.moment and _tries_reminder(self.trying) else None)
         if entry.check is not UNSET:
-            had_check, self.check = bool(self.check), entry.check
-            self._end(self.enforcing if had_check and not entry.check else None)
+            if self.check and not entry.check:
+                self._end(self.enforcing)
+                # The trial of a wish has nothing else to count.
+                self._end(self.trying if self.lesson.kind == "wish" and not _tries_reminder(self.trying) else None)
+            self.check, self.is_check_chosen = entry.check, not entry.is_drafted
 
     def _enforce(self, decision: Decision, entry: Enforce) -> None:
         self.check, self.enforcing, self.telling, self.ignored = entry.check or self.check, decision, None, None
@@ -245,6 +251,7 @@ class Policy:
             fold.moment,
             is_accepted=bool(fold.accepted),
             is_edited=bool(fold.edited),
+            is_check_chosen=fold.is_check_chosen,
             is_spoken=not is_artifact or bool(fold.trying or (fold.accepted != lesson.text and not fold.written)),
             trial=trial if status == "told" and not _tries_reminder(fold.trying) else None,
             reminder_trial=trial if status == "told" and _tries_reminder(fold.trying) else None,

@@ -26,7 +26,6 @@ def command(
     from axctl.improve import decisions
     from axctl.improve.remembering import remember
     from axctl.improve.verbs import Choice
-    from axctl.instructions.drafts import check_for
     from axctl.lessons.arrival import crowded_out
     from axctl.lessons.learning import proposing_text
     from axctl.lessons.policy import Policy
@@ -36,11 +35,8 @@ def command(
             repository_id = None if everywhere else repository_here(store)
         except RefusedError as error:
             raise RefusedError(f"{error}. Add --global to have it told everywhere.") from error
-        said, root = " ".join(text), repository_id and paths.checkout_root(os.getcwd())
-        done = remember(store, said, repository_id, check, moment)
-        # A draft never replaces a check that the wish already has.
-        if not done.check and (drafted := check_for(said, root)):
-            done = replace(remember(store, said, repository_id, drafted), is_joined=done.is_joined)
+        root = repository_id and paths.checkout_root(os.getcwd())
+        done = remember(store, " ".join(text), repository_id, check, moment, root)
         if write and done.status == "told":
             try:
                 written = decisions.decide(store, done.id, Choice("write"))

@@ -75,6 +75,8 @@ class Added:
     reminders: MomentReplay | None = None
     # The user's rules that have no room in the start block.
     crowded_out: list[str] = field(default_factory=list)
+    # What else it brought about.
+    notes: list[str] = field(default_factory=list)
 
 
 def read(content: bytes) -> Proposed:

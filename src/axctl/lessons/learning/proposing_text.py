@@ -24,7 +24,7 @@ def added(done: Added) -> str:
         wrapped(f"{done.text} ({done.id})", "  "),
         done.warning and wrapped(f"Warning: this {done.warning}.", "  "),
         done.written_in and f"Written in {done.written_in}.",
-        *map(wrapped, arrival.texts(done.obstacles)),
+        *map(wrapped, [*done.notes, *arrival.texts(done.obstacles)]),
         wrapped(f"Your rules that have no room: {', '.join(done.crowded_out)}.") if done.crowded_out else None,
         wrapped(f"Reminder: {done.reminders.description} {done.reminders.text}") if done.reminders else None,
         *(wrapped(f"Dropped {described(one)}", "  ", "") for one in done.dropped),
