@@ -3,13 +3,15 @@
 import io
 import os
 import subprocess
+import threading
+from unittest import mock
 
 import pytest
 from support.loop import stumble
 
 from axctl.base import clock
 from axctl.cli import first_answer
-from axctl.ingest import watching
+from axctl.ingest import lock, pipeline, watching
 
 
 @pytest.fixture
@@ -69,3 +71,61 @@ def test_in_a_repository_with_no_session_the_glance_is_of_all(home, history, ter
     monkeypatch.setattr(first_answer, "_BYTES_READ_AT_ONCE", 0)
     monkeypatch.chdir(home.repository("fresh"))
     assert "All projects: 5 sessions" in home.ax() and not terminal
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("", "5 sessions"),
+        ("week", "Paint the zebra"),
+        ("recall zebra", "Paint the"),
+        ("costs summary", "6"),
+        ("costs for --query zebra", "Paint the zebra"),
+        ("sessions list", "Paint the zebra"),
+        ("sessions around today", "Paint the zebra"),
+        ("sessions show newcomer", "Paint the zebra"),
+    ],
+)
+def test_what_came_just_after_an_ingest_is_read(home, repo, history, terminal, command, words):
+    home.ingest()
+    home.session(repo, "newcomer", clock.days_ago(0.1)).user("Paint the zebra").say("Done.")
+    assert words in home.ax(*command.split()) and home.sql("SELECT count(*) FROM session") == [(6,)]
+
+
+def test_with_nothing_new_no_ingest_runs(home, history, terminal):
+    home.ingest()
+    with mock.patch.object(pipeline, "ingest") as ingest:
+        assert "cart" in home.ax("recall", "cart") and not ingest.called
+
+
+def test_a_first_rule_is_replayed_over_the_history(home, repo, terminal):
+    home.session(repo).user("Go").run("git add -A").say("Done.")
+    assert "1 of 1" in home.ax("remember", "Never run `git add -A`")
+
+
+def test_a_first_report_holds_the_history(home, history, terminal):
+    assert "sessions: 5," in home.ax("report")
+
+
+def test_a_running_ingest_is_waited_for(home, history, terminal, monkeypatch):
+    is_held, is_awaited = threading.Event(), threading.Event()
+
+    def hold():
+        with lock.attempt():
+            is_held.set()
+            is_awaited.wait(30)
+
+    holder = threading.Thread(target=hold)
+    holder.start()
+    is_held.wait(30)
+    monkeypatch.setattr("axctl.ingest.stream.run_ids", lambda: is_awaited.set() or [])
+    done = home.run("lessons")
+    holder.join()
+    assert "Waiting" in done.err and "uv run" in done.out and "incomplete" not in done.err
+
+
+def test_nobody_is_told_to_ingest_while_ax_does(home, repo, terminal, monkeypatch):
+    monkeypatch.setattr(first_answer, "_BYTES_READ_AT_ONCE", 0)
+    home.session(repo, at=clock.days_ago(50)).user("Go").say("Done.")
+    done = home.run("week")
+    assert "reading the rest" in done.err and "ax ingest" not in done.out

@@ -119,4 +119,9 @@ def emit(result: T, as_json: bool, as_text: Callable[[T], str]) -> None:
 
         click.echo(to_json(result))
     else:
+        from axctl.cli.first_answer import has_read
+
+        # It has been done, or is under way.
+        if has_read() and isinstance(steps := getattr(result, "next", None), list):
+            steps[:] = [one for one in steps if one.command != "ax ingest"]
         say(as_text(result))

@@ -18,7 +18,7 @@ from axctl.store import database
 from axctl.store.database import Store
 from axctl.store.lookup import repository_here
 
-# While an agent works its own transcript is always ahead, which is not worth a word.
+# While an agent works its own transcript is always ahead, which is not worth a word to a script. A terminal reads it.
 _HOURS_FRESH = 1
 _STATE = """
     SELECT read_at, error, value, revision != value OR EXISTS (SELECT 1 FROM session WHERE NOT is_settled),
@@ -73,10 +73,10 @@ def notice() -> str | None:
 
 
 def unread_transcripts(store: Store, directory: str | None = None) -> int:
-    from axctl.ingest.plan import plan
+    from axctl.ingest.transcripts import Listing
     from axctl.store.stages import Request
 
-    return sum(source.pending_files for source in plan(store, Request(directory=directory)))
+    return len(Listing(store, Request(directory=directory)).unread())
 
 
 def catch_up(directory: str, most_files: int) -> str | None:

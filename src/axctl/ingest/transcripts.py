@@ -67,6 +67,9 @@ class Listing:
         current = self._current[harness]
         return [unit for unit in found if f"{unit.key}\x1f{unit.stamp}\x1f{unit.path}" not in current]
 
+    def unread(self) -> list[Unit]:
+        return [unit for stage in NAMES for unit in self.pending(stage, self.units(stage))]
+
 
 def _later(stage: str, request: Request, listing: Listing) -> Iterator[tuple[str, list[Unit]]]:
     for later in NAMES[NAMES.index(stage) + 1 :]:

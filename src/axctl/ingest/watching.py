@@ -25,19 +25,19 @@ def command(label: str, since_days: int | None = None) -> list[str]:
 
 
 def start_detached() -> None:
-    """One whole ingest, which outlives its caller."""
+    """One whole ingest, which outlives its caller. It has begun on return, so the next command finds it running."""
     quiet = subprocess.DEVNULL
-    subprocess.Popen(command("cli"), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    child = subprocess.Popen(command("cli"), stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, start_new_session=True)
+    if child.stdout:
+        with child.stdout:
+            child.stdout.readline()
 
 
 def _waiting() -> set[tuple[str, str]]:
     """All that an ingest would take up, each with a stamp that changes when it does."""
     with database.reading() as store:
         found = {(clone.directory, clone.stamp) for clone in clones.outdated(store)}
-        listing = transcripts.Listing(store, Request())
-        for stage in transcripts.NAMES:
-            unread = listing.pending(stage, listing.units(stage))
-            found |= {(f"{unit.path} {unit.key}", unit.stamp) for unit in unread}
+        found |= {(f"{unit.path} {unit.key}", unit.stamp) for unit in transcripts.Listing(store, Request()).unread()}
         if freshness.is_unfinished(store):
             found.add((paths.store_file(), ""))
     return found | {(path, "") for path in paths.files_in("inbox")}

@@ -6,6 +6,7 @@ import os
 import click
 
 from axctl.base.period import Period
+from axctl.cli.first_answer import read_for_answer
 from axctl.cli.options import (
     COUNT,
     comma_list,
@@ -102,6 +103,7 @@ def for_(
         raise click.UsageError("A period does not go with --session or --commit.")
     if project and (session or commit):
         raise click.UsageError("--project does not go with --session or --commit.")
+    read_for_answer(period, here=here)
     with priced_graph() as store:
         scope = Scope(period, chosen_repositories(store, project, here=here or (branch is not None and not project)))
         if session is not None:

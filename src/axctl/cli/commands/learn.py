@@ -9,6 +9,7 @@ import click
 
 from axctl.base.errors import AxError, RefusedError
 from axctl.cli.consent import may_send
+from axctl.cli.first_answer import read_for_answer
 from axctl.cli.options import COUNT, emit, json_flag, warn
 from axctl.store import database
 
@@ -48,6 +49,7 @@ def command(
 
     if sum(map(bool, (agent or model, ai, packets))) > 1:
         raise RefusedError("Give only one of --agent (with or without --model), --ai and --packets")
+    read_for_answer(here=not every)
     with (
         nullcontext() if dry_run or packets else only_run(),
         database.reading() if dry_run else database.writing() as store,

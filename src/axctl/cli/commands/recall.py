@@ -10,6 +10,7 @@ from axctl.base import clock, paths
 from axctl.base.errors import RefusedError
 from axctl.base.period import Period, chosen_period
 from axctl.cli.asking import flags
+from axctl.cli.first_answer import read_for_answer
 from axctl.cli.options import DAYS, calendar_flags, emit, json_flag
 from axctl.memory.recall import text as present
 from axctl.memory.recall.search import recall
@@ -53,7 +54,8 @@ def command(
     """
     is_here = not project and (scope == "here" if scope else bool(paths.checkout_root(os.getcwd())))
     has_limit = click.get_current_context().get_parameter_source("limit") != click.core.ParameterSource.DEFAULT
+    read_for_answer(period := _period(since, start, end, month), here=is_here)
     with database.reading() as store:
-        chosen = Scope(_period(since, start, end, month), chosen_repositories(store, project, here=is_here))
+        chosen = Scope(period, chosen_repositories(store, project, here=is_here))
         found = recall(store, " ".join(words), chosen, is_here=is_here, lists_turns=as_json or has_limit, **asked)
     emit(found, as_json, present.recall)

@@ -7,6 +7,7 @@ import click
 
 from axctl.base import paths
 from axctl.base.errors import AxError, RefusedError
+from axctl.cli.first_answer import read_for_answer
 from axctl.cli.options import emit, json_flag
 from axctl.store import database
 from axctl.store.lookup import repository_here
@@ -30,6 +31,7 @@ def command(
     from axctl.lessons.learning import proposing_text
     from axctl.lessons.policy import Policy
 
+    read_for_answer(here=not everywhere)
     with database.writing() as store:
         try:
             repository_id = None if everywhere else repository_here(store)

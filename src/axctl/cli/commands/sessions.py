@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from axctl.base.period import Period
+from axctl.cli.first_answer import read_for_answer
 from axctl.cli.options import (
     DAYS,
     Command,
@@ -46,6 +47,7 @@ def _stale_flags(function: Command) -> Command:
 def _catch_up(threshold: int) -> None:
     from axctl.ingest.freshness import catch_up
 
+    read_for_answer(here=True)
     if warning := catch_up(os.getcwd(), threshold):
         warn(warning)
 
@@ -94,6 +96,7 @@ def here(
 @_list_flags
 def around(date: str, days: int, project: str | None, include_subagents: bool, limit: int, as_json: bool) -> None:
     """Sessions around a day (a date, today or yesterday) or an ISO time."""
+    read_for_answer()
     with database.reading() as store:
         repositories = chosen_repositories(store, project)
         found = windows.sessions_around(
@@ -138,6 +141,7 @@ def show(
     from axctl.costs.repricing import priced_graph
     from axctl.insights.sessions.detail_text import excerpt, session
 
+    read_for_answer()
     with priced_graph() as store:
         found = show_session(
             store, session_id, with_turns=turns, turn=turn, expand=expand, expand_all=expand_all, by_role=by_role
@@ -153,5 +157,6 @@ def compare(session_ids: tuple[str, ...], turns: bool, as_json: bool) -> None:
     """Two or more sessions side by side."""
     from axctl.costs.repricing import priced_graph
 
+    read_for_answer()
     with priced_graph() as store:
         emit(compare_sessions(store, session_ids, with_turns=turns), as_json, comparison)
