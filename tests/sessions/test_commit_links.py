@@ -277,3 +277,22 @@ def test_a_commit_made_in_one_worktree_is_not_that_of_a_session_in_another(home,
     home.session(repo, "parallel", at(5)).user("go").edit("a.py")
     home.ingest()
     assert links(home) == [("Add a cart", "maker", "files", "medium")]
+
+
+@pytest.mark.parametrize("line", ["cd {} && git commit -m x", "git status; cd {}; git commit -m x", "git -C {} commit"])
+def test_a_commit_counts_for_the_repository_that_it_was_made_in(home, repo, line):
+    blog, gone = home.repository("blog"), home.path / "scratch/fix"
+    home.session(blog, at=at(-60)).user("Look").say("Done.")
+    session = home.session(repo, at=at(0)).user("Go").run(f"git worktree add {gone}")
+    session.run(line.format(home.path / "notes"), "[notes 1234abc] In a stranger")
+    session.run(line.format(gone), "[fix 5678abc] In a deleted worktree")
+    session.run(line.format(blog), commit(blog, "In the blog", 34 / 60, "a"))
+    for _ in range(4):
+        session.run("ls")
+    home.ingest()
+
+    def made(*flags):
+        return {one["subject"]: one["project"] for one in home.json("week", "--since=30", *flags)["done"]["commits"]}
+
+    assert made() == {"In a deleted worktree": "shop", "In the blog": "blog"}
+    assert made("--project=shop") == {"In a deleted worktree": "shop"}

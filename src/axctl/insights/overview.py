@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from axctl.insights import tool_failures
 from axctl.insights.commits_made import commits_made
 from axctl.store.database import Store
-from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope
+from axctl.store.scope import EVERYTHING, SESSION_IN_SCOPE, Scope, in_scope
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,16 @@ class Totals:
 
 _TOTALS = f"""
     SELECT count(*) FILTER (WHERE is_top_level), count(*) FILTER (WHERE relation = 'subagent'),
-        count(DISTINCT repository_id), total(turns), total(tool_calls), total(tool_errors)
+        count(DISTINCT repository_id), (SELECT count(*) FROM turn WHERE {in_scope("turn")}),
+        (SELECT count(*) FROM tool_call WHERE {in_scope("tool_call")})
     FROM session WHERE {SESSION_IN_SCOPE}"""
 
 
 def totals(store: Store, scope: Scope = EVERYTHING) -> Totals:
-    made = commits_made(store, store.column(f"SELECT id FROM session WHERE {SESSION_IN_SCOPE}", scope.parameters))
-    counts = (*store.rows(_TOTALS, scope.parameters)[0], sum(scope.period.holds(commit.ts) for _, commit in made))
-    return Totals(*map(int, counts))
+    session_ids = store.column(f"SELECT id FROM session WHERE {SESSION_IN_SCOPE}", scope.parameters)
+    [counts] = store.rows(_TOTALS, scope.parameters)
+    counts += (tool_failures.count(store, scope), len(commits_made(store, session_ids, scope)))
+    return Totals(*counts)
 
 
 def harnesses(store: Store) -> list[str]:

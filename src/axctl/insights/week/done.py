@@ -60,11 +60,11 @@ def count_sessions(store: Store, scope: Scope) -> int:
     return int(store.value(f"SELECT count(*) FROM session WHERE {SESSION_IN_SCOPE} AND is_top_level", scope.parameters))
 
 
-def _commits(store: Store, scope: Scope, projects: dict[str, str | None]) -> list[WeekCommit]:
+def _commits(store: Store, scope: Scope, session_ids: list[str]) -> list[WeekCommit]:
+    names = dict(store.rows("SELECT id, name FROM repository"))
     found = [
-        WeekCommit(commit.sha, commit.subject, commit.ts, projects[session_id], session_id)
-        for session_id, commit in commits_made(store, projects)
-        if scope.period.holds(commit.ts)
+        WeekCommit(commit.sha, commit.subject, commit.ts, names.get(repository_id), session_id)
+        for session_id, repository_id, commit in commits_made(store, session_ids, scope)
     ]
     return sorted(found, key=lambda commit: commit.ts or "", reverse=True)
 
@@ -81,7 +81,7 @@ def _pull_requests(store: Store, scope: Scope, projects: dict[str, str | None]) 
 def done(store: Store, scope: Scope, parts: list[Part]) -> Done:
     rows = store.rows(_SESSIONS, scope.parameters)
     roots, projects = {row[0]: row[1] for row in rows}, {row[0]: row[4] for row in rows}
-    commits, spent = _commits(store, scope, projects), defaultdict(list)
+    commits, spent = _commits(store, scope, list(roots)), defaultdict(list)
     for part in parts:
         spent[roots.get(part.session_id)].append(part)
     made, short = Counter(roots[commit.session_id] for commit in commits), short_ids(store, roots)

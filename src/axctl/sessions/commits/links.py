@@ -7,7 +7,10 @@ from collections import defaultdict
 from axctl.base.patterns import lazy_pattern
 from axctl.sessions.commits import authorship
 from axctl.sessions.commits import history as git_history
+from axctl.sessions.places import Places
+from axctl.shell.commands import head, own_directories
 from axctl.shell.commit_output import COMMITTING, reported_commits
+from axctl.shell.directories import located, resolved
 from axctl.store import marks
 from axctl.store.database import Store
 
@@ -87,14 +90,23 @@ def note_reported(store: Store, session_ids: list[str]) -> None:
     changed = {"sessions": json.dumps(session_ids)}
     words = " OR ".join(f"instr(command, '{word}')" for word in COMMITTING)
     calls = store.rows(
-        f"""SELECT session_id, command, output, ts, coalesce(ended_at, ts) FROM tool_call
+        f"""SELECT session_id, command, output, ts, coalesce(call.ended_at, ts), coalesce(call.cwd, session.cwd),
+            repository_id
+        FROM tool_call AS call CROSS JOIN session ON session.id = session_id
         WHERE {_CHANGED} AND instr(command, 'git') AND ({words}) ORDER BY session_id, seq""",
         changed,
     )
     calls = [call for call in calls if _MAY_COMMIT.search(call[1])]
-    found = [(id, *one, *span) for id, command, output, *span in calls for one in reported_commits(command, output)]
+    places, found = Places(store), []
+    for id, command, output, ts, ended_at, cwd, repository_id in calls:
+        reported = reported_commits(command, output)
+        is_own = not reported or _commits_in(places, repository_id, command, cwd)
+        # Of another repository's commit only the sha is kept, which links it if that repository is known.
+        found += [(id, *(one if is_own else (one.sha, None, None)), ts, ended_at) for one in reported]
     printed = {(id, ts) for id, _, _, subject, ts, _ in found if subject}
-    quiet = [(id, ts, ended_at, command) for id, command, _, ts, ended_at in calls if ts and (id, ts) not in printed]
+    quiet = [
+        (id, ts, ended_at, command) for id, command, _, ts, ended_at, *_ in calls if ts and (id, ts) not in printed
+    ]
     with store.transaction():
         store.run(f"DELETE FROM quiet_commit WHERE {_CHANGED}", changed)
         store.run_many("INSERT INTO quiet_commit VALUES (?, ?, ?, ?)", quiet)
@@ -105,6 +117,19 @@ def note_reported(store: Store, session_ids: list[str]) -> None:
         branches = [(branch, id) for id, _, branch, *_ in found if branch]
         store.run_many("UPDATE session SET branch = ? WHERE id = ? AND branch IS NULL", branches)
     _date_reported(store, changed)
+
+
+def _commits_in(places: Places, repository_id: str | None, command: str, cwd: str | None) -> bool:
+    """Whether a line commits in a checkout of this repository, living or deleted. Without one, any place will do."""
+    if not cwd or not repository_id or places.is_workspace(repository_id):
+        return True
+    for segment, directory in located(command, cwd):
+        if head(segment.words) in [["git", word] for word in COMMITTING]:
+            for path in own_directories(segment.words):
+                directory = resolved(path, directory)
+            if places.find(os.path.expanduser(directory or cwd))[1] == repository_id:
+                return True
+    return False
 
 
 def _date_reported(store: Store, changed: dict[str, str]) -> None:

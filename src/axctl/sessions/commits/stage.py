@@ -12,7 +12,7 @@ from axctl.store import marks
 from axctl.store.repositories import known_places
 from axctl.store.stages import Context, Counts, Problem, Stage
 
-_VERSION = 2
+_VERSION = 3
 _WORKED_IN = """
     SELECT DISTINCT checkout.path FROM session JOIN checkout ON checkout.id = checkout_id
     WHERE session.id IN (SELECT value FROM json_each(?)) AND head_sha NOT NULL"""
