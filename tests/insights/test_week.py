@@ -51,7 +51,7 @@ def test_an_empty_week_points_to_the_last_one(home, repo):
     assert home.json("week")["next"][0]["command"] == "ax ingest"
     stumble(home.session(repo, at="2026-03-02T09:00:00Z"))
     home.ingest()
-    assert home.json("week")["next"][0]["command"] == "ax week --to=2026-03-02"
+    assert home.json("week")["next"][0]["command"] == "ax week --from=2026-02-24 --to=2026-03-02"
 
 
 def test_markdown_keeps_a_title_as_text(home, repo):

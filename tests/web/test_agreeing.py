@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 from support.home import git
+from support.loop import stumble
 from support.needs import shared
 
 from axctl.base import clock
@@ -184,3 +185,88 @@ def test_a_session_stamped_years_ahead_is_not_the_newest(home, repo):
     home.ingest()
     assert [one["id"] == real.id for one in home.json("sessions", "list")["sessions"]] == [True, False]
     assert home.json("week", "--since=30")["sessions"] == 1 and "Wrong clock" in home.ax("sessions", "list")
+
+
+def test_nor_is_its_retro(home, repo, client):
+    block = '```ax-retro\n{"tried": "Wrong clock too"}\n```'
+    home.session(repo, at="2099-01-01T00:00:00Z").user("Wrong clock").run("ls").say("Done.")
+    home.session(repo, at="2099-01-01T00:00:00Z").user("Go").run("ls").say(block)
+    home.session(repo).user("Right clock").run("ls").say("Done.")
+    home.ingest()
+    for text in (home.ax("retro", "list"), words(client.get("/retros"))):
+        assert text.index("Right clock") < text.index("Wrong clock") and "Wrong clock too" in text
+    assert "Wrong clock" in home.ax("recall", "wrong", "clock", "--limit=9")
+
+
+def test_a_past_month_has_its_repositories(home, repo):
+    for day in ("2026-03-10", "2026-06-10"):
+        home.session(repo, at=f"{day}T12:00:00Z").user("Go").say("Done.")
+    home.ingest()
+    for view in ("git", "repositories", "checkouts"):
+        assert "2026-03-10" in home.ax("insights", view, "--month=2026-03")
+        assert "No session" in home.ax("insights", view, "--month=2026-04")
+
+
+def test_an_enforced_rule_keeps_its_breaches(home, repo, client):
+    home.session(repo).user("Go").run("git add -A").run("git add -A").say("Done.")
+    home.ingest()
+    rule = home.json("remember", "Never run `git add -A`")["id"]
+    home.ax("lessons", "enforce", rule)
+    for path in ("lessons", "improve"):
+        shown = words(client.get(f"/{path}/{rule}"))
+        assert "Broken 2 of 2 times" in shown and "seen" not in shown
+        assert "Broken on 2 of 2" in home.ax(path, "show", rule)
+
+
+def test_a_mistake_has_one_count(home, repo, client):
+    for _ in range(3):
+        stumble(stumble(home.session(repo).user("Go"))).say("Done.")
+    home.ingest()
+    [lesson], [again] = home.json("lessons")["lessons"], home.json("week", "--since=30")["repeated"]
+    assert (again["times"], again["sessions"]) == (lesson["occurrences"], 3)
+    assert "seen in 3 sessions" in words(client.get(f"/improve/{lesson['id']}"))
+
+
+def test_a_failure_has_one_count(home, repo):
+    red = ("pytest", "FAILED tests/test_cart.py::test_größe - assert 1 == 2\n1 failed in 0.1s", 1)
+    home.session(repo).user("Write it").edit("tests/test_cart.py").run(*red)
+    for _ in range(2):
+        home.session(repo).user("Go").run(*red)
+    home.ingest()
+    for flags in ((), ("TEST_GRÖSSE",), ("--all",)):
+        assert [one["sessions"] for one in home.json("failures", *flags)["failures"]] == [2]
+
+
+def test_a_week_named_by_its_end_keeps_its_start_in_links(home, repo, client):
+    home.session(repo, at="2026-02-25T12:00:00Z").user("Go").say("Done.")
+    home.ingest()
+    shown = client.get("/week?to=2026-02-26&source=claude", follow_redirects=True).text
+    assert 'href="/costs?source=claude&amp;from=2026-02-20&amp;to=2026-02-26"' in shown and "The start" not in shown
+
+
+def test_a_report_counts_only_its_own_days(home, repo):
+    session = home.session(repo, at="2026-02-23T12:00:00Z").user("Go").run("make", "error: broken", 2).run("ls")
+    session.user("Thanks", timestamp="2026-02-25T12:00:00Z")
+    home.ingest()
+    assert "turns: 1, tool calls: 0, tool errors: 0" in home.ax("report", "--from=2026-02-25", "--to=2026-02-26")
+    assert "tool calls: 2, tool errors: 1" in home.ax("report", "--from=2026-02-22", "--to=2026-02-24")
+
+
+def test_finding_ignores_case_in_every_script(home, repo, client):
+    session = home.session(repo).user("Go").say("Said ПРИВЕТ").run("ls", "Printed ÜBER").edit("a.py", "x", "ΩMEGA HALF")
+    Path(session.path).write_text(Path(session.path).read_text().replace("HALF", json.dumps("\ud83d")[1:-1]))
+    home.ingest()
+    for typed, found in {"привет": "Said", "über": "Printed", "ωmega": "ΩMEGA", "nothing": "No turn matches"}.items():
+        assert found in words(client.get(f"/sessions/{session.id}", params={"q": typed}))
+
+
+def test_what_a_harness_wrote_is_shown_in_plain_words(home, repo, client):
+    session = home.session(repo).user("Go")
+    session.user("<local-command-caveat>Caveat: DO NOT respond.</local-command-caveat>")
+    session.user("<command-name>/model</command-name>\n <command-message>model</command-message>")
+    fields = "<task-id>b17x</task-id><status>failed</status><summary>Build</summary><result>No <b>tag</b></result>"
+    session.user(f"<task-notification>{fields}</task-notification>").say("Done.")
+    home.ingest()
+    for text in (words(client.get(f"/sessions/{session.id}")), home.ax("sessions", "show", session.id, "--turns")):
+        assert "/model" in text and "Failed: Build" in text and "tag" in text
+        assert not [noise for noise in ("Caveat", "b17x", "/model model", "command-name") if noise in text]

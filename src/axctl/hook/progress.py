@@ -56,7 +56,9 @@ def advance(harness: str, session_id: str, path: str, *, saves: bool = True) -> 
             progress.fold, progress.mistakes, progress.story = Fold(), {}, Story()
         for facts in reading.sessions[:1]:
             progress.session = facts.session
-            retros += [retro for retro in progress.fold.add(facts) if retro.created_at > progress.last_retro_at]
+            retros += [
+                retro for retro in progress.fold.add(facts, clock.now()) if retro.created_at > progress.last_retro_at
+            ]
             progress.mistakes = dict([*(progress.mistakes | facts.mistakes).items()][-_MOST_MISTAKES:])
             for turn in [turn for turn in facts.turns.values() if turn.kind == "human"][-1:]:
                 progress.wish = (turn.id, found[0]) if (found := typed_wish(turn.text)) else None

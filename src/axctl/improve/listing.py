@@ -14,11 +14,12 @@ from axctl.improve.verdicts import CHECKPOINTS
 from axctl.lessons import table
 from axctl.lessons.decisions import EVERYWHERE, VERDICTS, VERDICTS_AGAINST, VERDICTS_FOR
 from axctl.lessons.kinds.long_results import tokens_per_session
-from axctl.lessons.listing import DecisionView
+from axctl.lessons.listing import DecisionView, breaches
 from axctl.lessons.listing import view as lesson_view
 from axctl.lessons.model import Lesson
 from axctl.lessons.policy import Policy
 from axctl.lessons.ranking import Ranking
+from axctl.lessons.replay import Replay
 from axctl.store.database import Store
 from axctl.store.scope import (
     EVERYTHING,
@@ -129,6 +130,8 @@ class ProposalDetail:
     experiment: Verdict | None
     # The trial that came first, when its lesson was then made permanent.
     earlier_experiments: list[Verdict]
+    # How often its check was broken.
+    replay: Replay | None
     next: list[NextStep]
 
 
@@ -274,7 +277,8 @@ def show(store: Store, prefix: str, directory: str | None = None, *, for_agent: 
     sessions = [item.session_id for item in found.evidence if item.session_id]
     steps = [step("Open the latest session", "sessions show", session) for session in sessions[:1]]
     steps = (_steps(found) or (runs[0].next if runs else [])) + steps
-    return ProposalDetail(found, runs[0] if runs else None, runs[1:], steps)
+    broken = breaches(store, lesson, Policy(store).standing(lesson, found.repository_id).check)
+    return ProposalDetail(found, runs[0] if runs else None, runs[1:], broken, steps)
 
 
 def _cleanup(proposal: Proposal, run: Experiment) -> str | None:

@@ -9,6 +9,7 @@ from axctl.base.text import counted
 from axctl.improve import verdicts_text
 from axctl.improve.listing import ProposalDetail, Proposals, ProposalView
 from axctl.improve.proposals import Cited
+from axctl.lessons import replay_text
 
 if TYPE_CHECKING:
     from axctl.improve.actions import Accepted, GuardBacktest, Preview, Rejected, Reset, Undone
@@ -99,7 +100,10 @@ def summary(one: ProposalView, quotes: int | None = None) -> str:
 def detail(result: ProposalDetail) -> str:
     runs = [*filter(None, [result.experiment]), *result.earlier_experiments]
     return lines(
-        summary(result.proposal), *(f"\n{verdicts_text.standing(run)}" for run in runs), next_steps(result.next)
+        summary(result.proposal),
+        f"\n{replay_text.replay(result.replay)}" if result.replay else None,
+        *(f"\n{verdicts_text.standing(run)}" for run in runs),
+        next_steps(result.next),
     )
 
 

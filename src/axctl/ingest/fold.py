@@ -6,7 +6,6 @@ When a rule here changes its results, raise the number in `fold_version`.
 import msgspec
 from msgspec import Struct
 
-from axctl.base import clock
 from axctl.base.records import Facts, Retro, Turn
 from axctl.feedback.corrections import human_intent
 from axctl.lessons.fixes.pairs import FixPairs, taught_by
@@ -23,13 +22,16 @@ class Fold(Struct):
     fix_pairs: FixPairs = msgspec.field(default_factory=FixPairs)
     tally: Tally = msgspec.field(default_factory=Tally)
 
-    def add(self, facts: Facts) -> list[Retro]:
-        """Fill in the derived fields of new records, and give the retros that their replies hold."""
+    def add(self, facts: Facts, undated: str = "") -> list[Retro]:
+        """Fill in the derived fields of new records, and give the retros that their replies hold.
+
+        `undated` is the time for one whose turn has none. Only a hook knows that it is the present.
+        """
         retros = []
         for turn in sorted(facts.turns.values(), key=lambda turn: turn.seq):
             self._add_turn(turn)
             if turn.role == "assistant":
-                retros.append(blocks.from_reply(turn.text, facts.session, turn.ts or clock.now()))
+                retros.append(blocks.from_reply(turn.text, facts.session, turn.ts or undated))
         for call in facts.calls.values():
             if call.finish_seq is None:
                 calls.annotate(facts, call)

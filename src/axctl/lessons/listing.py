@@ -15,7 +15,9 @@ from axctl.lessons.model import Author, Json, Status, home_of
 from axctl.lessons.moments import MomentReplay
 from axctl.lessons.policy import Policy
 from axctl.lessons.ranking import Ranking
+from axctl.lessons.replay import Replay, replay
 from axctl.store.database import Store
+from axctl.store.scope import of_repository
 
 _SOURCES = {"user": "you", "model": "a model", "agent": "an agent", "instructions": "your instructions"}
 
@@ -165,6 +167,8 @@ class LessonDetail:
     # For an accepted wish, how often it was said before and since.
     restated: str | None
     reminders: MomentReplay | None
+    # How often its check was broken.
+    replay: Replay | None
     next: list[NextStep]
 
 
@@ -298,4 +302,9 @@ def lesson(store: Store, prefix: str, repository_id: str | None = None) -> Lesso
     made = [_decision(one) for one in policy.log if one.lesson_id == found.id]
     reminders = moments.replay(store, stored, found.moment) if found.moment else None
     steps += _steps(found, is_shown=True)
-    return LessonDetail(found, evidence, deliveries, made, again.text if again else None, reminders, steps)
+    broken = breaches(store, stored, found.check)
+    return LessonDetail(found, evidence, deliveries, made, again.text if again else None, reminders, broken, steps)
+
+
+def breaches(store: Store, stored: model.Lesson, check: Json | None) -> Replay | None:
+    return replay(store, check, of_repository(home_of(stored))) if check else None

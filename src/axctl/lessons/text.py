@@ -4,7 +4,7 @@ import json
 
 from axctl.base.output import day, dollars, duration, lines, next_steps, table, when, wrapped
 from axctl.base.text import counted
-from axctl.lessons import moments
+from axctl.lessons import moments, replay_text
 from axctl.lessons.listing import LessonDetail, Lessons, LessonView
 
 _INDENT = "    "
@@ -105,6 +105,7 @@ def lesson(detail: LessonDetail) -> str:
         *map(wrapped, detail.lesson.obstacle_texts),
         f"\nError: {detail.lesson.error}" if detail.lesson.error else "",
         f"Exit code 0 hid it {counted(hidden, 'time')}." if hidden else None,
+        replay_text.replay(detail.replay) + "\n" if detail.replay else None,
         detail.restated,
         *(f"{day(one.made_at)}: {one.name}{', taken back' if one.undone_at else ''}." for one in detail.decisions),
         f"Delivered to {counted(len({one.session_id for one in detail.deliveries}), 'session')}.\n",

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from axctl.base import clock, config
+from axctl.base import config
 from axctl.base.records import Retro, Session
 from axctl.retros import table as retros
 from axctl.retros.tally import Tally, heuristic_retro, quoted
@@ -44,7 +44,8 @@ def heuristic(store: Store, session: Session) -> Retro:
     counts = msgspec.json.decode(tally, type=Tally)
     # Its name says what it was for, also when a plan or an attachment set it off.
     counts.label = quoted(store.value("SELECT label FROM session WHERE id = ?", (session.id,)) or "") or counts.label
-    return heuristic_retro(session, counts, session.ended_at or clock.now(), commits)
+    # A session with no believable time has no date. The present would make it the newest.
+    return heuristic_retro(session, counts, session.ended_at or "", commits)
 
 
 def refresh_heuristic(store: Store, session_ids: list[str]) -> int:

@@ -4,7 +4,7 @@ from axctl.retros import table as retros
 from axctl.store import journal_events, marks
 from axctl.store.stages import Context, Counts, Stage
 
-_VERSION = 2
+_VERSION = 3
 
 
 def run(context: Context) -> Counts:

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from axctl.sessions.listing import SessionRow, session_rows
 from axctl.store import lookup as common
-from axctl.store.database import Store
+from axctl.store.database import Store, holds
 
 T = TypeVar("T")
 Show = Literal["all", "messages", "prompts", "failures", "edits"]
@@ -128,9 +128,9 @@ _SHOWN: dict[Show, str] = {
     "edits": f"seq IN ({_CALLS_OF_SESSION} AND kind = 'edit')",
 }
 _HOLDS_TEXT = f"""
-    instr(lower(text), lower(:text)) OR seq IN (
-        {_CALLS_OF_SESSION} AND (instr(lower(concat_ws(' ', command, output)), lower(:text)) OR EXISTS (
-            SELECT 1 FROM json_tree(nullif(input, '')) WHERE instr(lower(atom), lower(:text)))))"""
+    {holds("text", ":text")} OR seq IN (
+        {_CALLS_OF_SESSION} AND ({holds("concat_ws(' ', command, output)", ":text")} OR EXISTS (
+            SELECT 1 FROM json_tree(nullif(input, '')) WHERE {holds("atom", ":text")})))"""
 _ON_PAGE = "session_id = :session AND turn_seq IN (SELECT value FROM json_each(:seqs))"
 _TURNS = """
     SELECT id, seq, ts, role, kind, intent, model, text FROM turn

@@ -28,6 +28,7 @@ _SETTINGS = """
 class Store:
     def __init__(self, connection: apsw.Connection) -> None:
         self.connection = connection
+        connection.create_scalar_function("folded", _folded, 1, deterministic=True)
 
     def __enter__(self) -> Self:
         return self
@@ -161,6 +162,17 @@ def _open_untouched(path: str, cause: AxError) -> Store:
     except apsw.Error:
         raise cause from cause.__cause__
     return Store(connection)
+
+
+def _folded(*values: Any) -> str | None:
+    from axctl.base.search import folded
+
+    return None if values[0] is None else folded(values[0].decode(errors="replace"))
+
+
+def holds(text: str, part: str) -> str:
+    """SQL for whether a text holds another, as people search. JSON may give text that is no UTF-8, hence the bytes."""
+    return f"instr(folded(CAST({text} AS BLOB)), folded(CAST({part} AS BLOB)))"
 
 
 def explained(error: apsw.Error) -> AxError:

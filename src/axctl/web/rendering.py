@@ -16,6 +16,7 @@ from axctl.insights.views.wording import heading, in_words
 from axctl.lessons.decisions import VERDICTS
 from axctl.memory.failures import text as failure_text
 from axctl.sessions.listing import resume_steps
+from axctl.sessions.turns import in_plain_words
 from axctl.web import charts, filters
 from axctl.web.calls import call_view
 from axctl.web.markdown import code_spans, markdown, marked, without_tags
@@ -84,6 +85,7 @@ _TEMPLATES.filters.update(
     cost=costs.cost,
     heading=heading,
     without_tags=without_tags,
+    in_plain_words=in_plain_words,
     ceil=math.ceil,
     words=lambda name: str(name).replace("_", " "),
 )

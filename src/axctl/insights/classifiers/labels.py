@@ -6,7 +6,7 @@ from axctl.feedback.classifiers import CLASSIFIERS, classify
 from axctl.feedback.windows import ELIGIBLE, windows
 from axctl.insights.views import Row
 from axctl.insights.views.classified import HARNESS_CANDIDATES, harness_candidates_sql
-from axctl.store.database import Store
+from axctl.store.database import Store, holds
 from axctl.store.lookup import by_prefix, one_name
 from axctl.store.scope import EVERYTHING
 
@@ -103,9 +103,8 @@ def explain(store: Store, prefix: str) -> Explanation:
     return Explanation(*turn, *context, reasons, store.one(dict, _REVIEW, (turn_id,)), None)
 
 
-_MATCHES = """(:classifier IS NULL OR classifier_key = :classifier) AND (:search IS NULL OR instr(
-    lower(concat_ws(' ', candidate_id, proposed_layer, proposed_action,
-        (SELECT text FROM turn WHERE id = turn_id))), lower(:search)))"""
+_WORDS = "concat_ws(' ', candidate_id, proposed_layer, proposed_action, (SELECT text FROM turn WHERE id = turn_id))"
+_MATCHES = f"(:classifier IS NULL OR classifier_key = :classifier) AND (:search IS NULL OR {holds(_WORDS, ':search')})"
 
 
 def workflow_candidates(

@@ -5,7 +5,7 @@ from axctl.base.text import counted, one_line
 from axctl.briefing.notes import RETRO_FIELDS
 from axctl.costs import text as costs
 from axctl.insights.sessions.detail import SessionCommit, SessionDetail, SkillCount
-from axctl.sessions.turns import CallRow, TurnRow
+from axctl.sessions.turns import CallRow, TurnRow, in_plain_words
 
 _TOP_SKILLS = 10
 _INJECTED = ("skill_context", "system_context", "wrapper_instruction")
@@ -71,9 +71,13 @@ def _mark(call: CallRow) -> str:
     return " [check failed]" if call.is_failure else ""
 
 
+def _words(turn: TurnRow) -> str:
+    return (turn.text if turn.kind in ("human", "assistant", "subagent_task") else in_plain_words(turn.text)).strip()
+
+
 def _turn(turn: TurnRow, heading: str) -> str:
     kind = "" if turn.kind in ("human", "assistant") else f" ({turn.kind.replace('_', ' ')})"
-    text = one_line(turn.text, width() - 2) if turn.kind in _INJECTED else turn.text.strip()
+    text = one_line(_words(turn), width() - 2) if turn.kind in _INJECTED else _words(turn)
     return lines(
         f"{heading} {turn.seq}. {turn.role}{kind}, {when(turn.ts)}\n",
         # Quoted, so that a turn's own headings and open code fences stay inside it.
@@ -104,7 +108,7 @@ def _body(detail: SessionDetail, title: str, level: int) -> str:
             _short_item(f"{one.short_id}, {counted(one.turns, 'turn')}: {one.summary or ''}")
             for one in detail.subagents
         ],
-        "Turns": [_turn(turn, "#" * (level + 2)) for turn in detail.turns or () if turn.text or turn.calls],
+        "Turns": [_turn(turn, "#" * (level + 2)) for turn in detail.turns or () if _words(turn) or turn.calls],
     }
     return lines(
         f"{'#' * level} {title} {detail.session.id}",
@@ -120,6 +124,6 @@ def session(detail: SessionDetail) -> str:
 
 def excerpt(detail: SessionDetail) -> str:
     """Only the turns that were asked for."""
-    turns = (_turn(turn, "##") for turn in detail.turns or () if turn.text or turn.calls)
+    turns = (_turn(turn, "##") for turn in detail.turns or () if _words(turn) or turn.calls)
     title = f"# {one_line(detail.session.summary or detail.session.id, 200)}\n"
     return lines(title, *turns, None if detail.turns else "It has no such turn.", next_steps(detail.next))

@@ -4,12 +4,15 @@ from axctl.insights.views import graph
 from axctl.insights.views.view import Insight
 from axctl.store.scope import during, in_repositories, in_scope
 
-_LAST_SEEN = """(SELECT max(ts) FROM (
-    SELECT ended_at AS ts FROM session WHERE repository_id = repository.id
-    UNION ALL SELECT max(ts) FROM git_commit WHERE repository_id = repository.id))"""
+_RAN = during("started_at", "ended_at")
+_OWN_SESSIONS = f"FROM session WHERE repository_id = repository.id AND {_RAN}"
+_OWN_COMMITS = f"WHERE repository_id = repository.id AND {during()}"
+_LAST_SEEN = f"""(SELECT max(ts) FROM (
+    SELECT ended_at AS ts {_OWN_SESSIONS} UNION ALL SELECT max(ts) FROM git_commit {_OWN_COMMITS}))"""
+_WAS_SEEN = "(last_seen NOT NULL OR coalesce(:after, :before) IS NULL)"
 # A folder that is gone was a repository if its sessions named a branch.
 _WAS_REPOSITORY = "(NOT is_workspace OR repository.id IN (SELECT repository_id FROM session WHERE branch NOT NULL))"
-_KNOWN_REPOSITORIES = f"{_WAS_REPOSITORY} AND {in_repositories('repository.id')} AND {during('last_seen')}"
+_KNOWN_REPOSITORIES = f"{_WAS_REPOSITORY} AND {in_repositories('repository.id')} AND {_WAS_SEEN}"
 _NO_REPOSITORY = "No session ran in a git repository."
 
 _REPOSITORIES = f"""
@@ -22,7 +25,7 @@ _REPOSITORIES = f"""
     FROM repository WHERE {_KNOWN_REPOSITORIES} ORDER BY last_seen DESC, id LIMIT :limit"""
 
 _CHECKOUTS = f"""
-    WITH own AS MATERIALIZED (SELECT * FROM session WHERE {during("ended_at")}),
+    WITH own AS MATERIALIZED (SELECT * FROM session WHERE {_RAN}),
     made AS MATERIALIZED (
         SELECT DISTINCT checkout_id, produced.repository_id, sha FROM produced JOIN own ON own.id = session_id
         WHERE confidence != 'low')
@@ -36,11 +39,9 @@ _CHECKOUTS = f"""
     FROM checkout JOIN repository ON repository.id = checkout.repository_id
         LEFT JOIN own ON own.checkout_id = checkout.id
     WHERE {_WAS_REPOSITORY} AND {in_repositories("repository.id")}
-    GROUP BY checkout.id HAVING {during("last_seen")}
+    GROUP BY checkout.id HAVING {_WAS_SEEN}
     ORDER BY session_count DESC, turn_count DESC, produced_count DESC, checkout.id LIMIT :limit"""
 
-_OWN_SESSIONS = f"FROM session WHERE repository_id = repository.id AND {during('ended_at')}"
-_OWN_COMMITS = f"WHERE repository_id = repository.id AND {during()}"
 _GIT = f"""
     SELECT *, {_LAST_SEEN} AS last_seen,
         (SELECT count(*) FROM checkout WHERE repository_id = repository.id) AS checkout_count,
@@ -59,7 +60,7 @@ _SESSIONS = f"""
         tool_calls AS tool_call_count, tool_errors AS tool_failure_count,
         (SELECT count(*) FROM friction WHERE session_id = latest.id) AS friction_event_count,
         (SELECT count(*) FROM plan WHERE session_id = latest.id) AS plan_snapshot_count
-    FROM (SELECT * FROM session WHERE {in_repositories()} AND {during("ended_at")}
+    FROM (SELECT * FROM session WHERE {in_repositories()} AND {_RAN}
         ORDER BY ended_at DESC, id LIMIT :limit)
         AS latest
         LEFT JOIN repository ON repository.id = latest.repository_id LEFT JOIN checkout ON checkout.id = checkout_id

@@ -92,7 +92,8 @@ def _steps(store: Store, scope: Scope, week: Week) -> Iterator[NextStep]:
         sql = f"SELECT max(ended_at) FROM session WHERE {SESSION_CHOSEN} AND {during('ended_at')}"
         latest = store.value(sql, scope.parameters | {"after": None})
         if latest:
-            yield step("See the last week that had a session", "week", to=str(periods.day_of(latest)))
+            days = periods.week_ending(periods.day_of(latest)).options
+            yield step("See the last week that had a session", "week", **days)
         yield step("Read your agents' sessions", "ingest")
     for due in week.verdicts_due:
         yield step(f"Give your verdict on: {due.title}", "improve verdict", due.experiment_id)

@@ -15,12 +15,13 @@ from axctl.store.scope import SESSION_IN_SCOPE, Scope, in_scope
 
 Sort = Literal["mistake", "wish", "rule"]
 
-# The first time that something happened is not a repeat. A long result is the spend's to report.
+# What has only happened for the first time is no repeat; once it is one, every time counts.
+# A long result is the spend's to report.
 _HITS = f"""
     SELECT lesson_id, kind = 'wish' AND cites = 'turn', count(*), count(DISTINCT root_id), session_id, turn_seq, max(ts)
     FROM lesson_hit JOIN lesson ON lesson.id = lesson_id
-    WHERE {in_scope("lesson_hit")} AND cites IN ('call', 'turn') AND ts > first_seen AND kind != 'spend'
-    GROUP BY 1, 2"""
+    WHERE {in_scope("lesson_hit")} AND cites IN ('call', 'turn') AND kind != 'spend'
+    GROUP BY 1, 2 HAVING max(ts) > first_seen"""
 _PLACES = f"SELECT DISTINCT repository_id FROM session WHERE {SESSION_IN_SCOPE} AND repository_id NOT NULL"
 _TOLD = f"""
     SELECT count(DISTINCT session_id) FILTER (WHERE route = 'start'), count(*) FILTER (WHERE route = 'failure'),

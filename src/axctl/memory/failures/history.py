@@ -12,7 +12,7 @@ import msgspec
 from axctl.base.period import Period
 from axctl.briefing.known_failures import are_alike
 from axctl.memory.failures.runs import SimpleCommand, kind_of, unwrapped
-from axctl.store.database import Store
+from axctl.store.database import Store, holds
 from axctl.store.scope import SESSION_CHOSEN, Scope, during
 
 # A recurring one passed after its last failure, but had done so before and come back.
@@ -22,7 +22,7 @@ _HITS = f"""
     SELECT repository_id, name, kind, file, session_id, coalesce(root_id, id), call_id, ts, turn_seq, until_seq, names,
         runs, is_before_edits, is_own_work, is_slip
     FROM failure_hit JOIN session ON id = session_id
-    WHERE {SESSION_CHOSEN} AND {during()} AND (:text IS NULL OR instr(lower(name), lower(:text)))
+    WHERE {SESSION_CHOSEN} AND {during()} AND (:text IS NULL OR {holds("name", ":text")})
     ORDER BY ts, call_id"""
 _PASSES = f"""
     SELECT ts, session_id, coalesce(root_id, id), turn_seq, runs FROM passed_run JOIN session ON id = session_id

@@ -97,7 +97,9 @@ def failures(
 ) -> Failures:
     """The most widespread first. With `text` or `every`, also those that were mended or met only once."""
     found = _matching(store, scope, text) if text and text.strip() else courses(store, scope)
-    if not (text or every):
+    if text or every:
+        found = [course.without_own_work() or course for course in found]
+    else:
         found = [course for course in filter(None, map(Course.without_own_work, found)) if _stands(course)]
     found.sort(key=lambda course: (len(course.firsts), course.hits[-1].ts), reverse=True)
     together: dict[tuple[str, ...], list[str]] = {}

@@ -8,7 +8,6 @@ from pydantic import Field
 from axctl.base import paths
 from axctl.base.errors import RefusedError
 from axctl.checks.language import GRAMMAR
-from axctl.checks.wording import describe
 from axctl.improve import decisions
 from axctl.improve.decisions import Decided
 from axctl.improve.review import suggestions
@@ -100,9 +99,7 @@ def review_page(request: Request, store: Reading, repository: Filter = None, lim
 
 @router.page("/lessons/{lesson_id}")
 def detail_page(request: Request, store: Reading, lesson_id: str) -> str:
-    detail = lesson(store, lesson_id)
-    check = detail.lesson.check
-    return render("lesson", request, detail=detail, description=check and describe(check))
+    return render("lesson", request, detail=lesson(store, lesson_id))
 
 
 @router.page("/lessons/{lesson_id}/edit")

@@ -1,6 +1,9 @@
 """The digest of a period."""
 
-from fastapi import Request
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from axctl.base.period import following, preceding
 from axctl.insights.week import digest
@@ -17,7 +20,12 @@ def week(store: Reading, scope: Scoped, limit: Count = 5) -> digest.Week:
 
 
 @router.page("/week")
-def page(request: Request, store: Reading, scope: Scoped, limit: Count = 8) -> str:
+def page(request: Request, store: Reading, scope: Scoped, limit: Count = 8) -> Response:
     chosen = digest.of_a_week(scope)
+    # The picker and the links take their period from the address, so it must name both ends.
+    if scope.period and chosen != scope:
+        query = {**request.query_params, "from": chosen.period.first_day, "to": chosen.period.last_day}
+        return RedirectResponse(f"/week?{urlencode(query)}")
     around = {"earlier": preceding(chosen.period), "later": following(chosen.period)}
-    return render_spend("week", request, week=week(store, scope, limit), scope=chosen, **around, **choices(store))
+    found = week(store, scope, limit)
+    return HTMLResponse(render_spend("week", request, week=found, scope=chosen, **around, **choices(store)))
