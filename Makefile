@@ -11,7 +11,7 @@ run: $(VENV)/.installed
 	else echo "No agent history was found on this machine, so here is the demo."; $(BIN)/ax demo; fi
 
 test: dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: dev
 	$(BIN)/ruff check .

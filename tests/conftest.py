@@ -1,8 +1,12 @@
 import os
+from unittest import mock
 
+import apsw
 import pytest
 from hypothesis import HealthCheck, settings
 from support.home import Home
+
+from axctl.store import migrations
 
 settings.register_profile(
     "ax", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -37,6 +41,25 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(path)
     return Home(path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def empty_stores_are_copied():
+    """Migrating from nothing takes longer than most tests, so each process does it once."""
+    migrate, empty = migrations.bring_up_to_date, apsw.Connection(":memory:")
+
+    def bring_up_to_date(connection, path, **options):
+        if connection.pragma("page_count"):
+            return migrate(connection, path, **options)
+        if not empty.pragma("user_version"):
+            empty.pragma("page_size", connection.pragma("page_size"))
+            migrate(empty, path)
+        with connection.backup("main", empty, "main") as backup:
+            backup.step()
+        return connection.pragma("journal_mode", "wal")
+
+    with mock.patch.object(migrations, "bring_up_to_date", bring_up_to_date):
+        yield
 
 
 @pytest.fixture

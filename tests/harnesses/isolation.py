@@ -13,6 +13,7 @@ def run_isolated(module, *arguments):
     folder = os.environ.get("AX_TEST_HARNESSES")
     need(folder, "the harnesses; source .ci/setup.d/harnesses.sh")
     variables = [f"PATH={folder}/node/bin:/usr/bin:/bin", f"PYTHONPATH={ROOT / 'tests'}"]
+    variables.append(f"NODE_COMPILE_CACHE={folder}/compiled")
     python = [sys.executable, "-m", module, *arguments, f"{folder}/node_modules"]
     # Codex wants its home outside /tmp, and its sandbox would let an agent write there.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:

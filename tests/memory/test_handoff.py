@@ -216,7 +216,7 @@ def test_progress_reports_are_left_out_however_the_apostrophe_is_written(home, s
 )
 def test_a_commit_counts_without_gits_summary_line(home, shop, line, output, state):
     home.session(shop, gitBranch="vat").user("Round the VAT").edit("vat.py").run(line, output).say("Done.")
-    assert home.json("handoff")["text"].partition("## State\n")[2].split("\n")[1:3] == [f"- {state}", ""]
+    assert state_of(home).split("\n")[1:] == [f"- {state}"]
 
 
 def test_the_goal_is_that_of_the_session_that_began_first(home, shop):
@@ -235,6 +235,7 @@ def test_words_typed_on_from_pasted_code_are_the_persons(home, shop):
 
 
 def state_of(home):
+    home.ingest()
     return home.json("handoff")["text"].partition("## State\n")[2].partition("\n\n")[0]
 
 
