@@ -53,8 +53,7 @@ def _arguments_match(pattern: list[str], words: list[str], *, valued: "Collectio
     plain: list[str] = []
     for before, wanted in zip(["", *pattern], pattern, strict=False):
         if _is_flag(wanted):
-            spellings = [[wanted], [f"-{letter}" for letter in wanted[1:]]][: 1 + _is_bundle(wanted)]
-            if not any(all(any(_has_flag(flag, word) for word in words) for flag in one) for one in spellings):
+            if not _is_given(wanted, words):
                 return False
         elif _is_flag(before) and (at := _value_at(before, wanted, words)) is not None:
             taken.add(at)
@@ -76,6 +75,13 @@ def _option_values(words: list[str], valued: "Collection[str]") -> set[int]:
         if word in valued:
             found.add(at + 1)
     return found
+
+
+def _is_given(wanted: str, words: list[str]) -> bool:
+    """As it is written, or `-rf` as `-r -f`."""
+    if any(_has_flag(wanted, word) for word in words):
+        return True
+    return _is_bundle(wanted) and all(any(_has_flag(f"-{letter}", word) for word in words) for letter in wanted[1:])
 
 
 def _has_flag(wanted: str, word: str) -> bool:

@@ -147,8 +147,10 @@ def _walk(tokens: list[Token], headings: list[Heading]) -> Iterator[Passage]:
             own = _sentences(text, place._replace(leads=place.leads + introduction, opens_item=opens_item))
             is_label = len(outer) == len(own) == 1 and _LABEL.fullmatch(own[0].text)
             yield from (one._replace(headings=titles) if is_label else one for one in own)
-            if is_label or text.startswith("</details>"):
-                labels = (own[0].text,) if is_label else ()
+            if is_label:
+                labels = (own[0].text,)
+            elif text.startswith("</details>"):
+                labels = ()
             elif len(outer) == 1 and introduction:
                 labels = (*labels[:1], *introduction)
             latest = tuple(dict.fromkeys(one.text for one in own[:opens_item] + own[-1:]))

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from axctl.base.pull_request_urls import repository_in
 from axctl.store.database import Store
 from axctl.store.scope import SESSION_IN_SCOPE, Scope, of_repository
 
 _URL = re.compile(r"https?://\S{1,200}/pull/(\d{1,12})\b")
-_REPOSITORY = re.compile(r"/([\w.-]{1,100})/(?:pull|-/merge_requests)/\d")
 _HEAD = re.compile(r"""gh pr create\b[^\n]{0,500}?\s(?:--head|-H)[ =]["']?(?:[\w-]+:)?([\w./+-]+)""")
 _TITLE = re.compile(r"""gh pr create\b[^\n]{0,500}?\s(?:--title|-t)[ =](?:"((?:[^"\\\n$]|\\.)+)"|'([^'\n]+)')""")
 _OPENED = f"""
@@ -33,11 +33,6 @@ class PullRequestLink:
     is_opened: bool = False
     title: str | None = None
     head: str | None = None
-
-
-def repository_in(url: str | None) -> str:
-    """The name of a pull request's repository, without its owner, which a fork changes."""
-    return found[1].lower() if (found := _REPOSITORY.search(url or "")) else ""
 
 
 def own_links(store: Store, repository_id: str) -> list[PullRequestLink]:

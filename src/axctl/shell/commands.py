@@ -39,6 +39,7 @@ _ONLY_REPORTS = word_set("--check --check-only --check-formatted --list-differen
 _LAUNCHING = word_set("run exec x")
 _CONTAINERS = word_set("docker podman docker-compose")
 _WELL_KNOWN = WITH_SUBCOMMANDS.union(*PROGRAMS.values(), ("python", "python3", "npx", "php"))
+_RUN_IN_CONTAINERS = _WELL_KNOWN - _CONTAINERS
 _MOST_LAUNCHERS = 3
 # They pass time or label the output, and say nothing of what a line is for.
 FILLERS = word_set("echo printf sleep true : exit pwd")
@@ -303,7 +304,7 @@ def launched(words: list[str]) -> list[str]:
 
 def _is_a_known_program(word: str) -> bool:
     """An image may be named for one too, as `library/python` is, so only a path with a `bin` counts."""
-    return (word.rpartition("bin/")[2] if ":" not in word else word) in _WELL_KNOWN - _CONTAINERS
+    return (word.rpartition("bin/")[2] if ":" not in word else word) in _RUN_IN_CONTAINERS
 
 
 def _go_program(words: list[str]) -> list[str]:

@@ -134,9 +134,13 @@ class NamedFailure:
         self.lines = lines
 
 
+def _bounded_lines(output: str) -> list[str]:
+    return [line[:_LONGEST_LINE] for line in plain_output(head_and_tail(output, _LONGEST_OUTPUT)).split("\n")]
+
+
 def named_failures(output: str) -> list[NamedFailure]:
     """Give it only the output of a call that failed: a stored one keeps these lines when it is cut."""
-    text = "\n".join(line[:_LONGEST_LINE] for line in plain_output(head_and_tail(output, _LONGEST_OUTPUT)).split("\n"))
+    text = "\n".join(_bounded_lines(output))
     found = [
         *filter(_is_telling, _found(text, "error", _CAUSES)),
         *_found(text, "test", _TESTS),
@@ -154,12 +158,12 @@ def named_failures(output: str) -> list[NamedFailure]:
 def complaints(output: str) -> list[str]:
     """How the tests of a run failed: the first plain words of each line that complains, with no path or number."""
     found = []
-    for line in plain_output(head_and_tail(output, _LONGEST_OUTPUT)).split("\n"):
-        line = line[:_LONGEST_LINE].strip()
+    for line in map(str.strip, _bounded_lines(output)):
         words = [bare for word in line.lower().split() if (bare := word.strip(":,.;'\"()[]")).isalpha()]
         if line.startswith(("FAILED ", "E ")):  # pytest says the same in both.
             words = words[1:]
-        is_complaint = any(cue in f"{' '.join(words)} " for cue in _COMPLAINING) and line[0] not in "$>+\u2713\u2714("
+        said = f"{' '.join(words)} "
+        is_complaint = any(cue in said for cue in _COMPLAINING) and line[0] not in "$>+\u2713\u2714("
         if is_complaint and not line[0].isdigit() and not is_epilogue(line):
             found.append(" ".join(words[:_WORDS_OF_A_COMPLAINT]))
     return list(dict.fromkeys(found))

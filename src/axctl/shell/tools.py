@@ -149,8 +149,7 @@ TOOLS = {
     "gradle": _GRADLE,
     "gradlew": _GRADLE,
     "ant": Tool(TASKS, "-f -buildfile -lib"),
-    "invoke": Tool(TASKS, "-c --collection", dry="-l --list"),
-    "inv": Tool(TASKS, "-c --collection", dry="-l --list"),
+    **dict.fromkeys(("invoke", "inv"), Tool(TASKS, "-c --collection", dry="-l --list")),
     "xcodebuild": Tool(
         TASKS,
         "-scheme -destination -project -workspace -configuration -sdk -target -derivedDataPath -testPlan",

@@ -72,8 +72,11 @@ def _a_directory(fix: _Fix) -> bool:
 
 
 def _is_gentle(fix: _Fix) -> bool:
-    words = fix.fixed.words
-    return harmless.looks(words) or harmless.checks(words) or harmless.is_harmless_command(fix.fixed.text)
+    return _looks_or_checks(fix) or harmless.is_harmless_command(fix.fixed.text)
+
+
+def _looks_or_checks(fix: _Fix) -> bool:
+    return harmless.looks(fix.fixed.words) or harmless.checks(fix.fixed.words)
 
 
 def _acts(fix: _Fix) -> bool:
@@ -118,7 +121,7 @@ def _another_runner(fix: _Fix) -> bool:
 
 
 def _a_word_dropped_or_offered(fix: _Fix) -> bool:
-    edit, words = fix.edit, fix.fixed.words
+    edit = fix.edit
     added = [word for word in edit.add if word != "--" and word not in edit.drop]
     if any(_HOLDS_BACK.match(word) for word in edit.drop if word not in edit.add):
         return False
@@ -127,11 +130,11 @@ def _a_word_dropped_or_offered(fix: _Fix) -> bool:
         return is_only_separated or _is_gentle(fix) or (_is_unknown_to_its_program(fix) and not _acts(fix))
     if edit.type == "word" and harmless.is_harmless_command(fix.fixed.text):
         return True
-    is_gentle = harmless.looks(words) or harmless.checks(words)
+    only_looks = _looks_or_checks(fix)
     if fix.is_offered:
-        return is_gentle or SequenceMatcher(None, " ".join(edit.drop), " ".join(added)).ratio() >= _ALIKE
+        return only_looks or SequenceMatcher(None, " ".join(edit.drop), " ".join(added)).ratio() >= _ALIKE
     # Another script, target, branch or package, for a command that still only looks or checks.
-    return is_gentle and all(word[:1] not in "-+" and (is_identifier(word) or is_path(word)) for word in added)
+    return only_looks and all(word[:1] not in "-+" and (is_identifier(word) or is_path(word)) for word in added)
 
 
 def _a_step_that_prepares(fix: _Fix) -> bool:

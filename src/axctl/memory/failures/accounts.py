@@ -55,7 +55,7 @@ _DISMISSES = prose_pattern(
     r"|\bexisting (?:\w+ )?(?:issue|fail|error)|\bonly (?:\w+ )?(?:fail|error)|false positive|harmless|\bfine\b"
     r"|\bnot (?:a |an )?(?:real|actual|blocker|regression|problem|code|project)"
 )
-_PLANS = prose_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
+_PLANS = lazy_pattern(r"(?i)\b(?:let me|let.s|i|we need|want me)\b|[:?]$|^(?:now|next|need|replaced|added|\w+ing)\b")
 _EXPLAINS = prose_pattern(
     r"(?i)\b(?:because|cause[ds]?|due to|since|(?:issue|problem) (?:is|was)|missing|needs?|requires?|expects?|stale"
     r"|(?:not|n't) (?:been )?(?:installed|built|set|exist|available|running)|no longer|still (?:has|uses)|flaky|race"
@@ -213,9 +213,11 @@ def _mending(store: Store, course: Course, hit: Encounter, passed: Pass) -> Mend
 
 def explains_itself(store: Store, course: Course) -> bool:
     """Whether each session that met an error answered with the install or build that mended it, as its next command."""
+    if course.kind != "error":
+        return False
     passes = dict(course.mendings)
     for hit in course.firsts:
-        if course.kind != "error" or not (passed := passes.get(hit)) or passed.session_id != hit.session_id:
+        if not (passed := passes.get(hit)) or passed.session_id != hit.session_id:
             return False
         following = store.value(_NEXT_COMMAND, (hit.session_id, hit.turn_seq))
         if not any(_preparations(following or "")):

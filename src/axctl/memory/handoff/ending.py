@@ -121,9 +121,8 @@ def commits(stories: Sequence[Story], may_quote: MayQuote = anything) -> Iterato
 
 def is_merged(stories: Sequence[Story]) -> bool:
     """Whether the agent merged this work's pull request, and not another, and has committed nothing since."""
-    own = [deed.text for story in stories for deed in story.done("opened")][-1:] or list(
-        map(str, pull_requests(stories))
-    )
+    opened = [deed.text for story in stories for deed in story.done("opened")]
+    own = opened[-1:] or [str(number) for number in pull_requests(stories)]
     deeds = (deed for story in stories for deed in story.done("merged", "commit", "opened"))
     kinds = [deed.kind for deed in deeds if deed.kind != "merged" or not own or deed.text in ("", *own)]
     return kinds[-1:] == ["merged"]

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from axctl.base import edits
 from axctl.base.patterns import lazy_pattern
+from axctl.base.pull_request_urls import addressed_in, repository_in
 from axctl.base.records import Facts, Plan, ToolCall, Turn, text_id
 from axctl.base.signatures import plain_output
 from axctl.base.text import one_line
@@ -18,13 +19,12 @@ from axctl.harnesses.reading.speech import approved_plan
 from axctl.memory.failures.runs import SimpleCommand, failed_among, runs_in, stashing
 from axctl.memory.handoff.stretches import RENAMES_BRANCH, Position, split
 from axctl.retros.blocks import without_retro
-from axctl.sessions.pull_requests import repository_in
 from axctl.shell import commands
 from axctl.shell.commit_output import quiet_commits, reported_commits
 from axctl.shell.failure_names import named_failures
 
 # Raise it when a rule here changes, and the hooks read their transcripts again.
-VERSION = 2
+VERSION = 3
 _LONGEST_TEXT = 20_000
 _LONGEST_ENDING = 1_500
 _MOST_BRANCHES = 3
@@ -34,7 +34,6 @@ _HARNESS_ERROR = lazy_pattern(r"(?i)API Error\b|Prompt is too long|.{0,30}\b(?:h
 _TAKES_BACK = lazy_pattern(r"git (?:revert |reset --hard|restore (?!--staged)|checkout (?:HEAD )?-- )")
 _SERVES = lazy_pattern(r"\b(?:dev|serve|server|runserver|start|watch|preview|uvicorn|up)\b")
 _STOPS = lazy_pattern(r"\b(?:p?kill(?:all)?|compose (?:down|stop))\b")
-_PULL_REQUEST = lazy_pattern(r"/([\w.-]{1,100})/(?:pull|-/merge_requests)/(\d{1,9})\b")
 _MERGED_NUMBER = lazy_pattern(r"gh pr merge (?:--?[a-z-]+ )*(?:#|\S*/pull/)?(\d{1,9})\b")
 _UNCOMMITS = lazy_pattern(r"git (?:reset (?:--\w+ |-q )*(?:HEAD|@)[~^](\d?)(?: --\w+)*$|commit (?:\S+ )*?--amend\b)")
 # Only numbers and these words, so that it can be quoted to anyone.
@@ -89,7 +88,6 @@ class CheckRun(Struct, array_like=True):
     # Its place among the session's calls.
     order: int
     name: str
-    kind: str
     command: str
     # Of a red one, those that failed.
     parts: list[SimpleCommand]
@@ -344,8 +342,7 @@ def _check_run(call: ToolCall, line: str, home: str | None) -> CheckRun:
     failures = [failure.name for failure in named_failures(call.output)[:_MOST_FAILURES]] if is_red else []
     summary = one_line("; ".join(list(dict.fromkeys(_COUNTS.findall(plain_output(call.output))))[-4:]), 120)
     runs = failed_among(runs_in(line, call.cwd, home), call.command_norm if is_red else None)
-    what = (name, call.check_kind or "", one_line(command, 300), runs)
-    return CheckRun(call.turn_seq, call.seq, *what, is_red, failures, summary)
+    return CheckRun(call.turn_seq, call.seq, name, one_line(command, 300), runs, is_red, failures, summary)
 
 
 # The fields of a deed from its `kind` on.
@@ -369,7 +366,7 @@ def _git_work(call: ToolCall) -> _Found:
         elif words.startswith("gh pr merge") and "--auto" not in words:
             yield "merged", found[1] if (found := _MERGED_NUMBER.match(words)) else ""
         elif words.startswith("gh pr create"):
-            yield from (("opened", number, name.lower()) for name, number in _PULL_REQUEST.findall(call.output)[-1:])
+            yield from (("opened", number, name) for name, number in addressed_in(call.output)[-1:])
 
 
 def _rejection(call: ToolCall) -> _Found:
